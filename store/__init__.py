@@ -1,0 +1,1 @@
+"""The query layer. Whatever upholds one of the four promises lives here."""

@@ -1,0 +1,1 @@
+"""All Cypher. No other package imports the driver."""
