@@ -13,11 +13,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from jgo.constants import MAVEN_CENTRAL_URL
 
+from .failure import ServiceError
+
 MIN_KEY_LENGTH = 32
 MCP_TOOLSETS = ("sessions", "workspace", "legacy")
 
 
-class SettingsError(Exception):
+class SettingsError(ServiceError):
     """A setting is wrong. The message is one line that names its variable."""
 
 
@@ -141,6 +143,11 @@ def _choice(*choices: str) -> Callable[[str], str]:
     return parse
 
 
+def _log_format(text: str) -> str:
+    # The FinAgent manual tells its users to export LOG_FORMAT=detailed.
+    return "text" if text.lower() == "detailed" else _choice("text", "json")(text)
+
+
 def _switch(text: str) -> bool:
     on, off = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
     if text.lower() not in on + off:
@@ -160,10 +167,11 @@ def _toolsets(text: str) -> tuple[str, ...]:
 
 
 def _pairs(text: str) -> dict[str, str]:
-    pairs = [[part.strip() for part in item.split("=", 1)] for item in text.split(",") if item.strip()]
-    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+    pairs = [item.partition("=") for item in text.split(",") if item.strip()]
+    claims = {name.strip(): claim.strip() for name, _, claim in pairs}
+    if not all(name and claim for name, claim in claims.items()):
         raise ValueError("comma-separated name=claim pairs, such as agent_id=sub,pool_id=team")
-    return {name: claim for name, claim in pairs}
+    return claims
 
 
 def _folder(text: str) -> Path:
@@ -228,7 +236,7 @@ VARIABLES: Mapping[str, Callable[[str], object]] = {
     "MEMORY_CACHE_DIR": _folder,
     "MEMORY_TIMEZONE": _zone,
     "LOG_LEVEL": _choice("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"),
-    "LOG_FORMAT": _choice("text", "json"),
+    "LOG_FORMAT": _log_format,
     "MEMORY_HOST": lambda text: text.strip("[]"),
     "MEMORY_SERVER_PORT": _port,
     "MEMORY_PUBLIC_URL": _base_url,
