@@ -46,7 +46,7 @@ class DataDir:
             tempfile.TemporaryFile(dir=self.root).close()
         except OSError as error:
             raise ServiceError(
-                f"Cannot write to {self.root} ({error.strerror}). Set MEMORY_DATA_DIR to a folder of your own."
+                f"Cannot write to {self.root} ({error.strerror}). Set another MEMORY_DATA_DIR."
             ) from None
 
     @contextmanager

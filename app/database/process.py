@@ -1,0 +1,191 @@
+"""Run Neo4j as a child process, keep it running, and stop it."""
+
+import asyncio
+import os
+import secrets
+import socket
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn, Self
+
+import psutil
+import structlog
+
+from ..datadir import DataDir, kept_secret, write_private
+from ..failure import ServiceError
+from ..processes import wait_for_exit
+from ..settings import Settings
+from . import config
+from .jars import fetch_jars, jar_folder, pinned_jars
+
+START_SECONDS = 600  # recovering a large store after a crash takes minutes
+STOP_SECONDS = 60
+POLL_SECONDS = 0.1
+
+log = structlog.get_logger()
+
+
+class ManagedNeo4j:
+    """One Neo4j on a data folder, which the caller must have to itself. Its port outlasts restarts."""
+
+    user = "neo4j"
+    database = "neo4j"
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.home = DataDir(settings.data_dir.resolve()).neo4j
+        self._jars = jar_folder(settings.cache_dir.resolve())
+        self._output = self.home / "logs" / "console.log"
+        self._process: subprocess.Popen[bytes] | None = None
+        self.port = _free_port()
+        self.uri = f"bolt://127.0.0.1:{self.port}"
+        self.password = self._load_password()
+
+    async def __aenter__(self) -> Self:
+        await self.download()
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.stop()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process and self._process.poll() is None else None
+
+    async def download(self) -> None:
+        await fetch_jars(pinned_jars(), self._jars, self._settings.maven_url)
+
+    async def start(self) -> None:
+        """Return once Neo4j answers. If that fails or is cancelled, no process is left."""
+        await asyncio.to_thread(stop_orphans, self.home)
+        try:
+            (self.home / "conf" / "neo4j.conf").write_text(
+                config.neo4j_conf(self.port, self._settings.neo4j_heap)
+            )
+            if not (self.home / "data" / "databases").exists():
+                await self._set_password()
+            await self._boot()
+        except OSError as error:
+            await self.kill()
+            raise ServiceError(
+                f"Neo4j could not be launched: {error}. Try `finagent-memory doctor`."
+            ) from None
+        except BaseException:
+            await self.kill()
+            raise
+
+    async def supervise(self) -> NoReturn:
+        """Start Neo4j again whenever it dies, until cancelled."""
+        pause = 1
+        while True:
+            await asyncio.sleep(0.5)
+            if self.pid is not None:
+                continue
+            log.error("Neo4j died; restarting it", exit_status=self._process and self._process.returncode)
+            try:
+                await self.start()
+            except ServiceError as error:
+                log.error("Neo4j did not restart", cause=str(error), retry_seconds=pause)
+                await asyncio.sleep(pause)
+                pause = min(pause * 2, 30)
+            else:
+                log.info("Neo4j is back")
+                pause = 1
+
+    async def stop(self) -> None:
+        if self._process is None:
+            return
+        self._process.terminate()
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._exit(), STOP_SECONDS)
+        finally:
+            await self.kill()
+
+    async def kill(self) -> None:
+        """End Neo4j at once. Its transaction log holds all that it has acknowledged."""
+        if self._process is not None:
+            self._process.kill()
+            await self._exit()
+
+    def _load_password(self) -> str:
+        path = self.home / "password"
+        if not path.exists() and (self.home / "data" / "databases").exists():
+            raise ServiceError(f"{path} is missing, and the database beside it needs it. Put it back.")
+        for folder in (self.home, self.home / "conf", self.home / "logs"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return kept_secret(path, lambda: secrets.token_hex(24))
+
+    async def _set_password(self) -> None:
+        # Java reads these arguments from a file, which keeps the password out of the process list.
+        arguments = self.home / "password.args"
+        write_private(arguments, f"{config.ADMIN_CLASS} dbms set-initial-password {self.password}")
+        try:
+            self._launch([*config.java(self._jars), "-XX:TieredStopAtLevel=1", f"@{arguments}"])
+            if await self._exit() != 0:
+                raise ServiceError(f"Neo4j's password could not be set. See {self._output}.")
+        finally:
+            arguments.unlink()
+
+    async def _boot(self) -> None:
+        self._launch(config.server_command(self._jars, self.home, self._settings.neo4j_heap))
+        deadline = time.monotonic() + START_SECONDS
+        while b" Started." not in self._output.read_bytes():
+            if self.pid is None:
+                raise ServiceError(f"Neo4j stopped while starting. See {self._output}.")
+            if time.monotonic() > deadline:
+                raise ServiceError(f"Neo4j did not start in {START_SECONDS} seconds. See {self._output}.")
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _launch(self, command: list[str]) -> None:
+        # Variables meant for another Neo4j or another Java program must not steer this one.
+        foreign = ("NEO4J_", "JAVA_", "_JAVA_", "JDK_JAVA_", "MEMORY_")
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
+        with self._output.open("wb") as output:
+            self._process = subprocess.Popen(
+                command,
+                cwd=self.home,
+                env=environment | {"NEO4J_HOME": str(self.home)},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,  # Ctrl-C must not reach Neo4j before the last writes do
+            )
+
+    async def _exit(self) -> int:
+        assert self._process is not None
+        while (status := self._process.poll()) is None:  # noqa: ASYNC110 (Popen has no event to await)
+            await asyncio.sleep(POLL_SECONDS / 2)
+        return status
+
+
+def find_servers(home: Path) -> list[psutil.Process]:
+    """The Neo4j processes that were launched on exactly this folder."""
+    marks = {config.SERVER_CLASS, config.home_argument(home.resolve())}
+    return [
+        process for process in psutil.process_iter(["cmdline"]) if marks <= set(process.info["cmdline"] or ())
+    ]
+
+
+def stop_orphans(home: Path) -> None:
+    """Stop a Neo4j that a killed server left behind. The caller must hold the data folder."""
+    for orphan in find_servers(home):
+        log.warning("Stopping the Neo4j that an earlier server left running", pid=orphan.pid)
+        with suppress(psutil.NoSuchProcess):
+            orphan.terminate()
+            if not wait_for_exit(orphan, STOP_SECONDS):
+                orphan.kill()
+                wait_for_exit(orphan, STOP_SECONDS)
+
+
+def _free_port() -> int:
+    # Below the range given to outgoing connections, which could take the port while Neo4j is down.
+    for _ in range(100):
+        port = 20000 + secrets.randbelow(12000)
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise ServiceError("Neo4j needs a port on 127.0.0.1 between 20000 and 32000, and none could be bound.")
