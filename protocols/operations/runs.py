@@ -1,0 +1,44 @@
+"""Backtests."""
+
+from ...schema.fields import Request
+from ...schema.memories import StoredBatch
+from ...schema.runs import CreateRun, MoveClock, OneRun, Promote, Run, Runs
+from ...store.caller import Permission
+from ...store.runs import RunKeeper, RunReader
+from ..operation import operation
+
+
+@operation(post="/v1/runs", needs=Permission.RUN, creates=True)
+async def create_run(request: CreateRun, keeper: RunKeeper) -> Run:
+    """Start a backtest, or fork one. Nothing is copied. Make its keys with `run_id` on /v1/api-keys."""
+    return await keeper.create(request)
+
+
+@operation(get="/v1/runs", needs=Permission.READ)
+async def list_runs(request: Request, reader: RunReader) -> Runs:
+    """List your runs, newest first. Reviewers and admins see everyone's."""
+    return await reader.all()
+
+
+@operation(get="/v1/runs/{run_id}", needs=Permission.READ)
+async def get_run(request: OneRun, reader: RunReader) -> Run:
+    """Get a run, with the time on its clock."""
+    return await reader.one(request.run_id)
+
+
+@operation(post="/v1/runs/{run_id}/clock", needs=Permission.RUN)
+async def move_clock(request: MoveClock, keeper: RunKeeper) -> Run:
+    """Move the clock of a run of yours forward."""
+    return await keeper.move_clock(request)
+
+
+@operation(post="/v1/runs/{run_id}/promote", needs=Permission.RUN, creates=True)
+async def promote_run(request: Promote, keeper: RunKeeper) -> StoredBatch:
+    """Copy a run's memories into the real data, known from now, through the write gate and review."""
+    return StoredBatch(await keeper.promote(request))
+
+
+@operation(delete="/v1/runs/{run_id}", needs=Permission.RUN)
+async def delete_run(request: OneRun, keeper: RunKeeper) -> Run:
+    """Discard a run with all that it wrote, and end its keys. Its forks keep what they inherited."""
+    return await keeper.delete(request.run_id)

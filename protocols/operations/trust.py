@@ -1,0 +1,132 @@
+"""Correcting, judging, tracing and forgetting memories."""
+
+from ...schema.fields import Request
+from ...schema.memories import GetMemory, Memories, Memory, StoredMemory
+from ...schema.trust import (
+    Change,
+    Correct,
+    Expired,
+    ExpireMatching,
+    Forget,
+    ForgetMatching,
+    Forgotten,
+    History,
+    LiftTombstone,
+    ListTombstones,
+    Policies,
+    Policy,
+    ReasonedChange,
+    SetPolicy,
+    ShareMemory,
+    Tombstone,
+    TombstonePage,
+    Withdraw,
+)
+from ...store.administration import Administrator, Directory
+from ...store.caller import Permission
+from ...store.forgetting import Eraser
+from ...store.reader import Reader
+from ...store.writer import Writer
+from ..operation import operation
+
+
+@operation(post="/v1/memories/{memory_id}/correct", needs=Permission.AMEND, toolset="core", creates=True)
+async def correct_memory(request: Correct, writer: Writer) -> StoredMemory:
+    """Replace a memory of yours that was wrong, and every copy. The wrong text cannot be stored again.
+
+    For a fact that was right and has since changed, store a new version under its `fact_key` instead.
+    """
+    return await writer.correct(request)
+
+
+@operation(post="/v1/memories/{memory_id}/retract", needs=Permission.AMEND, toolset="core")
+async def retract_memory(request: Withdraw, writer: Writer) -> Memory:
+    """Withdraw a memory of yours that was wrong, and every copy. Its text cannot be stored again.
+
+    If a person has verified it, it becomes `disputed` for a reviewer to decide.
+    """
+    return await writer.retract(request)
+
+
+@operation(post="/v1/memories/{memory_id}/expire", needs=Permission.AMEND, toolset="core")
+async def expire_memory(request: Change, writer: Writer) -> Memory:
+    """Stop serving a memory of yours that no longer matters: the ordinary delete. It may be stored again."""
+    return await writer.expire(request)
+
+
+@operation(post="/v1/memories/expire", needs=Permission.AMEND, for_agents=True)
+async def expire_memories(request: ExpireMatching, writer: Writer) -> Expired:
+    """Expire every memory of yours that matches a filter. At least one filter is required."""
+    return await writer.expire_matching(request, request.reason)
+
+
+@operation(post="/v1/memories/{memory_id}/dispute", needs=Permission.AMEND, toolset="core")
+async def dispute_memory(request: ReasonedChange, writer: Writer) -> Memory:
+    """Flag anyone's memory as doubtful, for a person to review. All its readers see your reason."""
+    return await writer.dispute(request)
+
+
+@operation(post="/v1/memories/{memory_id}/share", needs=Permission.WRITE, toolset="core", creates=True)
+async def share_memory(request: ShareMemory, writer: Writer) -> StoredMemory:
+    """Copy a memory of yours to your pool or the whole tenant. Later corrections reach the copy."""
+    return await writer.share(request)
+
+
+@operation(post="/v1/memories/{memory_id}/verify", needs=Permission.JUDGE)
+async def verify_memory(request: Change, writer: Writer) -> Memory:
+    """Confirm somebody else's memory. A pending one is served from now on."""
+    return await writer.verify(request)
+
+
+@operation(post="/v1/memories/{memory_id}/reject", needs=Permission.JUDGE)
+async def reject_memory(request: Withdraw, writer: Writer) -> Memory:
+    """Reject somebody else's memory, and every copy. Its text cannot be stored again."""
+    return await writer.reject(request)
+
+
+@operation(get="/v1/memories/{memory_id}/history", needs=Permission.READ, for_agents=True)
+async def get_history(request: GetMemory, reader: Reader) -> History:
+    """Tell what happened to a memory: who did what, when and why."""
+    return await reader.history(request.memory_id)
+
+
+@operation(get="/v1/memories/{memory_id}/derived", needs=Permission.READ, for_agents=True)
+async def get_derived(request: GetMemory, reader: Reader) -> Memories:
+    """List all that descends from a memory: what cites it, its copies and its corrections, and so on."""
+    return await reader.derived(request.memory_id)
+
+
+@operation(get="/v1/tombstones", needs=Permission.READ, for_agents=True)
+async def list_tombstones(request: ListTombstones, reader: Reader) -> TombstonePage:
+    """List the tombstones in the spaces that you read, newest first."""
+    return await reader.tombstones(request)
+
+
+@operation(post="/v1/tombstones/{tombstone_id}/lift", needs=Permission.AMEND, for_agents=True)
+async def lift_tombstone(request: LiftTombstone, writer: Writer) -> Tombstone:
+    """Allow a withdrawn text to be stored again. For whoever left the tombstone, and for reviewers."""
+    return await writer.lift(request)
+
+
+@operation(post="/v1/memories/{memory_id}/forget", needs=Permission.ADMINISTER)
+async def forget_memory(request: Forget, eraser: Eraser) -> Forgotten:
+    """Erase a memory and its copies, at all times and for good. Try `dry_run` first."""
+    return await eraser.forget(request)
+
+
+@operation(post="/v1/memories/forget", needs=Permission.ADMINISTER)
+async def forget_memories(request: ForgetMatching, eraser: Eraser) -> Forgotten:
+    """Erase every memory that matches a filter. At least one filter is required."""
+    return await eraser.forget_matching(request)
+
+
+@operation(get="/v1/policies", needs=Permission.AUDIT)
+async def list_policies(request: Request, directory: Directory) -> Policies:
+    """List the review policies. A space that is not listed holds only changes to verified memories."""
+    return directory.policies()
+
+
+@operation(put="/v1/policies", needs=Permission.ADMINISTER)
+async def set_policy(request: SetPolicy, administrator: Administrator) -> Policy:
+    """Set what waits for review in one space, from now on."""
+    return await administrator.set_policy(request)

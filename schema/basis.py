@@ -1,0 +1,51 @@
+"""The point in time at which a read is answered."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from .fields import Id, Label, Request, Seq, Time
+
+AsOf = Annotated[
+    Time, Meta(description="Answer with only what was known by then. A bare date is that day's start.")
+]
+ValidAt = Annotated[Time, Meta(description="Answer with what was true then. Defaults to `as_of`.")]
+AsOfSeq = Annotated[Seq, Meta(description="Ignore all that the ledger took after this event.")]
+RecordedAsOf = Annotated[Time, Meta(description="Ignore all that the ledger took after this time.")]
+InRun = Annotated[Id, Meta(description="Work inside this run, as its owner or an overseer.")]
+
+
+class Basis(Struct, kw_only=True, omit_defaults=True):
+    """What a read was answered at. Send it back, as `basis` or field by field, to repeat the read."""
+
+    as_of: datetime
+    valid_at: datetime
+    as_of_seq: int
+    ledger_hash: str
+    ranker: str
+    recorded_as_of: datetime | None = None
+    run_id: str | None = None
+    run_seq: int | None = None
+
+
+class StatedBasis(Request, kw_only=True):
+    """A basis as a caller states it: any part may be left to its default."""
+
+    as_of: AsOf | None = None
+    valid_at: ValidAt | None = None
+    as_of_seq: AsOfSeq | None = None
+    recorded_as_of: RecordedAsOf | None = None
+    ledger_hash: Label | None = None
+    ranker: Label | None = None
+    run_id: InRun | None = None
+    run_seq: Seq | None = None
+
+
+Replayed = Annotated[StatedBasis, Meta(description="The `basis` of an earlier reply, to repeat that read.")]
+
+
+class Read(StatedBasis, kw_only=True):
+    """The input of any read of memories."""
+
+    basis: Replayed | None = None

@@ -1,0 +1,169 @@
+"""A memory, and the requests that store and list memories."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from . import limits
+from .basis import Basis, Read
+from .fields import (
+    Agent,
+    Cursor,
+    Id,
+    Ids,
+    Kind,
+    Label,
+    Labels,
+    Limit,
+    Name,
+    Request,
+    Share,
+    Source,
+    Status,
+    Summary,
+    Text,
+    Time,
+    Validity,
+    Visibility,
+)
+from .filters import FilteredRead
+from .outcomes import Outcome, TrackRecord
+
+OnDuplicate = Literal["merge", "keep", "error"]
+Order = Literal["newest", "oldest", "settled", "best_outcome", "worst_outcome"]
+KnownAt = Annotated[
+    Time,
+    Meta(description="When it became knowable. Default: now, or the run's clock. A bare date is its end."),
+]
+ActingFor = Annotated[Name, Meta(description="Leave out. Coordinators and admins name whom they act for.")]
+
+
+class Memory(Struct, kw_only=True):
+    """A memory as one caller sees it at one basis."""
+
+    memory_id: str
+    agent_id: str
+    pool_id: str
+    visibility: Visibility
+    text: str
+    summary: str | None
+    keywords: list[str]
+    symbols: list[str]
+    kind: Kind
+    payload: Any
+    source: str | None
+    derived_from: list[str]
+    confidence: float | None
+    fact_key: str | None
+    event_type: str | None
+    log_level: str | None
+    session_id: str | None
+    correlation_id: str | None
+    valid_from: datetime
+    valid_to: datetime | None
+    known_at: datetime
+    recorded_at: datetime
+    seq: int
+    status: Status
+    validity: Validity
+    written_by: Annotated[Agent | None, Meta(description="Who wrote it, if not its owner.")]
+    copy_of: str | None
+    corrects: str | None
+    corrected_by: str | None
+    outcomes: list[Outcome]
+    track_record: TrackRecord
+    lookup_count: Annotated[int | None, Meta(description="Null in a run and in a read of the past.")]
+
+
+class MemoryAtBasis(Memory, kw_only=True):
+    basis: Basis
+
+
+class Neighbour(Struct):
+    memory_id: str
+    similarity: float
+
+
+class Contradiction(Struct):
+    memory_id: str
+    cause: Literal["same_fact_and_period", "same_wording_other_figures"]
+
+
+class StoredMemory(Memory, kw_only=True):
+    duplicate: Annotated[bool, Meta(description="True if it was already stored, and nothing was written.")]
+    linked_memories: list[Neighbour]
+    conflicts: list[Contradiction]
+
+
+class NewMemory(Request, kw_only=True):
+    text: Annotated[Text, Meta(description="What to remember, in words that stand on their own.")]
+    summary: Summary | None = None
+    keywords: Labels | None = None
+    symbols: Annotated[Labels, Meta(description="The tickers that it is about.")] | None = None
+    kind: Kind | None = None
+    visibility: (
+        Annotated[Visibility, Meta(description="Who reads it: you (default), your pool or the tenant.")]
+        | None
+    ) = None
+    payload: Annotated[Any, Meta(description="Any JSON, returned exactly.")] = None
+    source: Annotated[Source, Meta(description="Where it came from: a URL, a filing, a feed.")] | None = None
+    derived_from: Annotated[Ids, Meta(description="Ids of the memories that it rests on.")] | None = None
+    confidence: Share | None = None
+    fact_key: (
+        Annotated[Label, Meta(description="Names a fact with versions, such as AAPL/price_target.")] | None
+    ) = None
+    event_type: Label | None = None
+    log_level: Label | None = None
+    session_id: Label | None = None
+    correlation_id: Label | None = None
+    valid_from: Annotated[Time, Meta(description="When it begins to hold. Default: `known_at`.")] | None = (
+        None
+    )
+    valid_to: Annotated[Time, Meta(description="When it stops holding.")] | None = None
+    known_at: KnownAt | None = None
+    review: Annotated[bool, Meta(description="Hold it until a person has verified it.")] = False
+    agent_id: ActingFor | None = None
+    pool_id: ActingFor | None = None
+
+
+class StoreMemory(NewMemory, kw_only=True):
+    on_duplicate: OnDuplicate = "merge"
+
+
+class StoreBatch(Request, kw_only=True):
+    memories: Annotated[list[NewMemory], Meta(min_length=1, max_length=limits.BATCH_SIZE)]
+    on_duplicate: OnDuplicate = "merge"
+
+
+class StoredBatch(Struct):
+    memories: list[StoredMemory]
+
+
+class GetMemory(Read, kw_only=True):
+    memory_id: Id
+
+
+class ListMemories(FilteredRead, kw_only=True):
+    order: Annotated[
+        Order, Meta(description="By `known_at`, by latest settlement, or by the latest outcome's value.")
+    ] = "newest"
+    limit: Limit = 100
+    cursor: Cursor | None = None
+
+
+class MemoryPage(Struct):
+    memories: list[Memory]
+    total: Annotated[int, Meta(description="How many match, on all pages.")]
+    next_cursor: str | None
+    basis: Basis
+
+
+class GetFacts(Read, kw_only=True):
+    fact_key: Label
+    series: Annotated[bool, Meta(description="Give each period's latest vintage, oldest first.")] = False
+
+
+class Memories(Struct):
+    memories: list[Memory]
+    basis: Basis

@@ -1,0 +1,39 @@
+"""How a decision turned out, and the credit that this gives to the memories behind it."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from .basis import InRun
+from .fields import Id, Label, Request, Summary, Time
+
+
+class Outcome(Struct, kw_only=True):
+    memory_id: str
+    value: float
+    known_at: datetime
+    horizon: str | None
+    metrics: dict[str, Any] | None
+    lesson: str | None
+
+
+class TrackRecord(Struct, frozen=True):
+    """The settled decisions that cite a memory, each counted once, by its latest outcome."""
+
+    decisions: int = 0
+    wins: int = 0
+    losses: int = 0
+    mean_value: float | None = None
+
+
+class RecordOutcome(Request, kw_only=True):
+    memory_id: Annotated[Id, Meta(description="The decision.")]
+    value: Annotated[float, Meta(ge=-1e15, le=1e15, description="A return, where 0 is neutral.")]
+    known_at: Annotated[Time, Meta(description="When the result became knowable.")] | None = None
+    horizon: Annotated[Label, Meta(description="Such as 5d. Replaces an outcome of that horizon.")] | None = (
+        None
+    )
+    metrics: dict[str, Any] | None = None
+    lesson: Summary | None = None
+    run_id: InRun | None = None

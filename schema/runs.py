@@ -1,0 +1,48 @@
+"""Backtests: a simulated clock over pinned data."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from .fields import Agent, Id, Ids, Kind, Label, Request, Seq, Time, Visibility
+
+
+class Run(Struct, kw_only=True):
+    run_id: str
+    name: str
+    owner: Agent
+    clock: datetime
+    started_at: Annotated[datetime, Meta(description="The clock's first value.")]
+    as_of_seq: Annotated[int, Meta(description="Where the real data is pinned.")]
+    fork_from: str | None
+    created_at: datetime
+
+
+class Runs(Struct):
+    runs: list[Run]
+
+
+class CreateRun(Request, kw_only=True):
+    name: Label
+    clock: Annotated[Time, Meta(description="Required, but for a fork: its parent's clock.")] | None = None
+    as_of_seq: Annotated[Seq, Meta(description="Pin the real data here. Default: now.")] | None = None
+    fork_from: (
+        Annotated[Id, Meta(description="Inherit what this run wrote while its clock was at most `clock`.")]
+        | None
+    ) = None
+
+
+class OneRun(Request, kw_only=True):
+    run_id: Id
+
+
+class MoveClock(OneRun, kw_only=True):
+    to: Time
+
+
+class Promote(OneRun, kw_only=True):
+    memory_ids: Annotated[Ids, Meta(description="Default: all that the run serves of its own.")] | None = None
+    kind: list[Kind] | None = None
+    visibility: Annotated[Visibility, Meta(description="Default: each memory's own.")] | None = None
+    on_duplicate: Literal["merge", "error"] = "merge"
