@@ -1,1 +1,7 @@
-"""Ranking over what a caller can see: text analysis, vectors and their fusion."""
+"""Search: text, vectors, the in-process projection, and ranking."""
+
+import os
+
+# Both libraries report usage by default, and read these as they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,52 @@
+"""Array types, and the few array operations that numpy lacks or does slowly."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Codes = NDArray[np.uint32]
+Floats = NDArray[np.float64]
+Floats32 = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Vectors = NDArray[np.int8]
+
+_SIEVE = 1 << 14
+
+
+def run_starts(values: NDArray[Any]) -> Ints:
+    """Where each run of equal values begins."""
+    begins = np.empty(len(values), np.bool_)
+    begins[:1] = True
+    np.not_equal(values[1:], values[:-1], out=begins[1:])
+    return begins.nonzero()[0]
+
+
+def run_lengths(starts: Ints, total: int) -> Ints:
+    lengths = np.empty_like(starts)
+    lengths[:-1] = starts[1:]
+    lengths[-1:] = total
+    return lengths - starts
+
+
+def ranges(starts: NDArray[Any], stops: NDArray[Any]) -> Ints:
+    """The ranges from each start to its stop, end to end."""
+    sizes = (stops - starts).astype(np.int64)
+    shifts = (stops - sizes.cumsum()).repeat(sizes)
+    return shifts + np.arange(len(shifts))
+
+
+def among(hashes: NDArray[Any], wanted: NDArray[Any]) -> Ints:
+    """Where `hashes` holds one of the ascending values `wanted`, of which there is at least one."""
+    sieve = np.zeros(_SIEVE, np.bool_)
+    sieve[wanted & (_SIEVE - 1)] = True
+    likely = sieve.take(hashes & (_SIEVE - 1)).nonzero()[0]
+    values = hashes[likely]
+    return likely[wanted.take(wanted.searchsorted(values), mode="clip") == values]
+
+
+def nth_largest(values: NDArray[Any], n: int) -> float:
+    """The nth largest value, counting from 1, or the smallest when there are fewer."""
+    place = max(len(values) - n, 0)
+    return float(np.partition(values, place)[place])

@@ -1,0 +1,81 @@
+"""What a search may look at: rows of several indexes, numbered by position, under a mask."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Bools, Codes, Floats32, Ints, nth_largest
+from .index import SearchIndex
+from .segment import Occurrences, Segment
+from .vectors import inverse_norms
+
+
+@dataclass
+class Corpus:
+    parts: list[tuple[SearchIndex, int]]  # each index, and how many of its first rows take part
+    visible: Bools
+    known_at: Ints
+    valid_from: Ints
+    session: Ints  # a hash, or 0 for none
+    order: Ints  # as written
+    tiebreak: Ints  # a hash of the content
+    labelled: Callable[[str, str], NDArray[Any]]  # the positions with a label, visible or not
+
+    @cached_property
+    def _segments(self) -> list[tuple[Segment, slice]]:
+        """The segments that hold a visible row, with their positions."""
+        found: list[tuple[Segment, slice]] = []
+        start = 0
+        for segment, rows in SearchIndex.segments(self.parts):
+            span = slice(start, start + rows)
+            if self.visible[span].any():
+                found.append((segment, span))
+            start += rows
+        return found
+
+    @property
+    def dimensions(self) -> int:
+        return self.parts[0][0].dimensions if self.parts else 0
+
+    def lengths(self) -> Codes:
+        """The number of content terms at each position; 0 where it is not visible."""
+        lengths = np.zeros(len(self.visible), np.uint32)
+        for segment, span in self._segments:
+            np.multiply(segment.lengths[: span.stop - span.start], self.visible[span], out=lengths[span])
+        return lengths
+
+    def occurrences(self, wanted: Codes) -> Occurrences:
+        """Where the distinct, ascending codes stand in visible rows. At least one row must be visible."""
+        found = [(segment.occurrences(wanted, self.visible[span]), span) for segment, span in self._segments]
+        return Occurrences(
+            np.concatenate([part.codes for part, _ in found]),
+            np.concatenate([part.rows + span.start for part, span in found]),
+            np.concatenate([part.places for part, _ in found]),
+        )
+
+    def cosines(self, vector: bytes) -> Floats32:
+        """At each visible position, the best cosine between any of its windows and any of `vector`'s."""
+        probes = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)
+        best = np.full(len(self.visible), -1, np.float32)
+        scales = inverse_norms(probes)
+        for segment, span in self._segments:
+            for window, scale in enumerate(scales):
+                cosines = segment.cosines(probes[window : window + 1], span.stop - span.start)
+                cosines *= scale
+                np.maximum(best[span], cosines, out=best[span])
+        return best
+
+    def best(self, positions: Ints, scores: NDArray[Any], limit: int) -> Ints:
+        """Indexes into `positions` of the highest scores, best first. Time and content break ties."""
+        if len(scores) > limit:
+            kept = (scores >= nth_largest(scores, limit)).nonzero()[0]
+        else:
+            kept = np.arange(len(scores))
+        at = positions[kept]
+        return kept[
+            np.lexsort((self.order[at], self.tiebreak[at], ~self.known_at[at], -scores[kept]))[:limit]
+        ]

@@ -1,0 +1,148 @@
+"""Turn text into the terms that keyword search matches."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, cast
+from zlib import crc32
+
+import regex
+import Stemmer
+
+from .vocabulary import SPELLINGS, STOP_WORDS
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
+_NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+_PIECE = regex.compile(
+    rf"(?V1)(?P<number>{_NUMBER})|(?P<unspaced>[{_UNSPACED}]+)"
+    rf"|(?P<word>[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}]--[{_UNSPACED}]]*)"
+    r"|(?<=\p{L})(?P<clitic>'(?i:s|t|d|m|re|ve|ll)\b)|(?P<mark>\S)"
+)
+_COMPOUND = re.compile(r"\^\w+|(?<!\w)\w+(?:[./&=-]\w+)+")
+_IGNORED = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cs}\u0300-\u036f\u064b-\u0652]")
+_PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2010\u2013", "''\"\"---")
+_LONGEST_CACHED = 40
+
+_stemmer: Any = cast(Any, Stemmer).Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+class _Chunk(NamedTuple):
+    """What one run of characters between spaces holds."""
+
+    content: tuple[str, ...]
+    exact: tuple[str, ...]  # spellings that the content loses: `BRK.B`, or `IT` in capitals
+    filler: tuple[str, ...]  # stop words and punctuation
+    words: tuple[str, ...]
+
+
+class QueryTerms(NamedTuple):
+    phrase: list[str]
+    exact: list[str]
+
+
+def searchable_text(text: str, summary: str | None, keywords: Sequence[str], symbols: Sequence[str]) -> str:
+    """What is embedded and indexed for a memory."""
+    return "\n".join(part for part in (text, summary, " ".join(keywords), " ".join(symbols)) if part)
+
+
+def terms(text: str) -> list[str]:
+    """Every term under which a text is indexed: its stems in order, then exact spellings and filler."""
+    chunks = _chunks(text)
+    return [term for chunk in chunks for term in chunk.content] + [
+        term for chunk in chunks for term in chunk.exact + chunk.filler
+    ]
+
+
+def words(text: str) -> list[str]:
+    """The content words of a text, in lower case and unstemmed."""
+    return [word for chunk in _chunks(text) for word in chunk.words]
+
+
+def query_terms(text: str) -> QueryTerms:
+    """The terms to look for. Stop words and punctuation count only when a query has nothing else."""
+    chunks = _chunks(text)
+    phrase = [term for chunk in chunks for term in chunk.content]
+    exact = [term for chunk in chunks for term in chunk.exact]
+    if not phrase:
+        exact += [term for chunk in chunks for term in chunk.filler]
+    return QueryTerms(phrase, exact)
+
+
+def term_code(term: str) -> int:
+    """A term's 32-bit code. It needs no shared vocabulary, so no memory can affect another's."""
+    return crc32(term.encode()) or 1
+
+
+def term_codes(text: str) -> tuple[bytes, bytes]:
+    """The codes of `terms(text)` as little-endian bytes: those of its content, and those of the rest."""
+    codes = [
+        _codes(chunk) if len(chunk) > _LONGEST_CACHED else _cached_codes(chunk) for chunk in text.split()
+    ]
+    return b"".join([content for content, _ in codes]), b"".join([rest for _, rest in codes])
+
+
+def _codes(chunk: str) -> tuple[bytes, bytes]:
+    content, exact, filler, _ = _analyse(chunk)
+    return _pack(content), _pack(exact + filler)
+
+
+def _pack(terms: tuple[str, ...]) -> bytes:
+    return b"".join([term_code(term).to_bytes(4, "little") for term in terms])
+
+
+def _chunks(text: str) -> list[_Chunk]:
+    return [
+        _analyse(chunk) if len(chunk) > _LONGEST_CACHED else _cached_analyse(chunk) for chunk in text.split()
+    ]
+
+
+def _analyse(chunk: str) -> _Chunk:
+    if not chunk.isascii():
+        bare = _IGNORED.sub("", unicodedata.normalize("NFKD", chunk))
+        chunk = unicodedata.normalize("NFC", bare).translate(_PLAIN_MARKS)
+    content: list[str] = []
+    exact = [compound.lower() for compound in _COMPOUND.findall(chunk) if _is_symbol(compound)]
+    filler: list[str] = []
+    words: list[str] = []
+    for match in _PIECE.finditer(chunk):
+        piece, kind = match[0], match.lastgroup
+        if kind == "word":
+            word = piece.casefold()
+            if word not in STOP_WORDS:
+                content.append(_stem(word))
+                words.append(word)
+                continue
+            filler.append(word)
+            if piece.isupper() and piece != "I":
+                exact.append(piece)
+        elif kind == "number":
+            content.append(plain_number(piece))
+        elif kind == "unspaced":
+            pairs = [piece[start : start + 2] for start in range(len(piece) - 1)]
+            content += [*piece, *pairs]
+            words += pairs
+        elif piece not in filler:
+            filler.append(piece)
+    return _Chunk(tuple(content), tuple(exact), tuple(filler), tuple(word for word in words if len(word) > 1))
+
+
+def plain_number(number: str) -> str:
+    """One spelling of a number: `1,200` and `1200.0` both give `1200`."""
+    number = number.replace(",", "")
+    return number.rstrip("0").rstrip(".") if "." in number else number
+
+
+def _is_symbol(compound: str) -> bool:
+    return compound.lower() != compound.upper()
+
+
+def _stem(word: str) -> str:
+    with _stemmer_lock:
+        return _stemmer.stemWord(SPELLINGS.get(word, word))
+
+
+_cached_analyse = lru_cache(maxsize=1 << 15)(_analyse)
+_cached_codes = lru_cache(maxsize=1 << 16)(_codes)

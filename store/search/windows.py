@@ -1,0 +1,13 @@
+"""Cut a long text into windows that a model can read."""
+
+import math
+
+MAX_WINDOWS = 16
+
+
+def window_starts(length: int, width: int) -> list[int]:
+    """Evenly spaced starts, from the first to the last. They leave gaps only beyond `MAX_WINDOWS` widths."""
+    count = min(math.ceil(length / width), MAX_WINDOWS)
+    if count <= 1:
+        return [0]
+    return [n * (length - width) // (count - 1) for n in range(count)]
