@@ -98,6 +98,10 @@ class Settings:
                 raise SettingsError(f"{variable} is set, so {companion} must be set too.")
         return cls(**values)
 
+    def to_environment(self) -> dict[str, str]:
+        """The variables from which a child process reads these same settings."""
+        return {variable: _spell(getattr(self, _field_name(variable))) for variable in VARIABLES}
+
     @property
     def on_loopback(self) -> bool:
         """Whether only this machine can reach the server."""
@@ -292,3 +296,17 @@ _COMPANIONS = (
 def _field_name(variable: str) -> str:
     irregular = {"MEMORY_SERVER_PORT": "port", "NEO4J_USERNAME": "neo4j_user"}
     return irregular.get(variable) or variable.removeprefix("MEMORY_").lower()
+
+
+def _spell(value: tuple[str, ...] | dict[str, str] | str | float | Path | ZoneInfo | None) -> str:
+    match value:
+        case None:
+            return ""
+        case tuple():
+            return ",".join(value)
+        case dict():
+            return ",".join(f"{name}={claim}" for name, claim in value.items())
+        case float():
+            return f"{value:.9f}"
+        case _:
+            return str(value)

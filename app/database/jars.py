@@ -5,14 +5,12 @@ import hashlib
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 import httpx
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from ..failure import ServiceError
+from ..progress import progress_bar
 
 NEO4J_VERSION = "5.26.30"
 PARALLEL_DOWNLOADS = 8
@@ -38,7 +36,7 @@ class Jar:
 
 
 def pinned_jars() -> list[Jar]:
-    lines = files(__package__).joinpath("jars.txt").read_text().splitlines()
+    lines = Path(__file__).with_name("jars.txt").read_text().splitlines()
     rows = (line.split() for line in lines if not line.startswith("#"))
     return [Jar(sha256, int(size), path) for sha256, size, path in rows]
 
@@ -53,12 +51,15 @@ async def fetch_jars(jars: Sequence[Jar], folder: Path, repository: str) -> None
     if not missing:
         return
     total = sum(jar.size for jar in missing)
-    console = Console(stderr=True, highlight=False)
-    console.print(f"Downloading Neo4j {NEO4J_VERSION} ({total / 1e6:.0f} MB), once.")
-    columns = BarColumn(), DownloadColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("", total=total)
-        await _download_all(missing, folder, repository, lambda count: progress.advance(bar, count))
+    with progress_bar(f"Downloading Neo4j {NEO4J_VERSION} ({total / 1e6:.0f} MB, once)") as show:
+        received = 0
+
+        def advance(count: int) -> None:
+            nonlocal received
+            received += count
+            show(received, total)
+
+        await _download_all(missing, folder, repository, advance)
 
 
 async def _download_all(

@@ -65,7 +65,7 @@ class ManagedNeo4j:
             (self.home / "conf" / "neo4j.conf").write_text(
                 config.neo4j_conf(self.port, self._settings.neo4j_heap)
             )
-            if not (self.home / "data" / "databases").exists():
+            if not (self.home / "data" / "dbms" / "auth.ini").exists():
                 await self._set_password()
             await self._boot()
         except OSError as error:

@@ -1,0 +1,197 @@
+"""Commands that run and look after the server on this machine."""
+
+import json
+import shlex
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import click
+
+from ..datadir import DataDir
+from ..failure import ServiceError
+from ..logfile import tail
+from ..settings import Settings
+
+
+@contextmanager
+def _settings() -> Generator[Settings]:
+    try:
+        yield Settings.from_environment()
+    except ServiceError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _welcome(settings: Settings, url: str) -> None:
+    folder = DataDir(settings.data_dir)
+    if settings.admin_key is None:
+        keys = f"  Admin key  {folder.admin_key}\n  Agent key  {folder.agent_key}"
+        key = f"$(cat {shlex.quote(str(folder.agent_key))})"
+    else:
+        keys, key = "  Admin key  the value of MEMORY_ADMIN_KEY", "$MEMORY_ADMIN_KEY"
+    click.echo(f"""
+finagent-memory is running at {url}
+
+  API docs   {url}/docs
+  MCP        {url}/mcp
+  A2A        {url}/a2a
+{keys}
+
+Store a first memory:
+
+  curl {url}/v1/memories -H "Authorization: Bearer {key}" \
+-H "Content-Type: application/json" -d '{{"text": "Trim NVDA before earnings"}}'
+""")
+
+
+@click.command()
+@click.option("--download-only", is_flag=True, help="Fetch Neo4j and the models into the cache, then exit.")
+@click.option("--detached", is_flag=True, hidden=True)
+def serve(download_only: bool, detached: bool) -> None:
+    """Run the server until Ctrl-C.
+
+    It is set up through environment variables, such as MEMORY_SERVER_PORT, MEMORY_DATA_DIR and NEO4J_URI.
+    """
+    from ..logs import configure_logging, log_uncaught_exceptions
+    from ..runner import run
+
+    with _settings() as settings:
+        if download_only:
+            from ..backends import download_all
+
+            configure_logging(settings)
+            if not run(download_all(settings)):
+                raise click.Abort
+            click.echo(f"Everything that a start needs is in {settings.cache_dir}.")
+            return
+
+        from ..serve import serve_until_stopped
+
+        def on_ready(url: str) -> None:
+            if not detached:
+                _welcome(settings, url)
+
+        folder = DataDir(settings.data_dir)
+        folder.create()
+        configure_logging(settings, file=folder.log, stderr=not detached)
+        log_uncaught_exceptions()
+        run(serve_until_stopped(settings, on_ready))
+
+
+def _start(settings: Settings) -> None:
+    from ..background import ensure_running
+
+    if DataDir(settings.data_dir).server() is None:
+        click.echo("Starting the server in the background.", err=True)
+    url = ensure_running(settings, lambda line: click.echo(line, err=True))
+    if settings.legacy:
+        click.echo("Warning: MEMORY_LEGACY is on, so callers without a key are served.", err=True)
+    _welcome(settings, url)
+
+
+def _stop(settings: Settings) -> None:
+    from ..background import stop_running
+    from ..logs import configure_logging
+
+    configure_logging(settings)
+    click.echo("Stopped." if stop_running(settings) else f"No server is running on {settings.data_dir}.")
+
+
+@click.command()
+def start() -> None:
+    """Start the server in the background, and wait until it is ready."""
+    with _settings() as settings:
+        _start(settings)
+
+
+@click.command()
+def stop() -> None:
+    """Stop the server, once the requests in flight have finished."""
+    with _settings() as settings:
+        _stop(settings)
+
+
+@click.command()
+def restart() -> None:
+    """Stop the server, and start it with the settings of this shell."""
+    with _settings() as settings:
+        _stop(settings)
+        _start(settings)
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def status(as_json: bool) -> None:
+    """Say whether the server is running.
+
+    Exits with 0 if it is healthy, 3 if it is stopped, and 1 otherwise.
+    """
+    from ..status import local_status
+
+    with _settings() as settings:
+        found = local_status(DataDir(settings.data_dir))
+    if as_json:
+        click.echo(json.dumps({**asdict(found), "data_dir": str(settings.data_dir)}))
+    elif found.state == "stopped":
+        click.echo(f"No server is running on {settings.data_dir}.")
+    else:
+        click.echo(f"{found.state.capitalize()} at {found.url} (pid {found.pid}), on {settings.data_dir}.")
+    raise SystemExit({"running": 0, "stopped": 3}.get(found.state, 1))
+
+
+@click.command()
+@click.option("-n", "--lines", type=click.IntRange(0, 10**9), default=50, metavar="N", help="How many (50).")
+@click.option("-f", "--follow", is_flag=True, help="Keep printing new lines until Ctrl-C.")
+def logs(lines: int, follow: bool) -> None:
+    """Print the end of the server's log."""
+    with _settings() as settings:
+        path = DataDir(settings.data_dir).log
+    if not path.exists():
+        click.echo(f"Nothing has been logged to {path} yet.", err=True)
+        return
+    for text in tail(path, lines, follow=follow):
+        click.echo(text, nl=False)
+
+
+@click.command()
+def reembed() -> None:
+    """Embed every memory again, after a change of model.
+
+    Stop the server first, and every replica. Run it with the new MEMORY_EMBEDDING_MODEL.
+    """
+    from ...store.reembed import reembed as embed_again
+    from ..backends import open_backends
+    from ..logs import configure_logging
+    from ..progress import progress_bar
+    from ..runner import run
+
+    async def work(settings: Settings) -> None:
+        with DataDir(settings.data_dir).claim():
+            async with open_backends(settings) as backends:
+                with progress_bar("Embedding") as show:
+                    await embed_again(backends.connection, backends.embedder, show)
+
+    with _settings() as settings:
+        configure_logging(settings)
+        if not run(work(settings)):
+            raise click.ClickException(
+                "Interrupted. Run `finagent-memory reembed` again before the next start."
+            )
+    click.echo(f"The store now uses {settings.embedding_model}.")
+
+
+@click.command()
+def doctor() -> None:
+    """Check the set-up, and say how to mend what is broken.
+
+    Downloads the model if it is missing, and changes no data. Exits with 1 if a check fails.
+    """
+    from ..doctor import examine
+
+    colours = {"ok": "green", "note": "yellow", "fail": "red"}
+    failed = False
+    for finding in examine():
+        verdict = click.style(f"{finding.verdict:<4}", fg=colours[finding.verdict])
+        click.echo(f"{verdict}  {finding.subject:<11}  {finding.detail}")
+        failed |= finding.verdict == "fail"
+    raise SystemExit(int(failed))
