@@ -1,0 +1,147 @@
+"""What commands share: the connection, and the options that pick a time and filter memories."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
+
+import click
+import msgspec
+
+from ...schema import limits
+from ...schema.fields import Kind, Status, Validity, Visibility
+from ..failure import ServiceError
+from .output import cell, echo, json_text, one_line, print_fields, print_json, print_table, safe
+
+if TYPE_CHECKING:
+    from ...client import MemoryClient
+
+__all__ = [
+    "JSON",
+    "KINDS",
+    "LIMIT",
+    "VISIBILITIES",
+    "basis_options",
+    "cell",
+    "connect",
+    "credentials",
+    "echo",
+    "filter_options",
+    "given",
+    "json_option",
+    "json_text",
+    "one_line",
+    "options",
+    "print_fields",
+    "print_json",
+    "print_table",
+    "safe",
+    "split_commas",
+]
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def credentials() -> tuple[str, str]:
+    """The URL and key to call. The local admin key goes to the local server and nowhere else."""
+    url, key = (os.environ.get(name, "").strip() for name in ("MEMORY_URL", "MEMORY_API_KEY"))
+    if url and key:
+        return url, key
+
+    from ..datadir import DataDir, local_server
+    from ..settings import Settings
+
+    settings = Settings.from_environment()
+    server = DataDir(settings.data_dir).server()
+    if url and (server is None or url.rstrip("/") != server.url):
+        raise ServiceError("MEMORY_URL is set, so MEMORY_API_KEY must be set too.")
+    if key and server and server.ready:
+        return server.url, key
+    return local_server(settings)
+
+
+def connect(*, retries: int = 2, timeout: float | None = 600.0) -> "MemoryClient":
+    """A client that is closed when the command ends."""
+    from ...client import MemoryClient
+
+    client = MemoryClient(*credentials(), retries=retries, timeout=timeout)
+    context = click.get_current_context(silent=True)
+    if context:
+        context.call_on_close(client.close)
+    return client
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave, as the client's keyword arguments."""
+    return {name: value for name, value in values.items() if value is not None and value != ()}
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _json(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        raise ValueError("""must be JSON, such as '{"pe": 20}'.""") from None
+
+
+def split_commas(
+    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
+) -> tuple[str, ...]:
+    # An empty value stays, to be refused: dropping it would widen the filter.
+    return tuple(item.strip() for value in values for item in value.split(","))
+
+
+JSON: Any = _json
+KINDS = click.Choice(get_args(Kind))
+VISIBILITIES = click.Choice(get_args(Visibility))
+LIMIT = click.IntRange(1, limits.PAGE_SIZE)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+basis_options = options(
+    click.option("--as-of", metavar="TIME", help="Only what was known by then. A bare date is its start."),
+    click.option("--valid-at", metavar="TIME", help="What was true then. Default: --as-of."),
+    click.option(
+        "--as-of-seq", type=int, metavar="SEQ", help="Ignore what the ledger took after this event."
+    ),
+    click.option("--recorded-as-of", metavar="TIME", help="Ignore what the ledger took after this time."),
+    click.option("--run", "run_id", metavar="ID", help="Read inside this run."),
+)
+
+filter_options = options(
+    click.option("--agent", "agent_id", multiple=True, metavar="NAME", help="By this agent."),
+    click.option("--pool", "pool_id", multiple=True, metavar="NAME", help="From this pool."),
+    click.option("--visibility", multiple=True, type=VISIBILITIES),
+    click.option("--kind", multiple=True, type=KINDS),
+    click.option(
+        "--symbols", multiple=True, callback=split_commas, metavar="A,B", help="About any of these."
+    ),
+    click.option("--exclude-symbols", multiple=True, callback=split_commas, metavar="A,B"),
+    click.option("--keywords", multiple=True, callback=split_commas, metavar="A,B"),
+    click.option("--fact-key", multiple=True, metavar="KEY"),
+    click.option("--fact-key-prefix", metavar="PREFIX"),
+    click.option("--source", multiple=True),
+    click.option("--derived-from", multiple=True, metavar="ID"),
+    click.option("--event-type", multiple=True, metavar="LABEL"),
+    click.option("--log-level", multiple=True, metavar="LABEL"),
+    click.option("--session-id", multiple=True, metavar="LABEL"),
+    click.option("--correlation-id", multiple=True, metavar="LABEL"),
+    click.option("--status", multiple=True, type=click.Choice(get_args(Status))),
+    click.option("--validity", multiple=True, type=click.Choice(get_args(Validity))),
+    click.option("--known-after", metavar="TIME", help="Known at or after this time."),
+    click.option("--known-before", metavar="TIME", help="Known before this time."),
+    click.option("--valid-from-after", metavar="TIME"),
+    click.option("--valid-from-before", metavar="TIME"),
+    click.option("--min-confidence", type=click.FloatRange(0, 1)),
+    click.option("--settled/--unsettled", default=None, help="Decisions with or without an outcome."),
+    click.option("--payload", type=JSON, metavar="JSON", help="""Such as '{"pe": {"$lt": 20}}'."""),
+)

@@ -1,0 +1,175 @@
+"""The keyword arguments that operations share. They carry the wire's names; None leaves one out."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from typing import Any, Literal, Required, TypedDict, TypeVar, get_args, get_origin
+
+from ..schema.basis import Basis
+from ..schema.fields import Kind, Status, Validity, Visibility
+from ..schema.memories import Order
+
+T = TypeVar("T")
+
+When = datetime | date | str
+OneOrMany = T | Sequence[T]
+
+
+class Idempotent(TypedDict, total=False):
+    idempotency_key: str | None
+
+
+class Paging(TypedDict, total=False):
+    limit: int | None
+    cursor: str | None
+
+
+class AtBasis(TypedDict, total=False):
+    as_of: When | None
+    valid_at: When | None
+    as_of_seq: int | None
+    recorded_as_of: When | None
+    run_id: str | None
+    basis: Basis | Mapping[str, Any] | None
+
+
+class Filters(TypedDict, total=False):
+    memory_id: OneOrMany[str] | None
+    agent_id: OneOrMany[str] | None
+    pool_id: OneOrMany[str] | None
+    visibility: OneOrMany[Visibility] | None
+    kind: OneOrMany[Kind] | None
+    symbols: OneOrMany[str] | None
+    exclude_symbols: OneOrMany[str] | None
+    keywords: OneOrMany[str] | None
+    fact_key: OneOrMany[str] | None
+    fact_key_prefix: str | None
+    source: OneOrMany[str] | None
+    derived_from: OneOrMany[str] | None
+    event_type: OneOrMany[str] | None
+    log_level: OneOrMany[str] | None
+    session_id: OneOrMany[str] | None
+    correlation_id: OneOrMany[str] | None
+    status: OneOrMany[Status] | None
+    validity: OneOrMany[Validity] | None
+    known_after: When | None
+    known_before: When | None
+    valid_from_after: When | None
+    valid_from_before: When | None
+    min_confidence: float | None
+    settled: bool | None
+    payload: Mapping[str, Any] | None
+
+
+class FilteredRead(Filters, AtBasis, total=False):
+    pass
+
+
+class Listing(FilteredRead, Paging, total=False):
+    order: Order | None
+
+
+class Ranking(FilteredRead, total=False):
+    limit: int | None
+    similarity_threshold: float | None
+    half_life_days: float | None
+    outcome_weight: float | None
+    expand: bool | None
+    rerank: bool | None
+
+
+class Period(TypedDict, total=False):
+    fact_key: str | None
+    valid_from: When | None
+    valid_to: When | None
+    known_at: When | None
+    review: bool | None
+
+
+class Content(Period, total=False):
+    summary: str | None
+    keywords: OneOrMany[str] | None
+    symbols: OneOrMany[str] | None
+    kind: Kind | None
+    payload: Any
+    source: str | None
+    derived_from: OneOrMany[str] | None
+    confidence: float | None
+
+
+class Described(Content, total=False):
+    visibility: Visibility | None
+    event_type: str | None
+    log_level: str | None
+    session_id: str | None
+    correlation_id: str | None
+    agent_id: str | None
+    pool_id: str | None
+
+
+class MemoryFields(Described, total=False):
+    """One memory of a batch."""
+
+    text: Required[str]
+
+
+class Storing(Described, Idempotent, total=False):
+    on_duplicate: Literal["merge", "keep", "error"] | None
+
+
+class Dated(Idempotent, total=False):
+    known_at: When | None
+
+
+class Correcting(Content, Idempotent, total=False):
+    cascade: bool | None
+
+
+class Sharing(Period, Idempotent, total=False):
+    reason: str | None
+
+
+class Expiring(Filters, Idempotent, total=False):
+    reason: str | None
+
+
+class Promoting(Idempotent, total=False):
+    memory_ids: Sequence[str] | None
+    kind: OneOrMany[Kind] | None
+    visibility: Visibility | None
+    on_duplicate: Literal["merge", "error"] | None
+
+
+class TombstoneQuery(AtBasis, Paging, total=False):
+    memory_id: str | None
+    include_lifted: bool | None
+
+
+class EventQuery(AtBasis, Paging, total=False):
+    ledger: Literal["memories", "entries"] | None
+    type: OneOrMany[str] | None
+    subject: str | None
+    after_seq: int | None
+    order: Literal["oldest", "newest"] | None
+
+
+class ReceiptQuery(Paging, total=False):
+    pool_id: str | None
+    agent_id: str | None
+    memory_id: str | None
+    run_id: str | None
+    on: date | str | None
+    shown_after: When | None
+    shown_before: When | None
+
+
+def with_lists(arguments: Mapping[str, Any], shape: Any) -> dict[str, Any]:
+    """The arguments, with a lone string made a list wherever the TypedDict `shape` allows many."""
+    hints = shape.__annotations__
+    return {
+        name: [value] if isinstance(value, str) and _takes_many(hints.get(name)) else value
+        for name, value in arguments.items()
+    }
+
+
+def _takes_many(hint: object) -> bool:
+    return any(get_origin(choice) is Sequence for choice in get_args(hint))

@@ -1,0 +1,126 @@
+"""Where calls go, under which key, and the two loops that send them."""
+
+import asyncio
+import copy
+import os
+import re
+import time
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import httpx
+
+from ..schema.errors import InvalidInput
+from .calls import Awaiting, Blocking, Call
+from .exchange import Exchange
+
+T = TypeVar("T")
+Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+class Connection(Generic[Http]):
+    _http_class: ClassVar[Any]
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float | None = 120.0,
+        retries: int = 5,
+        http: Http | None = None,
+    ) -> None:
+        """`url` and `key` default to MEMORY_URL and MEMORY_API_KEY.
+
+        Pass an httpx client as `http` for certificates or proxies; its timeout then applies, and you close it.
+        """
+        self.url = _checked_url(url or os.environ.get("MEMORY_URL", "").strip() or DEFAULT_URL)
+        self.key = _checked_key(os.environ.get("MEMORY_API_KEY", "") if key is None else key)
+        self.retries = retries
+        self._owns_http = http is None
+        self.http: Http = http or self._http_class(
+            timeout=httpx.Timeout(timeout, connect=min(timeout or 10.0, 10.0)),
+            # A proxy named in the environment must not be handed the key of a server on this machine.
+            trust_env=httpx.URL(self.url).host not in ("127.0.0.1", "::1", "localhost"),
+        )
+
+    def with_key(self, key: str) -> Self:
+        """A client for another caller, on this one's connections. It needs no closing of its own."""
+        other = copy.copy(self)
+        other.key, other._owns_http = _checked_key(key), False
+        return other
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(httpx.URL(self.url).copy_with(userinfo=b''))!r})"
+
+    def _exchange(self, call: Call[T]) -> Exchange[T]:
+        return Exchange(call, self.http, self.url, self.key, self.retries)
+
+
+class SyncConnection(Connection[httpx.Client], Blocking):
+    _http_class = httpx.Client
+
+    def send(self, call: Call[T]) -> T:
+        exchange = self._exchange(call)
+        while True:
+            try:
+                reply = self.http.send(exchange.request)
+            except httpx.RequestError as error:
+                reply = error
+            if isinstance(reply, httpx.Response) and reply.is_success:
+                return exchange.result(reply)
+            time.sleep(exchange.pause_after(reply))
+
+    def close(self) -> None:
+        if self._owns_http:
+            self.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncConnection(Connection[httpx.AsyncClient], Awaiting):
+    _http_class = httpx.AsyncClient
+
+    async def send(self, call: Call[T]) -> T:
+        exchange = self._exchange(call)
+        while True:
+            try:
+                reply = await self.http.send(exchange.request)
+            except httpx.RequestError as error:
+                reply = error
+            if isinstance(reply, httpx.Response) and reply.is_success:
+                return exchange.result(reply)
+            await asyncio.sleep(exchange.pause_after(reply))
+
+    async def aclose(self) -> None:
+        if self._owns_http:
+            await self.http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+
+def _checked_url(url: str) -> str:
+    try:
+        parts = httpx.URL(url)
+        usable = parts.scheme in ("http", "https") and parts.host and 0 <= (parts.port or 0) < 2**16
+    except (httpx.InvalidURL, UnicodeError):
+        usable = False
+    if not usable:
+        raise InvalidInput(f"The server's URL (MEMORY_URL) must be like {DEFAULT_URL}.", field="url")
+    return url.rstrip("/")
+
+
+def _checked_key(key: str) -> str | None:
+    # httpx would quote a malformed header, key and all, in its error.
+    if not re.fullmatch(r"[!-~]*", key.strip()):
+        raise InvalidInput("The key (MEMORY_API_KEY) must be ASCII without spaces.", field="key")
+    return key.strip() or None

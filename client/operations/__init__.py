@@ -1,0 +1,1 @@
+"""The operations of both clients, one module per subject."""

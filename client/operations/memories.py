@@ -1,0 +1,127 @@
+"""Storing memories, and reading them back by id, filter or fact."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+import msgspec
+
+from ...schema.fields import Visibility
+from ...schema.memories import (
+    Memories,
+    Memory,
+    MemoryAtBasis,
+    MemoryPage,
+    NewMemory,
+    OnDuplicate,
+    StoredBatch,
+    StoredMemory,
+)
+from ...schema.outcomes import Outcome
+from ...schema.relationships import Related, Relationship
+from ..arguments import (
+    AtBasis,
+    Content,
+    Dated,
+    Idempotent,
+    Listing,
+    MemoryFields,
+    OneOrMany,
+    Storing,
+    with_lists,
+)
+from ..calls import Call, Pages, listing, operation
+from ..wire import segment, stated
+
+
+def memory_path(memory_id: str, action: str = "") -> str:
+    return f"/v1/memories/{segment(memory_id)}/{action}".removesuffix("/")
+
+
+class MemoryOperations:
+    @operation
+    def store(self, text: str, **fields: Unpack[Storing]) -> Call[StoredMemory]:
+        """Store one memory. Storing the same one again returns the first, with `duplicate` set."""
+        return Call("POST", "/v1/memories", StoredMemory, {"text": text, **with_lists(fields, Content)})
+
+    @operation
+    def store_batch(
+        self,
+        memories: Iterable[MemoryFields | NewMemory | Mapping[str, Any]],
+        *,
+        on_duplicate: OnDuplicate | None = None,
+        **options: Unpack[Idempotent],
+    ) -> Call[list[StoredMemory]]:
+        """Store up to 5,000 memories, all or none. Returns one memory per input, in order."""
+        rows = [
+            row if isinstance(row, msgspec.Struct) else stated(with_lists(row, Content)) for row in memories
+        ]
+        fields = {"memories": rows, "on_duplicate": on_duplicate, **options}
+        return Call("POST", "/v1/memories/batch", StoredBatch, fields).then(lambda batch: batch.memories)
+
+    @operation
+    def get(self, memory_id: str, **basis: Unpack[AtBasis]) -> Call[MemoryAtBasis]:
+        """Get one memory, whatever its status. Raises `NotFound`."""
+        return Call("GET", memory_path(memory_id), MemoryAtBasis, basis)
+
+    @operation
+    def list_memories(self, **query: Unpack[Listing]) -> Call[MemoryPage]:
+        """Get one page of the memories that match, newest first, with their total."""
+        return Call("GET", "/v1/memories", MemoryPage, query)
+
+    @listing
+    def iter_memories(self, **query: Unpack[Listing]) -> Pages[Memory]:
+        """Iterate over all the memories that match. `limit` is the size of a page."""
+        return Pages(Call("GET", "/v1/memories", MemoryPage, query), lambda page: page.memories)
+
+    @operation
+    def facts(self, fact_key: str, *, series: bool = False, **basis: Unpack[AtBasis]) -> Call[Memories]:
+        """Get the version of a fact that holds, one per space; with `series`, its value in each period."""
+        return Call("GET", "/v1/facts", Memories, {"fact_key": fact_key, "series": series, **basis})
+
+    @operation
+    def link(
+        self,
+        source_memory_id: str,
+        target_memory_id: str,
+        relationship_type: str | None = None,
+        *,
+        visibility: Visibility | None = None,
+        **options: Unpack[Dated],
+    ) -> Call[Relationship]:
+        """Join two memories by a typed edge, RELATED_TO by default."""
+        fields = {
+            "source_memory_id": source_memory_id,
+            "target_memory_id": target_memory_id,
+            "relationship_type": relationship_type,
+            "visibility": visibility,
+        }
+        return Call("POST", "/v1/relationships", Relationship, {**fields, **options})
+
+    @operation
+    def related(
+        self,
+        memory_id: str,
+        *,
+        relationship_type: OneOrMany[str] | None = None,
+        limit: int | None = None,
+        **basis: Unpack[AtBasis],
+    ) -> Call[Related]:
+        """List a memory's neighbours: those linked to it, then the most similar."""
+        fields = {"relationship_type": relationship_type, "limit": limit, **basis}
+        return Call("GET", memory_path(memory_id, "related"), Related, fields)
+
+    @operation
+    def record_outcome(
+        self,
+        memory_id: str,
+        value: float,
+        *,
+        horizon: str | None = None,
+        metrics: Mapping[str, Any] | None = None,
+        lesson: str | None = None,
+        run_id: str | None = None,
+        **options: Unpack[Dated],
+    ) -> Call[Outcome]:
+        """Record how a decision turned out. It stays hidden until its `known_at`."""
+        fields = {"value": value, "horizon": horizon, "metrics": metrics, "lesson": lesson, "run_id": run_id}
+        return Call("POST", memory_path(memory_id, "outcomes"), Outcome, {**fields, **options})

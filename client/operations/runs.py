@@ -1,0 +1,53 @@
+"""Backtests by id. `MemoryClient.run` wraps these in a handle."""
+
+from typing import Unpack
+
+from ...schema.memories import StoredBatch, StoredMemory
+from ...schema.runs import Run, Runs
+from ..arguments import Idempotent, Promoting, When, with_lists
+from ..calls import Call, operation
+from ..wire import segment
+
+
+class RunOperations:
+    @operation
+    def create_run(
+        self,
+        name: str,
+        *,
+        clock: When | None = None,
+        as_of_seq: int | None = None,
+        fork_from: str | None = None,
+        **options: Unpack[Idempotent],
+    ) -> Call[Run]:
+        """Start a backtest at `clock`, or fork one."""
+        fields = {"name": name, "clock": clock, "as_of_seq": as_of_seq, "fork_from": fork_from, **options}
+        return Call("POST", "/v1/runs", Run, fields)
+
+    @operation
+    def list_runs(self) -> Call[list[Run]]:
+        """List your runs, newest first. Reviewers and admins see everyone's."""
+        return Call("GET", "/v1/runs", Runs).then(lambda reply: reply.runs)
+
+    @operation
+    def get_run(self, run_id: str) -> Call[Run]:
+        """Get a run, with the time on its clock."""
+        return Call("GET", f"/v1/runs/{segment(run_id)}", Run)
+
+    @operation
+    def move_clock(self, run_id: str, to: When, **options: Unpack[Idempotent]) -> Call[Run]:
+        """Move a run's clock forward. A bare date is that day's start."""
+        return Call("POST", f"/v1/runs/{segment(run_id)}/clock", Run, {"to": to, **options})
+
+    @operation
+    def promote_run(self, run_id: str, **choice: Unpack[Promoting]) -> Call[list[StoredMemory]]:
+        """Copy a run's memories into the real data, known from now."""
+        path = f"/v1/runs/{segment(run_id)}/promote"
+        return Call("POST", path, StoredBatch, with_lists(choice, Promoting)).then(
+            lambda batch: batch.memories
+        )
+
+    @operation
+    def delete_run(self, run_id: str, **options: Unpack[Idempotent]) -> Call[Run]:
+        """Discard a run with all that it wrote, and end its keys."""
+        return Call("DELETE", f"/v1/runs/{segment(run_id)}", Run, options)

@@ -1,0 +1,72 @@
+"""Python values as paths, query strings and JSON, and replies as structs."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import PurePath
+from typing import Any, cast
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from ..schema.errors import InvalidInput
+from .errors import UnexpectedReply, origin
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, date):  # a subclass, such as pandas' Timestamp
+        return value.isoformat()
+    if hasattr(value, "tolist"):  # numpy's scalars and arrays
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(cast(Mapping[Any, Any], value))
+    if isinstance(value, str | PurePath):
+        return f"{value}"
+    if isinstance(value, Iterable):
+        return list(cast(Iterable[Any], value))
+    raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")
+
+
+def to_json(value: Any) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=_plain)
+    except UnicodeEncodeError:
+        raise InvalidInput("The text is not valid Unicode. Check the encoding that it was read in.") from None
+
+
+def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """None stands for a field's default."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def to_query(fields: Mapping[str, Any]) -> httpx.QueryParams:
+    """A list repeats its name, and whatever is not text goes as JSON."""
+    query: dict[str, list[str]] = {}
+    for name, value in msgspec.json.decode(to_json(stated(fields))).items():
+        if value == []:
+            # Left out of the URL, it would match everything instead of nothing.
+            raise InvalidInput(f"{name} is an empty list. Give it a value, or leave it out.", field=name)
+        items = cast(list[Any], value) if isinstance(value, list) else [value]
+        query[name] = [item if isinstance(item, str) else to_json(item).decode() for item in items]
+    return httpx.QueryParams(query)
+
+
+def segment(identifier: str) -> str:
+    """An id as one segment of a path."""
+    if identifier in ("", ".", ".."):
+        raise InvalidInput(f"{identifier!r} is not an id.")
+    return quote(identifier, safe="", errors="replace")
+
+
+def from_reply(response: httpx.Response, reply: Any) -> Any:
+    if reply is httpx.Response:
+        return response
+    if reply is bytes:
+        return response.content
+    try:
+        return msgspec.json.decode(response.content or b"null", type=reply)
+    except ValueError as error:
+        raise UnexpectedReply(
+            f"The reply from {origin(response.url)} cannot be read ({error}). "
+            "Check the URL, and that this client is as new as the server."
+        ) from None
