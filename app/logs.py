@@ -14,7 +14,7 @@ import threading
 import traceback
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
@@ -72,8 +72,8 @@ def log_uncaught_exceptions() -> None:
 
 def describe(error: BaseException) -> str:
     """An exception's type and the line that raised it, such as `KeyError at store/gate.py:41`."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]  # pyright: ignore[reportUnknownVariableType, reportUnknownMemberType]
+    if isinstance(error, BaseExceptionGroup):
+        return describe(cast("BaseExceptionGroup[BaseException]", error).exceptions[0])
     frames = list(traceback.walk_tb(error.__traceback__))
     if not frames:
         return type(error).__name__

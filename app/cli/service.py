@@ -2,24 +2,13 @@
 
 import json
 import shlex
-from collections.abc import Generator
-from contextlib import contextmanager
 from dataclasses import asdict
 
 import click
 
 from ..datadir import DataDir
-from ..failure import ServiceError
 from ..logfile import tail
 from ..settings import Settings
-
-
-@contextmanager
-def _settings() -> Generator[Settings]:
-    try:
-        yield Settings.from_environment()
-    except ServiceError as error:
-        raise click.ClickException(str(error)) from None
 
 
 def _welcome(settings: Settings, url: str) -> None:
@@ -55,27 +44,27 @@ def serve(download_only: bool, detached: bool) -> None:
     from ..logs import configure_logging, log_uncaught_exceptions
     from ..runner import run
 
-    with _settings() as settings:
-        if download_only:
-            from ..backends import download_all
+    settings = Settings.from_environment()
+    if download_only:
+        from ..backends import download_all
 
-            configure_logging(settings)
-            if not run(download_all(settings)):
-                raise click.Abort
-            click.echo(f"Everything that a start needs is in {settings.cache_dir}.")
-            return
+        configure_logging(settings)
+        if not run(download_all(settings)):
+            raise click.Abort
+        click.echo(f"Everything that a start needs is in {settings.cache_dir}.")
+        return
 
-        from ..serve import serve_until_stopped
+    from ..serve import serve_until_stopped
 
-        def on_ready(url: str) -> None:
-            if not detached:
-                _welcome(settings, url)
+    def on_ready(url: str) -> None:
+        if not detached:
+            _welcome(settings, url)
 
-        folder = DataDir(settings.data_dir)
-        folder.create()
-        configure_logging(settings, file=folder.log, stderr=not detached)
-        log_uncaught_exceptions()
-        run(serve_until_stopped(settings, on_ready))
+    folder = DataDir(settings.data_dir)
+    folder.create()
+    configure_logging(settings, file=folder.log, stderr=not detached)
+    log_uncaught_exceptions()
+    run(serve_until_stopped(settings, on_ready))
 
 
 def _start(settings: Settings) -> None:
@@ -100,23 +89,23 @@ def _stop(settings: Settings) -> None:
 @click.command()
 def start() -> None:
     """Start the server in the background, and wait until it is ready."""
-    with _settings() as settings:
-        _start(settings)
+    settings = Settings.from_environment()
+    _start(settings)
 
 
 @click.command()
 def stop() -> None:
     """Stop the server, once the requests in flight have finished."""
-    with _settings() as settings:
-        _stop(settings)
+    settings = Settings.from_environment()
+    _stop(settings)
 
 
 @click.command()
 def restart() -> None:
     """Stop the server, and start it with the settings of this shell."""
-    with _settings() as settings:
-        _stop(settings)
-        _start(settings)
+    settings = Settings.from_environment()
+    _stop(settings)
+    _start(settings)
 
 
 @click.command()
@@ -128,8 +117,8 @@ def status(as_json: bool) -> None:
     """
     from ..status import local_status
 
-    with _settings() as settings:
-        found = local_status(DataDir(settings.data_dir))
+    settings = Settings.from_environment()
+    found = local_status(DataDir(settings.data_dir))
     if as_json:
         click.echo(json.dumps({**asdict(found), "data_dir": str(settings.data_dir)}))
     elif found.state == "stopped":
@@ -144,8 +133,8 @@ def status(as_json: bool) -> None:
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new lines until Ctrl-C.")
 def logs(lines: int, follow: bool) -> None:
     """Print the end of the server's log."""
-    with _settings() as settings:
-        path = DataDir(settings.data_dir).log
+    settings = Settings.from_environment()
+    path = DataDir(settings.data_dir).log
     if not path.exists():
         click.echo(f"Nothing has been logged to {path} yet.", err=True)
         return
@@ -171,12 +160,10 @@ def reembed() -> None:
                 with progress_bar("Embedding") as show:
                     await embed_again(backends.connection, backends.embedder, show)
 
-    with _settings() as settings:
-        configure_logging(settings)
-        if not run(work(settings)):
-            raise click.ClickException(
-                "Interrupted. Run `finagent-memory reembed` again before the next start."
-            )
+    settings = Settings.from_environment()
+    configure_logging(settings)
+    if not run(work(settings)):
+        raise click.ClickException("Interrupted. Run `finagent-memory reembed` again before the next start.")
     click.echo(f"The store now uses {settings.embedding_model}.")
 
 
