@@ -1,5 +1,6 @@
 """What a search may look at: rows of several indexes, numbered by position, under a mask."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,14 +61,22 @@ class Corpus:
     def cosines(self, vector: bytes) -> Floats32:
         """At each visible position, the best cosine between any of its windows and any of `vector`'s."""
         probes = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)
-        best = np.full(len(self.visible), -1, np.float32)
-        scales = inverse_norms(probes)
+        best = np.zeros(len(self.visible), np.float32)
+        first, *others = zip(probes[:, np.newaxis], inverse_norms(probes), strict=True)
         for segment, span in self._segments:
-            for window, scale in enumerate(scales):
-                cosines = segment.cosines(probes[window : window + 1], span.stop - span.start)
-                cosines *= scale
-                np.maximum(best[span], cosines, out=best[span])
+            rows, out = span.stop - span.start, best[span]
+            np.multiply(segment.cosines(first[0], rows), first[1], out=out)
+            for probe, scale in others:
+                np.maximum(out, segment.cosines(probe, rows) * scale, out=out)
         return best
+
+    def contenders(self, scores: NDArray[Any], limit: int) -> Ints:
+        """The positions of the `limit` highest scores above 0, best first. `scores` has every position."""
+        # A sample's nth largest cannot exceed the whole's, so this drops no contender.
+        sample = scores[:: max(math.isqrt(len(scores) // limit), 1)]
+        floor = nth_largest(sample, limit) if len(sample) >= limit else 0
+        positions = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
+        return positions[self.best(positions, scores[positions], limit)]
 
     def best(self, positions: Ints, scores: NDArray[Any], limit: int) -> Ints:
         """Indexes into `positions` of the highest scores, best first. Time and content break ties."""

@@ -5,20 +5,16 @@ from functools import lru_cache
 
 from ..normalise import fold
 from .text import plain_number
-from .vocabulary import STOP_WORDS
+from .vocabulary import MONTHS, STOP_WORDS
 
-_MONTHS = (
-    "jan|january|feb|february|mar|march|apr|april|may|jun|june|jul|july|aug|august"
-    "|sep|sept|september|oct|october|nov|november|dec|december"
-)
-_MONTH = frozenset(_MONTHS.split("|"))
 # After these a whole number names something: `week 12`, `phase 3`, `S&P 500`.
-_NAMING = _MONTH | frozenset(
-    "account article asc chapter day episode fiscal form ftse fy id ifrs item leg month nasdaq nikkei no note "
-    "number order page part phase quarter round rule run russell s&p section series session step stoxx "
-    "ticket tier tranche turn version week year".split()  # noqa: SIM905
-)
-_NAMED = _MONTH | {"am", "pm", "a.m", "p.m", "o'clock"}
+_NAMING_WORDS = """
+account article asc chapter day episode fiscal form ftse fy id ifrs item leg month nasdaq nikkei no note
+number order page part phase quarter round rule run russell s&p section series session step stoxx ticket tier
+tranche turn version week year
+"""
+_NAMING = {*MONTHS, *_NAMING_WORDS.split()}
+_NAMED = {*MONTHS, "am", "pm", "a.m", "p.m", "o'clock"}
 _DIGIT = re.compile(r"\d")
 _FIGURE = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>(?:us|[ac]|hk)?[$€£¥₹₿]|)(?P<inner_sign>[-+]?)"

@@ -1,59 +1,51 @@
-"""Rank the visible rows of a corpus for a query."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
-from zoneinfo import ZoneInfo
+"""Rank the visible rows of a corpus. The result is a function of those rows alone, to the bit."""
 
 import numpy as np
 
 from .corpus import Corpus
-from .keywords import keyword_scores
+from .query import Hit, Query
+from .relevance import decay, relevance
+from .session_boost import with_sessions
 
-__all__ = ["Corpus", "Hit", "Query", "nearest", "rank"]
+__all__ = ["RANKER_VERSION", "Corpus", "Hit", "Query", "nearest", "rank"]
 
-
-@dataclass
-class Query:
-    text: str
-    vector: bytes
-    limit: int
-    as_of: int
-    timezone: ZoneInfo
-    half_life_days: float | None = None
-    similarity_threshold: float | None = None
-    outcome_weight: float = 0.0
-    track_signal: Callable[[int], float] | None = None
-
-
-@dataclass
-class Hit:
-    position: int
-    score: float
-    similarity: float | None
-    parts: dict[str, float]
+RANKER_VERSION = 1
+CANDIDATES = 100
+OUTCOME_REACH = 0.5  # the share of its score that a track record can add to a memory or take from it
 
 
 def rank(corpus: Corpus, query: Query) -> list[Hit]:
-    if not corpus.visible.any():
+    """The best `query.limit` rows, best first. Without a model, only rows that match a keyword."""
+    if query.limit < 1 or not corpus.visible.any():
         return []
-    keyword = keyword_scores(corpus, query.text)
-    cosines = corpus.cosines(query.vector) if query.vector and corpus.dimensions else None
-    eligible = keyword > 0 if cosines is None else corpus.visible
-    if cosines is not None and query.similarity_threshold is not None:
-        eligible = eligible & (cosines >= query.similarity_threshold)
-    at = eligible.nonzero()[0]
-    parts = {"keyword": keyword[at] / (keyword.max() or 1)}
-    if cosines is not None:
-        parts["meaning"] = np.maximum(cosines[at], 0).astype(np.float64)
-    scores = np.add.reduce(list(parts.values()))
+    found = relevance(corpus, query)
+    factors = decay(corpus, found, query.as_of, query.half_life_days) if query.half_life_days else None
+    prospects = found.total if factors is None else found.total * factors
+    pool = with_sessions(corpus, found, corpus.contenders(prospects, max(CANDIDATES, query.limit)))
+    at = pool.positions
+
+    parts = {name: part[at].astype(np.float64) for name, part in (found.matches | found.bonuses).items()}
+    parts |= {"session": pool.session, "neighbours": pool.neighbours}
+    scores = np.zeros(len(at))
+    for part in parts.values():
+        scores += part
+    if query.outcome_weight > 0 and query.track_signal:
+        signals = np.clip([query.track_signal(position) for position in at.tolist()], -1, 1)
+        parts["outcome"] = scores * signals * (OUTCOME_REACH * min(query.outcome_weight, 1))
+        scores = scores + parts["outcome"]
+    if factors is not None:
+        decayed = scores * factors[at]
+        parts["recency"], scores = decayed - scores, decayed
+
+    best = corpus.best(at, scores, query.limit)
+    positions: list[int] = at[best].tolist()
+    cosines = [None] * len(best) if found.cosines is None else found.cosines[positions].tolist()
+    shares = zip(*(part[best].tolist() for part in parts.values()), strict=True)
     return [
-        Hit(
-            int(at[n]),
-            float(scores[n]),
-            None if cosines is None else float(cosines[at[n]]),
-            {name: float(part[n]) for name, part in parts.items()},
+        Hit(position, score, cosine and _clip(cosine), {n: s for n, s in zip(parts, share, strict=True) if s})
+        for position, score, cosine, share in zip(
+            positions, scores[best].tolist(), cosines, shares, strict=True
         )
-        for n in corpus.best(at, scores, query.limit)
     ]
 
 
@@ -64,4 +56,9 @@ def nearest(corpus: Corpus, vector: bytes, limit: int, threshold: float) -> list
     cosines = corpus.cosines(vector)
     close = ((cosines >= threshold) & corpus.visible).nonzero()[0]
     chosen = close[corpus.best(close, cosines[close], limit)]
-    return list(zip(chosen.tolist(), np.minimum(cosines[chosen], 1).tolist(), strict=True))
+    return list(zip(chosen.tolist(), map(_clip, cosines[chosen].tolist()), strict=True))
+
+
+def _clip(cosine: float) -> float:
+    """Rounding can carry a cosine just past its range."""
+    return max(-1.0, min(cosine, 1.0))

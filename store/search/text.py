@@ -16,13 +16,20 @@ from .vocabulary import SPELLINGS, STOP_WORDS
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
 _PIECE = regex.compile(
-    rf"(?V1)(?P<number>{_NUMBER})|(?P<unspaced>[{_UNSPACED}]+)"
+    r"(?V1)(?P<quarter>(?<!\p{L})[Qq][1-4](?!\d)|(?<!\d)[1-4]Q(?!\p{L}))"
+    r"|(?<=\b(?i:fy)'?)(?P<short_year>[0-9]{2}(?!\d))"
+    r"|(?<=\p{Sc}[\d.,]{0,15}\d)(?P<scale>(?:[kKmMbBtT]|mm|MM)\b)"
+    r"|(?P<initials>\b[A-Z](?:\.[A-Z])+\b)"
+    rf"|(?P<number>{_NUMBER})|(?P<unspaced>[{_UNSPACED}]+)"
     rf"|(?P<word>[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}]--[{_UNSPACED}]]*)"
     r"|(?<=\p{L})(?P<clitic>'(?i:s|t|d|m|re|ve|ll)\b)|(?P<mark>\S)"
 )
 _COMPOUND = re.compile(r"\^\w+|(?<!\w)\w+(?:[./&=-]\w+)+")
 _IGNORED = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cs}\u0300-\u036f\u064b-\u0652]")
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2010\u2013", "''\"\"---")
+_ORDINALS = ("first", "second", "third", "fourth")
+_SCALES = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
+_LONGEST_TICKER = 5
 _LONGEST_CACHED = 40
 
 _stemmer: Any = cast(Any, Stemmer).Stemmer("english", 0)
@@ -32,10 +39,10 @@ _stemmer_lock = threading.Lock()
 class _Chunk(NamedTuple):
     """What one run of characters between spaces holds."""
 
-    content: tuple[str, ...]
-    exact: tuple[str, ...]  # spellings that the content loses: `BRK.B`, or `IT` in capitals
-    filler: tuple[str, ...]  # stop words and punctuation
-    words: tuple[str, ...]
+    content: list[str]
+    exact: list[str]  # spellings that the content loses: `BRK.B`, or `IT` and `UPS` in capitals
+    filler: list[str]  # stop words and punctuation
+    words: list[str]
 
 
 class QueryTerms(NamedTuple):
@@ -89,7 +96,7 @@ def _codes(chunk: str) -> tuple[bytes, bytes]:
     return _pack(content), _pack(exact + filler)
 
 
-def _pack(terms: tuple[str, ...]) -> bytes:
+def _pack(terms: list[str]) -> bytes:
     return b"".join([term_code(term).to_bytes(4, "little") for term in terms])
 
 
@@ -103,30 +110,45 @@ def _analyse(chunk: str) -> _Chunk:
     if not chunk.isascii():
         bare = _IGNORED.sub("", unicodedata.normalize("NFKD", chunk))
         chunk = unicodedata.normalize("NFC", bare).translate(_PLAIN_MARKS)
-    content: list[str] = []
-    exact = [compound.lower() for compound in _COMPOUND.findall(chunk) if _is_symbol(compound)]
-    filler: list[str] = []
-    words: list[str] = []
+    found = _Chunk([], [], [], [])
+    found.exact.extend(name.lower() for name in _COMPOUND.findall(chunk) if name.lower() != name.upper())
     for match in _PIECE.finditer(chunk):
-        piece, kind = match[0], match.lastgroup
-        if kind == "word":
-            word = piece.casefold()
-            if word not in STOP_WORDS:
-                content.append(_stem(word))
-                words.append(word)
-                continue
-            filler.append(word)
-            if piece.isupper() and piece != "I":
-                exact.append(piece)
-        elif kind == "number":
-            content.append(plain_number(piece))
-        elif kind == "unspaced":
-            pairs = [piece[start : start + 2] for start in range(len(piece) - 1)]
-            content += [*piece, *pairs]
-            words += pairs
-        elif piece not in filler:
-            filler.append(piece)
-    return _Chunk(tuple(content), tuple(exact), tuple(filler), tuple(word for word in words if len(word) > 1))
+        piece = match[0]
+        match match.lastgroup:
+            case "word":
+                _add_word(found, piece)
+            case "initials":
+                _add_word(found, piece.replace(".", ""))
+            case "number":
+                found.content.append(plain_number(piece))
+            case "quarter":
+                found.content.extend((_ORDINALS[int(piece.strip("Qq")) - 1], "quarter"))
+            case "short_year":
+                found.content.append(("19" if piece >= "70" else "20") + piece)
+            case "scale":
+                found.content.append(_SCALES[piece[0].lower()])
+            case "unspaced":
+                pairs = [piece[start : start + 2] for start in range(len(piece) - 1)]
+                found.content.extend((*piece, *pairs))
+                found.words.extend(pairs)
+            case _ if piece not in found.filler:
+                found.filler.append(piece)
+            case _:
+                pass
+    return found
+
+
+def _add_word(found: _Chunk, piece: str) -> None:
+    word = piece.casefold()
+    is_ticker = piece.isupper() and len(piece) <= _LONGEST_TICKER and piece != "I"
+    if word in STOP_WORDS:
+        found.filler.append(word)
+    else:
+        found.content.append(_stem(word))
+    if is_ticker and (len(piece) > 1 or word in STOP_WORDS):
+        found.exact.append(piece)
+    if len(word) > 1 and word not in STOP_WORDS:
+        found.words.append(word)
 
 
 def plain_number(number: str) -> str:
@@ -135,14 +157,10 @@ def plain_number(number: str) -> str:
     return number.rstrip("0").rstrip(".") if "." in number else number
 
 
-def _is_symbol(compound: str) -> bool:
-    return compound.lower() != compound.upper()
-
-
 def _stem(word: str) -> str:
     with _stemmer_lock:
         return _stemmer.stemWord(SPELLINGS.get(word, word))
 
 
-_cached_analyse = lru_cache(maxsize=1 << 15)(_analyse)
+_cached_analyse = lru_cache(maxsize=1 << 14)(_analyse)
 _cached_codes = lru_cache(maxsize=1 << 16)(_codes)

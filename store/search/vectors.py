@@ -22,9 +22,8 @@ def dot_products(vectors: Vectors, probe: Vectors) -> Floats32:
     """The dot product of each line of `vectors` with the one line of `probe`."""
     if len(vectors) < 2:  # simsimd answers one pair with a bare number
         return (vectors.astype(np.int64) @ probe[0].astype(np.int64)).astype(np.float32)
-    products = np.empty((len(vectors), 1), np.float32)
-    _simd.cdist(vectors, probe, metric="dot", out=products)
-    return products[:, 0]
+    # Never pass `out`: simsimd 6.5 then drops a reference to None, and Python 3.11 aborts in time.
+    return np.asarray(_simd.cdist(vectors, probe, metric="dot", out_dtype="float32")).reshape(-1)
 
 
 def inverse_norms(vectors: Vectors) -> Floats32:

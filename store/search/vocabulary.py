@@ -11,4 +11,22 @@ whose why will with would wouldn you your yours yourself
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-SPELLINGS = {"bn": "billion", "bln": "billion", "mn": "million", "mln": "million", "tn": "trillion"}
+# Forms that a stemmer cannot join. The first of each group stands for the rest.
+_SPELLINGS = """
+beat/beaten become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought
+catch/caught choose/chose/chosen come/came deal/dealt draw/drew/drawn drive/drove/driven eat/ate/eaten
+fall/fell/fallen feel/felt fight/fought find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen
+get/got/gotten give/gave/given go/went/gone/goes grow/grew/grown hear/heard hold/held keep/kept
+know/knew/known lead/led learn/learnt lend/lent lose/lost make/made mean/meant meet/met pay/paid
+rise/rose/risen run/ran say/said see/saw/seen seek/sought sell/sold send/sent show/shown shrink/shrank/shrunk
+sink/sank/sunk slide/slid speak/spoke/spoken spend/spent spin/spun stand/stood strike/struck swing/swung
+take/took/taken teach/taught tell/told think/thought win/won withdraw/withdrew/withdrawn write/wrote/written
+child/children index/indices man/men person/people woman/women
+billion/bn/bln million/mn/mln trillion/tn/trn percent/pct bp/bps year/yr/yrs quarter/qtr average/avg
+"""
+SPELLINGS = {form: group.split("/")[0] for group in _SPELLINGS.split() for form in group.split("/")[1:]}
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {
+    spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
+} | {"sept": 9}

@@ -1,0 +1,108 @@
+"""The calendar periods that a query names: `8 May 2023`, `Q3 2008`, `last week`."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from .vocabulary import MONTHS
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_REPORTING_LAG = timedelta(days=3)  # what happens on a named date is often written down a little later
+_MAX_PERIODS = 8
+_UNIT_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
+
+_MONTH = "|".join(MONTHS)
+_YEAR = r"(?:19|20)\d\d"
+_DAY = r"\d\d?(?!\d)"
+_ORDINAL = r"(?:st|nd|rd|th)?"
+_UNIT = "day|week|month|quarter|year"
+_COUNT = r"\d{1,3}|" + "|".join(_COUNTS)
+_PERIOD = re.compile(
+    rf"""(?<![\w$.,])(?:
+      (?:fy|fiscal(?:\ year)?)\ {_YEAR}  # a company's own year: no calendar period
+    | (?P<iso_year>{_YEAR})[-/](?P<iso_month>\d\d)(?:[-/](?P<iso_day>\d\d)(?:t\d\d)?)?
+    | q(?P<quarter>[1-4])\ (?:of\ )?(?P<quarter_year>{_YEAR})
+    | (?P<year_first>{_YEAR})[-\ ]?q(?P<quarter_last>[1-4])
+    | (?P<preposition>(?:in|during|of|last|this)\ )?(?:(?P<day_first>{_DAY}){_ORDINAL}\ (?:of\ )?)?
+      (?P<month>{_MONTH})\b\.?(?:\ (?P<day>{_DAY}){_ORDINAL})?(?:,?\ ?(?:of\ )?(?P<month_year>{_YEAR}))?
+    | (?P<year>{_YEAR})(?![.,]\d|%)
+    | (?P<named_day>today|yesterday)
+    | (?:last|past)\ (?P<span>{_COUNT})\ (?P<span_unit>{_UNIT})s
+    | (?P<ago>{_COUNT})\ (?P<ago_unit>{_UNIT})s?\ ago
+    | (?P<which>this|last|past)\ (?P<unit>{_UNIT})(?!\ (?:of|before))
+    )(?!\w)""",
+    re.VERBOSE,
+)
+
+_Days = tuple[date, date]
+
+
+def named_periods(text: str, as_of: int, timezone: ZoneInfo) -> list[tuple[int, int]]:
+    """Each period's start and end, in microseconds. Relative ones count back from `as_of`."""
+    periods: list[tuple[int, int]] = []
+    for match in _PERIOD.finditer(" ".join(text.lower().split())):
+        try:
+            today = (_EPOCH + as_of * _MICROSECOND).astimezone(timezone).date()
+            periods += [(_instant(a, timezone), _instant(b, timezone)) for a, b in _days(match, today)]
+        except (ValueError, OverflowError):  # not a date after all, such as 31 February
+            continue
+    return list(dict.fromkeys(periods))[:_MAX_PERIODS]
+
+
+def _days(match: re.Match[str], today: date) -> Iterator[_Days]:
+    if stated := _stated(match, today):
+        yield stated[0], stated[1] + _REPORTING_LAG
+    elif match["named_day"]:
+        yield _unit("day", today, back=int(match["named_day"] == "yesterday"))
+    elif match["ago"]:
+        yield _unit(match["ago_unit"], today, back=_count(match["ago"]))
+    elif match["span"] or match["which"] == "past":
+        start, _ = _unit(match["span_unit"] or match["unit"], today, back=_count(match["span"] or "1"))
+        yield start, today + timedelta(days=1)
+    elif match["which"]:
+        yield _unit(match["unit"], today, back=int(match["which"] == "last"))
+
+
+def _stated(match: re.Match[str], today: date) -> _Days | None:
+    if match["iso_year"]:
+        return _day_or_month(int(match["iso_year"]), int(match["iso_month"]), match["iso_day"])
+    if quarter := match["quarter"] or match["quarter_last"]:
+        return _months(int(match["quarter_year"] or match["year_first"]), 3 * int(quarter) - 2, 3)
+    if match["year"]:
+        return _months(int(match["year"]), 1, 12)
+    day = match["day"] or match["day_first"]
+    if not match["month"] or not (day or match["month_year"] or match["preposition"]):
+        return None  # a bare `may` or `march` is more often a verb
+    month = MONTHS[match["month"]]
+    latest_year = today.year - ((month, int(day or 1)) > (today.month, today.day))
+    return _day_or_month(int(match["month_year"] or latest_year), month, day)
+
+
+def _day_or_month(year: int, month: int, day: str | None) -> _Days:
+    start = date(year, month, int(day or 1))
+    return (start, start + timedelta(days=1)) if day else _months(year, month, 1)
+
+
+def _unit(unit: str, today: date, back: int) -> _Days:
+    """The calendar day, week, month, quarter or year that lies `back` of them before today's."""
+    if months := _UNIT_MONTHS.get(unit):
+        return _months(today.year, today.month - (today.month - 1) % months - back * months, months)
+    days = 7 if unit == "week" else 1
+    start = today - timedelta(days=today.weekday() % days + back * days)
+    return start, start + timedelta(days=days)
+
+
+def _months(year: int, month: int, count: int) -> _Days:
+    first, last = 12 * year + month - 1, 12 * year + month - 1 + count
+    return date(first // 12, first % 12 + 1, 1), date(last // 12, last % 12 + 1, 1)
+
+
+def _count(word: str) -> int:
+    return _COUNTS.get(word) or int(word)
+
+
+def _instant(day: date, timezone: ZoneInfo) -> int:
+    return (datetime.combine(day, time(), timezone) - _EPOCH) // _MICROSECOND
