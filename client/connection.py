@@ -33,7 +33,7 @@ class Connection(Generic[Http]):
     ) -> None:
         """`url` and `key` default to MEMORY_URL and MEMORY_API_KEY.
 
-        Pass an httpx client as `http` for certificates or proxies; its timeout then applies, and you close it.
+        For certificates or proxies, pass an httpx client as `http`: its timeout applies, and you close it.
         """
         self.url = _checked_url(url or os.environ.get("MEMORY_URL", "").strip() or DEFAULT_URL)
         self.key = _checked_key(os.environ.get("MEMORY_API_KEY", "") if key is None else key)

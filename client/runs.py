@@ -1,7 +1,7 @@
 """A backtest as its owner drives it: make agents, move the clock, fork, promote."""
 
 from collections.abc import Coroutine, Generator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack
 
@@ -73,9 +73,9 @@ class _Handle(Generic[Client]):
         return run
 
 
-def _unless_masking(error: BaseException | None) -> suppress:
+def _unless_masking(error: BaseException | None) -> AbstractContextManager[None]:
     """A failure to tidy up must not hide the error that ended the block."""
-    return suppress(ServiceError) if error else suppress()
+    return suppress(ServiceError) if error else nullcontext()
 
 
 class RunHandle(_Handle["MemoryClient"], Blocking):

@@ -20,17 +20,21 @@ __all__ = [
     "KINDS",
     "LIMIT",
     "VISIBILITIES",
+    "ListingGroup",
     "basis_options",
     "cell",
     "connect",
+    "content_options",
     "credentials",
     "echo",
     "filter_options",
     "given",
     "json_option",
     "json_text",
+    "known_at_option",
     "one_line",
     "options",
+    "period_options",
     "print_fields",
     "print_json",
     "print_table",
@@ -145,3 +149,36 @@ filter_options = options(
     click.option("--settled/--unsettled", default=None, help="Decisions with or without an outcome."),
     click.option("--payload", type=JSON, metavar="JSON", help="""Such as '{"pe": {"$lt": 20}}'."""),
 )
+
+content_options = options(
+    click.option("--summary"),
+    click.option("--kind", type=KINDS),
+    click.option(
+        "--symbols", multiple=True, callback=split_commas, metavar="A,B", help="The tickers it is about."
+    ),
+    click.option("--keywords", multiple=True, callback=split_commas, metavar="A,B"),
+    click.option("--source", help="Where it came from."),
+    click.option("--derived-from", multiple=True, metavar="ID", help="A memory that it rests on."),
+    click.option("--confidence", type=click.FloatRange(0, 1)),
+    click.option("--payload", type=JSON, metavar="JSON"),
+)
+
+period_options = options(
+    click.option("--fact-key", metavar="KEY", help="Names a fact with versions, such as AAPL/price_target."),
+    click.option("--valid-from", metavar="TIME", help="When it begins to hold."),
+    click.option("--valid-to", metavar="TIME", help="When it stops holding."),
+    click.option("--review", is_flag=True, help="Hold it until a person has verified it."),
+)
+
+known_at_option = click.option(
+    "--known-at", metavar="TIME", help="When this became knowable. Default: now. A bare date is its end."
+)
+
+
+class ListingGroup(click.Group):
+    """A group that runs its `list` command when none is named."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
+            args = ["list", *args]
+        return super().parse_args(ctx, args)

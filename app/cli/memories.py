@@ -1,0 +1,139 @@
+"""Commands that store and read memories."""
+
+import sys
+from typing import Any, get_args
+
+import click
+
+from ...schema.memories import OnDuplicate, Order
+from .output import echo, print_json, print_table
+from .support import (
+    LIMIT,
+    VISIBILITIES,
+    basis_options,
+    connect,
+    content_options,
+    filter_options,
+    given,
+    json_option,
+    known_at_option,
+    options,
+    period_options,
+)
+from .views import MEMORY_HEADERS, memory_row, print_memories, print_memory, print_stored
+
+ranking_options = options(
+    click.option("-n", "--limit", type=LIMIT, help="How many memories, at most."),
+    click.option("--half-life-days", type=float, help="Halve a score for each such span before --as-of."),
+    click.option("--outcome-weight", type=click.FloatRange(0, 1), help="How much track records count."),
+    click.option("--similarity-threshold", type=click.FloatRange(-1, 1), help="The least cosine."),
+    click.option("--expand", is_flag=True, help="Add the hits' neighbours."),
+    click.option("--rerank", is_flag=True, help="Reorder with the cross-encoder."),
+    basis_options,
+    filter_options,
+    json_option,
+)
+
+
+@click.command()
+@click.argument("text")
+@click.option("--visibility", type=VISIBILITIES, help="Who reads it. Default: its author alone.")
+@content_options
+@period_options
+@known_at_option
+@click.option("--event-type", metavar="LABEL")
+@click.option("--log-level", metavar="LABEL")
+@click.option("--session-id", metavar="LABEL")
+@click.option("--correlation-id", metavar="LABEL")
+@click.option("--agent", "agent_id", metavar="NAME", help="Act for this agent, as a coordinator or admin.")
+@click.option("--pool", "pool_id", metavar="NAME", help="That agent's pool.")
+@click.option("--on-duplicate", type=click.Choice(get_args(OnDuplicate)), help="Default: merge.")
+@json_option
+def store(text: str, as_json: bool, **fields: Any) -> None:
+    """Store a memory, and print its id.
+
+    With - as TEXT, read it from standard input.
+    """
+    text = _piped_text() if text == "-" else text
+    print_stored(connect().store(text, **given(fields)), as_json=as_json)
+
+
+def _piped_text() -> str:
+    data = sys.stdin.buffer.read()
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise click.ClickException("Standard input is not UTF-8 text. Convert it first.") from None
+
+
+@click.command()
+@click.argument("query")
+@click.option("--explain", is_flag=True, help="Show the parts of each score.")
+@ranking_options
+def search(query: str, explain: bool, as_json: bool, **choices: Any) -> None:
+    """Find memories by keyword and meaning."""
+    found = connect().search(query, explain=explain, **given(choices))
+    if as_json:
+        print_json(found)
+        return
+    parts = list(dict.fromkeys(part for hit in found.results for part in hit.explain or ()))
+    rows = (
+        (f"{hit.score:.3f}", *((hit.explain or {}).get(part) for part in parts), *memory_row(hit.memory))
+        for hit in found.results
+    )
+    print_table(("score", *parts, *MEMORY_HEADERS), rows, empty="No memories match.")
+
+
+@click.command()
+@click.argument("query")
+@click.option("--max-tokens", type=int, help="The budget. Default: 2000.")
+@ranking_options
+def context(query: str, as_json: bool, **choices: Any) -> None:
+    """Print the best memories as text for a prompt."""
+    built = connect().context(query, **given(choices))
+    if as_json:
+        print_json(built)
+    else:
+        echo(built.text)
+
+
+@click.command()
+@click.argument("memory_id")
+@basis_options
+@json_option
+def get(memory_id: str, as_json: bool, **basis: Any) -> None:
+    """Show one memory in full, whatever its status."""
+    (print_json if as_json else print_memory)(connect().get(memory_id, **given(basis)))
+
+
+@click.command("list")
+@click.option("-n", "--limit", type=LIMIT, default=20, show_default=True)
+@click.option("--order", type=click.Choice(get_args(Order)), help="Default: newest.")
+@click.option("--cursor", help="Go on from an earlier page's `next_cursor`.")
+@basis_options
+@filter_options
+@json_option
+def list_memories(as_json: bool, **query: Any) -> None:
+    """List memories by filter, newest first."""
+    page = connect().list_memories(**given(query))
+    if as_json:
+        print_json(page)
+        return
+    print_memories(page.memories)
+    if page.next_cursor:
+        echo(f"{len(page.memories)} of {page.total:,}. Raise --limit, or `export` them all.", err=True)
+
+
+@click.command()
+@click.argument("fact_key")
+@click.option("--series", is_flag=True, help="Show each period's latest vintage.")
+@basis_options
+@json_option
+def facts(fact_key: str, series: bool, as_json: bool, **basis: Any) -> None:
+    """Show the version of a fact that holds."""
+    found = connect().facts(fact_key, series=series, **given(basis))
+    if as_json:
+        print_json(found)
+        return
+    rows = ((memory.valid_from, *memory_row(memory)) for memory in found.memories)
+    print_table(("valid from", *MEMORY_HEADERS), rows, empty="No version of that fact holds.")

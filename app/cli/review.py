@@ -1,0 +1,164 @@
+"""The review queue: pending and disputed memories, beside what they conflict with."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...schema.errors import Conflict, Forbidden, InvalidInput, NotFound
+from ...schema.fields import Status
+from ...schema.memories import Memory
+from .output import cell, echo, one_line, print_fields, print_json
+from .support import KINDS, connect, given, json_option, options
+from .trust import cascade_option, needed_reason, optional_reason
+from .views import print_changed, print_memories, standing, who
+
+if TYPE_CHECKING:
+    from ...client import MemoryClient
+
+WAITING: tuple[Status, ...] = ("pending", "disputed")
+
+queue_options = options(
+    click.option("--status", multiple=True, type=click.Choice(WAITING)),
+    click.option("--pool", "pool_id", multiple=True, metavar="NAME"),
+    click.option("--agent", "agent_id", multiple=True, metavar="NAME"),
+    click.option("--kind", multiple=True, type=KINDS),
+)
+
+
+def _queue(client: "MemoryClient", filters: dict[str, Any]) -> list[Memory]:
+    # A superseded version is still served for its own period, so it needs its verdict too.
+    query: dict[str, Any] = {
+        "status": WAITING,
+        "validity": ("current", "upcoming", "superseded"),
+        **given(filters),
+    }
+    return list(client.iter_memories(order="oldest", **query))
+
+
+@click.group(invoke_without_command=True)
+@queue_options
+@click.pass_context
+def review(context: click.Context, **filters: Any) -> None:
+    """Judge pending and disputed memories.
+
+    Without a command, work through the queue, oldest first. Nobody judges a memory of their own.
+    """
+    if context.invoked_subcommand:
+        if given(filters):
+            raise click.UsageError("Put the options after the command.")
+        return
+    client = connect()
+    queue = _queue(client, filters)
+    for position, queued in enumerate(queue, 1):
+        try:
+            memory = client.get(queued.memory_id)
+        except NotFound:
+            continue
+        if memory.status not in WAITING:  # settled meanwhile, perhaps by a verdict just given
+            continue
+        echo(f"\n--- {position} of {len(queue)} ---")
+        _present(client, memory)
+        if not _judge(client, memory):
+            break
+    echo(f"Left to review: {len(_queue(client, filters))}." if queue else "Nothing is waiting for review.")
+
+
+def _present(client: "MemoryClient", memory: Memory) -> None:
+    doubts = [
+        f"{who(event.actor)}: {event.reason}"
+        for event in client.history(memory.memory_id).events
+        if event.reason and event.status in WAITING
+    ]
+    print_fields(
+        {
+            "id": memory.memory_id,
+            "status": standing(memory),
+            "what": f"{memory.kind} by {who(memory)}, {memory.visibility}, known at {cell(memory.known_at)}",
+            "text": memory.text,
+            "summary": memory.summary,
+            "payload": memory.payload,
+            "symbols": memory.symbols,
+            "fact": memory.fact_key and f"{memory.fact_key} from {cell(memory.valid_from)}",
+            "source": memory.source,
+            "because": "\n".join(map(one_line, doubts)),
+        }
+    )
+    for relation, other in _rivals(client, memory):
+        echo(f"\n  {relation} {other.memory_id} ({standing(other)}, by {who(other)}):")
+        echo(f"    {one_line(other.text)}")
+
+
+def _rivals(client: "MemoryClient", memory: Memory) -> list[tuple[str, Memory]]:
+    linked = client.related(memory.memory_id, relationship_type="CONTRADICTS").related
+    rivals: list[tuple[str, Memory]] = []
+    if memory.corrects:
+        with suppress(NotFound):
+            rivals.append(("Corrects", client.get(memory.corrects)))
+    rivals += [("Conflicts with", edge.memory) for edge in linked]
+    if memory.fact_key:
+        versions = client.facts(memory.fact_key, valid_at=memory.valid_from).memories
+        rivals += [("The same fact in", version) for version in versions]
+    first: dict[str, tuple[str, Memory]] = {}
+    for relation, other in rivals:
+        if other.memory_id != memory.memory_id:
+            first.setdefault(other.memory_id, (relation, other))
+    return list(first.values())
+
+
+def _judge(client: "MemoryClient", memory: Memory) -> bool:
+    """Ask until a verdict is taken or the memory is skipped. False means quit."""
+    while True:
+        choice = click.prompt(
+            "\n[v]erify, [r]eject, [c]orrect, [s]kip or [q]uit",
+            type=click.Choice(["v", "r", "c", "s", "q"], case_sensitive=False),
+            default="s",
+            show_choices=False,
+        )
+        try:
+            match choice:
+                case "v":
+                    judged = client.verify(memory.memory_id)
+                case "r":
+                    judged = client.reject(memory.memory_id, reason=click.prompt("Reason"))
+                case "c":
+                    text = click.prompt("What is right")
+                    judged = client.correct(memory.memory_id, text, reason=click.prompt("Reason"))
+                case _:
+                    return choice == "s"
+        except (Conflict, Forbidden, InvalidInput, NotFound) as refusal:
+            echo(f"Refused: {one_line(refusal.detail)}", err=True)
+        else:
+            print_changed(judged, as_json=False)
+            return True
+
+
+@review.command("list")
+@queue_options
+@json_option
+def list_queue(as_json: bool, **filters: Any) -> None:
+    """List what is waiting, oldest first."""
+    queue = _queue(connect(), filters)
+    if as_json:
+        print_json({"memories": queue})
+    else:
+        print_memories(queue, empty="Nothing is waiting for review.")
+
+
+@review.command()
+@click.argument("memory_id")
+@optional_reason
+@json_option
+def verify(memory_id: str, reason: str | None, as_json: bool) -> None:
+    """Confirm a memory. A pending one is served from now on."""
+    print_changed(connect().verify(memory_id, reason=reason), as_json=as_json)
+
+
+@review.command()
+@click.argument("memory_id")
+@needed_reason
+@cascade_option
+@json_option
+def reject(memory_id: str, reason: str, cascade: bool, as_json: bool) -> None:
+    """Reject a memory and its copies. Its text cannot be stored again."""
+    print_changed(connect().reject(memory_id, reason=reason, cascade=cascade), as_json=as_json)

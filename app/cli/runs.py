@@ -1,0 +1,110 @@
+"""Commands for backtests."""
+
+from typing import Any
+
+import click
+
+from ...schema.runs import Run
+from .output import cell, one_line, print_json, print_table
+from .support import KINDS, VISIBILITIES, ListingGroup, connect, given, json_option
+from .views import print_memories, report, who
+
+
+@click.group(cls=ListingGroup)
+def runs() -> None:
+    """Create, advance, fork and delete backtests.
+
+    `keys create --run ID` makes a key on a run's clock, and `search --run ID` reads inside it.
+    """
+
+
+def _print_runs(found: list[Run]) -> None:
+    rows = (
+        (run.run_id, run.started_at, run.clock, run.as_of_seq, who(run.owner), run.fork_from, run.name)
+        for run in found
+    )
+    print_table(("id", "from", "clock", "pinned at", "owner", "fork of", "name"), rows, empty="No runs.")
+
+
+@runs.command("list")
+@json_option
+def list_runs(as_json: bool) -> None:
+    """List runs, newest first."""
+    found = connect().list_runs()
+    if as_json:
+        print_json({"runs": found})
+    else:
+        _print_runs(found)
+
+
+@runs.command()
+@click.argument("run_id")
+@json_option
+def get(run_id: str, as_json: bool) -> None:
+    """Show one run."""
+    run = connect().get_run(run_id)
+    if as_json:
+        print_json(run)
+    else:
+        _print_runs([run])
+
+
+@runs.command()
+@click.argument("name")
+@click.option("--clock", required=True, metavar="TIME", help="Where it starts. A bare date is its start.")
+@click.option("--as-of-seq", type=int, metavar="SEQ", help="Pin the real data at this event. Default: now.")
+@json_option
+def create(name: str, clock: str, as_of_seq: int | None, as_json: bool) -> None:
+    """Start a run, and print its id."""
+    run = connect().create_run(name, clock=clock, as_of_seq=as_of_seq)
+    report(run, run.run_id, as_json=as_json)
+
+
+@runs.command()
+@click.argument("run_id")
+@click.argument("name")
+@click.option("--clock", metavar="TIME", help="Inherit what it wrote up to this time. Default: its clock.")
+@json_option
+def fork(run_id: str, name: str, clock: str | None, as_json: bool) -> None:
+    """Branch a run, and print the new id."""
+    run = connect().create_run(name, clock=clock, fork_from=run_id)
+    report(run, run.run_id, as_json=as_json)
+
+
+@runs.command()
+@click.argument("run_id")
+@click.argument("to")
+@json_option
+def advance(run_id: str, to: str, as_json: bool) -> None:
+    """Move a run's clock forward to the time TO."""
+    run = connect().move_clock(run_id, to)
+    report(run, f"The clock of {run.name} is at {cell(run.clock)}.", as_json=as_json)
+
+
+@runs.command()
+@click.argument("run_id")
+@click.option("--memory", "memory_ids", multiple=True, metavar="ID", help="Default: all of its own.")
+@click.option("--kind", multiple=True, type=KINDS)
+@click.option("--visibility", type=VISIBILITIES, help="Default: each memory's own.")
+@json_option
+def promote(run_id: str, as_json: bool, **choice: Any) -> None:
+    """Copy a run's memories into the real data, known from now."""
+    promoted = connect().promote_run(run_id, **given(choice))
+    if as_json:
+        print_json({"memories": promoted})
+    else:
+        print_memories(promoted)
+
+
+@runs.command()
+@click.argument("run_id")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@json_option
+def delete(run_id: str, yes: bool, as_json: bool) -> None:
+    """Discard a run with all that it wrote."""
+    client = connect()
+    if not yes:
+        name = one_line(client.get_run(run_id).name)
+        click.confirm(f"Delete {name} and all that it wrote? (--yes skips this)", abort=True, err=True)
+    run = client.delete_run(run_id)
+    report(run, f"Deleted {run.name}.", as_json=as_json)

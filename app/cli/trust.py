@@ -1,0 +1,233 @@
+"""Commands that correct, trace and forget memories."""
+
+from typing import Any
+
+import click
+
+from ...schema.trust import Forgotten
+from .output import echo, print_json, print_table
+from .support import (
+    LIMIT,
+    ListingGroup,
+    basis_options,
+    connect,
+    content_options,
+    filter_options,
+    given,
+    json_option,
+    known_at_option,
+    period_options,
+)
+from .views import (
+    note_more,
+    print_changed,
+    print_history,
+    print_memories,
+    print_stored,
+    report,
+    space_name,
+    who,
+)
+
+needed_reason = click.option("--reason", required=True, help="Why. Kept in the history.")
+optional_reason = click.option("--reason", help="Why. Kept in the history.")
+cascade_option = click.option("--cascade", is_flag=True, help="Also dispute the memories derived from it.")
+
+
+@click.command()
+@click.argument("memory_id")
+@click.argument("text", required=False)
+@needed_reason
+@cascade_option
+@content_options
+@period_options
+@known_at_option
+@json_option
+def correct(memory_id: str, text: str | None, as_json: bool, **changes: Any) -> None:
+    """Replace a wrong memory, and print the new id.
+
+    Every copy is corrected too, and the wrong text cannot be stored again. Leave TEXT out to correct other
+    fields.
+    """
+    print_stored(connect().correct(memory_id, text, **given(changes)), as_json=as_json)
+
+
+@click.command()
+@click.argument("memory_id")
+@needed_reason
+@cascade_option
+@known_at_option
+@json_option
+def retract(memory_id: str, as_json: bool, **change: Any) -> None:
+    """Withdraw a wrong memory and its copies."""
+    print_changed(connect().retract(memory_id, **change), as_json=as_json)
+
+
+@click.command()
+@click.argument("memory_id")
+@needed_reason
+@known_at_option
+@json_option
+def dispute(memory_id: str, as_json: bool, **change: Any) -> None:
+    """Flag a memory as doubtful, for review."""
+    print_changed(connect().dispute(memory_id, **change), as_json=as_json)
+
+
+@click.command()
+@click.argument("memory_id")
+@click.option("--visibility", type=click.Choice(["pool", "tenant"]), help="Default: one step wider.")
+@optional_reason
+@period_options
+@known_at_option
+@json_option
+def share(memory_id: str, as_json: bool, **change: Any) -> None:
+    """Copy a memory into a wider space."""
+    print_stored(connect().share(memory_id, **change), as_json=as_json)
+
+
+def _id_or_filters(memory_id: str | None, filters: dict[str, Any]) -> dict[str, Any]:
+    filters = given(filters)
+    if (memory_id is None) != bool(filters):
+        raise click.UsageError("Give either a MEMORY_ID or at least one filter.")
+    return filters
+
+
+@click.command()
+@click.argument("memory_id", required=False)
+@optional_reason
+@known_at_option
+@filter_options
+@json_option
+def expire(
+    memory_id: str | None, reason: str | None, known_at: str | None, as_json: bool, **filters: Any
+) -> None:
+    """Stop serving memories that no longer matter.
+
+    This is the ordinary delete, by id or by filter. Reads of the past still show them.
+    """
+    filters = _id_or_filters(memory_id, filters)
+    if memory_id is not None:
+        print_changed(connect().expire(memory_id, reason=reason, known_at=known_at), as_json=as_json)
+        return
+    if known_at:
+        raise click.UsageError("--known-at needs a MEMORY_ID.")
+    counts = connect().expire_matching(reason=reason, **filters)
+    if as_json:
+        print_json(counts)
+    else:
+        held = f" Disputed for review instead, being verified: {counts.held:,}." if counts.held else ""
+        echo(f"Expired: {counts.expired:,}.{held}")
+
+
+@click.command()
+@click.argument("memory_id", required=False)
+@click.option("--reason", help="Kept for ever, so do not quote the content.")
+@click.option("--cascade", is_flag=True, help="Also erase the memories derived from them.")
+@click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@click.option("--run", "run_id", metavar="ID", help="The run that holds MEMORY_ID.")
+@filter_options
+@json_option
+def forget(
+    memory_id: str | None,
+    reason: str | None,
+    cascade: bool,
+    dry_run: bool,
+    yes: bool,
+    run_id: str | None,
+    as_json: bool,
+    **filters: Any,
+) -> None:
+    """Erase memories, at all times and for good."""
+    filters = _id_or_filters(memory_id, filters)
+    if run_id and memory_id is None:
+        raise click.UsageError("--run needs a MEMORY_ID. `runs delete` discards a whole run.")
+    client = connect()
+
+    def erase(*, dry_run: bool) -> Forgotten:
+        if memory_id is None:
+            return client.forget_matching(reason=reason, cascade=cascade, dry_run=dry_run, **filters)
+        return client.forget(memory_id, reason=reason, cascade=cascade, dry_run=dry_run, run_id=run_id)
+
+    result = erase(dry_run=dry_run or not yes)
+    if result.dry_run and not dry_run and result.forgotten:
+        click.confirm(f"Erase {len(result.forgotten):,} for good? (--yes skips this)", abort=True, err=True)
+        result = erase(dry_run=False)
+    if as_json:
+        print_json(result)
+        return
+    fates = [(erased, "would be erased" if dry_run else "erased") for erased in result.forgotten]
+    fates += [(kept, "derived, and left in place without --cascade") for kept in result.descendants]
+    print_table(("id", "fate"), fates, empty="No memories match.")
+
+
+@click.command()
+@click.argument("memory_id")
+@basis_options
+@json_option
+def history(memory_id: str, as_json: bool, **basis: Any) -> None:
+    """Tell who did what to a memory, and why."""
+    story = connect().history(memory_id, **basis)
+    if as_json:
+        print_json(story)
+    else:
+        print_history(story.events)
+
+
+@click.command()
+@click.argument("memory_id")
+@basis_options
+@json_option
+def derived(memory_id: str, as_json: bool, **basis: Any) -> None:
+    """List all that descends from a memory."""
+    found = connect().derived(memory_id, **basis)
+    if as_json:
+        print_json(found)
+    else:
+        print_memories(found.memories, empty="Nothing is derived from it.")
+
+
+@click.group(cls=ListingGroup)
+def tombstones() -> None:
+    """List and lift the bans on withdrawn texts."""
+
+
+@tombstones.command("list")
+@click.option("--memory", "memory_id", metavar="ID", help="Only those that this memory left.")
+@click.option("--include-lifted", is_flag=True)
+@click.option("-n", "--limit", type=LIMIT, default=100, show_default=True)
+@click.option("--cursor", help="Go on from an earlier page's `next_cursor`.")
+@basis_options
+@json_option
+def list_tombstones(as_json: bool, **query: Any) -> None:
+    """List tombstones, newest first."""
+    page = connect().list_tombstones(**query)
+    if as_json:
+        print_json(page)
+        return
+    rows = (
+        (
+            stone.tombstone_id,
+            stone.memory_id,
+            space_name(stone),
+            stone.cause,
+            who(stone.left_by),
+            stone.known_at,
+            stone.lifted_at,
+        )
+        for stone in page.tombstones
+    )
+    print_table(
+        ("id", "memory", "space", "cause", "left by", "known at", "lifted"), rows, empty="No tombstones."
+    )
+    note_more(page.next_cursor)
+
+
+@tombstones.command()
+@click.argument("tombstone_id")
+@optional_reason
+@json_option
+def lift(tombstone_id: str, reason: str | None, as_json: bool) -> None:
+    """Allow a withdrawn text to be stored again."""
+    lifted = connect().lift_tombstone(tombstone_id, reason=reason)
+    report(lifted, f"Lifted {lifted.tombstone_id}.", as_json=as_json)

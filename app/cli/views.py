@@ -1,0 +1,105 @@
+"""How memories look in a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from ...schema.access import ApiKey
+from ...schema.fields import Agent
+from ...schema.memories import Memory, StoredMemory
+from ...schema.receipts import Receipt
+from ...schema.trust import HistoryEvent, Policy, Tombstone
+from .output import cell, echo, one_line, print_fields, print_json, print_table
+
+EXCERPT_CHARS = 300
+MEMORY_HEADERS = ("id", "known at", "kind", "status", "by", "text")
+
+
+def who(agent: Agent | Memory | Receipt | ApiKey) -> str:
+    return f"{agent.pool_id}/{agent.agent_id}"
+
+
+def standing(memory: Memory) -> str:
+    return memory.status if memory.validity == "current" else f"{memory.status}, {memory.validity}"
+
+
+def memory_row(memory: Memory) -> Sequence[object]:
+    excerpt = one_line(memory.text, EXCERPT_CHARS)
+    return memory.memory_id, memory.known_at, memory.kind, standing(memory), who(memory), excerpt
+
+
+def print_memories(memories: Iterable[Memory], *, empty: str = "No memories match.") -> None:
+    print_table(MEMORY_HEADERS, map(memory_row, memories), empty=empty)
+
+
+def print_memory(memory: Memory) -> None:
+    fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
+    record = memory.track_record
+    fields.update(
+        written_by=memory.written_by and who(memory.written_by),
+        payload=None if memory.payload is None else msgspec.json.encode(memory.payload).decode(),
+        outcomes="\n".join(
+            f"{outcome.value:+g} {outcome.horizon or ''} at {cell(outcome.known_at)} {outcome.lesson or ''}"
+            for outcome in memory.outcomes
+        ),
+        track_record=f"decisions {record.decisions}, wins {record.wins}, losses {record.losses}, "
+        f"mean {cell(record.mean_value)}"
+        if record.decisions
+        else None,
+    )
+    print_fields(fields)
+
+
+def print_stored(memory: StoredMemory, *, as_json: bool) -> None:
+    """The id alone goes to standard output, so that a script can capture it."""
+    if as_json:
+        print_json(memory)
+        return
+    echo(memory.memory_id)
+    if memory.duplicate:
+        echo("It was already stored, so nothing was written.", err=True)
+    if memory.status == "pending":
+        echo("It is pending until another person verifies it: `finagent-memory review`.", err=True)
+    for conflict in memory.conflicts:
+        echo(f"It conflicts with {conflict.memory_id}: {conflict.cause.replace('_', ' ')}.", err=True)
+
+
+def print_changed(memory: Memory, *, as_json: bool) -> None:
+    if as_json:
+        print_json(memory)
+    else:
+        echo(f"{memory.memory_id} is now {standing(memory)}.")
+
+
+def print_history(events: Iterable[HistoryEvent]) -> None:
+    print_table(
+        ("known at", "event", "by", "status", "other memory", "reason"),
+        (
+            (
+                event.known_at,
+                event.type if event.value is None else f"{event.type} {event.value:+g}",
+                who(event.actor),
+                event.status,
+                event.other_memory_id,
+                event.reason,
+            )
+            for event in events
+        ),
+    )
+
+
+def space_name(owner: Policy | Tombstone) -> str:
+    names = "/".join(name for name in (owner.pool_id, owner.agent_id) if name)
+    return f"{owner.visibility} {names}".rstrip()
+
+
+def report(reply: object, sentence: str, *, as_json: bool) -> None:
+    if as_json:
+        print_json(reply)
+    else:
+        echo(sentence)
+
+
+def note_more(cursor: str | None) -> None:
+    if cursor:
+        echo(f"There are more: raise --limit, or add --cursor {cursor}", err=True)
