@@ -1,0 +1,1 @@
+"""Users' files: reading them into memories, and writing listings out."""

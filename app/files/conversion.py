@@ -1,0 +1,188 @@
+"""From the rows of a file to the memories that they state. No server is involved."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+
+from ...schema import limits
+from ...schema.memories import NewMemory
+from .cells import NumberColumn, as_json, as_list, as_share, as_text, whole_if_possible
+from .dates import DateColumn, on_the_wire
+from .formats import open_table
+from .formulas import unguard
+from .mapping import REJECT_COLUMNS, ColumnMap, expected_names
+from .rows import BadRow, FileError, Hints, Row, is_blank, tidy
+
+TIMES = ("known_at", "valid_from", "valid_to")
+_LISTS = ("keywords", "symbols", "derived_from")
+_WITHDRAWN = ("corrected", "retracted", "rejected")
+_MOST_COLUMNS = 20_000
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_NO_VALUE = {"", "n/a", "#n/a", "nan", "nat", "null", "none", "-"}
+
+
+@dataclass(frozen=True)
+class Options:
+    fields: Mapping[str, str] = field(default_factory=dict[str, str])
+    ignore: Sequence[str] = ()
+    timezone: tzinfo | None = None
+    date_order: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+
+
+class Conversion:
+    def __init__(self, path: Path, options: Options, tick: Callable[[], None] = lambda: None) -> None:
+        """Reads the file through, since a column is judged whole. Raises `FileError`."""
+        texts, others = expected_names(options.fields)
+        hints = Hints(texts, others, options.encoding, options.delimiter, options.sheet, options.header_line)
+        self.table = open_table(path, hints, options.format)
+        self.layout = self.table.layout
+        self.map = ColumnMap(self._columns(), options.fields, options.ignore)
+        self._zone = options.timezone
+        self._dates = {
+            name: DateColumn(f"the column {source}" if source.column else str(source), options.date_order)
+            for name, source in self.map.sources.items()
+            if name in TIMES
+        }
+        self._numbers = {column: NumberColumn() for column in self.map.rest} if self.layout.untyped else {}
+        self.row_count = self._survey(tick)
+
+    def memory(self, row: Row) -> dict[str, Any]:
+        """Raises `BadRow`."""
+        if row.problem:
+            raise BadRow(row.problem)
+        cells = self._cells(row)
+        if self.map.is_export and cells.get("status") in _WITHDRAWN:
+            raise BadRow(f"It was {cells['status']}, and importing it would serve it again.")
+        memory: dict[str, Any] = {}
+        for name, source in self.map.sources.items():
+            try:
+                memory[name] = self._field(name, source.value(cells))
+            except BadRow as error:
+                raise BadRow(f"{source if source.column else name}: {error}") from None
+        memory["payload"] = self._payload(memory.get("payload"), cells)
+        if self.map.is_export and cells.get("status") == "pending":
+            memory["review"] = True
+        return _checked({name: value for name, value in memory.items() if value is not None})
+
+    def _columns(self) -> list[str]:
+        columns = dict.fromkeys(self.layout.columns)
+        if self.layout.columns and (self.layout.untyped or not self.layout.tabular):
+            return list(columns)
+        fault = None
+        for row in self.table.rows():
+            if row.problem:
+                fault = fault or f"Line {row.line}: {row.problem}"
+            else:
+                columns.update(dict.fromkeys(row.cells))
+            if len(columns) > _MOST_COLUMNS:
+                raise FileError(f"It has over {_MOST_COLUMNS:,} columns. Give each row the same names.")
+        if not columns:
+            raise FileError(fault or "The file has no rows.")
+        return list(columns)
+
+    def _survey(self, tick: Callable[[], None]) -> int:
+        count = 0
+        filled: set[str] = set()
+        for row in self.table.rows():
+            count += 1
+            tick()
+            if row.problem:
+                continue
+            cells = self._cells(row)
+            filled.update(column for column, cell in cells.items() if not is_blank(cell))
+            for column, numbers in self._numbers.items():
+                numbers.observe(cells.get(column, ""))
+            for name, dates in self._dates.items():
+                try:
+                    value = self.map.sources[name].value(cells)
+                except BadRow:
+                    continue
+                dates.observe(value, f"{self.layout.position} {row.line}")
+        if not count:
+            raise FileError("The file has a header and no rows.")
+        for dates in self._dates.values():
+            dates.settle()
+        self.map.rest = [column for column in self.map.rest if column in filled]
+        return count
+
+    def _cells(self, row: Row) -> dict[str, Any]:
+        if self.layout.untyped and (self.map.is_export or REJECT_COLUMNS[0] in row.cells):
+            return {name: unguard(cell) for name, cell in row.cells.items()}
+        return row.cells
+
+    def _field(self, name: str, value: Any) -> Any:
+        if name == "payload":
+            return self._stated_payload(value)
+        if isinstance(value, float):
+            value = as_json(value)
+        if is_blank(value):
+            if name in ("text", "known_at"):
+                raise BadRow("It is empty.")
+            return None
+        if name in TIMES:
+            if name == "valid_to" and str(value).strip().lower() in _NO_VALUE:
+                return None
+            return on_the_wire(self._dates[name].moment(value), self._zone, bare_is_end=name == "known_at")
+        if name in _LISTS:
+            return as_list(value) or None
+        if name == "confidence":
+            return None if str(value).strip().lower() in _NO_VALUE else as_share(value)
+        text = as_text(value) if self.map.is_export else tidy(as_text(value))
+        if name == "review":
+            return _TRUTHS.get(text.lower(), text) or None
+        return text.lower() if name in ("kind", "visibility") else text
+
+    def _stated_payload(self, value: Any) -> Any:
+        is_typed = not self.layout.tabular and self.map.sources["payload"].column
+        if is_typed or not isinstance(value, str):
+            return as_json(value)
+        try:
+            return as_json(json.loads(value)) if value.strip() else None
+        except (ValueError, RecursionError):
+            raise BadRow('It is not JSON, such as {"pe": 20}.') from None
+
+    def _payload(self, stated: Any, cells: Mapping[str, Any]) -> Any:
+        values = {name: self._loose_cell(name, cells[name]) for name in self.map.rest if name in cells}
+        rest = {name: value for name, value in values.items() if not is_blank(value)}
+        if not rest or stated is None:
+            return rest or stated
+        if isinstance(stated, dict) and not rest.keys() & cast("dict[str, Any]", stated).keys():
+            return {**stated, **rest}
+        return {"payload": stated, **rest}
+
+    def _loose_cell(self, column: str, cell: Any) -> Any:
+        if self.layout.untyped:
+            return self._numbers[column].value(tidy(cell))
+        try:
+            value = as_json(cell)
+        except RecursionError:
+            raise BadRow(f"{column}: It is nested too deeply.") from None
+        if isinstance(value, str):
+            return tidy(value)
+        return whole_if_possible(value) if isinstance(value, float) else value
+
+
+def _checked(memory: dict[str, Any]) -> dict[str, Any]:
+    try:
+        msgspec.convert(memory, NewMemory)
+        msgspec.json.encode(memory)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at `$.")
+        name = place.rstrip("`")
+        cause = "It is empty" if "regex" in cause and name == "text" else cause.replace("`", "")
+        raise BadRow(f"{name}: {cause.replace('Invalid enum value', f'There is no {name}')}.") from None
+    except UnicodeEncodeError:
+        raise BadRow("It holds half of a Unicode character, as when a text is cut short.") from None
+    if len(msgspec.json.encode(memory.get("payload"))) > limits.PAYLOAD_BYTES:
+        raise BadRow(f"Its payload is over {limits.PAYLOAD_BYTES:,} bytes. Leave columns out with --ignore.")
+    return memory

@@ -1,0 +1,86 @@
+"""What every reader yields, whatever the format."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, Protocol
+
+
+class FileError(Exception):
+    """The file as a whole cannot be read as asked. The message says what to do."""
+
+
+class BadRow(Exception):
+    """One row cannot become a memory."""
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, Any]
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known of a file before it is opened. Names are in the form that `loose` gives."""
+
+    text_names: frozenset[str]
+    other_names: frozenset[str]
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+
+
+@dataclass
+class Layout:
+    """What a reader found out about its file."""
+
+    position: str = "line"
+    tabular: bool = False
+    untyped: bool = False
+    columns: list[str] = field(default_factory=list[str])
+    notes: list[str] = field(default_factory=list[str])
+
+
+class Table(Protocol):
+    layout: Layout
+
+    def rows(self) -> Iterator[Row]:
+        """Stream the rows from the start. Raises `FileError`."""
+        ...
+
+
+def tidy(text: str) -> str:
+    """Undo what saving and pasting do to a text, so that it compares equal to the clean one."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).strip().strip("\x00\ufeff\u200b").strip()
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+@lru_cache(maxsize=4_096)
+def loose(name: str) -> str:
+    """A name without its case and punctuation: `Known At`, `known_at` and `knownAt` are one."""
+    return "".join(filter(str.isalnum, tidy(name).casefold()))
+
+
+def column_name(header: str) -> str:
+    return "_".join(tidy(header).lower().split())
+
+
+def column_names(headers: Iterable[str]) -> list[str]:
+    """Lower-case names, all different, so that no cell hides another."""
+    names: dict[str, None] = {}
+    for position, header in enumerate(headers, 1):
+        name = stem = column_name(header) or f"column_{position}"
+        copies = 1
+        while name in names:
+            copies += 1
+            name = f"{stem}_{copies}"
+        names[name] = None
+    return list(names)

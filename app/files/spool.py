@@ -1,0 +1,103 @@
+"""The rows of an import, kept on disk between checking and storing so that memory stays flat."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
+
+State = Literal["new", "repeat", "held", "bad", "stored"]
+
+_PAGE = 200
+
+
+def digest(*parts: Any) -> bytes:
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).digest()[:16]
+
+
+@dataclass(frozen=True)
+class Entry:
+    number: int
+    line: int
+    memory: dict[str, Any]
+    size: int
+    slot: bytes
+    follows_seq: int
+
+
+class Spool:
+    def __init__(self) -> None:
+        self.database = sqlite3.connect("")  # a private file, gone when it closes
+        self.database.executescript("""
+            CREATE TABLE rows (
+                number INTEGER PRIMARY KEY, line INT, state TEXT, problem TEXT, slot BLOB, digest BLOB,
+                exported_id TEXT, memory_id TEXT, follows_seq INT DEFAULT 0, memory BLOB
+            );
+            CREATE INDEX by_slot ON rows (slot, number);
+            CREATE INDEX by_exported_id ON rows (exported_id) WHERE exported_id IS NOT NULL;
+        """)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def add(self, line: int, memory: dict[str, Any], exported_id: str | None) -> None:
+        """Rows in one slot replace each other: of a fact's A, B, A, the last is no mere repeat."""
+        whole = slot = digest(memory, exported_id)
+        if "fact_key" in memory:
+            parts = ("fact_key", "visibility", "pool_id", "agent_id", "valid_from", "known_at")
+            slot = digest(*map(memory.get, parts))
+        latest = "SELECT digest FROM rows WHERE slot = ? ORDER BY number DESC LIMIT 1"
+        state = "repeat" if self.database.execute(latest, (slot,)).fetchone() == (whole,) else "new"
+        self.database.execute(
+            "INSERT INTO rows (line, state, slot, digest, exported_id, memory) VALUES (?, ?, ?, ?, ?, ?)",
+            (line, state, slot, whole, exported_id, msgspec.json.encode(memory)),
+        )
+
+    def add_bad(self, line: int, problem: str) -> None:
+        problem = problem.encode(errors="backslashreplace").decode()
+        self.database.execute("INSERT INTO rows (line, state, problem) VALUES (?, 'bad', ?)", (line, problem))
+
+    def mark(
+        self, entry: Entry, state: State, *, memory_id: str | None = None, problem: str | None = None
+    ) -> None:
+        self.database.execute(
+            "UPDATE rows SET state = ?, memory_id = ?, problem = ? WHERE number = ?",
+            (state, memory_id, problem, entry.number),
+        )
+
+    def set_follows(self, entry: Entry, seq: int) -> None:
+        self.database.execute("UPDATE rows SET follows_seq = ? WHERE number = ?", (seq, entry.number))
+
+    def new_entries(self) -> Iterator[Entry]:
+        """In the file's order. Entries may be marked meanwhile."""
+        page = (
+            "SELECT number, line, memory, slot, follows_seq FROM rows "
+            "WHERE number > ? AND state = 'new' ORDER BY number LIMIT ?"
+        )
+        number = 0
+        while found := self.database.execute(page, (number, _PAGE)).fetchall():
+            for number, line, memory, slot, follows_seq in found:
+                yield Entry(number, line, msgspec.json.decode(memory), len(memory), slot, follows_seq)
+
+    def place_in_slot(self, entry: Entry) -> tuple[bool, bool]:
+        """Whether an earlier row of its slot is still to be written, and whether it is the slot's last."""
+        nearest = "SELECT state FROM rows WHERE slot = ? AND state != 'repeat' AND number {} LIMIT 1"
+        before, after = (
+            self.database.execute(nearest.format(side), (entry.slot, entry.number)).fetchone()
+            for side in ("< ? ORDER BY number DESC", "> ?")
+        )
+        return before == ("new",), after is None
+
+    def exported(self, exported_id: str) -> tuple[int, State, str | None] | None:
+        """The number, state and present id of the row that had this id in an export."""
+        query = "SELECT number, state, memory_id FROM rows WHERE exported_id = ? LIMIT 1"
+        return self.database.execute(query, (exported_id,)).fetchone()
+
+    def problems(self) -> Iterator[tuple[int, int, str]]:
+        """The number, line and problem of each bad row."""
+        return self.database.execute("SELECT number, line, problem FROM rows WHERE state = 'bad' ORDER BY 1")
+
+    def count(self, state: State) -> int:
+        return self.database.execute("SELECT count(*) FROM rows WHERE state = ?", (state,)).fetchone()[0]
