@@ -27,14 +27,8 @@ def run_lengths(starts: Ints, total: int) -> Ints:
     lengths = np.empty_like(starts)
     lengths[:-1] = starts[1:]
     lengths[-1:] = total
-    return lengths - starts
-
-
-def ranges(starts: NDArray[Any], stops: NDArray[Any]) -> Ints:
-    """The ranges from each start to its stop, end to end."""
-    sizes = (stops - starts).astype(np.int64)
-    shifts = (stops - sizes.cumsum()).repeat(sizes)
-    return shifts + np.arange(len(shifts))
+    lengths -= starts
+    return lengths
 
 
 def among(hashes: NDArray[Any], wanted: NDArray[Any]) -> Ints:

@@ -4,15 +4,21 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Bools, Codes, Floats32, Ints, nth_largest
 from .index import SearchIndex
-from .segment import Occurrences, Segment
+from .segment import ROW_SHIFT, Segment
 from .vectors import inverse_norms
+
+
+class Occurrences(NamedTuple):
+    bounds: Ints  # the nth code's occurrences are bounds[n] to bounds[n + 1], by position
+    positions: Ints
+    postings: Codes
 
 
 @dataclass
@@ -46,17 +52,25 @@ class Corpus:
         """The number of content terms at each position; 0 where it is not visible."""
         lengths = np.zeros(len(self.visible), np.uint32)
         for segment, span in self._segments:
-            np.multiply(segment.lengths[: span.stop - span.start], self.visible[span], out=lengths[span])
+            lengths[span] = segment.lengths[: span.stop - span.start]
+        lengths *= self.visible
         return lengths
 
     def occurrences(self, wanted: Codes) -> Occurrences:
-        """Where the distinct, ascending codes stand in visible rows. At least one row must be visible."""
-        found = [(segment.occurrences(wanted, self.visible[span]), span) for segment, span in self._segments]
-        return Occurrences(
-            np.concatenate([part.codes for part, _ in found]),
-            np.concatenate([part.rows + span.start for part, span in found]),
-            np.concatenate([part.places for part, _ in found]),
-        )
+        """Where the codes stand in visible rows, of which there must be one."""
+        found = [segment.find(wanted, span.stop - span.start) for segment, span in self._segments]
+        by_code = [each for of_code in zip(*found, strict=True) for each in of_code]
+        sizes = np.array([len(each) for each in by_code])
+        postings = np.concatenate(by_code)
+        positions = np.array([span.start for _, span in self._segments] * len(wanted)).repeat(sizes)
+        positions += postings >> ROW_SHIFT
+        bounds = np.zeros(len(wanted) + 1, np.int64)
+        bounds[1:] = sizes.cumsum()[len(found) - 1 :: len(found)]
+        seen = self.visible.take(positions)
+        if seen.all():
+            return Occurrences(bounds, positions, postings)
+        kept = seen.nonzero()[0]
+        return Occurrences(kept.searchsorted(bounds), positions[kept], postings[kept])
 
     def cosines(self, vector: bytes) -> Floats32:
         """At each visible position, the best cosine between any of its windows and any of `vector`'s."""

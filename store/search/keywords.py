@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, run_lengths, run_starts
+from .arrays import Codes, Floats, Ints, run_lengths
 from .corpus import Corpus
-from .segment import Occurrences
+from .segment import FOLLOWER, LEADS
 from .text import query_terms, term_code
 
 K1 = 1.0
@@ -22,50 +22,47 @@ class KeywordMatches(NamedTuple):
 
 
 def match_keywords(corpus: Corpus, text: str) -> KeywordMatches:
-    size = len(corpus.visible)
     phrase, exact = ([term_code(term) for term in terms] for terms in query_terms(text))
-    numbers = {code: number for number, code in enumerate(dict.fromkeys(phrase + exact))}
-    if not numbers:
-        return KeywordMatches(np.zeros(size), np.empty(0, np.int64))
-    codes = np.array(list(numbers), np.uint32)
-    ascending = codes.argsort()
-    wanted = codes[ascending]
-    found = corpus.occurrences(wanted)
-    terms = ascending[wanted.searchsorted(found.codes)]
-    keys = terms * size + found.rows
-    pairs = sorted({numbers[first] * len(numbers) + numbers[second] for first, second in pairwise(phrase)})
-    if pairs:
-        pair_terms, pair_rows = _adjacent(found, terms, np.array(pairs), len(numbers))
-        keys = np.concatenate((keys, (len(numbers) + pair_terms) * size + pair_rows))
-    leading = found.rows[found.places == 0] if phrase else found.rows[:0]
-    return KeywordMatches(_bm25(corpus, keys, len(numbers)), leading)
+    codes = list(dict.fromkeys(phrase + exact))
+    if not codes:
+        return KeywordMatches(np.zeros(len(corpus.visible)), np.empty(0, np.int64))
+    bounds, positions, postings = corpus.occurrences(np.array(codes, np.uint32))
+    leading = positions[(postings[: bounds[len(set(phrase))]] & LEADS != 0).nonzero()[0]]
+
+    # A pair is scored as one more term, whose occurrences are those of its first word with the right follower.
+    edges: list[int] = bounds.tolist()
+    spans = dict(zip(codes, pairwise(edges), strict=True))
+    followers: Codes = postings & FOLLOWER
+    columns = [positions]
+    for first, second in dict.fromkeys(pairwise(phrase)):
+        start, stop = spans[first]
+        if start < stop:
+            columns.append(positions[start:stop].compress(followers[start:stop] == second & FOLLOWER))
+            edges.append(edges[-1] + len(columns[-1]))
+    return KeywordMatches(_bm25(corpus, np.concatenate(columns), np.array(edges), len(codes)), leading)
 
 
-def _adjacent(found: Occurrences, terms: Ints, pairs: Ints, term_count: int) -> tuple[Ints, Ints]:
-    """Which of the query's pairs stand side by side in a row, and in which rows."""
-    firsts = (found.places[1:] == found.places[:-1] + 1).nonzero()[0]
-    firsts = firsts[found.rows[firsts] == found.rows[firsts + 1]]
-    seen = terms[firsts] * term_count + terms[firsts + 1]
-    numbers = pairs.searchsorted(seen)
-    asked = pairs.take(numbers, mode="clip") == seen
-    return numbers[asked], found.rows[firsts[asked]]
+def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> Floats:
+    """Occurrences come term by term, so every row's terms are summed in the query's order."""
+    if not len(positions):
+        return np.zeros(len(corpus.visible))
+    begins = np.empty(len(positions) + 1, np.bool_)
+    np.not_equal(positions[1:], positions[:-1], out=begins[1:-1])
+    begins[bounds] = True
+    starts = begins[:-1].nonzero()[0]
+    counts = run_lengths(starts, len(positions)).astype(np.float32)
+    rows = positions[starts]
+    firsts = starts.searchsorted(bounds)
+    holders = firsts[1:] - firsts[:-1]
 
-
-def _bm25(corpus: Corpus, keys: Ints, single_terms: int) -> Floats:
-    """Each key is one occurrence: its term's number times the corpus's size, plus its position."""
-    size = len(corpus.visible)
-    if not len(keys):
-        return np.zeros(size)
-    keys.sort()  # so every row's terms are summed in the query's order
-    starts = run_starts(keys)
-    counts = run_lengths(starts, len(keys))
-    keys = keys[starts]
-    terms = keys // size
-    rows = keys - terms * size
     total = int(np.count_nonzero(corpus.visible))
-    lengths = corpus.lengths()
-    mean_length = max(int(lengths.sum()) / total, 1)
-    rarity = np.array([math.log(1 + (total - n + 0.5) / (n + 0.5)) for n in np.bincount(terms).tolist()])
+    rarity = np.array([math.log(1 + (total - n + 0.5) / (n + 0.5)) for n in holders.tolist()], np.float32)
     rarity[single_terms:] *= PAIR_WEIGHT
-    weights = rarity[terms] * counts / (counts + K1 * (1 - B) + K1 * B / mean_length * lengths[rows])
-    return np.bincount(rows, weights, size).astype(np.float64, copy=False)
+    lengths = corpus.lengths()
+    saturation = lengths.take(rows).astype(np.float32)
+    saturation *= K1 * B / max(int(lengths.sum()) / total, 1)
+    saturation += K1 * (1 - B)
+    saturation += counts
+    counts *= rarity.repeat(holders)
+    counts /= saturation
+    return np.bincount(rows, counts, len(corpus.visible)).astype(np.float64, copy=False)

@@ -6,24 +6,21 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .arrays import Bools, Codes, Floats32, Ints, Vectors, among, ranges, run_starts
+from .arrays import Codes, Floats32, Ints, Vectors, among, run_starts
 from .vectors import dot_products, inverse_norms
 
-_SCANNED_CODES = 4096  # up to here, reading every code is as quick as looking one up
-
-
-class Occurrences(NamedTuple):
-    """Where terms stand, in the order of rows and then of the text."""
-
-    codes: Codes
-    rows: Ints
-    places: Ints  # how many terms of the same row come before
+# A posting is one occurrence of a term, in 32 bits: its row, whether it leads that row, and the low bits of
+# the next term's code. Phrases are matched on those, without a second look at the text.
+ROW_SHIFT = 16
+LEADS = 1 << 15
+FOLLOWER = LEADS - 1
+MAX_ROWS = 1 << (32 - ROW_SHIFT)
 
 
 class _Postings(NamedTuple):
     codes: Codes  # distinct and ascending
     bounds: Codes
-    offsets: Codes  # offsets[bounds[n] : bounds[n + 1]] are where codes[n] stands
+    postings: Codes  # those of codes[n] are postings[bounds[n] : bounds[n + 1]], by row
 
 
 @dataclass(slots=True)
@@ -38,7 +35,7 @@ class Segment:
     postings: _Postings | None = None
 
     @classmethod
-    def of(cls, codes: Codes, vectors: Vectors, sizes: Codes, *, sealed: bool) -> Self:
+    def of(cls, codes: Codes, vectors: Vectors, sizes: Codes) -> Self:
         """`sizes` has a line for each row: its numbers of terms, content terms and vectors."""
         return cls(
             codes,
@@ -47,7 +44,7 @@ class Segment:
             vectors,
             _bounds(sizes[:, 2]),
             inverse_norms(vectors),
-            sealed,
+            sealed=False,
         )
 
     @classmethod
@@ -72,30 +69,42 @@ class Segment:
         self.postings = None
 
     def sort_postings(self) -> _Postings:
-        keys = self.codes.astype(np.uint64) << np.uint64(32)
-        keys |= np.arange(len(keys), dtype=np.uint64)
-        keys.sort()
-        codes = (keys >> np.uint64(32)).astype(np.uint32)
-        starts = run_starts(codes)
-        bounds = np.append(starts, len(codes)).astype(np.uint32)
-        self.postings = postings = _Postings(codes[starts], bounds, keys.astype(np.uint32))
+        self.postings = postings = self._sorted(np.arange(len(self.codes)), self._rows_of_codes())
         return postings
 
-    def occurrences(self, wanted: Codes, visible: Bools) -> Occurrences:
-        """Find the distinct, ascending codes `wanted` in the visible rows. `visible` may stop short."""
-        if self.sealed and len(self.codes) > _SCANNED_CODES:
-            codes, bounds, offsets = self.postings or self.sort_postings()
-            found = offsets[
-                ranges(bounds[codes.searchsorted(wanted)], bounds[codes.searchsorted(wanted, "right")])
-            ]
-            found.sort()
+    def find(self, wanted: Codes, rows: int) -> list[Codes]:
+        """For each wanted code, its postings in the first rows."""
+        if self.sealed:
+            codes, bounds, postings = self.postings or self.sort_postings()
         else:
-            found = among(self.codes, wanted).astype(np.uint32)
-        found = found[: found.searchsorted(self.code_bounds[len(visible)])]
-        rows = self.code_bounds.searchsorted(found, "right") - 1
-        kept = visible[rows]
-        found, rows = found[kept], rows[kept]
-        return Occurrences(self.codes[found], rows, (found - self.code_bounds[rows]).astype(np.int64))
+            offsets = among(self.codes, np.sort(wanted))
+            codes, bounds, postings = self._sorted(
+                offsets, self.code_bounds.searchsorted(offsets, "right") - 1
+            )
+        starts: list[int] = bounds[codes.searchsorted(wanted)].tolist()
+        stops: list[int] = bounds[codes.searchsorted(wanted, "right")].tolist()
+        found = [postings[start:stop] for start, stop in zip(starts, stops, strict=True)]
+        if rows == len(self):
+            return found
+        end = np.uint32(rows << ROW_SHIFT)
+        return [each[: each.searchsorted(end)] for each in found]
+
+    def _rows_of_codes(self) -> Ints:
+        return np.arange(len(self)).repeat(np.diff(self.code_bounds))
+
+    def _sorted(self, offsets: Ints, rows: Ints) -> _Postings:
+        after = offsets + 1
+        keys = (self.codes[offsets].astype(np.uint64) << 32).view(np.int64)
+        keys |= rows << ROW_SHIFT
+        keys |= (offsets == self.code_bounds[rows]) * LEADS
+        keys |= (self.codes.take(after, mode="clip") & FOLLOWER) * (after < self.code_bounds[1:][rows])
+        ordered = keys.view(np.uint64)
+        ordered.sort()
+        codes = (ordered >> 32).astype(np.uint32)
+        starts = run_starts(codes)
+        bounds = np.empty(len(starts) + 1, np.uint32)
+        bounds[:-1], bounds[-1] = starts, len(codes)
+        return _Postings(codes[starts], bounds, ordered.astype(np.uint32))
 
     def cosines(self, probe: Vectors, rows: int) -> Floats32:
         """For each of the first rows, its best window's cosine with one vector, times that vector's norm."""

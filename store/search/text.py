@@ -19,7 +19,7 @@ _PIECE = regex.compile(
     r"(?V1)(?P<quarter>(?<!\p{L})[Qq][1-4](?!\d)|(?<!\d)[1-4]Q(?!\p{L}))"
     r"|(?<=\b(?i:fy)'?)(?P<short_year>[0-9]{2}(?!\d))"
     r"|(?<=\p{Sc}[\d.,]{0,15}\d)(?P<scale>(?:[kKmMbBtT]|mm|MM)\b)"
-    r"|(?P<initials>\b[A-Z](?:\.[A-Z])+\b)"
+    r"|(?P<abbreviation>\b[A-Za-z][&/][A-Za-z]\b)|(?P<initials>\b[A-Z](?:\.[A-Z])+\b)"
     rf"|(?P<number>{_NUMBER})|(?P<unspaced>[{_UNSPACED}]+)"
     rf"|(?P<word>[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}]--[{_UNSPACED}]]*)"
     r"|(?<=\p{L})(?P<clitic>'(?i:s|t|d|m|re|ve|ll)\b)|(?P<mark>\S)"
@@ -111,12 +111,14 @@ def _analyse(chunk: str) -> _Chunk:
         bare = _IGNORED.sub("", unicodedata.normalize("NFKD", chunk))
         chunk = unicodedata.normalize("NFC", bare).translate(_PLAIN_MARKS)
     found = _Chunk([], [], [], [])
-    found.exact.extend(name.lower() for name in _COMPOUND.findall(chunk) if name.lower() != name.upper())
     for match in _PIECE.finditer(chunk):
         piece = match[0]
         match match.lastgroup:
             case "word":
                 _add_word(found, piece)
+            case "abbreviation":
+                found.content.append(piece.lower())
+                found.words.append(piece.lower())
             case "initials":
                 _add_word(found, piece.replace(".", ""))
             case "number":
@@ -135,6 +137,8 @@ def _analyse(chunk: str) -> _Chunk:
                 found.filler.append(piece)
             case _:
                 pass
+    names = [name.lower() for name in _COMPOUND.findall(chunk)]
+    found.exact.extend(name for name in names if name != name.upper() and name not in found.content)
     return found
 
 
@@ -162,5 +166,5 @@ def _stem(word: str) -> str:
         return _stemmer.stemWord(SPELLINGS.get(word, word))
 
 
-_cached_analyse = lru_cache(maxsize=1 << 14)(_analyse)
+_cached_analyse = lru_cache(maxsize=1 << 15)(_analyse)
 _cached_codes = lru_cache(maxsize=1 << 16)(_codes)
