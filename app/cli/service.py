@@ -173,7 +173,10 @@ def doctor() -> None:
 
     Downloads the model if it is missing, and changes no data. Exits with 1 if a check fails.
     """
-    from ..doctor import examine
+    try:
+        from ..doctor import examine
+    except ImportError as error:
+        raise click.ClickException(f"The installation is broken ({error}). Install it again.") from None
 
     colours = {"ok": "green", "note": "yellow", "fail": "red"}
     failed = False

@@ -5,8 +5,10 @@ import os
 import secrets
 import socket
 import subprocess
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn, Self
 
@@ -65,9 +67,10 @@ class ManagedNeo4j:
             (self.home / "conf" / "neo4j.conf").write_text(
                 config.neo4j_conf(self.port, self._settings.neo4j_heap)
             )
-            if not (self.home / "data" / "dbms" / "auth.ini").exists():
-                await self._set_password()
-            await self._boot()
+            with _first_start_guard(self.home / "data"):
+                if not (self.home / "data" / "dbms" / "auth.ini").exists():
+                    await self._set_password()
+                await self._boot()
         except OSError as error:
             await self.kill()
             raise ServiceError(
@@ -160,6 +163,25 @@ class ManagedNeo4j:
         while (status := self._process.poll()) is None:  # noqa: ASYNC110 (Popen has no event to await)
             await asyncio.sleep(POLL_SECONDS / 2)
         return status
+
+
+@contextmanager
+def _first_start_guard(data: Path) -> Generator[None]:
+    """Neo4j may not recover a store that it was still creating. Nothing was ever served from one."""
+    marker = data / "unfinished"
+    if marker.exists():
+        data.rename(data.with_name(f"data-unfinished-{time.time_ns()}"))
+    if data.exists():
+        yield
+        return
+    data.mkdir()
+    marker.touch()
+    yield
+    marker.unlink()
+    if sys.platform != "win32":  # a power cut must not bring the marker back
+        descriptor = os.open(data, os.O_RDONLY)
+        os.fsync(descriptor)
+        os.close(descriptor)
 
 
 def find_servers(home: Path) -> list[psutil.Process]:
