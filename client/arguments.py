@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import Any, Literal, Required, TypedDict, TypeVar, get_args, get_origin
+from typing import Any, Literal, Required, TypedDict, TypeVar
 
 from ..schema.basis import Basis
 from ..schema.fields import Kind, Status, Validity, Visibility
@@ -160,16 +160,3 @@ class ReceiptQuery(Paging, total=False):
     on: date | str | None
     shown_after: When | None
     shown_before: When | None
-
-
-def with_lists(arguments: Mapping[str, Any], shape: Any) -> dict[str, Any]:
-    """The arguments, with a lone string made a list wherever the TypedDict `shape` allows many."""
-    hints = shape.__annotations__
-    return {
-        name: [value] if isinstance(value, str) and _takes_many(hints.get(name)) else value
-        for name, value in arguments.items()
-    }
-
-
-def _takes_many(hint: object) -> bool:
-    return any(get_origin(choice) is Sequence for choice in get_args(hint))

@@ -39,11 +39,12 @@ class Connection(Generic[Http]):
         self.key = _checked_key(os.environ.get("MEMORY_API_KEY", "") if key is None else key)
         self.retries = retries
         self._owns_http = http is None
-        self.http: Http = http or self._http_class(
+        pool: Any = http or self._http_class(
             timeout=httpx.Timeout(timeout, connect=min(timeout or 10.0, 10.0)),
             # A proxy named in the environment must not be handed the key of a server on this machine.
             trust_env=httpx.URL(self.url).host not in ("127.0.0.1", "::1", "localhost"),
         )
+        self.http: Http = pool
 
     def with_key(self, key: str) -> Self:
         """A client for another caller, on this one's connections. It needs no closing of its own."""

@@ -10,6 +10,7 @@ import httpx
 import msgspec
 
 from ..schema.errors import InvalidInput
+from .arguments import AtBasis
 from .errors import UnexpectedReply, origin
 
 
@@ -39,16 +40,16 @@ def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def to_query(fields: Mapping[str, Any]) -> httpx.QueryParams:
-    """A list repeats its name, and whatever is not text goes as JSON."""
-    query: dict[str, list[str]] = {}
-    for name, value in msgspec.json.decode(to_json(stated(fields))).items():
-        if value == []:
-            # Left out of the URL, it would match everything instead of nothing.
-            raise InvalidInput(f"{name} is an empty list. Give it a value, or leave it out.", field=name)
-        items = cast(list[Any], value) if isinstance(value, list) else [value]
-        query[name] = [item if isinstance(item, str) else to_json(item).decode() for item in items]
-    return httpx.QueryParams(query)
+def to_query(fields: Mapping[str, Any]) -> dict[str, str]:
+    """Whatever is not text goes as JSON, so an empty list stays an empty list."""
+    values: dict[str, Any] = msgspec.json.decode(to_json(stated(fields)))
+    for name in AtBasis.__annotations__:
+        if values.get(name) == "":
+            # A blank in a URL counts as absent, which would turn a read of the past into one of today.
+            raise InvalidInput(f"{name} is blank. Give it a value, or leave it out.", field=name)
+    return {
+        name: value if isinstance(value, str) else to_json(value).decode() for name, value in values.items()
+    }
 
 
 def segment(identifier: str) -> str:

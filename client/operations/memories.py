@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
-import msgspec
-
 from ...schema.fields import Visibility
 from ...schema.memories import (
     Memories,
@@ -20,17 +18,15 @@ from ...schema.outcomes import Outcome
 from ...schema.relationships import Related, Relationship
 from ..arguments import (
     AtBasis,
-    Content,
     Dated,
     Idempotent,
     Listing,
     MemoryFields,
     OneOrMany,
     Storing,
-    with_lists,
 )
 from ..calls import Call, Pages, listing, operation
-from ..wire import segment, stated
+from ..wire import segment
 
 
 def memory_path(memory_id: str, action: str = "") -> str:
@@ -41,7 +37,7 @@ class MemoryOperations:
     @operation
     def store(self, text: str, **fields: Unpack[Storing]) -> Call[StoredMemory]:
         """Store one memory. Storing the same one again returns the first, with `duplicate` set."""
-        return Call("POST", "/v1/memories", StoredMemory, {"text": text, **with_lists(fields, Content)})
+        return Call("POST", "/v1/memories", StoredMemory, {"text": text, **fields})
 
     @operation
     def store_batch(
@@ -52,10 +48,7 @@ class MemoryOperations:
         **options: Unpack[Idempotent],
     ) -> Call[list[StoredMemory]]:
         """Store up to 5,000 memories, all or none. Returns one memory per input, in order."""
-        rows = [
-            row if isinstance(row, msgspec.Struct) else stated(with_lists(row, Content)) for row in memories
-        ]
-        fields = {"memories": rows, "on_duplicate": on_duplicate, **options}
+        fields = {"memories": list(memories), "on_duplicate": on_duplicate, **options}
         return Call("POST", "/v1/memories/batch", StoredBatch, fields).then(lambda batch: batch.memories)
 
     @operation

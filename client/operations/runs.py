@@ -4,7 +4,7 @@ from typing import Unpack
 
 from ...schema.memories import StoredBatch, StoredMemory
 from ...schema.runs import Run, Runs
-from ..arguments import Idempotent, Promoting, When, with_lists
+from ..arguments import Idempotent, Promoting, When
 from ..calls import Call, operation
 from ..wire import segment
 
@@ -43,9 +43,7 @@ class RunOperations:
     def promote_run(self, run_id: str, **choice: Unpack[Promoting]) -> Call[list[StoredMemory]]:
         """Copy a run's memories into the real data, known from now."""
         path = f"/v1/runs/{segment(run_id)}/promote"
-        return Call("POST", path, StoredBatch, with_lists(choice, Promoting)).then(
-            lambda batch: batch.memories
-        )
+        return Call("POST", path, StoredBatch, choice).then(lambda batch: batch.memories)
 
     @operation
     def delete_run(self, run_id: str, **options: Unpack[Idempotent]) -> Call[Run]:

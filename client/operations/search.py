@@ -4,7 +4,7 @@ from typing import Unpack
 
 from ...schema.search import Context, SearchResults
 from ...schema.statistics import Statistics, Timeline, Trending
-from ..arguments import FilteredRead, Filters, Ranking, with_lists
+from ..arguments import FilteredRead, Ranking
 from ..calls import Call, operation
 
 
@@ -12,7 +12,7 @@ class SearchOperations:
     @operation
     def search(self, query: str, *, explain: bool = False, **options: Unpack[Ranking]) -> Call[SearchResults]:
         """Find the memories that best answer a query, by keyword and by meaning."""
-        fields = {"query": query, "explain": explain, **with_lists(options, Filters)}
+        fields = {"query": query, "explain": explain, **options}
         return Call("POST", "/v1/search", SearchResults, fields)
 
     @operation
@@ -20,7 +20,7 @@ class SearchOperations:
         self, query: str, *, max_tokens: int | None = None, **options: Unpack[Ranking]
     ) -> Call[Context]:
         """Get the best memories as one text for a prompt, within a token budget."""
-        fields = {"query": query, "max_tokens": max_tokens, **with_lists(options, Filters)}
+        fields = {"query": query, "max_tokens": max_tokens, **options}
         return Call("POST", "/v1/context", Context, fields)
 
     @operation

@@ -6,15 +6,12 @@ from ...schema.memories import Memories, Memory, StoredMemory
 from ...schema.trust import Expired, Forgotten, History, Tombstone, TombstonePage
 from ..arguments import (
     AtBasis,
-    Content,
     Correcting,
     Dated,
     Expiring,
-    Filters,
     Idempotent,
     Sharing,
     TombstoneQuery,
-    with_lists,
 )
 from ..calls import Call, Pages, listing, operation
 from ..wire import segment
@@ -27,7 +24,7 @@ class TrustOperations:
         self, memory_id: str, text: str | None = None, *, reason: str, **changes: Unpack[Correcting]
     ) -> Call[StoredMemory]:
         """Replace a wrong memory and its copies. Returns the new one; the wrong text is refused from now."""
-        fields = {"text": text, "reason": reason, **with_lists(changes, Content)}
+        fields = {"text": text, "reason": reason, **changes}
         return Call("POST", memory_path(memory_id, "correct"), StoredMemory, fields)
 
     @operation
@@ -46,7 +43,7 @@ class TrustOperations:
     @operation
     def expire_matching(self, **filters: Unpack[Expiring]) -> Call[Expired]:
         """Expire every memory of yours that matches. At least one filter is required."""
-        return Call("POST", "/v1/memories/expire", Expired, with_lists(filters, Filters))
+        return Call("POST", "/v1/memories/expire", Expired, filters)
 
     @operation
     def dispute(self, memory_id: str, *, reason: str, **options: Unpack[Dated]) -> Call[Memory]:
@@ -123,5 +120,5 @@ class TrustOperations:
         self, *, cascade: bool = False, dry_run: bool = False, **filters: Unpack[Expiring]
     ) -> Call[Forgotten]:
         """Erase every memory that matches. At least one filter is required. For admins."""
-        fields = {"cascade": cascade, "dry_run": dry_run, **with_lists(filters, Filters)}
+        fields = {"cascade": cascade, "dry_run": dry_run, **filters}
         return Call("POST", "/v1/memories/forget", Forgotten, fields)
