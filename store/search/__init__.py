@@ -1,4 +1,4 @@
-"""Search: text, vectors, the in-process projection, and ranking."""
+"""Ranking over what a caller can see: text analysis, vectors and their fusion."""
 
 import os
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Codes, Floats, Ints, run_lengths
+from .arrays import Codes, Floats32, Ints, run_lengths
 from .corpus import Corpus
 from .segment import FOLLOWER, LEADS
 from .text import query_terms, term_code
@@ -17,7 +17,7 @@ PAIR_WEIGHT = 0.4
 
 
 class KeywordMatches(NamedTuple):
-    scores: Floats  # at each position; above 0 where a visible row holds a term of the query
+    scores: Floats32  # at each position; above 0 where a visible row holds a term of the query
     leading: Ints  # the positions whose first term is in the query
 
 
@@ -25,7 +25,7 @@ def match_keywords(corpus: Corpus, text: str) -> KeywordMatches:
     phrase, exact = ([term_code(term) for term in terms] for terms in query_terms(text))
     codes = list(dict.fromkeys(phrase + exact))
     if not codes:
-        return KeywordMatches(np.zeros(len(corpus.visible)), np.empty(0, np.int64))
+        return KeywordMatches(np.zeros(len(corpus.visible), np.float32), np.empty(0, np.int64))
     bounds, positions, postings = corpus.occurrences(np.array(codes, np.uint32))
     leading = positions[(postings[: bounds[len(set(phrase))]] & LEADS != 0).nonzero()[0]]
 
@@ -42,10 +42,11 @@ def match_keywords(corpus: Corpus, text: str) -> KeywordMatches:
     return KeywordMatches(_bm25(corpus, np.concatenate(columns), np.array(edges), len(codes)), leading)
 
 
-def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> Floats:
+def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> Floats32:
     """Occurrences come term by term, so every row's terms are summed in the query's order."""
+    scores = np.zeros(len(corpus.visible), np.float32)
     if not len(positions):
-        return np.zeros(len(corpus.visible))
+        return scores
     begins = np.empty(len(positions) + 1, np.bool_)
     np.not_equal(positions[1:], positions[:-1], out=begins[1:-1])
     begins[bounds] = True
@@ -60,9 +61,10 @@ def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> F
     rarity[single_terms:] *= PAIR_WEIGHT
     lengths = corpus.lengths()
     saturation = lengths.take(rows).astype(np.float32)
-    saturation *= K1 * B / max(int(lengths.sum()) / total, 1)
+    saturation *= K1 * B / max(int(lengths.sum(dtype=np.uint32)) / total, 1)
     saturation += K1 * (1 - B)
     saturation += counts
     counts *= rarity.repeat(holders)
     counts /= saturation
-    return np.bincount(rows, counts, len(corpus.visible)).astype(np.float64, copy=False)
+    np.add.at(scores, rows, counts)
+    return scores

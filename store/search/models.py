@@ -64,7 +64,7 @@ class OnnxModel:
             self.tokenizer: Any = cast(Any, tokenizers).Tokenizer.from_file(str(folder / _TOKENIZER))
         except Exception as error:  # both libraries raise bare exceptions
             raise StartupError(
-                f"The model in {folder} cannot be opened ({_first_line(error)}). Replace or delete the folder."
+                f"The model in {folder} cannot be opened ({_first_line(error)}). Replace or delete it."
             ) from error
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
@@ -101,7 +101,8 @@ def _locate(model: str, cache_dir: Path) -> Path:
         for name, digest in pin.digests.items():
             _fetch_checked(model, name, folder, pin.revision, digest)
     elif _weights(folder) is None or not (folder / _TOKENIZER).is_file():
-        if not _download(model, _TOKENIZER, folder) or not any(_download(model, n, folder) for n in _WEIGHTS):
+        found = _download(model, _TOKENIZER, folder)
+        if not (found and any(_download(model, name, folder) for name in _WEIGHTS)):
             raise StartupError(
                 f"Could not download {_TOKENIZER} and ONNX weights of {model}. "
                 "Check the name and the network, or give a folder that holds them."

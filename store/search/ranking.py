@@ -4,7 +4,7 @@ import numpy as np
 
 from .corpus import Corpus
 from .query import Hit, Query
-from .relevance import decay, relevance
+from .relevance import Relevance
 from .session_boost import with_sessions
 
 __all__ = ["RANKER_VERSION", "Corpus", "Hit", "Query", "nearest", "rank"]
@@ -18,13 +18,13 @@ def rank(corpus: Corpus, query: Query) -> list[Hit]:
     """The best `query.limit` rows, best first. Without a model, only rows that match a keyword."""
     if query.limit < 1 or not corpus.visible.any():
         return []
-    found = relevance(corpus, query)
-    factors = decay(corpus, found, query.as_of, query.half_life_days) if query.half_life_days else None
+    found = Relevance(corpus, query)
+    factors = found.decay(query.as_of, query.half_life_days) if query.half_life_days else None
     prospects = found.total if factors is None else found.total * factors
     pool = with_sessions(corpus, found, corpus.contenders(prospects, max(CANDIDATES, query.limit)))
     at = pool.positions
 
-    parts = {name: part[at].astype(np.float64) for name, part in (found.matches | found.bonuses).items()}
+    parts = {name: part.astype(np.float64) for name, part in (found.matches(at) | found.bonuses(at)).items()}
     parts |= {"session": pool.session, "neighbours": pool.neighbours}
     scores = np.zeros(len(at))
     for part in parts.values():

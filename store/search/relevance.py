@@ -1,7 +1,7 @@
 """How well each memory answers a query on its own, before its session is considered."""
 
 import re
-from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -12,78 +12,91 @@ from .periods import named_periods
 from .query import Query
 from .vocabulary import STOP_WORDS
 
-MEANING_WEIGHT = 0.5
-MEANING_RANGE = 0.3  # a cosine this far below the best one counts for nothing
+MEANING_WEIGHT = 0.6
 SUBJECT_WEIGHT = 0.3
 PERIOD_WEIGHT = 1.0
 
-_FAINT = 1 / 1024  # keeps what is out of range in order of cosine, behind everything else
+_UNRELATED = 0.15 * MEANING_WEIGHT
 _NAME = re.compile(r"\^?\w+(?:[./&=:@-]\w+)*")
-_MAX_NAMES = 24
+_MAX_LABELS = 72
 _MICROSECONDS_PER_DAY = 86_400_000_000
 _EXACT_HALF_LIVES = 30
 
 
-@dataclass
 class Relevance:
-    """Arrays by position. Only eligible positions hold anything of meaning."""
+    """`total` is above 0 exactly at the positions that may be returned.
 
-    eligible: Bools
-    cosines: Floats32 | None
-    matches: dict[str, Floats32]  # what the text says; its session shares in these
-    bonuses: dict[str, Floats32]  # whom and when it is about
-    matched: Floats32  # the sum of `matches`; 0 where not eligible
-    total: Floats32  # the sum of both; 0 where not eligible
+    It alone is worked out for every position, in place: at a million rows, each new array costs milliseconds.
+    """
+
+    def __init__(self, corpus: Corpus, query: Query) -> None:
+        self._corpus = corpus
+        self._keyword, leading = match_keywords(corpus, query.text)
+        self._keyword /= self._keyword.max() or 1
+        self.cosines = corpus.cosines(query.vector) if query.vector and corpus.dimensions else None
+        if self.cosines is None:
+            eligible, self.total = self._keyword > 0, self._keyword.copy()
+        else:
+            eligible = corpus.visible
+            if query.similarity_threshold is not None:
+                eligible = eligible & (self.cosines >= query.similarity_threshold)
+            lifted = _lift(self.cosines)
+            lifted *= eligible
+            self._closest = float(lifted.max()) or 1.0
+            self.total = _meaning(lifted, self._closest)
+            self.total += self._keyword
+
+        on_subject = np.zeros(len(eligible), np.bool_)
+        for positions in (leading, *_named(corpus, query.text)):
+            on_subject[positions] = True
+        self._bonuses = {"subject": (on_subject, np.float32(SUBJECT_WEIGHT))}
+        if periods := named_periods(query.text, query.as_of, query.timezone):
+            self._bonuses["period"] = (_dated_in(corpus, periods), np.float32(PERIOD_WEIGHT))
+        for earned, weight in self._bonuses.values():
+            self.total[earned.nonzero()[0]] += weight
+        self.total *= eligible
+
+    def matches(self, at: Ints) -> dict[str, Floats32]:
+        """The parts of a score that come from what a memory says. Its session shares in these."""
+        if self.cosines is None:
+            return {"keyword": self._keyword[at]}
+        return {"keyword": self._keyword[at], "meaning": _meaning(_lift(self.cosines[at]), self._closest)}
+
+    def matched(self, at: Ints) -> Floats32:
+        return reduce(np.add, self.matches(at).values()) * (self.total[at] > 0)
+
+    def bonuses(self, at: Ints) -> dict[str, Floats32]:
+        """The parts that come from whom and when it is about."""
+        return {name: earned[at] * weight for name, (earned, weight) in self._bonuses.items()}
+
+    def decay(self, as_of: int, half_life_days: float) -> Floats:
+        """A factor for each position that halves with each half-life of age."""
+        halvings = np.maximum(as_of - self._corpus.known_at, 0) / max(
+            half_life_days * _MICROSECONDS_PER_DAY, 1
+        )
+        # Being new must not lift a memory that has nothing to do with the query.
+        unrelated = (self.total < _UNRELATED) & (self._keyword == 0)
+        np.maximum(halvings, unrelated * (halvings * (self.total > 0)).max(), out=halvings)
+        # Far back the decay slows, so that old memories keep distinct scores instead of all reaching 0.
+        slowed = np.log(np.maximum(halvings / _EXACT_HALF_LIVES, 1))
+        slowed += 1
+        slowed *= _EXACT_HALF_LIVES
+        np.minimum(halvings, slowed.clip(max=900), out=halvings)
+        return np.exp2(np.negative(halvings, out=halvings), out=halvings)
 
 
-def relevance(corpus: Corpus, query: Query) -> Relevance:
-    found = match_keywords(corpus, query.text)
-    keyword = found.scores.astype(np.float32)
-    keyword /= keyword.max() or 1
-    matches = {"keyword": keyword}
-    cosines = None
-    if query.vector and corpus.dimensions:
-        cosines = corpus.cosines(query.vector)
-        matches["meaning"] = _meaning(cosines, corpus.visible)
-        eligible = corpus.visible
-        if query.similarity_threshold is not None:
-            eligible = eligible & (cosines >= query.similarity_threshold)
-        matched = keyword + matches["meaning"]
-        matched *= eligible
-    else:
-        eligible, matched = keyword > 0, keyword
-    subject = np.zeros(len(keyword), np.float32)
-    for positions in (found.leading, *_named(corpus, query.text)):
-        subject[positions] = SUBJECT_WEIGHT
-    bonuses = {"subject": subject}
-    total = matched + subject
-    if periods := named_periods(query.text, query.as_of, query.timezone):
-        bonuses["period"] = _dated_in(corpus, periods) * np.float32(PERIOD_WEIGHT)
-        total += bonuses["period"]
-    total *= eligible
-    return Relevance(eligible, cosines, matches, bonuses, matched, total)
+def _lift(cosines: Floats32) -> Floats32:
+    """Above 0, so that a mask can be a product."""
+    return cosines + np.float32(1.01)
 
 
-def decay(corpus: Corpus, found: Relevance, as_of: int, half_life_days: float) -> Floats:
-    """A factor for each position that halves with each half-life of age."""
-    half_life = max(half_life_days * _MICROSECONDS_PER_DAY, 1)
-    halvings = np.maximum(as_of - corpus.known_at, 0) / half_life
-    # Far back the decay slows, so that old memories keep distinct scores instead of all reaching 0.
-    ancient = halvings > _EXACT_HALF_LIVES
-    slowed = _EXACT_HALF_LIVES * (1 + np.log(halvings[ancient] / _EXACT_HALF_LIVES))
-    halvings[ancient] = np.minimum(slowed, 900)
-    # Being new must not lift a memory that has nothing to do with the query.
-    halvings[found.total <= 3 * _FAINT] = halvings.max(where=found.eligible, initial=0)
-    return np.exp2(-halvings)
-
-
-def _meaning(cosines: Floats32, visible: Bools) -> Floats32:
-    lifted = cosines + np.float32(1.5)  # above 0, so that the mask can be a product
-    lifted *= visible
-    meaning = lifted - (lifted.max() - np.float32(MEANING_RANGE))
-    meaning *= np.float32(MEANING_WEIGHT / MEANING_RANGE)
-    lifted *= np.float32(_FAINT)
-    return np.maximum(meaning, lifted, out=meaning)
+def _meaning(lifted: Floats32, closest: float) -> Floats32:
+    """In place: the eighth power of the ratio to the closest, which halves about every 0.13 of cosine."""
+    lifted *= np.float32(1 / closest)
+    for _ in range(3):
+        lifted *= lifted
+    lifted *= np.float32(MEANING_WEIGHT)
+    return lifted
 
 
 def _named(corpus: Corpus, text: str) -> list[Ints]:
@@ -94,7 +107,7 @@ def _named(corpus: Corpus, text: str) -> list[Ints]:
             labels |= dict.fromkeys(
                 [("agent_name", name.lower()), ("symbols", name), ("symbols", name.upper())]
             )
-        if len(labels) >= 3 * _MAX_NAMES:
+        if len(labels) >= _MAX_LABELS:
             break
     return [positions for label in labels if len(positions := corpus.labelled(*label))]
 

@@ -24,7 +24,7 @@ def with_sessions(corpus: Corpus, found: Relevance, candidates: Ints) -> Pool:
     """The candidates and the best of their sessions, each with its gains. No session means one of its own."""
     sessions = corpus.session[candidates]
     alone = candidates[sessions == 0]
-    single = Pool(alone, np.zeros(len(alone)), found.matched[alone].astype(np.float64))
+    single = Pool(alone, np.zeros(len(alone)), found.matched(alone).astype(np.float64))
     if len(alone) == len(candidates):
         return single
     shared = _shared(corpus, found, candidates, np.sort(sessions[sessions != 0]))
@@ -35,7 +35,7 @@ def _shared(corpus: Corpus, found: Relevance, candidates: Ints, sessions: Ints) 
     members = among(corpus.session, sessions)
     members = _in_sequence(corpus, members[corpus.visible[members]])
     session = corpus.session[members]
-    matched = found.matched[members]
+    matched = found.matched(members)
     neighbours = np.zeros(len(members), np.float32)
     for gap, weight in enumerate(NEIGHBOUR_WEIGHTS, 1):
         neighbours[gap:] += np.float32(weight) * matched[:-gap] * (session[gap:] == session[:-gap])
@@ -43,7 +43,7 @@ def _shared(corpus: Corpus, found: Relevance, candidates: Ints, sessions: Ints) 
     best = np.maximum.reduceat(matched, starts).repeat(run_lengths(starts, len(members)))
     own = found.total[members] + neighbours
 
-    eligible = found.eligible[members]
+    eligible = found.total[members] > 0
     is_candidate = np.zeros(len(corpus.visible), np.bool_)
     is_candidate[candidates] = True
     kept = is_candidate[members]
