@@ -25,8 +25,9 @@ class JsonFile:
         self._encoding = find_encoding(path, hints.encoding, self.layout)
         with path.open(encoding=self._encoding) as file:
             starts = (text for text in iter(lambda: file.readline(limits.PAYLOAD_BYTES), "") if text.strip())
-            first, second = next(starts, "").strip(), next(starts, "")
-        spans_lines = first == "{" or first.startswith("[")
+            first = next(starts, "").strip()
+            spans_lines = first == "{" or first.startswith("[")
+            second = "" if spans_lines else next(starts, "")
         self._by_line = not spans_lines and (
             by_line or bool(second and _parse_line(1, first).problem is None)
         )

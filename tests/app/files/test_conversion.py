@@ -1,0 +1,243 @@
+import csv
+import io
+import json
+import tracemalloc
+import unicodedata
+from datetime import date, datetime
+from decimal import Decimal
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from finagent_memory.app.files.conversion import Conversion, Options
+from finagent_memory.app.files.formulas import guard, unguard
+from finagent_memory.app.files.rows import BadRow, FileError
+
+HEADER = ["Title", "Date", "Ticker", "Price"]
+ROWS = [
+    ['"Nothing but net", says JPMorgan', "2008-01-02", "JPM", 1447.16],
+    ["Société Générale loses €4.9bn; shares halted", "2008-01-24", "GLE", 1352],
+]
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+MEMORIES = [
+    {"text": text, "known_at": day, "symbols": [ticker], "payload": {"price": price}}
+    for text, day, ticker, price in ROWS
+]
+
+
+def table(rows=(HEADER, *ROWS), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return text.getvalue()
+
+
+def with_dates(*dates):
+    return [HEADER, *([row[0], day, *row[2:]] for row, day in zip(ROWS, dates, strict=True))]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def parquet(**changed):
+    columns = {name: [record[name] for record in RECORDS] for name in HEADER}
+    pyarrow.parquet.write_table(pyarrow.table(columns | changed), saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The memories of a file, with `(line, problem)` in the place of a bad row."""
+
+    def read(content, name="rows.csv", fields=None, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        conversion = Conversion(path, Options(fields or {}, **options))
+        results = []
+        for row in conversion.table.rows():
+            try:
+                results.append(conversion.memory(row))
+            except BadRow as error:
+                results.append((row.line, str(error)))
+        return results
+
+    return read
+
+
+FORMS = {
+    "clean.csv": table(),
+    "bom.csv": table().encode("utf-8-sig"),
+    "utf-16.txt": table(delimiter="\t").encode("utf-16"),
+    "utf-16-without-bom.csv": table().encode("utf-16-be"),
+    "windows-1252.csv": table().encode("cp1252"),
+    "decomposed-accents.csv": unicodedata.normalize("NFD", table()),
+    "semicolons.csv": table(delimiter=";"),
+    "decimal-comma.csv": table(delimiter=";").replace("1447.16", "1.447,16").replace("1352", "1.352"),
+    "thousands.csv": table().replace("1447.16", '"1,447.16"').replace("1352", '"1,352"'),
+    "sep-line.csv": "sep=|\n" + table(delimiter="|"),
+    "crlf.csv": table(lineterminator="\r\n"),
+    "cr.csv": table(lineterminator="\r"),
+    "title.csv": table([["Headlines", "", "", ""], ["Source", "Reuters"], [], HEADER, *ROWS]),
+    "blank-rows.csv": table([[], HEADER, ROWS[0], ["", "", "", ""], [" "], ROWS[1], []]),
+    "joined.csv": table([HEADER, ROWS[0], HEADER, ROWS[1]]),
+    "header-case.CSV": table([["TITLE ", "date", " tIcKeR", "PRICE"], *ROWS]),
+    "serials.csv": table(with_dates(39449, 39471)),
+    "epoch-seconds.csv": table(with_dates(1199232000, 1201132800)),
+    "epoch-milliseconds.csv": table(with_dates(1199232000000, 1201132800000)),
+    "day-first.csv": table(with_dates("02/01/2008", "24/01/2008")),
+    "month-first.csv": table(with_dates("1/2/2008", "1/24/2008")),
+    "month-names.csv": table(with_dates("2 Jan 2008", "January 24, 2008")),
+    "quoted.tsv": table(delimiter="\t"),
+    "unquoted.tsv": "".join("\t".join(map(str, row)) + "\n" for row in (HEADER, *ROWS)),
+    "list.json": json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"title": "News", "links": [{"rel": "self"}], "data": {"items": RECORDS}}),
+    "utf-16.json": json.dumps(RECORDS).encode("utf-16"),
+    "lines.jsonl": "\r\n\r\n".join(map(json.dumps, RECORDS)),
+    "lines.json": "\n".join(map(json.dumps, RECORDS)),
+    "indented.jsonl": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "date-cells.xlsx": workbook(News=with_dates(datetime(2008, 1, 2), date(2008, 1, 24))),
+    "title.xlsx": workbook(About=[["Made by hand"]], News=[["Headlines"], [], *with_dates(39449, 39471)]),
+    "misnamed.csv": workbook(News=[HEADER, *ROWS]),
+    "plain.parquet": parquet(),
+    "pandas.parquet": parquet(
+        Date=pyarrow.array([datetime(2008, 1, 2), datetime(2008, 1, 24)], pyarrow.timestamp("ns")),
+        Ticker=[["JPM"], ["GLE"]],
+        Price=[Decimal("1447.16"), Decimal("1352.00")],
+        __index_level_0__=[4, 7],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_file_as_people_save_it_gives_the_clean_files_memories(read, name):
+    assert json.dumps(read(FORMS[name], name), sort_keys=True) == json.dumps(MEMORIES, sort_keys=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("a.csv", "", "empty"),
+        ("a.csv", "Title,Date\n", "no rows"),
+        ("a.csv", "Price,Date\n1,2008-01-02\n", "--text.*price, date"),
+        ("a.csv", 'Title,Price\n"Open,1\nNext,2\n', "Line 2 opens a quote"),
+        ("a.csv", "Title\nРынок падает\n".encode("cp1251"), "Line 2.*--encoding"),
+        ("a.csv", "Title\nSociété\n".encode() + b"G\xe9n\xe9rale\n", "Line 3.*--encoding"),
+        ("a.csv", "Title,Date,Filed\nQ4,2008-01-02,2008-02-20\n", "date or filed.*--known-at"),
+        ("a.json", '[{"text": "a"},\n{"text": "b"', "Line 2 is not valid JSON"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
+        ("a.xlsx", workbook(A=[HEADER, *ROWS], B=[HEADER, *ROWS]), "A, B.*--sheet"),
+        ("a.xlsx", workbook(A=[HEADER, *ROWS])[:900], "damaged"),
+        ("a.xls", b"\xd0\xcf\x11\xe0 and so on", "Save it as"),
+        ("a.parquet", parquet()[:200], "Parquet"),
+    ],
+    ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
+)
+def test_a_file_that_cannot_be_read_safely_stops_with_advice(read, name, content, advice):
+    with pytest.raises(FileError, match=advice):
+        read(content, name)
+
+
+def test_options_settle_what_a_file_leaves_open(read):
+    assert read("Title\nРынок падает\n".encode("cp1251"), encoding="cp1251") == [{"text": "Рынок падает"}]
+    assert read(workbook(A=[HEADER, ROWS[0]], B=[HEADER, ROWS[1]]), "a.xlsx", sheet="b") == MEMORIES[1:]
+    assert read("Title~A\nTitle~B\nx~1\n", delimiter="~", header_line=2) == [
+        {"text": "x", "payload": {"b": 1}}
+    ]
+
+
+def test_bad_rows_carry_the_line_that_they_start_on(read):
+    lines = ["Title,Date", '"Two', 'lines",2008-01-02', "", ",2008-01-03", "Late,soon", "A, b,2008-01-04"]
+    good, *bad = read("\n".join([*lines, '"Odd" quote,2008-01-05', "Undated,", "Total,12"]))
+
+    assert good == {"text": "Two\nlines", "known_at": "2008-01-02"}
+    causes = {
+        5: "title: It is empty",
+        6: "'soon'",
+        7: "3 cells",
+        8: "quote",
+        9: "date: It is empty",
+        10: "totals",
+    }
+    assert [line for line, problem in bad if causes[line] in problem] == list(causes)
+
+
+def test_bad_json_records_carry_their_line(read):
+    assert read('{"text": "a"}\n{"text": \n{"text": "b"}', "a.jsonl")[1][0] == 2
+    records = '[\n{"text": "a"},\n\n7,\n{"text": "\\ud83d"},\n{"text": "b", "kind": "rumour"}]'
+    assert [result[0] for result in read(records, "a.json")[1:]] == [4, 5, 6]
+
+
+def test_a_field_takes_a_column_a_constant_or_a_template(read):
+    fields = {"text": "{ticker} closed at {PRICE}", "kind": "observation", "source": "value:Date"}
+
+    (memory, _) = read(table(), fields=fields | {"summary": "title", "known_at": "value:"}, ignore=["Date"])
+
+    assert memory == {
+        "text": "JPM closed at 1447.16",
+        "summary": ROWS[0][0],
+        "symbols": ["JPM"],
+        "kind": "observation",
+        "source": "Date",
+        "payload": {"price": 1447.16},
+    }
+
+
+@pytest.mark.parametrize(
+    ("fields", "advice"),
+    [
+        ({"symbols": "Tikcer"}, "Did you mean ticker.*value:Tikcer"),
+        ({"kind": "observaton"}, "one of observation, conclusion"),
+        ({"fact_key": "{Tikcer}/close"}, "Did you mean ticker"),
+        ({"kind": "note"}, "could be the value or the column"),
+    ],
+)
+def test_a_misspelt_column_is_never_taken_for_a_constant(read, fields, advice):
+    with pytest.raises(FileError, match=advice):
+        read("Title,Ticker,Note\nUp,JPM,lesson\n", fields=fields)
+
+
+def test_codes_and_doubtful_numbers_stay_text(read):
+    (memory,) = read('Text,CUSIP,Other,Size,Agent ID,Size\nUp,037833100,38259E108,"1,234",bob,5\n')
+
+    expected = {"cusip": "037833100", "other": "38259E108", "size": "1,234", "agent_id": "bob", "size_2": 5}
+    assert memory == {"text": "Up", "payload": expected}
+
+
+@pytest.mark.parametrize("cell", ["JPM, BRK.B", "JPM;BRK.B", '["JPM", "BRK.B"]', "['JPM', 'BRK.B']"])
+def test_a_cell_may_hold_a_list(read, cell):
+    assert read(table([["Text", "Tickers"], ["Up", cell]]))[0]["symbols"] == ["JPM", "BRK.B"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json", "a.jsonl"])
+def test_reading_takes_far_less_memory_than_the_file(tmp_path, name):
+    texts = [f"{number} {'long ' * 1_000}" for number in range(1_200)]
+    records = [json.dumps({"text": text}) for text in texts]
+    content = {"a.csv": "\n".join(["text", *texts]), "a.json": f"[{','.join(records)}]"}
+    (tmp_path / name).write_text(content.get(name, "\n".join(records)))
+
+    tracemalloc.start()
+    try:
+        count = Conversion(tmp_path / name, Options()).row_count
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+    assert count == len(texts)
+    assert peak < (tmp_path / name).stat().st_size / 2
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text("'=+-@ \t\ra"))
+def test_a_guarded_cell_is_no_formula_and_comes_back_exactly(text):
+    assert not guard(text).startswith(tuple("=+-@ \t\r"))
+    assert unguard(guard(text)) == text
