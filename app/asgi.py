@@ -1,0 +1,80 @@
+"""The application: three protocols over one operation table, behind one set of guards."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+
+from ..protocols.a2a.card import card_routes
+from ..protocols.a2a.endpoint import a2a_routes
+from ..protocols.dispatch import Dispatcher
+from ..protocols.docs import docs_routes
+from ..protocols.mcp.endpoint import McpEndpoint
+from ..protocols.rest import RestApi
+from ..protocols.table import load_operations
+from ..store.store import Store
+from .admission import Admission
+from .exchange import Exchange, pass_outward
+from .guards import BodyLimit, SiteGuard
+from .health import health_routes
+from .identity import Identity
+from .settings import Settings
+from .telemetry import Telemetry
+
+
+def create_app(store: Store, settings: Settings) -> Starlette:
+    """Raises `StartupError` for a faulty extension. The server must run the app's lifespan."""
+    operations = load_operations(settings.extensions)
+    telemetry = Telemetry(store)
+    dispatcher = Dispatcher(store, operations, telemetry.observe)
+    mcp = McpEndpoint(dispatcher, settings.mcp_toolsets)
+
+    public = [
+        *health_routes(store),
+        *docs_routes(operations.values()),
+        *card_routes(dispatcher.for_agents.values(), settings.public_url),
+    ]
+    keyed = [*mcp.routes(), *a2a_routes(dispatcher), *telemetry.routes()]
+    outermost_first = [
+        *_cors(settings),
+        Middleware(Exchange, telemetry.count_response),
+        Middleware(SiteGuard, settings),
+        Middleware(BodyLimit),
+        Middleware(Identity, store.authenticate, public),
+        Middleware(Admission, settings.rate_limit),
+        Middleware(telemetry.tracing.middleware),
+    ]
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncGenerator[None]:
+        async with mcp.running():
+            yield
+        await asyncio.to_thread(telemetry.tracing.close)
+
+    app = Starlette(
+        routes=keyed,
+        middleware=outermost_first,
+        exception_handlers={HTTPException: pass_outward},
+        lifespan=lifespan,
+    )
+    app.router.redirect_slashes = False
+    app.router.default = RestApi(dispatcher)
+    return app
+
+
+def _cors(settings: Settings) -> list[Middleware]:
+    if not settings.allowed_origins:
+        return []
+    return [
+        Middleware(
+            CORSMiddleware,
+            allow_origins=settings.allowed_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+        )
+    ]

@@ -1,0 +1,73 @@
+"""What a message asks for: an operation by name, one of the original service's actions, or a search."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ..documents import as_object, check_free_json, invalid, parse
+from ..operation import Operation
+
+Arguments = dict[str, Any]
+
+
+def _renamed(arguments: Arguments, **names: str) -> Arguments:
+    for old, new in names.items():
+        if (value := arguments.pop(old, None)) is not None:
+            if arguments.get(new) is not None:
+                raise invalid(old, f"stands for {new} here: give only one of them")
+            arguments[new] = value
+    return arguments
+
+
+def _store(arguments: Arguments) -> tuple[str, Arguments]:
+    value = arguments.get("value")
+    if value is not None and not isinstance(value, str):
+        check_free_json(value, "value")
+        arguments = {"payload": value} | arguments | {"value": json.dumps(value, ensure_ascii=False)}
+    return "create_memory", _renamed(arguments, value="text", key="fact_key")
+
+
+def _retrieve(arguments: Arguments) -> tuple[str, Arguments]:
+    if arguments.get("query") is not None:
+        return "search_memories", {"limit": 5} | _renamed(arguments, key="fact_key")
+    if arguments.get("memory_id") is not None:
+        return "get_memory", arguments
+    return "get_facts", _renamed(arguments, key="fact_key")
+
+
+def _search(arguments: Arguments) -> tuple[str, Arguments]:
+    key_is = "query" if arguments.get("query") is None else "fact_key"
+    return "search_memories", _renamed(arguments, key=key_is)
+
+
+ACTIONS: dict[str, Callable[[Arguments], tuple[str, Arguments]]] = {
+    "store": _store,
+    "retrieve": _retrieve,
+    "search": _search,
+    "list": lambda arguments: ("list_memories", {"limit": 10} | _renamed(arguments, key="fact_key")),
+    "stats": lambda arguments: ("count_memories", arguments),
+    "health": lambda arguments: ("health_check", arguments),
+}
+
+
+def request_in(contents: Sequence[object]) -> Arguments:
+    """The request in a message's text and data parts: the first JSON object, else a search for the text."""
+    for content in contents:
+        if isinstance(content, str) and content.lstrip().startswith("{"):
+            content = parse(content)
+        if (request := as_object(content)) is not None:
+            return request
+    texts = [content for content in contents if isinstance(content, str)]
+    if not texts:
+        raise invalid("parts", "must hold text, or a JSON object with an action")
+    return {"action": "search", "query": "\n".join(texts)}
+
+
+def resolve(request: Arguments, operations: Mapping[str, Operation]) -> tuple[Operation, Arguments]:
+    arguments = dict(request)
+    action = arguments.pop("action", None)
+    if isinstance(action, str) and action in ACTIONS:
+        action, arguments = ACTIONS[action](arguments)
+    if not isinstance(action, str) or action not in operations:
+        raise invalid("action", f"must be {', '.join(ACTIONS)}, or the id of a skill on the agent card")
+    return operations[action], arguments

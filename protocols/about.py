@@ -1,0 +1,7 @@
+"""How the service introduces itself on every protocol."""
+
+from importlib.metadata import version
+
+NAME = "finagent-memory"
+VERSION = version(NAME)
+SUMMARY = "Scoped, point-in-time memory for a desk of trading agents."

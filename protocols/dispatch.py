@@ -1,0 +1,59 @@
+"""The one way from any protocol to an operation."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from starlette.types import Scope
+
+from ..schema import limits
+from ..store.caller import Caller
+from ..store.handles import Call
+from ..store.store import Store
+from .arguments import decode
+from .failures import masked
+from .operation import Operation
+
+CALLER = "finagent_memory.caller"
+
+# Given a protocol and an operation's name, it wraps that call.
+Observer = Callable[[str, str], AbstractContextManager[None]]
+
+
+class _Retry(Struct):
+    idempotency_key: Annotated[str, Meta(min_length=1, max_length=limits.IDEMPOTENCY_KEY_CHARS)] | None = None
+
+
+def caller_of(scope: Scope) -> Caller:
+    """Whom the identity middleware admitted."""
+    return scope[CALLER]
+
+
+class Dispatcher:
+    def __init__(self, store: Store, operations: Mapping[str, Operation], observe: Observer) -> None:
+        self.operations = operations
+        self.for_agents = {name: operation for name, operation in operations.items() if operation.for_agents}
+        self._store = store
+        self._observe = observe
+
+    async def call(
+        self,
+        operation: Operation,
+        caller: Caller,
+        arguments: Mapping[str, Any],
+        *,
+        protocol: str,
+        idempotency_key: object = None,
+    ) -> Any:
+        """Authorise, decode and perform. Raises only `ServiceError`."""
+        with self._observe(protocol, operation.name):
+            try:
+                caller.require(operation.needs)
+                request = decode(operation.input, arguments)
+                key = decode(_Retry, {"idempotency_key": idempotency_key}).idempotency_key
+                call = Call(self._store, caller, operation.name, request, key)
+                return await operation.handle.perform(call, partial(operation.handler, request))
+            except Exception as error:
+                raise masked(error) from None

@@ -1,0 +1,1 @@
+"""The operations as MCP tools, and memories as MCP resources."""

@@ -1,0 +1,80 @@
+"""An operation as an LLM reads it. Every listed word costs tokens on each turn, so rare fields stay out."""
+
+import msgspec
+from mcp_types import Tool, ToolAnnotations
+
+from ...schema.filters import Filters
+from ...store.caller import Permission
+from ..openapi import Schema, without_null
+from ..operation import Operation
+
+_RARE = frozenset(
+    {"as_of_seq", "recorded_as_of", "ledger_hash", "ranker", "run_id", "run_seq", "basis", "pool_id"}
+)
+_COMMON_FILTERS = {
+    "agent_id",
+    "kind",
+    "symbols",
+    "fact_key",
+    "status",
+    "known_after",
+    "known_before",
+    "settled",
+}
+_RARE_IN_FILTERED_READS = (set(Filters.__struct_fields__) - _COMMON_FILTERS) | {"valid_at", "rerank"}
+_NOISE = frozenset({"title", "minLength", "maxLength", "maxItems", "pattern", "examples"})
+_TIME_HINT = "RFC 3339 time, or a date."
+
+
+def tool_for(operation: Operation) -> Tool:
+    return Tool(
+        name=operation.name,
+        description=operation.description,
+        input_schema=_input_schema(operation),
+        annotations=ToolAnnotations(
+            read_only_hint=not operation.writes,
+            destructive_hint=operation.writes
+            and (operation.needs is not Permission.WRITE or _deletes(operation)),
+            open_world_hint=False,
+        ),
+    )
+
+
+def _deletes(operation: Operation) -> bool:
+    return operation.route is not None and operation.route.method in ("PUT", "DELETE")
+
+
+def _input_schema(operation: Operation) -> Schema:
+    (root,), definitions = msgspec.json.schema_components([operation.input], ref_template="{name}")
+    schema = _portable(root, definitions)
+    rare = _RARE | _RARE_IN_FILTERED_READS if issubclass(operation.input, Filters) else _RARE
+    required = schema["required"]
+    fields = {name: schema["properties"][name] for name in required}
+    fields |= {name: field for name, field in schema["properties"].items() if name not in rare}
+    return {"type": "object", "properties": fields, "required": required}
+
+
+def _portable(schema: Schema, definitions: dict[str, Schema]) -> Schema:
+    """Without the references, null unions and untyped values that several clients refuse."""
+    schema = without_null(schema)
+    if name := schema.pop("$ref", None):
+        # Leaving the name out of the definitions ends the recursion of a struct that holds itself.
+        others = {key: value for key, value in definitions.items() if key != name}
+        return _portable(definitions.get(name, {}) | schema, others)
+    if "examples" in schema and schema.get("type") == "string":
+        schema["description"] = f"{schema.get('description', '')} {_TIME_HINT}".lstrip()
+    schema = {key: value for key, value in schema.items() if key not in _NOISE}
+    if "properties" in schema:
+        schema["properties"] = {
+            name: _portable(field, definitions) for name, field in schema["properties"].items()
+        }
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            schema[key] = _portable(schema[key], definitions)
+    if "anyOf" in schema:
+        schema["anyOf"] = [_portable(choice, definitions) for choice in schema["anyOf"]]
+    elif "enum" in schema:
+        schema.setdefault("type", "string" if isinstance(schema["enum"][0], str) else "integer")
+    else:
+        schema.setdefault("type", "object")
+    return schema

@@ -1,0 +1,67 @@
+"""tools/list and tools/call."""
+
+from collections.abc import Collection
+from typing import Any
+
+import msgspec
+from mcp import MCPError
+from mcp_types import (
+    INVALID_PARAMS,
+    CallToolRequestParams,
+    CallToolResult,
+    ListToolsResult,
+    PaginatedRequestParams,
+    TextContent,
+)
+
+from ..dispatch import Dispatcher, caller_of
+from ..documents import as_list, as_object, unwrapped
+from ..failures import problem_of
+from .context import ARGUMENTS, Context, scope_of
+from .listing import tool_for
+
+
+class Tools:
+    def __init__(self, dispatcher: Dispatcher, toolsets: Collection[str]) -> None:
+        self._dispatcher = dispatcher
+        self._listed = [
+            (operation.needs, tool_for(operation))
+            for operation in dispatcher.for_agents.values()
+            if operation.toolset == "core" or operation.toolset in toolsets
+        ]
+
+    async def list(self, context: Context, params: PaginatedRequestParams | None) -> ListToolsResult:
+        caller = caller_of(scope_of(context))
+        return ListToolsResult(tools=[tool for needs, tool in self._listed if caller.may(needs)])
+
+    async def call(self, context: Context, params: CallToolRequestParams) -> CallToolResult:
+        operation = self._dispatcher.for_agents.get(params.name)
+        if operation is None:
+            raise MCPError(INVALID_PARAMS, "Unknown tool. tools/list names the tools that this key may use.")
+        scope = scope_of(context)
+        arguments: dict[str, Any] = scope.get(ARGUMENTS, {})
+        key = arguments.pop("idempotency_key", None)
+        _parse_payloads(arguments)
+        try:
+            caller = caller_of(scope)
+            return _result(
+                await self._dispatcher.call(operation, caller, arguments, protocol="mcp", idempotency_key=key)
+            )
+        except Exception as error:
+            return _result(problem_of(error), is_error=True)
+
+
+def _parse_payloads(arguments: dict[str, Any]) -> None:
+    """Several clients send every object as JSON text."""
+    for holder in (arguments, *(as_list(arguments.get("memories")) or ())):
+        if (fields := as_object(holder)) and "payload" in fields:
+            fields["payload"] = unwrapped(fields["payload"], "{")
+
+
+def _result(reply: object, *, is_error: bool = False) -> CallToolResult:
+    text = msgspec.json.encode(reply)
+    return CallToolResult(
+        content=[TextContent(text=text.decode())],
+        structured_content=as_object(msgspec.json.decode(text)),
+        is_error=is_error,
+    )

@@ -1,0 +1,119 @@
+"""The OpenAPI 3.1 description of the REST routes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from starlette.routing import compile_path
+
+from ..schema import limits
+from ..schema.errors import Problem
+from . import about
+from .operation import Operation, Route
+from .responses import PROBLEM_MEDIA_TYPE
+from .rest import travels_raw
+
+Schema = dict[str, Any]
+
+_COMPONENTS = "#/components/schemas/"
+_RAW: Schema = {"*/*": {"schema": {"type": "string", "format": "binary"}}}
+_IDEMPOTENCY_KEY: Schema = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "Makes a retry safe: the same key and request give the first reply again.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": limits.IDEMPOTENCY_KEY_CHARS},
+}
+
+
+def describe(operations: Iterable[Operation]) -> Schema:
+    routed = [(operation, operation.route) for operation in operations if operation.route]
+    kinds = [kind for operation, _ in routed for kind in (operation.input, operation.output)]
+    (problem, *references), components = msgspec.json.schema_components(
+        [Problem, *kinds], ref_template=_COMPONENTS + "{name}"
+    )
+    paths: dict[str, Schema] = {}
+    for (operation, route), taken, given in zip(routed, references[::2], references[1::2], strict=True):
+        summary, _, details = operation.description.partition("\n\n")
+        paths.setdefault(compile_path(route.path)[1], {})[route.method.lower()] = {
+            "operationId": operation.name,
+            "tags": [operation.handler.__module__.rpartition(".")[2]],
+            "summary": summary,
+            "description": f"{details}\n\nNeeds the permission `{operation.needs}`.".lstrip(),
+            **_request(operation, route, taken, components[taken["$ref"].removeprefix(_COMPONENTS)]),
+            "responses": _responses(operation, given),
+        }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": about.NAME, "version": about.VERSION, "description": about.SUMMARY},
+        "security": [{"key": []}],
+        "paths": paths,
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+            "responses": {
+                "Problem": {
+                    "description": "A refusal or a failure. `code` is stable; `detail` says what to do.",
+                    "content": {PROBLEM_MEDIA_TYPE: {"schema": problem}},
+                }
+            },
+        },
+    }
+
+
+def _request(operation: Operation, route: Route, reference: Schema, schema: Schema) -> Schema:
+    in_path = compile_path(route.path)[2]
+    fields: dict[str, Schema] = dict(schema["properties"])
+    required = [name for name in schema["required"] if name not in in_path]
+    parameters = [_parameter(name, "path", fields.pop(name), required=True) for name in in_path]
+    if operation.writes:
+        parameters.append(_IDEMPOTENCY_KEY)
+
+    request: Schema = {"parameters": parameters}
+    if travels_raw(operation.input):
+        del fields["body"], fields["content_type"]
+        request["requestBody"] = {"content": _RAW}
+    elif route.method in ("POST", "PUT"):
+        body = schema | {"properties": fields, "required": required} if in_path else reference
+        request["requestBody"] = {"required": bool(required), "content": _json(body)}
+        return request
+    parameters += (
+        _parameter(name, "query", field, required=name in required) for name, field in fields.items()
+    )
+    return request
+
+
+def _parameter(name: str, place: str, field: Schema, *, required: bool) -> Schema:
+    schema = without_null(field)
+    parameter: Schema = {"name": name, "in": place, "required": required}
+    if "description" in schema:
+        parameter["description"] = schema.pop("description")
+    if not required:
+        schema.pop("examples", None)  # Swagger UI would fill them in, and so send them
+    is_object = "$ref" in schema or schema.get("type") == "object"
+    return parameter | ({"content": _json(schema)} if is_object else {"schema": schema})
+
+
+def without_null(field: Schema) -> Schema:
+    """An optional field's schema as that of its value alone."""
+    schema = {key: value for key, value in field.items() if (key, value) != ("default", None)}
+    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        del schema["anyOf"]
+        return choices[0] | schema
+    return schema
+
+
+def _responses(operation: Operation, output: Schema) -> Schema:
+    content = _RAW if travels_raw(operation.output) else _json(output)
+    responses: Schema = {}
+    if operation.creates:
+        responses["201"] = {"description": "Created.", "content": content}
+    if not operation.creates:
+        responses["200"] = {"description": "Done.", "content": content}
+    elif "duplicate" in getattr(operation.output, "__struct_fields__", ()):
+        responses["200"] = {"description": "It was there already.", "content": content}
+    return responses | {"default": {"$ref": "#/components/responses/Problem"}}
+
+
+def _json(schema: Schema) -> Schema:
+    return {"application/json": {"schema": schema}}

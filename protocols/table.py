@@ -1,0 +1,67 @@
+"""The operations that one server offers: the built-in ones, and those of its extensions."""
+
+import importlib
+import re
+from collections.abc import Iterable
+from importlib.metadata import entry_points
+
+from msgspec import Struct
+from starlette.routing import compile_path
+
+from ..schema.errors import StartupError
+from .a2a.actions import ACTIONS
+from .arguments import fields_of
+from .operation import Operation, Route
+from .operations import built_in_operations, declared_in
+
+ENTRY_POINT_GROUP = "finagent_memory.operations"
+
+
+def load_operations(extensions: Iterable[str]) -> dict[str, Operation]:
+    """Raises `StartupError` for an extension that cannot be loaded, or takes a name or route in use."""
+    table = built_in_operations()
+    installed = sorted(point.module for point in entry_points(group=ENTRY_POINT_GROUP))
+    for module in dict.fromkeys([*extensions, *installed]):
+        for operation in _declared_by(module):
+            if table.get(operation.name) is operation:
+                continue  # imported by the extension, not declared by it
+            if fault := _fault(operation, table):
+                raise StartupError(f"The operation {operation.name} of the extension {module} {fault}.")
+            table[operation.name] = operation
+    return table
+
+
+def _declared_by(module: str) -> list[Operation]:
+    try:
+        operations = declared_in(importlib.import_module(module))
+    except Exception as error:
+        cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
+        raise StartupError(
+            f"The extension {module} cannot be imported ({cause}). Repair it, or check MEMORY_EXTENSIONS."
+        ) from error
+    if not operations:
+        raise StartupError(f"The extension {module} declares no operation. Mark one with @operation.")
+    return operations
+
+
+def _fault(operation: Operation, table: dict[str, Operation]) -> str | None:
+    if operation.name in table or operation.name in ACTIONS:
+        return "has a name that is taken: rename it"
+    if Struct not in getattr(operation.input, "__mro__", ()) or not hasattr(operation.handle, "perform"):
+        return "must take a Request, and then a Reader or a Writer"
+    if not operation.description:
+        return "needs a docstring, which tells users and LLMs what it does"
+    if (route := operation.route) is None:
+        return None
+    if not route.path.startswith("/v1/"):
+        return "needs a route that starts with /v1/"
+    if missing := set(compile_path(route.path)[2]) - set(fields_of(operation.input)):
+        return f"has {min(missing)} in its route, but not in its request"
+    for other in table.values():
+        if other.route and _outline(other.route) == _outline(route):
+            return f"has the route of {other.name}: choose another"
+    return None
+
+
+def _outline(route: Route) -> tuple[str, str]:
+    return route.method, re.sub(r"\{.*?\}", "{}", route.path)
