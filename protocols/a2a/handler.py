@@ -6,9 +6,10 @@ from uuid import uuid4
 
 import msgspec
 from a2a.server.context import ServerCallContext
-from a2a.server.request_handlers.request_handler import RequestHandler, validate_request_params
+from a2a.server.request_handlers.request_handler import RequestHandler
 from a2a.types import ListTasksResponse, Message, Part, Role, SendMessageRequest
 from a2a.utils import errors
+from a2a.utils.proto_utils import validate_proto_required_fields
 
 from ..dispatch import Dispatcher, caller_of
 from ..failures import problem_of
@@ -22,8 +23,8 @@ class MessageHandler(RequestHandler):
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
 
-    @validate_request_params
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Message:
+        validate_proto_required_fields(params)
         if params.message.task_id:
             raise errors.TaskNotFoundError
         scope = context.state[SCOPE]

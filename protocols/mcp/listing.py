@@ -3,6 +3,7 @@
 import msgspec
 from mcp_types import Tool, ToolAnnotations
 
+from ...schema.fields import Time
 from ...schema.filters import Filters
 from ...store.caller import Permission
 from ..openapi import Schema, without_null
@@ -23,6 +24,7 @@ _COMMON_FILTERS = {
 }
 _RARE_IN_FILTERED_READS = (set(Filters.__struct_fields__) - _COMMON_FILTERS) | {"valid_at", "rerank"}
 _NOISE = frozenset({"title", "minLength", "maxLength", "maxItems", "pattern", "examples"})
+_TIME_EXAMPLES = msgspec.json.schema(Time)["examples"]
 _TIME_HINT = "RFC 3339 time, or a date."
 
 
@@ -61,7 +63,7 @@ def _portable(schema: Schema, definitions: dict[str, Schema]) -> Schema:
         # Leaving the name out of the definitions ends the recursion of a struct that holds itself.
         others = {key: value for key, value in definitions.items() if key != name}
         return _portable(definitions.get(name, {}) | schema, others)
-    if "examples" in schema and schema.get("type") == "string":
+    if schema.get("examples") == _TIME_EXAMPLES:
         schema["description"] = f"{schema.get('description', '')} {_TIME_HINT}".lstrip()
     schema = {key: value for key, value in schema.items() if key not in _NOISE}
     if "properties" in schema:

@@ -122,7 +122,7 @@ async def test_a_message_that_asks_for_nothing_known_is_refused(server, part, co
         ('["secret"]', -32600),
         ('{"jsonrpc": "2.0", "id": 1, "method": "secret"}', -32601),
         ('{"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": "secret"}}', -32602),
-        ('{"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": "secret"}}', -32602),
+        ('{"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"tenant": ["secret"]}}', -32602),
     ],
 )
 async def test_a_broken_envelope_gets_its_json_rpc_code_and_no_echo(server, body, code):

@@ -58,9 +58,8 @@ async def test_a_listed_origin_passes_a_browsers_preflight(extended):
 
 async def test_a_stated_length_over_the_limit_is_refused_before_the_body_is_sent(server):
     reader, writer = await asyncio.open_connection("127.0.0.1", server.settings.port)
-    writer.write(
-        f"POST /v1/memories HTTP/1.1\r\nHost: localhost\r\nContent-Length: {limits.BODY_BYTES + 1}\r\n\r\n".encode()
-    )
+    head = f"POST /v1/memories HTTP/1.1\r\nHost: localhost\r\nContent-Length: {limits.BODY_BYTES + 1}\r\n\r\n"
+    writer.write(head.encode())
 
     assert b" 413 " in await reader.readline()
     writer.close()

@@ -1,8 +1,7 @@
-import dataclasses
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import msgspec
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
@@ -28,7 +27,6 @@ async def test_a_fault_shows_in_health_and_only_the_database_in_readiness(
     server, monkeypatch, fault, statuses
 ):
     well = await server.store.health()
-    replace = msgspec.structs.replace if isinstance(well, msgspec.Struct) else dataclasses.replace
 
     async def unwell():
         return replace(well, **fault)
