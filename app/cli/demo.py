@@ -1,0 +1,49 @@
+"""The command that shows the product from nothing."""
+
+import os
+import secrets
+import shlex
+from functools import partial
+
+import click
+
+from .output import echo
+from .support import connect
+
+
+@click.command()
+def demo() -> None:
+    """See it work, on a small invented sample.
+
+    It starts the local server if need be, and keeps to a new tenant of its own.
+    """
+    from ..background import ensure_running
+    from ..datadir import DataDir, write_private
+    from ..demo.tour import DATES, QUESTION, Tour
+    from ..settings import Settings
+
+    settings = Settings.from_environment()
+    folder = DataDir(settings.data_dir)
+    folder.create()
+    starting = False
+    if not os.environ.get("MEMORY_URL", "").strip():
+        if starting := folder.server() is None:
+            echo("Starting the server. The first start downloads Neo4j and a model.", err=True)
+        ensure_running(settings, partial(echo, err=True))
+
+    client = connect()
+    tenant = client.create_tenant(f"demo-{secrets.token_hex(4)}")
+    key_file = folder.root / "demo.key"
+    write_private(key_file, tenant.secret)
+    Tour(client.with_key(tenant.secret), _heading, echo).play()
+
+    _heading("Your turn")
+    echo(f"All of this is in the tenant {tenant.tenant_id}, apart from your own data.")
+    key = f"MEMORY_API_KEY=$(cat {shlex.quote(str(key_file))})"
+    echo(f'  {key} finagent-memory search "{QUESTION}" --as-of {DATES[1]}')
+    if starting:
+        echo(f"The server is still running at {client.url}. `finagent-memory stop` ends it.")
+
+
+def _heading(title: str) -> None:
+    click.secho(f"\n{title}", bold=True)
