@@ -11,6 +11,7 @@ from ...schema.memories import (
     MemoryPage,
     NewMemory,
     OnDuplicate,
+    Refusal,
     StoredBatch,
     StoredMemory,
 )
@@ -50,6 +51,19 @@ class MemoryOperations:
         """Store up to 5,000 memories, all or none. Returns one memory per input, in order."""
         fields = {"memories": list(memories), "on_duplicate": on_duplicate, **options}
         return Call("POST", "/v1/memories/batch", StoredBatch, fields).then(lambda batch: batch.memories)
+
+    @operation
+    def check_batch(
+        self,
+        memories: Iterable[MemoryFields | NewMemory | Mapping[str, Any]],
+        *,
+        on_duplicate: OnDuplicate | None = None,
+    ) -> Call[list[Refusal]]:
+        """Store nothing, and list every input that `store_batch` would refuse."""
+        fields = {"memories": list(memories), "on_duplicate": on_duplicate, "dry_run": True}
+        return Call("POST", "/v1/memories/batch", StoredBatch, fields).then(
+            lambda batch: batch.refusals or []
+        )
 
     @operation
     def get(self, memory_id: str, **basis: Unpack[AtBasis]) -> Call[MemoryAtBasis]:
