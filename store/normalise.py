@@ -15,8 +15,9 @@ NORMALISER_VERSION = 1
 
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\p{Cs}]--[\s\x1c-\x1f]]")
 _RAISED_OR_LOWERED = regex.compile(r"(?<=\d)(?=\p{No})")
-_ACCENTS = regex.compile(r"(?<=[\x00-\x7f])\p{M}+")
+_ACCENTS = regex.compile(r"(?<=[a-z0-9 ])\p{M}+")
 _DASHES = regex.compile(r"[\p{Dash}\u2796\u02d7]")
+_STOPS = regex.compile(r"(?V1)[\p{Terminal_Punctuation}--\p{ASCII}]")
 _QUOTES = regex.compile(r"[\p{Quotation_Mark}\u00b4\u02bc]")
 _WORD = regex.compile(r"[\p{L}\p{M}]+|[^\x00-\x7f]")
 _LATIN = re.compile(r"[A-Za-z]")
@@ -49,7 +50,7 @@ def fold(text: str) -> str:
         return text.lower()
     text = _INVISIBLE.sub("", text).replace("\u2800", " ")
     text = _RAISED_OR_LOWERED.sub(" ", _QUOTES.sub("'", text))  # or ten squared would become 102
-    text = _DASHES.sub("-", unicodedata.normalize("NFKD", text))
+    text = _STOPS.sub(". ", _DASHES.sub("-", unicodedata.normalize("NFKD", text)))
     text = _WORD.sub(lambda match: _fold_word(match[0]), text)
     return unicodedata.normalize("NFC", _ACCENTS.sub("", text.lower()))
 

@@ -14,16 +14,22 @@ number order page part phase quarter round rule run russell s&p section series s
 tranche turn version week year
 """
 _NAMING = {*MONTHS, *_NAMING_WORDS.split()}
-_NAMED = {*MONTHS, "am", "pm", "a.m", "p.m", "o'clock"}
+# Before these too: `3 March`, `9 am`, `10 year`.
+_NAMED = {*MONTHS, "am", "pm", "a.m", "p.m", "o'clock", "year", "yr", "month", "week", "day"}
+# After these, what looks like a year is a value: `gold closed at 2050`.
+_STATING = {"is", "was", "are", "were", "at", "target", "price", "stop", "="}
+
 _DIGIT = re.compile(r"\d")
+_NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.\d+|\d+"
 _FIGURE = re.compile(
-    r"(?P<sign>[-+]?)(?P<currency>(?:us|[ac]|hk)?[$€£¥₹₿]|)(?P<inner_sign>[-+]?)"
-    r"(?P<number>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.\d+|\d+)"
+    r"[~≈<>@]?(?P<sign>[-+]?)(?P<currency>(?:us|[ac]|hk)?[$€£¥₹₿]|)(?P<inner_sign>[-+]?)"
+    rf"(?P<number>{_NUMBER})(?:-[$€£¥₹₿]?(?P<upper>{_NUMBER}))?"
     r"(?P<unit>%|x|k|m|mm|mn|b|bn|t|tn|bp|bps|pp|pts|)"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_EDGES = "\"'()[]{},;:!?"
-_PLACEHOLDER = "#"
+_LEADING = "\"'([{,;:!?"
+_TRAILING = "\"')]},;:!?."
+_LONGEST_FIGURE = 40
 
 
 def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
@@ -33,39 +39,41 @@ def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
     """
     if not _DIGIT.search(text):
         return None
-    tokens = [token.lstrip(_EDGES).rstrip(_EDGES + ".") for token in fold(text).split()]
-    wording: list[str] = []
+    written = fold(text).replace(" %", "%").replace("=", " = ").split()
+    tokens = [token if token.isalpha() else token.lstrip(_LEADING).rstrip(_TRAILING) for token in written]
+    wording = tokens.copy()
     figures: list[str] = []
-    content = 0
     for place, token in enumerate(tokens):
-        figure = None if token.isalpha() or len(token) > 40 else _figure(token)
+        figure = None if token.isalpha() or len(token) > _LONGEST_FIGURE else _figure(token)
         if figure and not (token.isdigit() and _is_name(tokens, place)):
-            wording.append(_PLACEHOLDER + figure[1])
-            figures.append(figure[0])
-        elif token:
-            wording.append(token)
-            content += token not in STOP_WORDS and token != "%"
-    if not figures or content < 2:
+            value, wording[place] = figure
+            in_brackets = f"({token})" in written[place]  # in accounts, a negative figure
+            figures.append(f"({value})" if in_brackets else value)
+    if not figures or sum(word not in STOP_WORDS and word[:1] not in "#=" for word in wording) < 2:
         return None
-    return " ".join(wording).replace(" %", "%"), tuple(figures)
+    return " ".join(filter(None, wording)), tuple(figures)
 
 
 @lru_cache(maxsize=4096)
 def _figure(token: str) -> tuple[str, str] | None:
-    """A figure's canonical value, and what of it belongs to the wording."""
+    """A figure's canonical value, and what stands for it in the wording."""
     match = _FIGURE.fullmatch(token)
-    if not match:
-        return None
-    number = plain_number("0" + match["number"]).lstrip("0")
-    number = "0" + number if not number or number[0] == "." else number
-    negative = "-" in (match["sign"], match["inner_sign"]) and number != "0"
-    percent = "%" if match["unit"] == "%" else ""
-    return "-" * negative + number + match["unit"].rstrip("%"), match["currency"].replace("$", "") + percent
+    if not match or (match["upper"] and not (match["unit"] or match["currency"])):
+        return None  # a bare `2023-05` is more often a date or a name than a range
+    value = "-".join(_canonical(number) for number in (match["number"], match["upper"]) if number)
+    negative = "-" in (match["sign"], match["inner_sign"]) and value != "0"
+    scale, percent, _ = match["unit"].partition("%")
+    return "-" * negative + value + scale, "#" + match["currency"].removeprefix("$") + percent
+
+
+def _canonical(number: str) -> str:
+    whole, point, fraction = plain_number(number).partition(".")
+    return (whole.lstrip("0") or "0") + point + fraction
 
 
 def _is_name(tokens: list[str], place: int) -> bool:
-    return bool(
-        _YEAR.fullmatch(tokens[place])
-        or (place > 0 and tokens[place - 1] in _NAMING)
-        or (place + 1 < len(tokens) and tokens[place + 1] in _NAMED and len(tokens[place]) <= 2)
-    )
+    before = tokens[place - 1] if place else ""
+    after = tokens[place + 1] if place + 1 < len(tokens) else ""
+    if _YEAR.fullmatch(tokens[place]):
+        return before not in _STATING
+    return before in _NAMING or (after in _NAMED and len(tokens[place]) <= 2)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Codes, Floats32, Ints, run_lengths
+from .arrays import Floats32, Ints, run_lengths
 from .corpus import Corpus
 from .segment import FOLLOWER, LEADS
 from .text import query_terms, term_code
@@ -14,25 +14,27 @@ from .text import query_terms, term_code
 K1 = 1.0
 B = 0.4
 PAIR_WEIGHT = 0.4
+MAX_TERMS = 1024
 
 
 class KeywordMatches(NamedTuple):
     scores: Floats32  # at each position; above 0 where a visible row holds a term of the query
-    leading: Ints  # the positions whose first term is in the query
+    leading: list[Ints]  # for each name in the query, the positions that begin with it
 
 
 def match_keywords(corpus: Corpus, text: str) -> KeywordMatches:
-    phrase, exact = ([term_code(term) for term in terms] for terms in query_terms(text))
+    phrase, exact, names = ([term_code(term) for term in terms[:MAX_TERMS]] for terms in query_terms(text))
     codes = list(dict.fromkeys(phrase + exact))
     if not codes:
-        return KeywordMatches(np.zeros(len(corpus.visible), np.float32), np.empty(0, np.int64))
+        return KeywordMatches(np.zeros(len(corpus.visible), np.float32), [])
     bounds, positions, postings = corpus.occurrences(np.array(codes, np.uint32))
-    leading = positions[(postings[: bounds[len(set(phrase))]] & LEADS != 0).nonzero()[0]]
-
-    # A pair is scored as one more term, whose occurrences are those of its first word with the right follower.
     edges: list[int] = bounds.tolist()
     spans = dict(zip(codes, pairwise(edges), strict=True))
-    followers: Codes = postings & FOLLOWER
+    named = [slice(*spans[code]) for code in dict.fromkeys(names) if code in spans]
+    leading = [positions[span].compress(postings[span] & LEADS != 0) for span in named]
+
+    # A pair is scored as one more term, found where its first word has the right follower.
+    followers = postings & FOLLOWER
     columns = [positions]
     for first, second in dict.fromkeys(pairwise(phrase)):
         start, stop = spans[first]

@@ -22,7 +22,7 @@ _UNIT = "day|week|month|quarter|year"
 _COUNT = r"\d{1,3}|" + "|".join(_COUNTS)
 _PERIOD = re.compile(
     rf"""(?<![\w$.,])(?:
-      (?:fy|fiscal(?:\ year)?)\ {_YEAR}  # a company's own year: no calendar period
+      (?:fy|fiscal(?:\ year)?|russell|at)\ {_YEAR}  # a company's own year, an index or a price
     | (?P<iso_year>{_YEAR})[-/](?P<iso_month>\d\d)(?:[-/](?P<iso_day>\d\d)(?:t\d\d)?)?
     | q(?P<quarter>[1-4])\ (?:of\ )?(?P<quarter_year>{_YEAR})
     | (?P<year_first>{_YEAR})[-\ ]?q(?P<quarter_last>[1-4])

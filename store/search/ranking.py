@@ -5,12 +5,11 @@ import numpy as np
 from .corpus import Corpus
 from .query import Hit, Query
 from .relevance import Relevance
-from .session_boost import with_sessions
+from .session_boost import candidates, with_sessions
 
 __all__ = ["RANKER_VERSION", "Corpus", "Hit", "Query", "nearest", "rank"]
 
 RANKER_VERSION = 1
-CANDIDATES = 100
 OUTCOME_REACH = 0.5  # the share of its score that a track record can add to a memory or take from it
 
 
@@ -21,7 +20,7 @@ def rank(corpus: Corpus, query: Query) -> list[Hit]:
     found = Relevance(corpus, query)
     factors = found.decay(query.as_of, query.half_life_days) if query.half_life_days else None
     prospects = found.total if factors is None else found.total * factors
-    pool = with_sessions(corpus, found, corpus.contenders(prospects, max(CANDIDATES, query.limit)))
+    pool = with_sessions(corpus, found, candidates(corpus, prospects, query.limit))
     at = pool.positions
 
     parts = {name: part.astype(np.float64) for name, part in (found.matches(at) | found.bonuses(at)).items()}

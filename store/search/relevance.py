@@ -47,7 +47,7 @@ class Relevance:
             self.total += self._keyword
 
         on_subject = np.zeros(len(eligible), np.bool_)
-        for positions in (leading, *_named(corpus, query.text)):
+        for positions in leading + _named(corpus, query.text):
             on_subject[positions] = True
         self._bonuses = {"subject": (on_subject, np.float32(SUBJECT_WEIGHT))}
         if periods := named_periods(query.text, query.as_of, query.timezone):

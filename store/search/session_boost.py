@@ -1,17 +1,21 @@
 """What a memory gains from its session: an answer often follows, or sits near, the words that were asked."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Floats, Ints, among, run_lengths, run_starts
 from .corpus import Corpus
 from .relevance import Relevance
 
+CANDIDATES = 100
 NEIGHBOUR_WEIGHTS = (0.15, 0.1)  # for the previous memory, and the one before it
 CARRIED = 5  # this many of a session's best gain its best match in full
 HELPED = 8  # up to this many gain it in proportion to their own score; the rest gain nothing
 HELP_FACTOR = 3
+
+_WIDENINGS = 2
 
 
 class Pool(NamedTuple):
@@ -20,18 +24,39 @@ class Pool(NamedTuple):
     session: Floats
 
 
-def with_sessions(corpus: Corpus, found: Relevance, candidates: Ints) -> Pool:
-    """The candidates and the best of their sessions, each with its gains. No session means one of its own."""
-    sessions = corpus.session[candidates]
-    alone = candidates[sessions == 0]
+def candidates(corpus: Corpus, prospects: NDArray[Any], limit: int) -> Ints:
+    """The best positions. While a few sessions hold most of them, the best outside those join them."""
+    depth = max(CANDIDATES, limit)
+    chosen = latest = corpus.contenders(prospects, depth)
+    for _ in range(_WIDENINGS):
+        sessions = np.sort(corpus.session[latest])
+        sessions = sessions[sessions != 0]
+        unhelped = sessions[HELPED:][sessions[HELPED:] == sessions[:-HELPED]]
+        if len(latest) < depth or len(unhelped) <= depth // 2:
+            break
+        prospects = prospects.copy()
+        prospects[among(corpus.session, unhelped)] = 0
+        latest = corpus.contenders(prospects, depth)
+        chosen = np.union1d(chosen, latest)
+    return chosen
+
+
+def with_sessions(corpus: Corpus, found: Relevance, contenders: Ints) -> Pool:
+    """The contenders and the best of their sessions, each with its gains. No session means one of its own."""
+    sessions = corpus.session[contenders]
+    alone = contenders[sessions == 0]
     single = Pool(alone, np.zeros(len(alone)), found.matched(alone).astype(np.float64))
-    if len(alone) == len(candidates):
+    if len(alone) == len(contenders):
         return single
-    shared = _shared(corpus, found, candidates, np.sort(sessions[sessions != 0]))
-    return Pool(*(np.concatenate(columns) for columns in zip(single, shared, strict=True)))
+    shared = _shared(corpus, found, contenders, np.sort(sessions[sessions != 0]))
+    return Pool(
+        np.concatenate((single.positions, shared.positions)),
+        np.concatenate((single.neighbours, shared.neighbours)),
+        np.concatenate((single.session, shared.session)),
+    )
 
 
-def _shared(corpus: Corpus, found: Relevance, candidates: Ints, sessions: Ints) -> Pool:
+def _shared(corpus: Corpus, found: Relevance, contenders: Ints, sessions: Ints) -> Pool:
     members = among(corpus.session, sessions)
     members = _in_sequence(corpus, members[corpus.visible[members]])
     session = corpus.session[members]
@@ -44,10 +69,10 @@ def _shared(corpus: Corpus, found: Relevance, candidates: Ints, sessions: Ints) 
     own = found.total[members] + neighbours
 
     eligible = found.total[members] > 0
-    is_candidate = np.zeros(len(corpus.visible), np.bool_)
-    is_candidate[candidates] = True
-    kept = is_candidate[members]
-    kept[corpus.best(members, (own + best) * eligible, max(len(candidates), 2 * HELPED))] = True
+    is_contender = np.zeros(len(corpus.visible), np.bool_)
+    is_contender[contenders] = True
+    kept = is_contender[members]
+    kept[corpus.best(members, (own + best) * eligible, max(len(contenders), 2 * HELPED))] = True
     chosen = (kept & eligible).nonzero()[0]
     chosen = chosen[corpus.best(members[chosen], own[chosen], len(chosen))]
     chosen = chosen[session[chosen].argsort(kind="stable")]

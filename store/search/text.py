@@ -48,6 +48,7 @@ class _Chunk(NamedTuple):
 class QueryTerms(NamedTuple):
     phrase: list[str]
     exact: list[str]
+    names: list[str]  # the first term of each word that has a capital
 
 
 def searchable_text(text: str, summary: str | None, keywords: Sequence[str], symbols: Sequence[str]) -> str:
@@ -75,7 +76,8 @@ def query_terms(text: str) -> QueryTerms:
     exact = [term for chunk in chunks for term in chunk.exact]
     if not phrase:
         exact += [term for chunk in chunks for term in chunk.filler]
-    return QueryTerms(phrase, exact)
+    capitalised = _chunks(" ".join(chunk for chunk in text.split() if chunk != chunk.lower()))
+    return QueryTerms(phrase, exact, [chunk.content[0] for chunk in capitalised if chunk.content])
 
 
 def term_code(term: str) -> int:
@@ -133,12 +135,12 @@ def _analyse(chunk: str) -> _Chunk:
                 pairs = [piece[start : start + 2] for start in range(len(piece) - 1)]
                 found.content.extend((*piece, *pairs))
                 found.words.extend(pairs)
-            case _ if piece not in found.filler:
-                found.filler.append(piece)
             case _:
-                pass
-    names = [name.lower() for name in _COMPOUND.findall(chunk)]
-    found.exact.extend(name for name in names if name != name.upper() and name not in found.content)
+                found.filler.append(piece)
+    found.filler[:] = dict.fromkeys(found.filler)
+    if names := [name.lower() for name in _COMPOUND.findall(chunk)]:
+        known = set(found.content)
+        found.exact.extend(name for name in names if name != name.upper() and name not in known)
     return found
 
 
