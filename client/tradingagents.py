@@ -118,8 +118,9 @@ class TradingMemoryLog:
     def batch_update_with_outcomes(self, updates: Iterable[Mapping[str, Any]]) -> None:
         """Each update holds the arguments of `update_with_outcome`, by name."""
         needed = ("ticker", "trade_date", "raw_return", "alpha_return", "holding_days", "reflection")
-        for arguments in [(*(one[name] for name in needed), one.get("resolution_date")) for one in updates]:
-            self.update_with_outcome(*arguments)
+        for update in updates:
+            arguments = {name: update[name] for name in needed}
+            self.update_with_outcome(**arguments, resolution_date=update.get("resolution_date"))
 
     @contextmanager
     def settling(self, wait: bool = True) -> Generator[bool]:

@@ -53,7 +53,7 @@ class Conversion:
             for name, source in self.map.sources.items()
             if name in TIMES
         }
-        self._numbers = {column: NumberColumn() for column in self.map.rest} if self.layout.untyped else {}
+        self._numbers = {column: NumberColumn() for column in self.map.rest} if self.layout.tabular else {}
         self.row_count = self._survey(tick)
 
     def memory(self, row: Row) -> dict[str, Any]:
@@ -101,7 +101,8 @@ class Conversion:
             cells = self._cells(row)
             filled.update(column for column, cell in cells.items() if not is_blank(cell))
             for column, numbers in self._numbers.items():
-                numbers.observe(cells.get(column, ""))
+                if isinstance(cell := cells.get(column), str):
+                    numbers.observe(cell)
             for name, dates in self._dates.items():
                 try:
                     value = self.map.sources[name].value(cells)
@@ -157,11 +158,11 @@ class Conversion:
         if not rest or stated is None:
             return rest or stated
         if isinstance(stated, dict) and not rest.keys() & cast("dict[str, Any]", stated).keys():
-            return {**stated, **rest}
-        return {"payload": stated, **rest}
+            return cast("dict[str, Any]", stated) | rest
+        return rest | {"payload": cast("Any", stated)}
 
     def _loose_cell(self, column: str, cell: Any) -> Any:
-        if self.layout.untyped:
+        if self.layout.tabular and isinstance(cell, str):
             return self._numbers[column].value(tidy(cell))
         try:
             value = as_json(cell)

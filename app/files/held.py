@@ -24,6 +24,7 @@ from .spool import Entry, Spool, digest
 _CONTENT = [name for name in FIELDS if name not in (*TIMES, "review", "derived_from")]
 _SERVED_OR_PENDING = ("pending", "active", "verified", "disputed")
 _ANY_ZONE = timedelta(days=2)
+_HOUR = timedelta(hours=1)
 
 
 def merges(memory: Mapping[str, Any]) -> bool:
@@ -38,7 +39,7 @@ class Holdings:
         self._me = me
         self._spool = spool
         self._database = spool.database
-        self._defaults = {
+        self._defaults: dict[str, Any] = {
             "kind": "note",
             "visibility": "private",
             "keywords": [],
@@ -46,7 +47,7 @@ class Holdings:
             "pool_id": me.pool_id,
             "agent_id": me.agent_id,
         }
-        self._instant = lru_cache(maxsize=4_096)(self._ask_instant)
+        self._placed_half_hour = lru_cache(maxsize=4_096)(self._ask_place)
 
     def mark_held(self) -> None:
         filters = self._filters()
@@ -106,7 +107,7 @@ class Holdings:
         # A run stamps a write with its clock, whatever earlier time is asked for.
         stated = [name for name in TIMES if name in memory and not (name == "known_at" and self._me.run_id)]
         same = " AND ".join(["content = ?", *(f"{name} = ?" for name in stated)])
-        values = (content, *(self._instant(memory[name], name == "known_at") for name in stated))
+        values = (content, *(_utc(self._instant(name, memory[name])) for name in stated))
         follows_a_write, is_last = self._spool.place_in_slot(entry)
         conditions = [same, "NOT taken"]
         if "known_at" not in memory:
@@ -129,15 +130,26 @@ class Holdings:
     def _content(memory: Mapping[str, Any]) -> bytes:
         return digest(*map(memory.get, _CONTENT))
 
-    def _ask_instant(self, text: str, bare_is_end: bool) -> str | None:
-        """Only the server knows its zone. The basis of a read shows where it places a local time."""
+    def _instant(self, field: str, text: str) -> datetime:
         moment = datetime.fromisoformat(text)
         if moment.tzinfo:
-            return _utc(moment)
-        if bare_is_end and "T" not in text:
+            return moment
+        if field != "known_at":
+            return self._placed(moment)
+        if "T" not in text:
             moment = datetime.combine(moment, time.max)
-        page = self._client.list_memories(valid_at=moment.isoformat(), memory_id="none", limit=1)
-        return _utc(page.basis.valid_at)
+        # In an hour that the clocks repeat, `known_at` is the later reading and `valid_at` the earlier.
+        return max(self._placed(moment), self._placed(moment + _HOUR) - _HOUR)
+
+    def _placed(self, local: datetime) -> datetime:
+        minutes = timedelta(minutes=local.minute % 30, seconds=local.second, microseconds=local.microsecond)
+        return self._placed_half_hour(local - minutes) + minutes
+
+    def _ask_place(self, local: datetime) -> datetime:
+        """Only the server knows its zone. The basis of a read shows where it places a local time."""
+        return self._client.list_memories(
+            valid_at=local.isoformat(), memory_id="none", limit=1
+        ).basis.valid_at
 
 
 def _utc(moment: datetime | None) -> str | None:

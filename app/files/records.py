@@ -12,6 +12,8 @@ from .rows import FileError, Hints, Layout, Row, column_names, loose
 
 _CHUNK = 1 << 16
 _SPACE = re.compile(r"\s*")
+# Comments, and the fence around JSON that was copied from a page.
+_ASIDE_MARKS = ("/", "#", "`")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -24,7 +26,9 @@ class JsonFile:
         self._text_names = hints.text_names
         self._encoding = find_encoding(path, hints.encoding, self.layout)
         with path.open(encoding=self._encoding) as file:
-            starts = (text for text in iter(lambda: file.readline(limits.PAYLOAD_BYTES), "") if text.strip())
+            starts = (
+                text for text in iter(lambda: file.readline(limits.PAYLOAD_BYTES), "") if _has_json(text)
+            )
             first = next(starts, "").strip()
             spans_lines = first == "{" or first.startswith("[")
             second = "" if spans_lines else next(starts, "")
@@ -35,7 +39,9 @@ class JsonFile:
     def rows(self) -> Iterator[Row]:
         with self._path.open(encoding=self._encoding) as file:
             if self._by_line:
-                yield from (_parse_line(number, text) for number, text in enumerate(file, 1) if text.strip())
+                yield from (
+                    _parse_line(number, text) for number, text in enumerate(file, 1) if _has_json(text)
+                )
                 return
             scanner = _Scanner(file)
             try:
@@ -81,6 +87,10 @@ class JsonFile:
         return any(loose(name) in self._text_names for name in names)
 
 
+def _has_json(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", *_ASIDE_MARKS)
+
+
 def _parse_line(number: int, text: str) -> Row:
     try:
         return _row(number, _DECODER.decode(text.strip().removeprefix("\ufeff").removesuffix(",")))
@@ -109,8 +119,13 @@ class _Scanner:
         while True:
             space = _SPACE.match(self._text, self._at)
             self._advance(space.end() if space else self._at)
-            if self._at < len(self._text) or not self._read_more():
-                return self._text[self._at : self._at + 1]
+            start = self._text[self._at : self._at + 1]
+            if start not in ("", *_ASIDE_MARKS):
+                return start
+            if (end := self._text.find("\n", self._at)) >= 0:
+                self._advance(end)
+            elif not self._read_more():
+                return ""
 
     def take(self, expected: str) -> None:
         if (found := self.peek()) != expected:

@@ -101,6 +101,8 @@ FORMS = {
     "unquoted.tsv": "".join("\t".join(map(str, row)) + "\n" for row in (HEADER, *ROWS)),
     "list.json": json.dumps(RECORDS, indent=2),
     "wrapped.json": json.dumps({"title": "News", "links": [{"rel": "self"}], "data": {"items": RECORDS}}),
+    "fenced.json": f"```json\n// news\n{json.dumps(RECORDS, indent=2)}\n```",
+    "numbers-as-text.xlsx": workbook(News=[HEADER, *([*row[:3], f"{row[3]:,}"] for row in ROWS)]),
     "utf-16.json": json.dumps(RECORDS).encode("utf-16"),
     "lines.jsonl": "\r\n\r\n".join(map(json.dumps, RECORDS)),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),

@@ -1,0 +1,155 @@
+import asyncio
+import json
+from contextlib import closing
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from finagent_memory.app.files import importer
+from finagent_memory.app.files.conversion import Conversion, Options
+from finagent_memory.app.files.spool import Spool
+from finagent_memory.client import MemoryClient
+from tests.desk import new_desk
+
+EVERY_VERSION = {"validity": ["upcoming", "current", "superseded", "expired"], "order": "oldest"}
+NEWS = [
+    "Title,Date,CP",
+    "Stocks open the year lower,2008-01-02,1447.16",
+    "Lehman files for bankruptcy,2008-09-15,1192.7",
+    "Lehman files for bankruptcy,2008-09-15,1192.7",
+]
+
+
+async def test_headlines_are_stored_once_and_hidden_until_their_day_ends(desk, shell):
+    options = ("--text", "Title", "--known-at", "Date", "--kind", "observation", "--visibility", "tenant")
+
+    assert await shell.imports(desk.ingester, NEWS, *options) == {"stored": 2, "repeated": 1}
+    assert await shell.imports(desk.ingester, NEWS, *options) == {"already_stored": 2, "repeated": 1}
+
+    (lehman, _) = (await desk.alpha.call("list_memories"))["memories"]
+    assert (lehman["kind"], lehman["payload"]) == ("observation", {"cp": 1192.7})
+    assert lehman["known_at"] == "2008-09-15T23:59:59.999999Z"
+    assert await desk.alpha.texts(as_of="2008-09-15T23:00:00Z") == ["Stocks open the year lower"]
+
+
+async def test_a_dry_run_shows_rows_and_says_when_there_is_no_date(desk, shell):
+    (shell.folder / "notes.csv").write_text("Note,Ticker\nTrim before earnings,NVDA\n")
+
+    result = await shell.run(desk.alpha, "import", "notes.csv", "--dry-run")
+
+    assert '{"text":"Trim before earnings","symbols":["NVDA"]}' in result.stdout
+    assert "known as of now" in result.stdout
+    assert await desk.alpha.texts() == []
+    assert await shell.imports_file(desk.alpha, "notes.csv") == {"stored": 1}
+
+
+async def test_bad_rows_stop_everything_unless_skipped_and_their_file_imports_once_mended(desk, shell):
+    wrong = await desk.alpha.store("Acme is insolvent")
+    await desk.alpha.call("retract_memory", memory_id=wrong["memory_id"], reason="A hoax")
+    (shell.folder / "notes.csv").write_text("Text,Confidence\nGood,0.5\n=Unsure,high\nAcme is insolvent,1\n")
+
+    result = await shell.run(desk.alpha, "import", "notes.csv")
+
+    assert result.returncode == 1
+    assert [line[:7] for line in result.stderr.splitlines()] == ["Line 3:", "Line 4:", "Error: "]
+    assert await desk.alpha.texts() == []
+
+    assert await shell.imports_file(desk.alpha, "notes.csv", "--skip-bad") == {"stored": 1, "bad": 2}
+    rejects = shell.folder / "notes.rejects.csv"
+    header, unsure, _ = rejects.read_text(encoding="utf-8-sig").splitlines()
+    assert unsure.endswith(",'=Unsure,high")
+    assert await shell.imports(desk.alpha, [header, unsure.replace(",high", ",90%")]) == {"stored": 1}
+    assert await desk.alpha.texts(payload={"rejected_at": {"$ne": "line 3"}}) == ["=Unsure", "Good"]
+
+
+async def test_a_key_that_may_not_backdate_stores_nothing_and_is_told_why(desk, shell):
+    (shell.folder / "news.csv").write_text("\n".join(NEWS))
+
+    result = await shell.run(desk.alpha, "import", "news.csv")
+
+    assert result.returncode == 1
+    assert "Line 2:" in result.stderr and "ingester" in result.stderr
+
+
+async def test_an_edited_file_adds_only_its_new_decisions_and_versions(other_server, shell):
+    header = "Text,Kind,Fact Key,Known At,Valid From,Valid To"
+    rows = [
+        "Hold AAPL,decision,,2024-01-02,,",
+        "Target 180,note,AAPL/target,2024-01-05 09:30,2024-01-01,",
+        "Target 200,note,AAPL/target,2024-02-05,2024-02-01,",
+        "Sell into the night,decision,,2023-11-05 01:30,,",
+        "Halted,note,,2024-01-08,2024-01-08,2024-01-09",
+    ]
+    async with other_server(timezone=ZoneInfo("America/New_York")) as server:
+        admin = (await new_desk(server)).admin
+
+        assert await shell.imports(admin, [header, *rows]) == {"stored": 5}
+        edited = [header, "Hold AAPL,decision,,2024-01-03,,", *reversed(rows)]
+        assert await shell.imports(admin, edited) == {"stored": 1, "already_stored": 5}
+
+        assert len(await admin.texts(**EVERY_VERSION)) == 6
+
+
+async def test_an_undated_fact_ends_on_its_last_row_even_if_it_was_so_before(desk, shell):
+    async def says(*ratings):
+        counts = await shell.imports(desk.alpha, ["text", *ratings], "--fact-key", "value:AAPL/rating")
+        assert await desk.alpha.texts() == [ratings[-1]]
+        return counts
+
+    assert await says("Buy", "Sell", "Buy") == {"stored": 3}
+    assert await says("Buy", "Sell", "Buy") == {"already_stored": 3}
+    assert await says("Sell") == {"stored": 1}
+    assert await says("Buy") == {"stored": 1}
+    assert await says("Sell") == {"stored": 1}
+
+
+async def test_rows_that_wait_for_review_are_not_queued_twice(desk, shell):
+    lessons = ["text,kind,visibility", "Fade the open,lesson,tenant"]
+
+    assert await shell.imports(desk.alpha, lessons) == {"stored": 1, "pending": 1}
+    assert await shell.imports(desk.alpha, lessons) == {"already_stored": 1}
+
+
+async def test_rows_that_were_forgotten_can_be_imported_afresh(desk, shell):
+    rows = ["text,kind,date", "Buy AAPL,decision,2024-01-02"]
+    await shell.imports(desk.admin, rows)
+    (stored,) = (await desk.admin.call("list_memories"))["memories"]
+    await desk.admin.call("forget_memory", memory_id=stored["memory_id"], reason="The wrong file")
+
+    assert await shell.imports(desk.admin, rows) == {"stored": 1}
+    assert await desk.admin.texts() == ["Buy AAPL"]
+
+
+async def test_a_runs_key_imports_once_too(desk, shell):
+    run = await desk.coordinator.call("create_run", name="replay", clock="2024-01-05")
+    agent = await desk.key("alpha", "alpha", run_id=run["run_id"])
+    rows = ["text,kind,date", "Buy,decision,2024-01-02", "Sell,decision,2024-01-09"]
+
+    await shell.imports(agent, rows)
+    await shell.imports(agent, rows)
+
+    await desk.coordinator.call("move_clock", run_id=run["run_id"], to="2024-02-01")
+    assert await agent.texts() == ["Sell", "Buy"]
+
+
+async def test_an_interrupted_import_goes_on_without_duplicates(desk, tmp_path, monkeypatch):
+    monkeypatch.setattr(importer, "BATCH_ROWS", 3)
+    path = tmp_path / "decisions.jsonl"
+    path.write_text("\n".join(json.dumps({"text": f"Buy {n}", "kind": "decision"}) for n in range(20)))
+
+    def interrupt(_rows):
+        raise InterruptedError
+
+    def run(on_stored):
+        with MemoryClient(desk.server.url, desk.alpha.secret) as client, closing(Spool()) as spool:
+            job = importer.Importer(Conversion(path, Options()), spool, client)
+            job.read(int)
+            job.check(int)
+            job.store(on_stored)
+
+    with pytest.raises(InterruptedError):
+        await asyncio.to_thread(run, interrupt)
+    assert 0 < len(await desk.alpha.texts()) < 20
+    await asyncio.to_thread(run, int)
+
+    assert sorted(await desk.alpha.texts()) == sorted(f"Buy {n}" for n in range(20))
