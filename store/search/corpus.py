@@ -14,6 +14,8 @@ from .index import SearchIndex
 from .segment import ROW_SHIFT, Segment
 from .vectors import inverse_norms
 
+_MAX_PROBES = 4  # each costs a scan
+
 
 class Occurrences(NamedTuple):
     bounds: Ints  # the nth code's occurrences are bounds[n] to bounds[n + 1], by position
@@ -73,8 +75,8 @@ class Corpus:
         return Occurrences(kept.searchsorted(bounds), positions[kept], postings[kept])
 
     def cosines(self, vector: bytes) -> Floats32:
-        """At each visible position, the best cosine between any of its windows and any of `vector`'s."""
-        probes = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)
+        """At each visible position, the best cosine between its windows and the first few of `vector`'s."""
+        probes = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)[:_MAX_PROBES]
         best = np.zeros(len(self.visible), np.float32)
         first, *others = zip(probes[:, np.newaxis], inverse_norms(probes), strict=True)
         for segment, span in self._segments:

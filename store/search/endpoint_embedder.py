@@ -16,6 +16,7 @@ WINDOW_CHARACTERS = 1000
 
 _REQUESTS_PER_CALLER = 8
 _BULK_REQUESTS = 16
+_RATE_LIMIT_PAUSES = (0.5, 2, 5)  # seconds
 _TIMEOUT = httpx.Timeout(30, connect=5)
 
 
@@ -82,13 +83,22 @@ class EndpointEmbedder:
         if cached := self._cache.get(window):
             return cached
         try:
-            vector = self._vector(await self._client.post(self._url, json=self._body(window)))
+            vector = self._vector(await self._post(window))
         except (httpx.HTTPError, _BadReplyError) as error:
             self.fault = _describe(error)
             raise Unavailable(f"{self.fault} Try again when it is back.") from error
         self.fault = None
         self._cache.put(window, vector)
         return vector
+
+    async def _post(self, window: str) -> httpx.Response:
+        for pause in _RATE_LIMIT_PAUSES:
+            reply = await self._client.post(self._url, json=self._body(window))
+            if reply.status_code != httpx.codes.TOO_MANY_REQUESTS:
+                return reply
+            asked = reply.headers.get("Retry-After", "")
+            await asyncio.sleep(min(int(asked), pause) if asked.isdecimal() else pause)
+        return await self._client.post(self._url, json=self._body(window))
 
     def _body(self, window: str) -> dict[str, object]:
         return {"model": self._model, "input": [well_formed(window)]}

@@ -11,24 +11,26 @@ from .corpus import Corpus
 from .segment import FOLLOWER, LEADS
 from .text import query_terms, term_code
 
-K1 = 1.0
-B = 0.4
+K1 = 0.8
+B = 0.3
 PAIR_WEIGHT = 0.4
 MAX_TERMS = 1024
+
+_QUESTION_MARK = term_code("?")
 
 
 class KeywordMatches(NamedTuple):
     scores: Floats32  # at each position; above 0 where a visible row holds a term of the query
     leading: list[Ints]  # for each name in the query, the positions that begin with it
+    questions: Ints  # the visible positions that hold a question mark
 
 
 def match_keywords(corpus: Corpus, text: str) -> KeywordMatches:
     phrase, exact, names = ([term_code(term) for term in terms[:MAX_TERMS]] for terms in query_terms(text))
     codes = list(dict.fromkeys(phrase + exact))
-    if not codes:
-        return KeywordMatches(np.zeros(len(corpus.visible), np.float32), [])
-    bounds, positions, postings = corpus.occurrences(np.array(codes, np.uint32))
-    edges: list[int] = bounds.tolist()
+    bounds, positions, postings = corpus.occurrences(np.array([*codes, _QUESTION_MARK], np.uint32))
+    edges: list[int] = bounds[:-1].tolist()
+    positions, questions = positions[: edges[-1]], positions[edges[-1] :]
     spans = dict(zip(codes, pairwise(edges), strict=True))
     named = [slice(*spans[code]) for code in dict.fromkeys(names) if code in spans]
     leading = [positions[span].compress(postings[span] & LEADS != 0) for span in named]
@@ -41,7 +43,8 @@ def match_keywords(corpus: Corpus, text: str) -> KeywordMatches:
         if start < stop:
             columns.append(positions[start:stop].compress(followers[start:stop] == second & FOLLOWER))
             edges.append(edges[-1] + len(columns[-1]))
-    return KeywordMatches(_bm25(corpus, np.concatenate(columns), np.array(edges), len(codes)), leading)
+    scores = _bm25(corpus, np.concatenate(columns), np.array(edges), len(codes))
+    return KeywordMatches(scores, leading, questions)
 
 
 def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> Floats32:

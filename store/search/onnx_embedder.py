@@ -1,10 +1,7 @@
 """Embed with a local ONNX model, on threads of its own."""
 
 import asyncio
-import contextlib
 import os
-import sys
-import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,12 +12,11 @@ from .vector_cache import VectorCache
 from .vectors import quantise
 from .windows import MAX_WINDOWS, window_starts
 
-WINDOW_TOKENS = 254
+WINDOW_TOKENS = 126  # 128 with the two markers: the length that the default model was trained on
 
 _TURN_CHARACTERS = 600  # how much of a bulk call is embedded before another caller gets the thread
 _SHORT_CHARACTERS = 2000
 _MAX_THREADS = 8
-_BULK_NICENESS = 5
 
 
 class OnnxEmbedder:
@@ -43,7 +39,7 @@ class OnnxEmbedder:
         self._threads = min(os.cpu_count() or 1, _MAX_THREADS)
         self._queries = ThreadPoolExecutor(self._threads, "embed-query")
         self._writes = ThreadPoolExecutor(self._threads, "embed-write")
-        self._bulk = ThreadPoolExecutor(self._threads, "embed-bulk", _lower_priority)
+        self._bulk = ThreadPoolExecutor(self._threads, "embed-bulk")
 
     def embed_now(self, text: str, windows: int = MAX_WINDOWS) -> bytes:
         """Embed on this thread, uncached. One window at a time, as a batch would change int8 results."""
@@ -116,10 +112,3 @@ def _turns(texts: list[str]) -> Iterator[list[str]]:
             turn, size = [], 0
     if turn:
         yield turn
-
-
-def _lower_priority() -> None:
-    if sys.platform == "linux":  # elsewhere niceness belongs to the whole process
-        thread = threading.get_native_id()
-        with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + _BULK_NICENESS)

@@ -31,7 +31,7 @@ class Relevance:
 
     def __init__(self, corpus: Corpus, query: Query) -> None:
         self._corpus = corpus
-        self._keyword, leading = match_keywords(corpus, query.text)
+        self._keyword, leading, self.questions = match_keywords(corpus, query.text)
         self._keyword /= self._keyword.max() or 1
         self.cosines = corpus.cosines(query.vector) if query.vector and corpus.dimensions else None
         if self.cosines is None:

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Ints, among, run_lengths, run_starts
+from .arrays import Bools, Floats, Floats32, Ints, among, run_lengths, run_starts
 from .corpus import Corpus
 from .relevance import Relevance
 
 CANDIDATES = 100
 NEIGHBOUR_WEIGHTS = (0.15, 0.1)  # for the previous memory, and the one before it
+ANSWER_WEIGHT = 0.3  # more for the previous one, when it asks a question
 CARRIED = 5  # this many of a session's best gain its best match in full
 HELPED = 8  # up to this many gain it in proportion to their own score; the rest gain nothing
 HELP_FACTOR = 3
@@ -61,17 +62,13 @@ def _shared(corpus: Corpus, found: Relevance, contenders: Ints, sessions: Ints) 
     members = _in_sequence(corpus, members[corpus.visible[members]])
     session = corpus.session[members]
     matched = found.matched(members)
-    neighbours = np.zeros(len(members), np.float32)
-    for gap, weight in enumerate(NEIGHBOUR_WEIGHTS, 1):
-        neighbours[gap:] += np.float32(weight) * matched[:-gap] * (session[gap:] == session[:-gap])
+    neighbours = _from_neighbours(session, matched, _holds(corpus, found.questions)[members])
     starts = run_starts(session)
     best = np.maximum.reduceat(matched, starts).repeat(run_lengths(starts, len(members)))
     own = found.total[members] + neighbours
 
     eligible = found.total[members] > 0
-    is_contender = np.zeros(len(corpus.visible), np.bool_)
-    is_contender[contenders] = True
-    kept = is_contender[members]
+    kept = _holds(corpus, contenders)[members]
     kept[corpus.best(members, (own + best) * eligible, max(len(contenders), 2 * HELPED))] = True
     chosen = (kept & eligible).nonzero()[0]
     chosen = chosen[corpus.best(members[chosen], own[chosen], len(chosen))]
@@ -82,6 +79,20 @@ def _shared(corpus: Corpus, found: Relevance, contenders: Ints, sessions: Ints) 
     gain = np.where(place < CARRIED, best[chosen], np.minimum(best[chosen], HELP_FACTOR * own[chosen]))
     gain *= place < HELPED
     return Pool(members[chosen], neighbours[chosen].astype(np.float64), gain.astype(np.float64))
+
+
+def _from_neighbours(session: Ints, matched: Floats32, asks: Bools) -> Floats32:
+    gains = np.zeros(len(session), np.float32)
+    for gap, weight in enumerate(NEIGHBOUR_WEIGHTS, 1):
+        share = asks[:-1] * ANSWER_WEIGHT + weight if gap == 1 else weight
+        gains[gap:] += share * matched[:-gap] * (session[gap:] == session[:-gap])
+    return gains
+
+
+def _holds(corpus: Corpus, positions: Ints) -> Bools:
+    marked = np.zeros(len(corpus.visible), np.bool_)
+    marked[positions] = True
+    return marked
 
 
 def _in_sequence(corpus: Corpus, members: Ints) -> Ints:

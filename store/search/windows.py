@@ -2,7 +2,7 @@
 
 import math
 
-MAX_WINDOWS = 16
+MAX_WINDOWS = 32
 
 
 def window_starts(length: int, width: int) -> list[int]:

@@ -192,6 +192,16 @@ async def test_a_failing_endpoint_is_an_error_and_a_fault_until_it_recovers(
     assert remote.fault is None
 
 
+async def test_a_rate_limit_is_waited_out_a_few_times(remote, mock_server):
+    limited = (429, {"Retry-After": "0"}, b"")
+    mock_server.reply = lambda request: limited if len(mock_server.requests) < 4 else embeddings(request)
+    assert await remote.embed_query("oil")
+
+    mock_server.reply = lambda _: limited
+    with pytest.raises(Unavailable, match="429"):
+        await remote.embed_query("gold")
+
+
 def test_an_endpoint_that_refuses_the_key_stops_the_start(mock_server, tmp_path):
     mock_server.reply = lambda _: (401, {}, b"")
 

@@ -104,6 +104,14 @@ def test_an_answer_is_lifted_by_the_question_before_it_only_while_that_is_visibl
     assert search(visible=False) == ["Cars", "Margins"]
 
 
+def test_a_question_lifts_what_follows_it_more_than_a_statement_does():
+    def gain(opening):
+        rows = [Row(opening, EAST, session="s"), Row("Margins", NORTH, session="s")]
+        return hits(rows, "sell Tesla", EAST)[1].parts["neighbours"]
+
+    assert gain("Why sell Tesla?") > gain("We sell Tesla.") > 0
+
+
 @pytest.mark.parametrize("chatter", ["Lunch is late", "The outlook for lunch"])
 def test_one_long_session_cannot_flood_a_result(chatter):
     session = [Row(f"{chatter} {n}", NORTH, session="s") for n in range(500)]
