@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from . import limits
 from .basis import Basis, Read
+from .errors import Problem
 from .fields import (
     Agent,
     Cursor,
@@ -134,10 +135,19 @@ class StoreMemory(NewMemory, kw_only=True):
 class StoreBatch(Request, kw_only=True):
     memories: Annotated[list[NewMemory], Meta(min_length=1, max_length=limits.BATCH_SIZE)]
     on_duplicate: OnDuplicate = "merge"
+    dry_run: Annotated[
+        bool, Meta(description="Store nothing, and list every input that would be refused.")
+    ] = False
 
 
-class StoredBatch(Struct):
+class Refusal(Struct):
+    index: int
+    problem: Problem
+
+
+class StoredBatch(Struct, omit_defaults=True):
     memories: list[StoredMemory]
+    refusals: list[Refusal] | None = None
 
 
 class GetMemory(Read, kw_only=True):

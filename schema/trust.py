@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from .basis import Basis, InRun, Read
+from .basis import Basis, Read
 from .fields import (
     Agent,
     Cursor,
@@ -90,7 +90,6 @@ class Forget(Request, kw_only=True):
     reason: Annotated[Reason, Meta(description="Kept for ever, so do not quote the content.")] | None = None
     cascade: Annotated[bool, Meta(description="Also erase the memories derived from it.")] = False
     dry_run: bool = False
-    run_id: InRun | None = None
 
 
 class ForgetMatching(Filters, kw_only=True):

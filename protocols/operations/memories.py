@@ -29,6 +29,8 @@ async def create_memory(request: StoreMemory, writer: Writer) -> StoredMemory:
 @operation(post="/v1/memories/batch", needs=Permission.WRITE, for_agents=True, creates=True)
 async def create_memories(request: StoreBatch, writer: Writer) -> StoredBatch:
     """Store many memories, all or none. The reply has one memory per input, in order."""
+    if request.dry_run:
+        return StoredBatch([], await writer.try_batch(request.memories, request.on_duplicate))
     return StoredBatch(await writer.store_batch(request.memories, request.on_duplicate))
 
 

@@ -1,0 +1,143 @@
+"""What overseers read: the ledger, its verification, and the receipts."""
+
+from typing import Any, cast
+
+import msgspec
+
+from ..schema.basis import Basis
+from ..schema.errors import InvalidInput
+from ..schema.ledger import EventPage, LedgerEvent, ListEvents, Verification, Verify
+from ..schema.receipts import ListReceipts, Receipt, ReceiptPage
+from . import times
+from .basis import cursor_key, stated_basis, write_cursor
+from .events import Header, decode_header
+from .graph import ledgers, receipts
+from .handles import Call
+from .lineage import family
+from .scope import Book, visible_run
+from .snapshot import ReadHandle
+from .verification import Verifier
+
+_WINDOW = 1_000
+_WINDOWS_PER_PAGE = 50  # A narrow filter then gives a short page and a cursor, not a long wait.
+
+
+class Auditor(ReadHandle):
+    @classmethod
+    def book_for(cls, call: Call) -> Book:
+        return call.request.ledger if isinstance(call.request, ListEvents) else "memories"
+
+    async def events(self, request: ListEvents) -> EventPage:
+        scope, forward = self._snapshot.scope, request.order == "oldest"
+        # The log has no gaps unless the reader asks for a time: it also holds what becomes known later.
+        as_of = times.NEVER if stated_basis(request).as_of is None else self._snapshot.as_of
+        low, high, as_of = cursor_key(request.cursor, tuple[int, int, int]) or (
+            request.after_seq,
+            scope.top.cut,
+            as_of,
+        )
+        low, high = max(low, 0), min(high, scope.top.cut)
+        is_filtered = bool(request.type or request.subject) or as_of != times.NEVER
+        width = _WINDOW if is_filtered else request.limit
+        found: list[LedgerEvent] = []
+        for _ in range(_WINDOWS_PER_PAGE):
+            if low >= high or len(found) == request.limit:
+                break
+            after, upto = (low, min(high, low + width)) if forward else (max(low, high - width), high)
+            rows = await ledgers.sealed_headers(scope.tenant.database, scope.top.ledger.name, after, upto)
+            reached = upto if forward else after
+            for sealed, hash_ in rows if forward else reversed(rows):
+                header = decode_header(sealed)
+                if header.known_at <= as_of and _is_wanted(header, request):
+                    found.append(shown_event(header, sealed, hash_))
+                    if len(found) == request.limit:
+                        reached = header.seq if forward else header.seq - 1
+                        break
+            low, high = (reached, high) if forward else (low, reached)
+        return EventPage(
+            found, write_cursor(self.basis, [low, high, as_of]) if low < high else None, self.basis
+        )
+
+    async def verify(self, request: Verify) -> Verification:
+        if (request.seq is None) != (request.hash is None):
+            raise InvalidInput("Give seq and hash together.", field="hash" if request.hash is None else "seq")
+        tenant = self._snapshot.scope.tenant
+        return await Verifier(tenant.database, tenant.tenant_id).verify(tenant.runs_in_use(), request)
+
+    async def receipts(self, request: ListReceipts) -> ReceiptPage:
+        store, tenant = self._snapshot.store, self._snapshot.scope.tenant
+        if request.run_id is not None:
+            visible_run(tenant, self.caller, request.run_id)
+        starts = [
+            times.parse_optional(request.shown_after, "shown_after", store.timezone),
+            times.parse_optional(request.on, "on", store.timezone),
+        ]
+        end_of_day = times.parse_optional(request.on, "on", store.timezone, late=True)
+        ends = [
+            times.parse_optional(request.shown_before, "shown_before", store.timezone),
+            end_of_day and end_of_day + 1,
+        ]
+        before = min((end for end in ends if end is not None), default=times.NEVER), ""
+        await store.receipts.flush()
+        rows = await receipts.page(
+            tenant.database,
+            tenant.tenant_id,
+            request.run_id or "",
+            since=max((start for start in starts if start is not None), default=-times.NEVER),
+            before=cursor_key(request.cursor, tuple[int, str]) or before,
+            pool_id=request.pool_id,
+            agent_id=request.agent_id,
+            memory_ids=await self._with_copies(request.memory_id) if request.memory_id else None,
+            limit=request.limit + 1,
+        )
+        shown = rows[: request.limit]
+        cursor = (
+            write_cursor(None, [shown[-1]["shown_at"], shown[-1]["receipt_id"]]) if rows != shown else None
+        )
+        return ReceiptPage([_receipt(row) for row in shown], cursor)
+
+    async def _with_copies(self, memory_id: str) -> list[str]:
+        view = (await self._snapshot.view()).ever
+        row = view.find(memory_id)
+        return [memory_id] if row is None else [member.memory_id for member in family(view, row)]
+
+
+def shown_event(header: Header, sealed: str, hash_: str) -> LedgerEvent:
+    facts = cast(dict[str, Any], msgspec.to_builtins(header.facts))
+    return LedgerEvent(
+        seq=header.seq,
+        type=facts.pop("type"),
+        recorded_at=times.to_datetime(header.recorded_at),
+        known_at=times.to_datetime(header.known_at),
+        subject=header.subject,
+        space=header.shelf.split(":")[1] if ":" in header.shelf else None,
+        actor=header.actor.agent,
+        role=header.actor.role,
+        key_id=header.actor.key_id,
+        facts=facts,
+        digest=header.digest,
+        header=sealed,
+        hash=hash_,
+    )
+
+
+def _is_wanted(header: Header, request: ListEvents) -> bool:
+    return (not request.type or header.facts.type in request.type) and request.subject in (
+        None,
+        header.subject,
+    )
+
+
+def _receipt(row: dict[str, Any]) -> Receipt:
+    return Receipt(
+        receipt_id=row["receipt_id"],
+        pool_id=row["pool_id"],
+        agent_id=row["agent_id"],
+        key_id=row.get("key_id"),
+        run_id=row["run_id"] or None,
+        operation=row["operation"],
+        shown_at=times.to_datetime(row["shown_at"]),
+        request=msgspec.json.decode(row.get("request", "null")),
+        basis=msgspec.json.decode(row["basis"], type=Basis),
+        memory_ids=row["memory_ids"],
+    )

@@ -1,0 +1,57 @@
+"""The hash chain, and the names of the ledgers that it runs through."""
+
+import hashlib
+import secrets
+from typing import NamedTuple
+
+from .events import GOVERNING_SHELVES, Header, Record, encode
+
+
+class Head(NamedTuple):
+    seq: int
+    hash: str
+    recorded_at: int
+    governed_at: int  # The seq of the last governing event. Other ledgers' commits are conditional on it.
+
+    def after(self, record: Record) -> "Head":
+        header = record.header
+        governed_at = header.seq if header.shelf in GOVERNING_SHELVES else self.governed_at
+        return Head(header.seq, record.hash, header.recorded_at, governed_at)
+
+
+def entries_ledger(tenant_id: str) -> str:
+    return f"{tenant_id}/entries"
+
+
+def run_ledger(tenant_id: str, run_id: str) -> str:
+    return f"{tenant_id}/runs/{run_id}"
+
+
+def tenant_of(ledger: str) -> str:
+    return ledger.partition("/")[0]
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def genesis(ledger: str) -> Head:
+    return Head(0, sha256(ledger), 0, 0)
+
+
+def link(previous_hash: str, sealed: str) -> str:
+    return sha256(previous_hash + sealed)
+
+
+def digest(salt: str, content: str) -> str:
+    return sha256(salt + content)
+
+
+def seal(previous: Head, header: Header, content: str | None, vector: bytes | None) -> Record:
+    salt = None
+    if content is not None:
+        # Once the salt is erased, the digest cannot confirm a guess at the content.
+        salt = secrets.token_hex(16)
+        header.digest = digest(salt, content)
+    sealed = encode(header)
+    return Record(header, content, vector, sealed=sealed, hash=link(previous.hash, sealed), salt=salt)

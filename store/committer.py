@@ -1,0 +1,226 @@
+"""Group commit: all that waits for one ledger is planned in turn, and written in one transaction.
+
+Requests are planned against the caches and committed by a compare-and-set on the head. If that fails, the
+caches catch up and they are planned again. No answer leaves before its batch is durable, and no refusal
+before the head that it rests on is confirmed.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..schema.errors import Conflict, IdempotencyConflict, Overloaded, Unavailable
+from .caller import Caller
+from .draft import Batch, Draft
+from .events import GOVERNING_SHELVES, Record, encode
+from .graph import ledgers
+from .graph.append import Served, append, lock_head
+from .graph.connection import AlreadyExists, Disconnected, Transaction
+from .ledger import Ledger, Stale
+from .scope import Book, Scope, bind
+from .tasks import detach
+from .tenant import Tenant
+
+if TYPE_CHECKING:
+    from .store import Store
+
+_QUEUE_LIMIT = 2_000
+_BATCH_EVENTS = 2_000
+_BATCH_BYTES = 8_000_000
+_LOCK_AFTER = 2
+_ATTEMPTS = 50
+
+
+class Done(NamedTuple):
+    result: Any
+    scope: Scope  # Cut just after the request's last event.
+    records: list[Record]
+    is_replay: bool = False  # Then `result` is still JSON.
+
+
+@dataclass(eq=False)
+class Submission:
+    caller: Caller
+    run_id: str | None
+    book: Book
+    plan: Callable[[Draft], Awaitable[Any]]
+    key: str | None = None
+    digest: str = ""
+    served: Served | None = None
+    alone: bool = False
+    answer: asyncio.Future[Done] = field(default_factory=asyncio.Future[Done])
+
+
+Outcomes = dict[Submission, Done | Exception]
+
+
+class Committer:
+    """Lives for as long as its ledger has work."""
+
+    def __init__(self, store: "Store", tenant: Tenant, ledger: Ledger, on_idle: Callable[[], object]) -> None:
+        self._store = store
+        self._tenant = tenant
+        self._ledger = ledger
+        self._database = tenant.database
+        self.waiting: deque[Submission] = deque()
+        self.task = detach(self._drain(on_idle))
+
+    async def submit(self, submission: Submission) -> Done:
+        if len(self.waiting) >= _QUEUE_LIMIT:
+            raise Overloaded("Too many writes are waiting. Try again shortly.")
+        self.waiting.append(submission)
+        return await submission.answer
+
+    async def _drain(self, on_idle: Callable[[], object]) -> None:
+        while self.waiting:
+            group = self._next_group()
+            try:
+                outcomes = await self._commit(group)
+            except (Unavailable, Stale) as error:
+                outcomes: Outcomes = dict.fromkeys(group, error)
+            except Exception as error:
+                # Nothing was written. Try them one by one, so that the request at fault fails alone.
+                outcomes = {group[0]: error} if len(group) == 1 else {}
+                for submission in group:
+                    submission.alone = True
+            self.waiting.extendleft(
+                submission for submission in reversed(group) if submission not in outcomes
+            )
+            for submission, outcome in outcomes.items():
+                if submission.answer.done():
+                    continue
+                if isinstance(outcome, Exception):
+                    submission.answer.set_exception(outcome)
+                else:
+                    submission.answer.set_result(outcome)
+        on_idle()
+
+    def _next_group(self) -> list[Submission]:
+        """A request and its own retry never share a batch: the second must find the first committed."""
+        group = [self.waiting.popleft()]
+        keys = {group[0].key}
+        while self.waiting and not group[0].alone and not ((key := self.waiting[0].key) and key in keys):
+            group.append(self.waiting.popleft())
+            keys.add(key)
+        return group
+
+    async def _commit(self, group: list[Submission]) -> Outcomes:
+        for attempt in range(_ATTEMPTS):
+            if self._ledger.dropped or self._tenant.main.dropped:
+                raise Stale
+            try:
+                if attempt < _LOCK_AFTER:
+                    return await self._try(group, None)
+                # A long batch could lose to another replica's short ones for ever, so hold them off.
+                async with self._database.transaction() as transaction:
+                    await lock_head(transaction, self._ledger.name)
+                    await self._tenant.sync([self._ledger])
+                    return await self._try(group, transaction)
+            except Stale:
+                await self._tenant.sync([self._ledger])
+            except AlreadyExists:
+                if not await self._recall(group):
+                    if len(group) > 1:
+                        raise
+                    return {group[0]: Conflict("A memory with that id is already in the ledger.")}
+        raise Unavailable("Other servers keep changing this ledger. Try again shortly.")
+
+    async def _try(self, group: list[Submission], transaction: Transaction | None) -> Outcomes:
+        ledger, main = self._ledger, self._tenant.main
+        governed_at = None if ledger is main else main.head.governed_at
+        batch = Batch(ledger.name, ledger.head)
+        outcomes = await self._plan(group, batch)
+        # A retry may be refused because of its own first attempt, so look before refusing.
+        refused = [submission for submission, outcome in outcomes.items() if isinstance(outcome, Exception)]
+        if await self._recall(refused):
+            return await self._try(group, transaction)
+
+        requests = [
+            Served(submission.key, submission.digest, done.scope.top.cut, encode(done.result))
+            for submission, done in outcomes.items()
+            if submission.key and isinstance(done, Done) and not done.is_replay
+        ]
+        if not batch.records and not requests:
+            await self._tenant.sync([ledger])
+            if ledger.head != batch.base or governed_at not in (None, main.head.governed_at):
+                raise Stale
+            return outcomes
+
+        committing = ledger.committing = asyncio.Event()
+        try:
+            if not await self._write(batch, requests, governed_at, transaction):
+                raise Stale
+            with suppress(Stale):
+                ledger.advance(batch.records)
+        finally:
+            ledger.committing = None
+            committing.set()
+        return outcomes
+
+    async def _plan(self, group: list[Submission], batch: Batch) -> Outcomes:
+        outcomes: Outcomes = {}
+        size = 0
+        for submission in group:
+            start = len(batch.records)
+            try:
+                outcomes[submission] = await self._plan_one(submission, batch)
+            except (Stale, Disconnected):
+                raise
+            except Exception as error:
+                batch.keep(start)
+                outcomes[submission] = error
+            added = batch.records[start:]
+            size += sum(len(record.content or "") for record in added)
+            governs = any(record.header.shelf in GOVERNING_SHELVES for record in added)
+            if governs or len(batch.records) >= _BATCH_EVENTS or size >= _BATCH_BYTES:
+                break
+        return outcomes
+
+    async def _plan_one(self, submission: Submission, batch: Batch) -> Done:
+        scope = await bind(self._tenant, submission.caller, submission.run_id, submission.book)
+        if scope.top.ledger is not self._ledger:
+            raise Misrouted
+        if served := submission.served:
+            if served.digest != submission.digest:
+                raise IdempotencyConflict("This idempotency key was used for another request. Use a new one.")
+            return Done(served.result, scope.cut_at(top=served.seq), [], is_replay=True)
+        start = len(batch.records)
+        result = await submission.plan(Draft(self._store, scope.cut_at(top=batch.base.seq), batch))
+        return Done(result, scope.cut_at(top=batch.head.seq), batch.records[start:])
+
+    async def _recall(self, submissions: list[Submission]) -> bool:
+        """Look up idempotency keys; true if one turns out to have been served."""
+        unknown = {s.key: s for s in submissions if s.key and s.served is None}
+        found = await ledgers.served(self._database, self._ledger.name, list(unknown)) if unknown else {}
+        for key, served in found.items():
+            unknown[key].served = served
+        return bool(found)
+
+    async def _write(
+        self, batch: Batch, requests: list[Served], governed_at: int | None, transaction: Transaction | None
+    ) -> bool:
+        arguments = (batch.ledger, batch.base, batch.records, requests)
+        with suppress(Disconnected):
+            written = await append(transaction or self._database, *arguments, governed_at=governed_at)
+            if transaction and written:
+                await transaction.commit()
+            return written
+
+        # The outcome is unknown. Sending the same events again is safe: only one attempt can match the head.
+        try:
+            if await append(self._database, *arguments, governed_at=governed_at):
+                return True
+            mark = await ledgers.mark(self._database, batch.ledger, batch.head.seq)
+        except Disconnected:
+            raise Unavailable(
+                "The database is not answering, so this write may or may not be stored."
+                " Send it again with the same Idempotency-Key."
+            ) from None
+        return bool(batch.records) and mark is not None and mark.hash == batch.head.hash
+
+
+class Misrouted(Exception):
+    """The request names a run that this process had not heard of when it chose a ledger."""

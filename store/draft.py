@@ -1,0 +1,146 @@
+"""Events that are planned but not yet committed."""
+
+import uuid
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ..schema.basis import StatedBasis
+from ..schema.errors import Forbidden
+from . import chain, times
+from .basis import resolve
+from .caller import Permission
+from .chain import Head
+from .events import SPACE_SHELF, Actor, AnyFacts, Header, Note, Record, encode
+from .parts import Part
+from .scope import Scope
+from .search.projection import Projection
+from .snapshot import Snapshot
+from .view import View
+
+if TYPE_CHECKING:
+    from .store import Store
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+class Batch:
+    """The events of one group commit. They lie over the caches as a run does, and change nothing there."""
+
+    def __init__(self, ledger: str, base: Head) -> None:
+        self.ledger = ledger
+        self.base = self.head = base
+        self.records: list[Record] = []
+        self.overlays: dict[str, Projection] = {}
+
+    def add(self, record: Record) -> None:
+        self.records.append(record)
+        self.head = self.head.after(record)
+        if (shelf := record.header.shelf).startswith(SPACE_SHELF):
+            space = shelf.removeprefix(SPACE_SHELF)
+            if space not in self.overlays:
+                self.overlays[space] = Projection(self.ledger, space, dimensions=None)
+            self.overlays[space].apply(record)
+
+    def keep(self, count: int) -> None:
+        """Take back what a refused request had added."""
+        if count < len(self.records):
+            kept, self.records, self.overlays, self.head = self.records[:count], [], {}, self.base
+            for record in kept:
+                self.add(record)
+
+
+class Draft:
+    """One request's turn in a batch: it sees the head and its predecessors, and appends after them."""
+
+    def __init__(self, store: "Store", scope: Scope, batch: Batch) -> None:
+        self.store = store
+        self.scope = scope
+        self.batch = batch
+        self.caller = scope.caller
+        self.access = scope.tenant.access
+        self.actor = Actor.of(scope.caller)
+        self._started_at = times.now()
+        self._committed: dict[str, list[Part]] = {}
+        self._spaces: dict[str, list[Part]] = {}
+        self._overlaid: set[str] = set()
+
+    @property
+    def now(self) -> int:
+        """When the next event becomes known, unless it says otherwise."""
+        return self._stamp if self.scope.clock is None else self.scope.clock
+
+    def known_at(self, stated: str | None) -> int:
+        asked = times.parse_optional(stated, "known_at", self.store.timezone, late=True)
+        if asked is None or self.scope.run:
+            return self.now if asked is None else max(self.now, asked)
+        if asked < self.now and not self.caller.may(Permission.BACKDATE):
+            raise Forbidden(
+                f"known_at {times.show(asked)} is in the past, and this key may not backdate."
+                " Leave it out, or use an ingester's key.",
+                field="known_at",
+            )
+        return asked
+
+    def time(self, stated: str | None, field: str) -> int | None:
+        return times.parse_optional(stated, field, self.store.timezone)
+
+    async def load(self, spaces: Iterable[str] | None = None) -> None:
+        """Make these spaces available to `at`; by default all that the caller reads."""
+        self._committed = await self.scope.load(self.store.embedder.dimensions, spaces)
+        self._spaces = {space: list(parts) for space, parts in self._committed.items()}
+        self._overlaid = set()
+        for space in self.batch.overlays:
+            if spaces is None or space in spaces:
+                self._lay_over(space)
+
+    def at(self, known_at: int) -> View:
+        """What a write at that time may be judged by. In a run that is never more than the clock shows."""
+        horizon = known_at if self.scope.clock is None else self.scope.clock
+        return View(self._spaces, horizon, horizon)
+
+    def searchable(self) -> View:
+        """The present without this batch, whose events are not indexed."""
+        return View(self._committed, self.now, self.now)
+
+    async def snapshot(self) -> Snapshot:
+        """For fetching the content of anything in the draft's views."""
+        moment = await resolve(self.scope, StatedBasis(), self.store.timezone, self.store.ranker)
+        moment.as_of = times.NEVER
+        return Snapshot(self.store, moment, at_hand=self.batch.records)
+
+    def append(
+        self,
+        facts: AnyFacts,
+        subject: str,
+        shelf: str,
+        *,
+        known_at: int | None = None,
+        content: object = None,
+        vector: bytes | None = None,
+    ) -> Header:
+        head, known_at = self.batch.head, self.now if known_at is None else known_at
+        header = Header(
+            self.batch.ledger, head.seq + 1, self._stamp, known_at, shelf, subject, self.actor, facts
+        )
+        self.batch.add(chain.seal(head, header, None if content is None else encode(content), vector))
+        if shelf.startswith(SPACE_SHELF):
+            self._lay_over(shelf.removeprefix(SPACE_SHELF))
+        return header
+
+    def note(
+        self, facts: AnyFacts, subject: str, space: str, known_at: int, reason: str | None = None
+    ) -> None:
+        """Append an event about something in a space."""
+        self.append(facts, subject, SPACE_SHELF + space, known_at=known_at, content=reason and Note(reason))
+
+    @property
+    def _stamp(self) -> int:
+        return max(self._started_at, self.batch.head.recorded_at + 1)
+
+    def _lay_over(self, space: str) -> None:
+        if space not in self._overlaid and self.scope.top.covers(space):
+            self._overlaid.add(space)
+            overlay = Part(self.batch.overlays[space], times.NEVER, len(self.scope.layers) - 1)
+            self._spaces.setdefault(space, []).append(overlay)

@@ -1,0 +1,261 @@
+"""The stored format: what a ledger event says.
+
+An event is a header, which the chain seals and which is kept for ever, and perhaps some content, which
+can be forgotten. So nothing that a user wrote as prose or data may go in a header.
+"""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from ..schema.fields import Agent, Kind, Role
+from .caller import Caller, CallerRole
+from .search.text import searchable_text
+
+# A shelf is a named subsequence of a ledger that can be loaded by itself.
+ACCESS_SHELF = "access"
+CLOCK_SHELF = "clock"
+ERASURE_SHELF = "erasures"
+SPACE_SHELF = "space:"
+ENTRY_SHELF = "entry:"
+
+# What is on these shelves changes what later requests may do, so it ends its group commit.
+GOVERNING_SHELVES = frozenset({ACCESS_SHELF, CLOCK_SHELF, ERASURE_SHELF})
+
+Withdrawal = Literal["corrected", "retracted", "rejected"]
+
+
+class Facts(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
+    """The part of a header that depends on the event's type."""
+
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class MemoryStored(Facts, tag="memory.stored", kw_only=True):
+    author: Agent
+    kind: Kind
+    valid_from: int | None = None
+    valid_to: int | None = None
+    fact: str | None = None  # A keyed digest, so that a forgotten winner still holds its key empty.
+    pending: bool = False
+    derived_from: tuple[str, ...] = ()
+    copy_of: str | None = None
+    corrects: str | None = None
+    promoted_from: str | None = None
+    generated: bool = False  # The service took its content from its parents, so it is forgotten with them.
+    adopted: bool = False  # Its node may have been in the graph before the ledger was.
+    similar: tuple[str, ...] = ()
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return (*self.derived_from, *filter(None, (self.copy_of, self.corrects, self.promoted_from)))
+
+
+class StatusChange(Facts, kw_only=True):
+    """Its subject is a memory; its content, if any, is a `Note`."""
+
+    other: str | None = None  # The replacement of a corrected memory, or the cause of a cascade.
+
+
+class Held(StatusChange, tag="memory.held"): ...
+
+
+class Verified(StatusChange, tag="memory.verified"): ...
+
+
+class Disputed(StatusChange, tag="memory.disputed"): ...
+
+
+class Corrected(StatusChange, tag="memory.corrected"): ...
+
+
+class Retracted(StatusChange, tag="memory.retracted"): ...
+
+
+class Rejected(StatusChange, tag="memory.rejected"): ...
+
+
+class Expired(StatusChange, tag="memory.expired"): ...
+
+
+class Shared(Facts, tag="memory.shared", kw_only=True):
+    """Its subject is the original; its content, if any, is a `Note`."""
+
+    other: str
+
+
+class Linked(Facts, tag="memory.linked", kw_only=True):
+    target: str
+    relationship: str
+
+
+class Settled(Facts, tag="memory.settled"):
+    """Its subject is a decision; its content is a `Result`."""
+
+
+class TombstoneLeft(Facts, tag="tombstone.left", kw_only=True):
+    memory_id: str
+    cause: Withdrawal
+    normaliser: int
+    text: str  # This and the next two are keyed digests.
+    fact: str | None = None
+    symbols: tuple[str, ...] = ()
+
+
+class TombstoneLifted(Facts, tag="tombstone.lifted"): ...
+
+
+class Forgotten(Facts, tag="content.forgotten", kw_only=True):
+    erased: dict[str, list[int]]  # By ledger, the events that lose their content.
+    memory_ids: tuple[str, ...] = ()
+    reason: str | None = None  # An admin's, for the auditors, so it is kept.
+
+
+class EntryWritten(Facts, tag="entry.written", kw_only=True):
+    kind: str
+    labels: dict[str, str | int | bool] = {}
+
+
+class TenantCreated(Facts, tag="tenant.created"):
+    """Its content is a `Secret`: the key of the tenant's digests."""
+
+
+class KeyCreated(Facts, tag="key.created", kw_only=True):
+    """Its content is a `Secret`: the hash of the key."""
+
+    holder: Agent
+    role: Role
+    run_id: str | None = None
+    expires_at: int | None = None
+    operator: bool = False  # May create tenants.
+
+
+class KeyRevoked(Facts, tag="key.revoked"): ...
+
+
+class GrantCreated(Facts, tag="grant.created", kw_only=True):
+    pool_id: str
+    reader_pool_id: str
+
+
+class GrantRevoked(Facts, tag="grant.revoked"): ...
+
+
+class PolicySet(Facts, tag="policy.set", kw_only=True):
+    """Its subject is a space."""
+
+    review_kinds: tuple[Kind, ...]
+    protect_verified: bool
+
+
+class RunCreated(Facts, tag="run.created", kw_only=True):
+    name: str
+    clock: int
+    as_of_seq: int
+    entry_seq: int
+    fork_from: str | None = None
+    inherits: tuple[tuple[str, int], ...] = ()  # Earlier runs, oldest first, each up to a seq.
+
+
+class RunDeleted(Facts, tag="run.deleted"): ...
+
+
+class ClockMoved(Facts, tag="run.clock_moved", kw_only=True):
+    to: int
+
+
+class Actor(Struct, frozen=True, omit_defaults=True):
+    pool_id: str
+    agent_id: str
+    role: CallerRole
+    key_id: str | None = None
+
+    @classmethod
+    def of(cls, caller: Caller) -> "Actor":
+        return cls(caller.pool_id, caller.agent_id, caller.role, caller.key_id)
+
+    @property
+    def agent(self) -> Agent:
+        return Agent(self.pool_id, self.agent_id)
+
+
+AnyFacts = (
+    MemoryStored | Held | Verified | Disputed | Corrected | Retracted | Rejected | Expired | Shared
+    | Linked | Settled | TombstoneLeft | TombstoneLifted | Forgotten | EntryWritten
+    | TenantCreated | KeyCreated | KeyRevoked | GrantCreated | GrantRevoked | PolicySet
+    | RunCreated | RunDeleted | ClockMoved
+)  # fmt: skip
+
+
+class Header(Struct, omit_defaults=True, gc=False):
+    ledger: str
+    seq: int
+    recorded_at: int
+    known_at: int
+    shelf: str
+    subject: str
+    actor: Actor
+    facts: AnyFacts
+    digest: str | None = None
+
+
+class Event(Struct, gc=False):
+    header: Header
+    content: str | None = None
+    vector: bytes | None = None
+
+
+class Record(Event, kw_only=True, gc=False):
+    """An event with all that is needed to check it, copy it or restore it."""
+
+    sealed: str
+    hash: str
+    salt: str | None = None
+    erased_by: int | None = None  # The seq of the `Forgotten` event, in the tenant's ledger.
+
+
+class Content(Struct, omit_defaults=True, gc=False):
+    """The content of a memory. It holds no ids and no times, so equal content means equal in any store."""
+
+    text: str
+    summary: str | None = None
+    keywords: list[str] = []
+    symbols: list[str] = []
+    payload: Any = None
+    source: str | None = None
+    confidence: float | None = None
+    fact_key: str | None = None
+    event_type: str | None = None
+    log_level: str | None = None
+    session_id: str | None = None
+    correlation_id: str | None = None
+
+    @property
+    def searchable(self) -> str:
+        return searchable_text(self.text, self.summary, self.keywords, self.symbols)
+
+
+class Note(Struct):
+    reason: str
+
+
+class Result(Struct, omit_defaults=True):
+    value: float
+    horizon: str | None = None
+    metrics: dict[str, Any] | None = None
+    lesson: str | None = None
+
+
+class Secret(Struct):
+    secret: str
+
+
+decode_header = msgspec.json.Decoder(Header).decode
+decode_content = msgspec.json.Decoder(Content).decode
+
+
+def encode(value: object) -> str:
+    return msgspec.json.encode(value).decode()

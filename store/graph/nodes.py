@@ -1,0 +1,68 @@
+"""How a record becomes a node, and back. Every property derives from the record, so each can be checked."""
+
+from typing import Any
+
+import msgspec
+
+from ..chain import tenant_of
+from ..events import SPACE_SHELF, KeyCreated, MemoryStored, Record, Secret, decode_content, decode_header
+from ..spaces import visibility_of
+
+Properties = dict[str, Any]
+
+
+def is_real_memory(record: Record) -> bool:
+    """Only these are `:Memory` nodes. What a run writes stays out of the graph that people query."""
+    ledger = record.header.ledger
+    return isinstance(record.header.facts, MemoryStored) and ledger == tenant_of(ledger)
+
+
+def properties_of(record: Record) -> Properties:
+    """A property that the record lacks is None here, and absent in Neo4j."""
+    header, facts = record.header, record.header.facts
+    properties: Properties = {
+        "ledger": header.ledger,
+        "seq": header.seq,
+        "shelf": header.shelf,
+        "known_at": header.known_at,
+        "header": record.sealed,
+        "hash": record.hash,
+        "content": record.content,
+        "salt": record.salt,
+        "embedding": record.vector or None,
+        "erased_by": record.erased_by,
+    }
+    if isinstance(facts, KeyCreated) and record.content is not None:
+        properties["key_hash"] = msgspec.json.decode(record.content, type=Secret).secret
+    if isinstance(facts, MemoryStored) and is_real_memory(record):
+        properties["memory_id"] = header.subject
+        if record.content is not None:
+            content = decode_content(record.content)
+            properties.update(
+                tenant_id=header.ledger,
+                pool_id=facts.author.pool_id,
+                agent_id=facts.author.agent_id,
+                visibility=visibility_of(header.shelf.removeprefix(SPACE_SHELF)),
+                memory_type=facts.kind,
+                content_text=content.text,
+                summary=content.summary,
+                keywords=content.keywords or None,
+                symbols=content.symbols or None,
+                event_type=content.event_type,
+                log_level=content.log_level,
+                session_id=content.session_id,
+                correlation_id=content.correlation_id,
+            )
+    return properties
+
+
+def record_of(properties: Properties) -> Record:
+    return Record(
+        decode_header(properties["header"]),
+        properties.get("content"),
+        properties.get("embedding"),
+        sealed=properties["header"],
+        hash=properties["hash"],
+        salt=properties.get("salt"),
+        erased_by=properties.get("erased_by"),
+    )

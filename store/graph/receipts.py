@@ -1,0 +1,88 @@
+"""Receipts, which lie beside the ledger: they record reads, and are dropped after a time."""
+
+from typing import Any, NamedTuple
+
+from .connection import BULK_SECONDS, Database
+from .ledgers import delete_all
+
+_INDEXED = "MATCH (r:MemoryReceipt) USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)"
+
+
+class Lookups(NamedTuple):
+    ledger: str
+    seq: int
+    memory_id: str
+    counted: int
+
+
+async def write(database: Database, receipts: list[dict[str, Any]], lookups: list[Lookups]) -> None:
+    """Safe to repeat: if the first receipt is there, the whole batch is."""
+    await database.run(
+        f"""WITH $receipts[0] AS first WHERE first IS NULL OR NOT EXISTS {{
+            {_INDEXED} WHERE r.tenant_id = first.tenant_id AND r.run_id = first.run_id
+              AND r.shown_at = first.shown_at AND r.receipt_id = first.receipt_id
+        }}
+        CALL () {{
+            UNWIND $lookups AS row
+            MATCH (e:LedgerEvent {{ledger: row[0], seq: row[1]}}) USING INDEX e:LedgerEvent(ledger, seq)
+            SET e.lookup_count = e.lookup_count + row[3]
+            WITH e, row WHERE e.erased_by IS NOT NULL RETURN collect(row[2]) AS forgotten
+        }}
+        UNWIND $receipts AS receipt CREATE (r:MemoryReceipt) SET r = receipt
+        WITH r, forgotten WHERE any(shown IN r.memory_ids WHERE shown IN forgotten) REMOVE r.request""",
+        {"receipts": receipts, "lookups": [list(row) for row in lookups]},
+        seconds=BULK_SECONDS,
+    )
+
+
+async def page(
+    database: Database,
+    tenant_id: str,
+    run_id: str,
+    *,
+    since: int,
+    before: tuple[int, str],
+    pool_id: str | None,
+    agent_id: str | None,
+    memory_ids: list[str] | None,
+    limit: int,
+) -> list[dict[str, Any]]:
+    """Newest first, from just before a (`shown_at`, `receipt_id`)."""
+    (rows,) = await database.read(
+        f"""{_INDEXED}
+        WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
+          AND (r.shown_at < $until OR r.receipt_id < $receipt)
+          AND ($pool IS NULL OR r.pool_id = $pool) AND ($agent IS NULL OR r.agent_id = $agent)
+          AND ($memories IS NULL OR any(shown IN r.memory_ids WHERE shown IN $memories))
+        WITH r ORDER BY r.tenant_id DESC, r.run_id DESC, r.shown_at DESC, r.receipt_id DESC LIMIT $limit
+        RETURN collect(properties(r))""",
+        {
+            "tenant": tenant_id,
+            "run": run_id,
+            "since": since,
+            "until": before[0],
+            "receipt": before[1],
+            "pool": pool_id,
+            "agent": agent_id,
+            "memories": memory_ids,
+            "limit": limit,
+        },
+        seconds=BULK_SECONDS,
+    )
+    return rows
+
+
+async def drop_older(database: Database, tenant_id: str, before: int) -> None:
+    await delete_all(
+        database,
+        "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant AND n.run_id = '' AND n.shown_at < $before",
+        {"tenant": tenant_id, "before": before},
+    )
+
+
+async def drop_run(database: Database, tenant_id: str, run_id: str) -> None:
+    await delete_all(
+        database,
+        "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant AND n.run_id = $run AND n.shown_at IS NOT NULL",
+        {"tenant": tenant_id, "run": run_id},
+    )

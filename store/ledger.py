@@ -1,0 +1,195 @@
+"""This process's knowledge of one ledger: its head, and the shelves that are loaded up to it."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar, cast
+
+from . import chain
+from .chain import Head
+from .events import SPACE_SHELF, Event, Record
+from .graph import ledgers
+from .graph.connection import Database
+from .graph.ledgers import Mark
+from .shelves import Budget, Shelf
+from .tasks import SharedWork
+
+S = TypeVar("S", bound=Shelf)
+
+_FIRST_PAGE = 64
+_PAGE_EVENTS = 2_000
+_PAGE_BYTES = 8_000_000
+_EVENTS_PER_TURN = 100
+_MARKS_KEPT = 1_024
+_RELOAD_BEYOND = 100_000
+_OWN_COMMIT_SECONDS = 0.25
+
+
+class Stale(Exception):
+    """What was relied on is behind the database, or no longer part of its history. Start again."""
+
+
+class Ledger:
+    def __init__(
+        self, name: str, head: Head, database: Database, budget: Budget, observe: Callable[[Record], None]
+    ) -> None:
+        self.name = name
+        self.head = head
+        self.committing: asyncio.Event | None = None
+        self.shared = False  # Whether another process wrote to it lately.
+        self.dropped = False
+        self.advanced = asyncio.Event()
+        self._database = database
+        self._budget = budget
+        self._observe = observe
+        self._shelves: dict[str, Shelf] = {}
+        self._backlogs: dict[str, list[Event | int]] = {}
+        self._spaces: set[str] = set()
+        self._spaces_listed = head.seq == 0
+        self._marks: OrderedDict[int, Mark] = OrderedDict()
+        self._work = SharedWork()
+        self._pulling = asyncio.Lock()
+
+    def advance(self, records: Sequence[Record]) -> None:
+        """Take committed records. Caches move only here, and only by the event that follows the head."""
+        touched: set[Shelf] = set()
+        for record in records:
+            header = record.header
+            if header.seq <= self.head.seq:
+                continue
+            if header.seq != self.head.seq + 1 or chain.link(self.head.hash, record.sealed) != record.hash:
+                raise self._diverged()
+            self.head = self.head.after(record)
+            self._remember(header.seq, Mark(record.hash, header.recorded_at))
+            if header.shelf.startswith(SPACE_SHELF):
+                self._spaces.add(header.shelf.removeprefix(SPACE_SHELF))
+            if (shelf := self._shelves.get(header.shelf)) is not None:
+                shelf.apply(record)
+                touched.add(shelf)
+            elif header.shelf in self._backlogs:
+                self._backlogs[header.shelf].append(record)
+            self._observe(record)
+        for shelf in touched:
+            self._budget.remeasure(shelf)
+        self.advanced.set()
+        self.advanced = asyncio.Event()
+
+    def erase(self, seqs: Sequence[int]) -> None:
+        for shelf in self._shelves.values():
+            for seq in seqs:
+                shelf.erase(seq)
+        for backlog in self._backlogs.values():
+            backlog += seqs
+
+    async def catch_up(self, found: Head, before: Head) -> None:
+        """Move to a head `found` in the database by a query that was sent when ours was `before`."""
+        if found.seq > self.head.seq and self.committing is not None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.committing.wait(), _OWN_COMMIT_SECONDS)
+        self.shared = found.seq > self.head.seq
+        if found.seq < before.seq or found.seq > self.head.seq + _RELOAD_BEYOND:
+            raise self._diverged()
+        if self.shared:
+            async with self._pulling:
+                async for records in ledgers.records(self._database, self.name, self.head.seq, found.seq):
+                    self.advance(records)
+        if found.seq > self.head.seq or (await self.mark(found.seq)).hash != found.hash:
+            raise self._diverged()
+
+    async def mark(self, seq: int) -> Mark:
+        """The hash and the time of the event at a seq, up to the head."""
+        if seq == self.head.seq:
+            return Mark(self.head.hash, self.head.recorded_at)
+        mark = self._marks.get(seq) or await ledgers.mark(self._database, self.name, seq)
+        if mark is None:
+            raise self._diverged()
+        self._remember(seq, mark)
+        return mark
+
+    async def seq_at(self, recorded_at: int, upto: int) -> int:
+        """The last seq, at most `upto`, that had been recorded by a time."""
+        if (await self.mark(upto)).recorded_at <= recorded_at:
+            return upto
+        low, high = 0, upto
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (
+                (middle, high) if (await self.mark(middle)).recorded_at <= recorded_at else (low, middle)
+            )
+        return low
+
+    async def spaces(self) -> set[str]:
+        """Every space with an event here."""
+        if not self._spaces_listed:
+            listing = partial(ledgers.shelf_names, self._database, self.name, SPACE_SHELF)
+            names = await self._work.join(SPACE_SHELF, listing)
+            self._spaces.update(name.removeprefix(SPACE_SHELF) for name in names)
+            self._spaces_listed = True
+        return self._spaces
+
+    def has_loaded(self, shelf: str) -> bool:
+        return shelf in self._shelves
+
+    async def shelf(self, name: str, empty: Callable[[], S], *, pinned: bool = False) -> S:
+        """The shelf, holding at least all up to the present head. A pinned one is never evicted."""
+        wanted = self.head.seq
+        while (shelf := self._shelves.get(name)) is None:
+            shelf, reached = await self._work.join(name, partial(self._load, name, empty, pinned))
+            if reached >= wanted:
+                break
+        return cast(S, shelf)
+
+    def drop(self) -> None:
+        self.dropped = True
+        for shelf in self._shelves.values():
+            self._budget.remove(shelf)
+        self._shelves.clear()
+        self.advanced.set()
+
+    async def _load(self, name: str, empty: Callable[[], Shelf], pinned: bool) -> tuple[Shelf, int]:
+        shelf = empty()
+        backlog = self._backlogs[name] = []
+        try:
+            await self._fill(shelf, name, self.head.seq)
+        finally:
+            del self._backlogs[name]
+        for step in backlog:
+            if isinstance(step, int):
+                shelf.erase(step)
+            else:
+                shelf.apply(step)
+        if self.dropped:
+            raise Stale
+        self._shelves[name] = shelf
+        if not pinned:
+            self._budget.add(shelf, partial(self._shelves.pop, name, None))
+        return shelf, self.head.seq
+
+    async def _fill(self, shelf: Shelf, name: str, upto: int) -> None:
+        """Each page is read while the last is applied, in turns short enough not to hold up others."""
+        read = partial(ledgers.shelf_page, self._database, self.name, name)
+        limit = _FIRST_PAGE
+        page = await read(0, upto, limit)
+        while page:
+            following = None
+            if len(page) == limit:
+                mean_size = 1 + sum(len(event.content or "") for event in page) // limit
+                limit = max(1, min(_PAGE_EVENTS, _PAGE_BYTES // mean_size))
+                following = asyncio.ensure_future(read(page[-1].header.seq, upto, limit))
+            for start in range(0, len(page), _EVENTS_PER_TURN):
+                await asyncio.sleep(0)
+                for event in page[start : start + _EVENTS_PER_TURN]:
+                    shelf.apply(event)
+            page = await following if following else []
+
+    def _remember(self, seq: int, mark: Mark) -> None:
+        self._marks[seq] = mark
+        self._marks.move_to_end(seq)
+        if len(self._marks) > _MARKS_KEPT:
+            self._marks.popitem(last=False)
+
+    def _diverged(self) -> Stale:
+        self.drop()
+        return Stale()

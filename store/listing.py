@@ -1,0 +1,88 @@
+"""Memories by filter and by fact."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..schema.memories import ListMemories, MemoryPage
+from .basis import bad_cursor, cursor_key, write_cursor
+from .filtering import latest_outcomes, matching
+from .parts import Row
+from .rendering import render
+from .scan import Scan
+from .search.columns import Ints
+from .search.projection import Column
+from .snapshot import Snapshot
+from .standing import CURRENT, all_but_greatest
+from .view import View
+
+Keys = list[NDArray[Any]]
+
+
+async def page(snapshot: Snapshot, request: ListMemories) -> MemoryPage:
+    view = await snapshot.view()
+    positions = np.flatnonzero(await matching(snapshot, view.scan, request))
+    keys = _sort_keys(view.scan, positions, request)
+    chosen = first(keys, request.limit + 1, cursor_key(request.cursor, list[int | float]))
+    next_cursor = None
+    if len(chosen) > request.limit:
+        chosen = chosen[:-1]
+        next_cursor = write_cursor(snapshot.basis, [key.item(chosen[-1]) for key in keys])
+    memories = await render(snapshot, view, view.scan.rows(positions[chosen]))
+    return MemoryPage(memories, len(positions), next_cursor, snapshot.basis)
+
+
+def newest_keys(scan: Scan, positions: Ints) -> Keys:
+    return [-column[positions] for column in (scan[Column.KNOWN_AT], scan[Column.FINGERPRINT], scan.order)]
+
+
+def first(keys: Keys, limit: int, after: list[int | float] | None = None) -> Ints:
+    """The indexes of the least `limit` items, in order, among those that sort after a key."""
+    candidates = np.arange(len(keys[0]))
+    if after is not None:
+        if len(after) != len(keys):
+            raise bad_cursor()
+        later = np.zeros(len(candidates), np.bool_)
+        for key, value in zip(reversed(keys), reversed(after), strict=True):
+            later = (key > value) | ((key == value) & later)
+        candidates = np.flatnonzero(later)
+    if len(candidates) > limit:
+        leading = keys[0][candidates]
+        candidates = candidates[leading <= np.partition(leading, limit - 1)[limit - 1]]
+    return candidates[np.lexsort([key[candidates] for key in reversed(keys)])[:limit]]
+
+
+def _sort_keys(scan: Scan, positions: Ints, request: ListMemories) -> Keys:
+    keys = newest_keys(scan, positions)
+    # Within one session or one fact, the order of writing parts memories that were known at the same time.
+    if len(request.session_id or ()) == 1 or len(request.fact_key or ()) == 1:
+        del keys[1]
+    if request.order in ("newest", "oldest"):
+        return keys if request.order == "newest" else [-key for key in keys]
+    latest = latest_outcomes(scan)
+    outcomes = [latest.get(position) for position in positions.tolist()]
+    unsettled = np.array([outcome is None for outcome in outcomes], np.int64)
+    if request.order == "settled":
+        return [unsettled, np.array([-outcome[0] if outcome else 0 for outcome in outcomes], np.int64), *keys]
+    values = np.array([outcome[1].value if outcome else 0 for outcome in outcomes], np.float64)
+    return [unsettled, -values if request.order == "best_outcome" else values, *keys]
+
+
+def fact_rows(view: View, fact: str, *, series: bool) -> list[Row]:
+    versions = view.versions(view.spaces, fact)
+    standing = versions.standing
+    if not series:
+        holding = versions.rows(np.flatnonzero(versions.served & (standing.validity == CURRENT)))
+        return sorted(holding, key=lambda row: (row.valid_from, row.when), reverse=True)
+
+    # As with the key itself, a period whose latest vintage was expired or forgotten is left empty.
+    latest = versions.known & standing.has_served_status
+    ranks, periods = (
+        (versions.order, versions[Column.KNOWN_AT]),
+        (versions[Column.VALID_FROM], versions[Column.FACT]),
+    )
+    latest[all_but_greatest(np.flatnonzero(latest), ranks, periods)] = False
+    removed = (standing.ends < versions[Column.VALID_TO]) & (standing.ends <= view.valid_at)
+    vintages = versions.rows(np.flatnonzero(latest & versions.present & ~removed))
+    return sorted(vintages, key=lambda row: (row.valid_from, row.when))

@@ -1,0 +1,45 @@
+"""A memory's neighbours: those linked to it, and the most similar of what is visible."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from .events import Linked
+from .parts import Row
+from .search.ranking import nearest
+from .standing import Bools
+from .view import View
+
+SIMILAR = "SIMILAR_TO"
+CONTRADICTS = "CONTRADICTS"
+SIMILAR_LIMIT = 3
+_SIMILAR_FROM = 0.5
+
+
+class Edge(NamedTuple):
+    other: Row
+    relationship: str
+    direction: Literal["outgoing", "incoming"]
+    similarity: float | None = None
+
+
+def linked(view: View, row: Row) -> list[Edge]:
+    """The stated edges whose other end is visible, whatever its status, newest first."""
+    edges = dict.fromkeys(_edges(view, row))
+    return sorted(edges, key=lambda edge: (edge.other.when, edge.relationship, edge.direction), reverse=True)
+
+
+def similar(view: View, among: Bools, vector: bytes | None, row: Row | None = None) -> list[Edge]:
+    scan = view.scan
+    if row is not None:
+        among = among.copy()
+        among[scan.position(row)] = False
+    close = nearest(scan.corpus(among), vector or b"", SIMILAR_LIMIT, _SIMILAR_FROM)
+    return [Edge(scan.row(position), SIMILAR, "outgoing", cosine) for position, cosine in close]
+
+
+def _edges(view: View, row: Row) -> Iterator[Edge]:
+    for header, _ in view.links(row):
+        if isinstance(facts := header.facts, Linked):
+            is_source = header.subject == row.memory_id
+            if other := view.find(facts.target if is_source else header.subject):
+                yield Edge(other, facts.relationship, "outgoing" if is_source else "incoming")

@@ -1,0 +1,78 @@
+"""Copying a run's memories into the real data. They become known now, so no backtest sees them early."""
+
+import numpy as np
+
+from ..schema import limits
+from ..schema.basis import StatedBasis
+from ..schema.errors import Duplicate, InvalidInput, NotFound, ServiceError
+from ..schema.runs import Promote
+from .basis import resolve
+from .copies import copy_of
+from .draft import Draft
+from .gate import Admitted, admit
+from .parts import Row
+from .scope import bind, visible_run
+from .snapshot import Snapshot
+from .spaces import space_of, visibility_of
+from .view import View
+
+
+async def promote(draft: Draft, request: Promote) -> list[Admitted]:
+    tenant, caller, store = draft.scope.tenant, draft.caller, draft.store
+    visible_run(tenant, caller, request.run_id)
+    await tenant.sync([await tenant.run_ledger(request.run_id)])
+    scope = await bind(tenant, caller, request.run_id)
+    snapshot = Snapshot(store, await resolve(scope, StatedBasis(), store.timezone, store.ranker))
+    run = await snapshot.view()
+    rows = _chosen(run, request)
+    events = await snapshot.memories(rows, vectors=True)
+
+    await draft.load()
+    admitted: list[Admitted] = []
+    for row, state, event in zip(rows, run.states(rows), events, strict=True):
+        real = draft.at(draft.now)
+        if earlier := _promoted(real, row.memory_id):
+            if request.on_duplicate == "error":
+                raise Duplicate("This memory is already promoted.", context={"memory_id": earlier})
+            admitted.append(Admitted(earlier, duplicate=True))
+            continue
+        candidate = copy_of(row, state, event, draft.now)
+        candidate.author = row.author if caller.acts_for(row.author) else caller.agent
+        candidate.space = space_of(candidate.author, request.visibility or visibility_of(row.space))
+        candidate.promoted_from = row.memory_id
+        sources = (
+            source if real.find(source) else _promoted(real, source) for source in candidate.derived_from
+        )
+        candidate.derived_from = tuple(filter(None, sources))
+        try:
+            admitted.append(admit(draft, candidate, request.on_duplicate))
+        except ServiceError as error:
+            raise type(error)(f"Memory {row.memory_id}: {error.detail}", context=error.context) from None
+    return admitted
+
+
+def _chosen(run: View, request: Promote) -> list[Row]:
+    """In the order written, so that a memory's sources come before it."""
+    scan = run.scan
+    if request.memory_ids is None:
+        rows = scan.rows(np.flatnonzero(scan.served & scan.in_parts(lambda part: part.depth > 0)))
+    else:
+        found = [run.find(memory_id) for memory_id in dict.fromkeys(request.memory_ids)]
+        rows = [row for row in found if row and row.part.depth and run.state(row).has_served_status]
+        if len(rows) < len(found):
+            raise NotFound(
+                "memory_ids names a memory that this run did not write, or withdrew.", field="memory_ids"
+            )
+    rows = [row for row in rows if not request.kind or row.kind in request.kind]
+    if len(rows) > limits.BATCH_SIZE:
+        raise InvalidInput(
+            f"At most {limits.BATCH_SIZE:,} are promoted at once. Choose by memory_ids or kind."
+        )
+    return sorted(rows, key=lambda row: (row.part.depth, row.seq))
+
+
+def _promoted(real: View, memory_id: str) -> str | None:
+    copies = (
+        row for row in real.children(memory_id) if row.lineage and row.lineage.promoted_from == memory_id
+    )
+    return next((row.memory_id for row in copies if not real.state(row).is_withdrawn), None)

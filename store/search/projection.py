@@ -1,0 +1,208 @@
+"""One space of one ledger, held in memory for masking and ranking.
+
+It is built by `apply` alone, never persisted, and append-only: a reader that stops at a seq sees the same
+whatever is applied meanwhile.
+"""
+
+from array import array
+from enum import IntEnum
+from typing import get_args
+
+import msgspec
+
+from ...schema.fields import Agent, Kind
+from ..events import (
+    Content,
+    Event,
+    Header,
+    Linked,
+    MemoryStored,
+    Result,
+    Settled,
+    Shared,
+    StatusChange,
+    TombstoneLeft,
+    TombstoneLifted,
+    decode_content,
+)
+from ..standing import CHANGE_CODES
+from ..times import NEVER
+from ..traits import stable_hash, traits_of
+from .columns import HashIndex, Table
+from .index import SearchIndex
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+CONFIDENCE_SCALE = 2**60
+LABEL_FIELDS = ("source", "fact_key", "event_type", "log_level", "session_id", "correlation_id")
+ELSEWHERE = -1
+
+_EMPTY_BYTES = 2_000
+_ID_BYTES = 180
+_KEY_BYTES = 220
+_HEADER_BYTES = 1_000
+
+
+class Column(IntEnum):
+    SEQ = 0
+    KNOWN_AT = 1
+    VALID_FROM = 2
+    VALID_TO = 3
+    FACT = 4
+    SESSION = 5
+    FINGERPRINT = 6
+    CLAIM = 7
+    CONFIDENCE = 8
+    FLAGS = 9
+
+
+# The bits of Column.FLAGS. The lowest three hold the kind.
+KIND_BITS, ERASED, PENDING, HAS_PAYLOAD, HAS_SYMBOLS, DATED = 7, 8, 16, 32, 64, 128
+
+
+class Projection:
+    def __init__(self, ledger: str, space: str, dimensions: int | None) -> None:
+        """Without `dimensions` it cannot be searched, which suits events that are not yet committed."""
+        self.ledger = ledger
+        self.space = space
+        self.last_seq = 0
+        self.index = None if dimensions is None else SearchIndex(dimensions)
+
+        self.table = Table(len(Column))
+        self.ids: list[str] = []
+        self.authors: list[Agent] = []
+        self.row_of: dict[str, int] = {}
+        self.by_author: dict[Agent, tuple[Agent, array[int]]] = {}
+        self.labels: dict[str, dict[str, array[int]]] = {}
+        self.versions: dict[str, array[int]] = {}
+        self.fact_of: dict[int, str] = {}  # From a value in Column.FACT to the key in `versions`.
+        self.fingerprints = HashIndex()
+        self.wordings = HashIndex()
+        self.lineage: dict[int, MemoryStored] = {}
+        self.children: dict[str, array[int]] = {}
+
+        # By the id of the memory concerned, which may be in a ledger under this one.
+        self.changes: dict[str, list[Header]] = {}
+        self.links: dict[str, list[Header]] = {}
+        self.outcomes: dict[str, list[Header]] = {}
+        self.results: dict[int, Result] = {}
+        # The status changes again, as columns: target row (or ELSEWHERE), known_at, seq and code.
+        self.change_table = Table(4)
+        self.change_targets: list[str] = []
+
+        self.tombstones: dict[str, list[Header]] = {}
+        self.lifts: dict[str, list[Header]] = {}
+        self.normalisers: set[int] = set()
+        self._bytes = _EMPTY_BYTES
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self.table.cells.nbytes + self.fingerprints.nbytes + self.wordings.nbytes
+        return self._bytes + arrays + (self.index.nbytes if self.index else 0)
+
+    def apply(self, event: Event) -> None:
+        header, facts = event.header, event.header.facts
+        self.last_seq = header.seq
+        if isinstance(facts, MemoryStored):
+            self._add_memory(event, facts)
+            return
+        self._bytes += _HEADER_BYTES
+        match facts:
+            case StatusChange():
+                self.changes.setdefault(header.subject, []).append(header)
+                target = self.row_of.get(header.subject, ELSEWHERE)
+                self.change_table.append((target, header.known_at, header.seq, CHANGE_CODES[type(facts)]))
+                self.change_targets.append(header.subject)
+            case Shared():
+                self.changes.setdefault(header.subject, []).append(header)
+            case Linked():
+                for end in (header.subject, facts.target):
+                    self.links.setdefault(end, []).append(header)
+            case Settled() if event.content is not None:
+                self.outcomes.setdefault(header.subject, []).append(header)
+                self.results[header.seq] = msgspec.json.decode(event.content, type=Result)
+                self._bytes += 4 * len(event.content)
+            case TombstoneLeft():
+                self.tombstones.setdefault(facts.text, []).append(header)
+                self.normalisers.add(facts.normaliser)
+            case TombstoneLifted():
+                self.lifts.setdefault(header.subject, []).append(header)
+            case _:
+                pass
+
+    def erase(self, seq: int) -> None:
+        self.results.pop(seq, None)
+        row = self.rows_upto(seq) - 1
+        if row >= 0 and self.table.cells.item(Column.SEQ, row) == seq:
+            self.table.cells[Column.FLAGS, row] |= ERASED
+            if self.index:
+                self.index.erase(row)
+
+    def rows_upto(self, seq: int) -> int:
+        if seq >= self.last_seq:
+            return self.table.count
+        return int(self.table.column(Column.SEQ).searchsorted(seq, "right"))
+
+    def _add_memory(self, event: Event, facts: MemoryStored) -> None:
+        header, row = event.header, self.table.count
+        content = Content("") if event.content is None else decode_content(event.content)
+        traits = traits_of(self.space, facts.author, facts.kind, content)
+        fact = 0 if facts.fact is None else hash((self.space, facts.fact)) or 1
+        flags = KINDS.index(facts.kind)
+        flags |= ERASED * (event.content is None) | HAS_PAYLOAD * (content.payload is not None)
+        flags |= (
+            PENDING * facts.pending
+            | DATED * (facts.valid_from is not None)
+            | HAS_SYMBOLS * bool(content.symbols)
+        )
+        self.table.append(
+            (
+                header.seq,
+                header.known_at,
+                header.known_at if facts.valid_from is None else facts.valid_from,
+                NEVER if facts.valid_to is None else facts.valid_to,
+                fact,
+                0 if content.session_id is None else stable_hash(content.session_id.encode()),
+                traits.fingerprint,
+                traits.claim,
+                -1 if content.confidence is None else int(content.confidence * CONFIDENCE_SCALE),
+                flags,
+            )
+        )
+        self.ids.append(header.subject)
+        self.row_of[header.subject] = row
+        self._bytes += _ID_BYTES
+        self._add_author(facts.author, row)
+        self._add_labels(content, row)
+        self.fingerprints.add(traits.fingerprint, row)
+        if traits.wording:
+            self.wordings.add(traits.wording, row)
+        if facts.fact is not None:
+            self._post(self.versions, self.fact_of.setdefault(fact, facts.fact), row)
+        if parents := facts.parents:
+            self.lineage[row] = facts
+            self._bytes += _KEY_BYTES + 100 * len(parents)
+            for parent in dict.fromkeys(parents):
+                self._post(self.children, parent, row)
+        if self.index:
+            self.index.add(content.searchable, event.vector or b"")
+
+    def _add_author(self, author: Agent, row: int) -> None:
+        # The first instance is kept, so that all of an author's rows share it.
+        shared, rows = self.by_author.get(author) or self.by_author.setdefault(author, (author, array("i")))
+        self.authors.append(shared)
+        rows.append(row)
+
+    def _add_labels(self, content: Content, row: int) -> None:
+        for field in LABEL_FIELDS:
+            if (value := getattr(content, field)) is not None:
+                self._post(self.labels.setdefault(field, {}), value, row)
+        for field, values in (("symbols", content.symbols), ("keywords", content.keywords)):
+            for value in dict.fromkeys(values):
+                self._post(self.labels.setdefault(field, {}), value, row)
+
+    def _post(self, postings: "dict[str, array[int]]", key: str, row: int) -> None:
+        if key not in postings:
+            postings[key] = array("i")
+            self._bytes += _KEY_BYTES + len(key)
+        postings[key].append(row)
+        self._bytes += 5

@@ -1,0 +1,159 @@
+"""The store: what this process holds open, and the way in to a tenant."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+from zoneinfo import ZoneInfo
+
+from ..schema.errors import StartupError, Unavailable
+from . import administration
+from .access import Key, bad_key
+from .caller import Caller
+from .chain import sha256
+from .committer import Committer
+from .graph import ledgers, migrations
+from .graph.connection import Connection, Database
+from .health import Health
+from .ledger import Ledger, Stale
+from .receipts import ReceiptLog
+from .search.embedding import Embedder
+from .search.ranking import RANKER_VERSION
+from .search.reranking import Reranker
+from .shelves import Budget
+from .tasks import SharedWork, detach
+from .tenant import Tenant
+
+T = TypeVar("T")
+
+_ATTEMPTS = 8
+_PING_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class StoreOptions:
+    timezone: ZoneInfo
+    projection_budget: int  # In bytes.
+    receipt_retention_days: int
+
+
+class Store:
+    def __init__(
+        self, database: Database, embedder: Embedder, options: StoreOptions, reranker: Reranker | None
+    ) -> None:
+        self.database = database
+        self.embedder = embedder
+        self.reranker = reranker
+        self.timezone = options.timezone
+        self.ranker = f"{RANKER_VERSION}/{embedder.name}"
+        self.budget = Budget(options.projection_budget)
+        self.receipts = ReceiptLog(database, options.receipt_retention_days)
+        # Other parts of the service add themselves here, to be seen in /health.
+        self.monitors: dict[str, Callable[[], str]] = {
+            "embedder": lambda: embedder.fault or ("ok" if embedder.dimensions else "off"),
+            "receipts": lambda: self.receipts.fault or "ok",
+        }
+        self._tenants: dict[str, Tenant] = {}
+        self._tenant_of_key: dict[str, str] = {}
+        self._committers: dict[Ledger, Committer] = {}
+        self._opening = SharedWork()
+
+    async def bootstrap(self, admin_secret: str, agent_secret: str | None) -> None:
+        await administration.bootstrap(self, admin_secret, agent_secret)
+
+    async def authenticate(self, secret: str) -> Caller:
+        """From the caches, if they know the key. Each operation checks it again at the database's head."""
+        key_hash = sha256(secret.encode(errors="replace").decode())
+        tenant_id = self._tenant_of_key.get(key_hash) or await ledgers.tenant_with_key(
+            self.database, key_hash
+        )
+        if tenant_id is None:
+            raise bad_key()
+        self._tenant_of_key[key_hash] = tenant_id
+
+        async def look_up(tenant: Tenant, is_retry: bool) -> Key | None:
+            if key_hash not in tenant.access.keys_by_hash or not tenant.access.keys_by_hash[key_hash].is_live:
+                await tenant.sync()
+            return tenant.access.keys_by_hash.get(key_hash)
+
+        key = await self.attempt(tenant_id, look_up)
+        if key is None or not key.is_live:
+            raise bad_key()
+        holder = key.facts.holder
+        caller = Caller(
+            tenant_id, holder.pool_id, holder.agent_id, key.facts.role, key.key_id, key.facts.run_id, secret
+        )
+        (await self.tenant(tenant_id)).access.check(caller)
+        return caller
+
+    async def attempt(self, tenant_id: str, work: Callable[[Tenant, bool], Awaitable[T]]) -> T:
+        """Run `work(tenant, is_retry)` until it has relied on nothing stale."""
+        for number in range(_ATTEMPTS):
+            try:
+                return await work(await self.tenant(tenant_id), number > 0)
+            except Stale:
+                continue
+        raise Unavailable("The store keeps changing under this request. Try again shortly.")
+
+    async def tenant(self, tenant_id: str) -> Tenant:
+        tenant = self._tenants.get(tenant_id)
+        if tenant is None or tenant.main.dropped:
+            tenant = await self._opening.join(tenant_id, partial(self._open, tenant_id))
+        return tenant
+
+    def committer(self, tenant: Tenant, ledger: Ledger) -> Committer:
+        if ledger not in self._committers:
+            self._committers[ledger] = Committer(self, tenant, ledger, partial(self._committers.pop, ledger))
+        return self._committers[ledger]
+
+    async def health(self) -> Health:
+        connected = await self.database.answers(_PING_SECONDS)
+        return Health(connected, {name: monitor() for name, monitor in self.monitors.items()})
+
+    def gauges(self) -> dict[str, float]:
+        return {
+            "projection_bytes": self.budget.used,
+            "projection_budget_bytes": self.budget.limit,
+            "projections": len(self.budget),
+            "projection_evictions": self.budget.evictions,
+            "writes_waiting": sum(len(committer.waiting) for committer in self._committers.values()),
+            "receipts_waiting": len(self.receipts.waiting),
+        }
+
+    async def drain(self) -> None:
+        while self._committers:
+            await asyncio.wait([committer.task for committer in self._committers.values()])
+
+    async def _open(self, tenant_id: str) -> Tenant:
+        if diverged := self._tenants.pop(tenant_id, None):
+            diverged.drop()
+        tenant = self._tenants[tenant_id] = await Tenant.open(tenant_id, self.database, self.budget)
+        return tenant
+
+
+@asynccontextmanager
+async def open_store(
+    connection: Connection, embedder: Embedder, options: StoreOptions, reranker: Reranker | None = None
+) -> AsyncGenerator[Store]:
+    database = Database(connection)
+    try:
+        await database.connect()
+        await migrations.migrate(database)
+        if (held := await migrations.claim_model(database, embedder.name)) != embedder.name:
+            raise StartupError(
+                f"The stored vectors come from {held}, not {embedder.name}. Set MEMORY_EMBEDDING_MODEL back,"
+                " or run `finagent-memory reembed`."
+            )
+        store = Store(database, embedder, options, reranker)
+        stopping = asyncio.Event()
+        flusher = detach(store.receipts.keep_flushing(stopping))
+        try:
+            yield store
+        finally:
+            await store.drain()
+            stopping.set()
+            await flusher
+    finally:
+        await database.close()

@@ -1,0 +1,84 @@
+"""One tenant's ledgers, and keeping them in step with the database."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from . import chain
+from .access import Access
+from .chain import Head
+from .events import ACCESS_SHELF, Forgotten, Record, RunDeleted
+from .graph import ledgers
+from .graph.connection import Database
+from .ledger import Ledger, Stale
+from .shelves import Budget
+from .tasks import SharedWork
+
+
+class Tenant:
+    main: Ledger
+    access: Access
+
+    def __init__(self, tenant_id: str, database: Database, budget: Budget) -> None:
+        self.tenant_id = tenant_id
+        self.database = database
+        self.budget = budget
+        self._ledgers: dict[str, Ledger] = {}
+        self._opening = SharedWork()
+
+    @classmethod
+    async def open(cls, tenant_id: str, database: Database, budget: Budget) -> "Tenant":
+        tenant = cls(tenant_id, database, budget)
+        tenant.main = await tenant._open(tenant_id)
+        tenant.access = await tenant.main.shelf(ACCESS_SHELF, Access, pinned=True)
+        return tenant
+
+    async def ledger(self, name: str) -> Ledger:
+        if self.main.dropped:
+            raise Stale
+        ledger = self._ledgers.get(name)
+        if ledger is None or ledger.dropped:
+            ledger = await self._opening.join(name, partial(self._open, name))
+        return ledger
+
+    async def run_ledger(self, run_id: str) -> Ledger:
+        return await self.ledger(chain.run_ledger(self.tenant_id, run_id))
+
+    async def sync(self, others: Iterable[Ledger] = ()) -> None:
+        """Bring the tenant's own ledger, and the others given, up to the database's heads."""
+        before = {ledger: ledger.head for ledger in (self.main, *others)}
+        await self.catch_up(before, await ledgers.heads(self.database, [ledger.name for ledger in before]))
+
+    async def catch_up(self, before: Mapping[Ledger, Head], found: Mapping[str, Head]) -> None:
+        for ledger, head in before.items():
+            if ledger.dropped:
+                raise Stale
+            await ledger.catch_up(found[ledger.name], head)
+
+    def runs_in_use(self) -> set[str]:
+        """The runs whose ledgers are still read: the live ones, and those that they inherit from."""
+        runs = self.access.runs
+        return {*runs, *(run_id for run in runs.values() for run_id, _ in run.facts.inherits)}
+
+    def close_ledger(self, name: str) -> None:
+        if ledger := self._ledgers.pop(name, None):
+            ledger.drop()
+
+    def drop(self) -> None:
+        for ledger in self._ledgers.values():
+            ledger.drop()
+
+    async def _open(self, name: str) -> Ledger:
+        head = (await ledgers.heads(self.database, [name]))[name]
+        ledger = self._ledgers[name] = Ledger(name, head, self.database, self.budget, self._observe)
+        return ledger
+
+    def _observe(self, record: Record) -> None:
+        match facts := record.header.facts:
+            case Forgotten():
+                for name, seqs in facts.erased.items():
+                    if name in self._ledgers:
+                        self._ledgers[name].erase(seqs)
+            case RunDeleted():
+                self.close_ledger(chain.run_ledger(self.tenant_id, record.header.subject))
+            case _:
+                pass

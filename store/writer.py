@@ -1,0 +1,180 @@
+"""Every write of memories, bound to one caller."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from ..schema.errors import ServiceError
+from ..schema.filters import Filters
+from ..schema.memories import Memory, NewMemory, OnDuplicate, Refusal, StoredMemory
+from ..schema.outcomes import Outcome, RecordOutcome
+from ..schema.relationships import Link, Relationship
+from ..schema.trust import (
+    Change,
+    Correct,
+    Expired,
+    LiftTombstone,
+    ReasonedChange,
+    ShareMemory,
+    Tombstone,
+    Withdraw,
+)
+from . import amendments, annotations, copies
+from .draft import Draft
+from .events import Content, Result
+from .filtering import require_some
+from .gate import Admitted, admit
+from .intake import candidate_of, check_size, content_of, spaces_for, stored, written_row
+from .rendering import build, outcome_of
+from .snapshot import Snapshot
+from .times import NEVER, to_datetime
+from .tombstones import all_markers
+from .writing import Plan, WriteHandle
+
+_ADMITTED_PER_TURN = 25  # Then other requests get the event loop.
+
+
+class Writer(WriteHandle):
+    async def store(self, memory: NewMemory, on_duplicate: OnDuplicate = "merge") -> StoredMemory:
+        content = content_of(self.caller, memory)
+        spaces = spaces_for(self.caller, [memory])
+        (vector,) = await self._store.embedder.embed_documents([content.searchable])
+
+        async def plan(draft: Draft) -> Admitted:
+            await draft.load(spaces)
+            is_live = memory.known_at is None and not draft.scope.run
+            return admit(
+                draft, candidate_of(draft, memory, content, vector), on_duplicate, link_similar=is_live
+            )
+
+        return await self._write_memory(plan, spaces)
+
+    async def store_batch(
+        self, memories: Sequence[NewMemory], on_duplicate: OnDuplicate = "merge"
+    ) -> list[StoredMemory]:
+        contents: list[Content] = []
+        for index, memory in enumerate(memories):
+            try:
+                contents.append(content_of(self.caller, memory))
+            except ServiceError as error:
+                raise error.within(f"memories[{index}]") from None
+        spaces = spaces_for(self.caller, memories)
+        vectors = await self._store.embedder.embed_documents([content.searchable for content in contents])
+
+        async def plan(draft: Draft) -> list[Admitted]:
+            await draft.load(spaces)
+            admitted: list[Admitted] = []
+            for index, inputs in enumerate(zip(memories, contents, vectors, strict=True)):
+                try:
+                    admitted.append(admit(draft, candidate_of(draft, *inputs), on_duplicate))
+                except ServiceError as error:
+                    raise error.within(f"memories[{index}]") from None
+                await _share_the_loop(index)
+            return admitted
+
+        admitted, done = await self._commit(plan, list[Admitted])
+        return await self._answer(done, lambda snapshot: stored(snapshot, admitted, spaces))
+
+    async def try_batch(self, memories: Sequence[NewMemory], on_duplicate: OnDuplicate) -> list[Refusal]:
+        """Every input that `store_batch` would refuse. Nothing is embedded or written."""
+
+        async def plan(draft: Draft) -> list[Refusal]:
+            await draft.load()
+            start = len(draft.batch.records)
+            refusals: list[Refusal] = []
+            for index, memory in enumerate(memories):
+                try:
+                    admit(
+                        draft,
+                        candidate_of(draft, memory, content_of(self.caller, memory), None),
+                        on_duplicate,
+                    )
+                except ServiceError as error:
+                    refusals.append(Refusal(index, error.problem()))
+                await _share_the_loop(index)
+            draft.batch.keep(start)
+            return refusals
+
+        return (await self._commit(plan, list[Refusal], repeatable=True))[0]
+
+    async def link(self, request: Link) -> Relationship:
+        (known_at, duplicate), _ = await self._commit(
+            partial(annotations.link, request=request), tuple[int, bool]
+        )
+        return Relationship(
+            source_memory_id=request.source_memory_id,
+            target_memory_id=request.target_memory_id,
+            relationship_type=request.relationship_type.upper(),
+            known_at=to_datetime(known_at),
+            duplicate=duplicate,
+        )
+
+    async def record_outcome(self, request: RecordOutcome) -> Outcome:
+        check_size(request.metrics, "metrics")
+        result = Result(request.value, request.horizon, request.metrics, request.lesson)
+        plan = partial(annotations.settle, request=request, result=result)
+        known_at, _ = await self._commit(plan, int, run_id=request.run_id)
+        return outcome_of(request.memory_id, known_at, result)
+
+    async def correct(self, request: Correct) -> StoredMemory:
+        check_size(request.payload, "payload")
+        return await self._write_memory(partial(copies.correct, request=request))
+
+    async def share(self, request: ShareMemory) -> StoredMemory:
+        return await self._write_memory(partial(copies.share, request=request))
+
+    async def retract(self, request: Withdraw) -> Memory:
+        return await self._change(partial(amendments.retract, request=request), request.memory_id)
+
+    async def expire(self, request: Change) -> Memory:
+        return await self._change(partial(amendments.expire, request=request), request.memory_id)
+
+    async def dispute(self, request: ReasonedChange) -> Memory:
+        return await self._change(partial(amendments.dispute, request=request), request.memory_id)
+
+    async def verify(self, request: Change) -> Memory:
+        return await self._change(partial(amendments.verify, request=request), request.memory_id)
+
+    async def reject(self, request: Withdraw) -> Memory:
+        return await self._change(partial(amendments.reject, request=request), request.memory_id)
+
+    async def expire_matching(self, filters: Filters, reason: str | None) -> Expired:
+        require_some(filters)
+        plan = partial(amendments.expire_matching, filters=filters, reason=reason)
+        total = 0
+        while True:
+            (expired, held), _ = await self._commit(plan, tuple[int, int])
+            total += expired
+            if expired < amendments.EXPIRED_AT_ONCE:
+                return Expired(total, held)
+
+    async def lift(self, request: LiftTombstone) -> Tombstone:
+        plan = partial(amendments.lift, tombstone_id=request.tombstone_id, reason=request.reason)
+        _, done = await self._commit(plan, type(None))
+
+        async def reply(snapshot: Snapshot) -> Tombstone:
+            markers = all_markers(await snapshot.view())
+            return next(marker.shown() for marker in markers if marker.header.subject == request.tombstone_id)
+
+        return await self._answer(done, reply)
+
+    async def _write_memory(self, plan: Plan[Admitted], spaces: set[str] | None = None) -> StoredMemory:
+        admitted, done = await self._commit(plan, Admitted)
+        (memory,) = await self._answer(done, lambda snapshot: stored(snapshot, [admitted], spaces))
+        return memory
+
+    async def _change(self, plan: Plan[None], memory_id: str) -> Memory:
+        _, done = await self._commit(plan, type(None))
+
+        async def reply(snapshot: Snapshot) -> Memory:
+            view = await snapshot.view()
+            row = written_row(view, memory_id)
+            (event,) = await snapshot.memories([row], as_of=NEVER)
+            return build(Memory, snapshot, view, row, event, view.state(row))
+
+        return await self._answer(done, reply)
+
+
+async def _share_the_loop(index: int) -> None:
+    if index % _ADMITTED_PER_TURN == _ADMITTED_PER_TURN - 1:
+        await asyncio.sleep(0)

@@ -1,0 +1,92 @@
+"""What every handle that writes has in common: plan under the committer, then answer from the result."""
+
+from collections.abc import Awaitable, Callable
+from typing import ClassVar, Self, TypeVar
+
+import msgspec
+
+from ..schema.basis import StatedBasis
+from .basis import resolve
+from .caller import Caller
+from .chain import sha256
+from .committer import Done, Misrouted, Submission
+from .draft import Draft
+from .events import encode
+from .handles import Call, Handle
+from .ledger import Stale
+from .scope import Book, bind, own_ledger
+from .snapshot import Snapshot
+from .tenant import Tenant
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+Plan = Callable[[Draft], Awaitable[R]]
+
+
+class WriteHandle(Handle):
+    """A plan may run several times before it commits, so it must change nothing but its draft.
+
+    Its result is kept for retries under the same idempotency key, so it holds ids and no content.
+    """
+
+    writes = True
+    book: ClassVar[Book] = "memories"
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._store = call.store
+        self._commits = 0
+        self.caller = call.caller
+
+    @classmethod
+    async def perform(cls, call: Call, work: Callable[[Self], Awaitable[T]]) -> T:
+        return await work(cls(call))
+
+    async def _commit(
+        self,
+        plan: Plan[R],
+        shape: type[R],
+        *,
+        run_id: str | None = None,
+        as_caller: Caller | None = None,
+        repeatable: bool = False,
+    ) -> tuple[R, Done]:
+        """A `repeatable` plan, such as a dry run, is answered afresh whatever the idempotency key."""
+        caller = as_caller or self.caller
+        run_id = run_id or caller.run_id
+        key, digest = (None, "") if repeatable else self._idempotency()
+
+        async def submit(tenant: Tenant, is_retry: bool) -> Done:
+            ledger = await own_ledger(tenant, run_id, self.book)
+            try:
+                return await self._store.committer(tenant, ledger).submit(
+                    Submission(caller, run_id, self.book, plan, key, digest)
+                )
+            except Misrouted:
+                raise Stale from None
+
+        done = await self._store.attempt(caller.tenant_id, submit)
+        return (msgspec.json.decode(done.result, type=shape) if done.is_replay else done.result), done
+
+    async def _answer(self, done: Done, reply: Callable[[Snapshot], Awaitable[T]]) -> T:
+        """Read the store as it stood just after a write. What the write stored needs no fetching."""
+
+        async def attempt(tenant: Tenant, is_retry: bool) -> T:
+            scope = done.scope
+            if is_retry:
+                scope = await bind(tenant, scope.caller, scope.run and scope.run.run_id, self.book)
+            moment = await resolve(scope, StatedBasis(), self._store.timezone, self._store.ranker)
+            return await reply(Snapshot(self._store, moment, at_hand=done.records))
+
+        return await self._store.attempt(done.scope.caller.tenant_id, attempt)
+
+    def _idempotency(self) -> tuple[str | None, str]:
+        """A write that states no key needs none stored: its events' hashes settle an unknown outcome."""
+        call, caller = self._call, self.caller
+        self._commits += 1
+        if call.idempotency_key is None:
+            return None, ""
+        owner = (caller.tenant_id, caller.pool_id, caller.agent_id, caller.role, caller.run_id)
+        key = encode((*owner, call.operation, self._commits, call.idempotency_key))
+        return sha256(key), sha256(key + msgspec.json.encode(call.request, order="deterministic").decode())
