@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from http import HTTPStatus
 
 import httpx
 import msgspec
@@ -94,7 +95,7 @@ class EndpointEmbedder:
     async def _post(self, window: str) -> httpx.Response:
         for pause in _RATE_LIMIT_PAUSES:
             reply = await self._client.post(self._url, json=self._body(window))
-            if reply.status_code != httpx.codes.TOO_MANY_REQUESTS:
+            if reply.status_code != HTTPStatus.TOO_MANY_REQUESTS:
                 return reply
             asked = reply.headers.get("Retry-After", "")
             await asyncio.sleep(min(int(asked), pause) if asked.isdecimal() else pause)

@@ -1,6 +1,7 @@
 """Find, download, check and open ONNX models."""
 
 import hashlib
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any, cast
 import numpy as np
 import onnxruntime  # pyright: ignore[reportMissingTypeStubs]
 import tokenizers
-from huggingface_hub import hf_hub_download  # pyright: ignore[reportUnknownVariableType]
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url  # pyright: ignore[reportUnknownVariableType]
+from huggingface_hub.errors import HfHubHTTPError
 
 from ...schema.errors import StartupError
 from .arrays import Floats32
@@ -105,7 +106,7 @@ def _locate(model: str, cache_dir: Path) -> Path:
         if not (found and any(_download(model, name, folder) for name in _WEIGHTS)):
             raise StartupError(
                 f"Could not download {_TOKENIZER} and ONNX weights of {model}. "
-                "Check the name and the network, or give a folder that holds them."
+                "Check the name, or give a folder that holds them."
             )
     return folder
 
@@ -125,10 +126,13 @@ def _fetch_checked(model: str, name: str, folder: Path, revision: str, digest: s
 
 
 def _download(model: str, name: str, folder: Path, revision: str | None = None) -> bool:
-    """Fetch one file, with a progress bar. False when the hub lacks it or cannot be reached."""
+    """Fetch one file, with a progress bar. False when the hub does not serve it."""
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
+        # Asking first fails at once without a network, where a download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(model, name, revision=revision))
         hf_hub_download(model, name, revision=revision, local_dir=folder)
-    except EntryNotFoundError:
+    except HfHubHTTPError:
         return False
     except Exception as error:  # the hub client's errors share no base class
         raise StartupError(

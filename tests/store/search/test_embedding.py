@@ -5,7 +5,7 @@ import threading
 from functools import partial
 
 import pytest
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants
 
 from finagent_memory.schema.errors import StartupError, Unavailable
 from finagent_memory.store.search import models
@@ -97,9 +97,10 @@ async def test_no_model_gives_no_vectors(tmp_path):
 
 @pytest.fixture
 def hub(mock_server, monkeypatch):
-    monkeypatch.setattr(
-        models, "hf_hub_download", partial(hf_hub_download, endpoint=mock_server.url, token=False)
-    )
+    for name in ("hf_hub_url", "hf_hub_download"):
+        monkeypatch.setattr(models, name, partial(getattr(models, name), endpoint=mock_server.url))
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     return mock_server
 
 
