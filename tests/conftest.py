@@ -10,6 +10,8 @@ from dataclasses import replace
 import pytest
 import structlog
 
+import finagent_memory.protocols.a2a  # noqa: F401  It sets up the A2A SDK, before a test imports that.
+
 pytest_plugins = ["tests.neo4j_server"]
 
 # Fixed, so that several test runs can share one database.
