@@ -1,0 +1,1 @@
+"""Working memory: sessions, workspace files and traces, kept as entries."""
