@@ -125,7 +125,6 @@ def expire(
 @click.option("--cascade", is_flag=True, help="Also erase the memories derived from them.")
 @click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@click.option("--run", "run_id", metavar="ID", help="The run that holds MEMORY_ID.")
 @filter_options
 @json_option
 def forget(
@@ -134,20 +133,17 @@ def forget(
     cascade: bool,
     dry_run: bool,
     yes: bool,
-    run_id: str | None,
     as_json: bool,
     **filters: Any,
 ) -> None:
     """Erase memories, at all times and for good."""
     filters = _id_or_filters(memory_id, filters)
-    if run_id and memory_id is None:
-        raise click.UsageError("--run needs a MEMORY_ID. `runs delete` discards a whole run.")
     client = connect()
 
     def erase(*, dry_run: bool) -> Forgotten:
         if memory_id is None:
             return client.forget_matching(reason=reason, cascade=cascade, dry_run=dry_run, **filters)
-        return client.forget(memory_id, reason=reason, cascade=cascade, dry_run=dry_run, run_id=run_id)
+        return client.forget(memory_id, reason=reason, cascade=cascade, dry_run=dry_run)
 
     result = erase(dry_run=dry_run or not yes)
     if result.dry_run and not dry_run and result.forgotten:

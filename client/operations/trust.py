@@ -108,11 +108,10 @@ class TrustOperations:
         reason: str | None = None,
         cascade: bool = False,
         dry_run: bool = False,
-        run_id: str | None = None,
         **options: Unpack[Idempotent],
     ) -> Call[Forgotten]:
         """Erase a memory and its copies, at all times and for good. For admins."""
-        fields = {"reason": reason, "cascade": cascade, "dry_run": dry_run, "run_id": run_id, **options}
+        fields = {"reason": reason, "cascade": cascade, "dry_run": dry_run, **options}
         return Call("POST", memory_path(memory_id, "forget"), Forgotten, fields)
 
     @operation

@@ -1,0 +1,57 @@
+"""The client keeps up with the operation table."""
+
+import inspect
+import subprocess
+import sys
+from typing import Unpack, get_args, get_origin
+
+import pytest
+from starlette.routing import compile_path
+
+from finagent_memory.client.calls import operation
+from finagent_memory.client.clients import Operations
+from finagent_memory.protocols.operations import access, audit, declared_in, memories, runs, search, trust
+
+SUBJECTS = {
+    module.__name__.rpartition(".")[2]: module for module in (access, audit, memories, runs, search, trust)
+}
+ROUTED = [declared for module in SUBJECTS.values() for declared in declared_in(module) if declared.route]
+# These travel inside `basis`.
+REPLAYED = {"ledger_hash", "ranker", "run_seq"}
+
+
+def described_calls():
+    """Each operation's call, with every argument given."""
+    for _, method in inspect.getmembers(Operations, lambda member: isinstance(member, operation)):
+        if method.describe.__module__.rpartition(".")[2] not in SUBJECTS:
+            continue
+        arguments = {}
+        for parameter in list(inspect.signature(method.describe).parameters.values())[1:]:
+            if get_origin(parameter.annotation) is Unpack:
+                arguments |= dict.fromkeys(get_args(parameter.annotation)[0].__annotations__, "x")
+            else:
+                arguments[parameter.name] = "x"
+        yield method.describe(None, **arguments)
+
+
+@pytest.mark.parametrize("declared", ROUTED, ids=lambda declared: declared.name)
+def test_an_operation_has_a_method_with_its_fields_and_its_reply(declared):
+    _, template, in_path = compile_path(declared.route.path)
+    route = (declared.route.method, template.format(**dict.fromkeys(in_path, "x")))
+
+    calls = [call for call in described_calls() if (call.method, call.path) == route]
+
+    assert {call.reply for call in calls} == {declared.output}
+    sent = {name for call in calls for name in call.fields}
+    assert {*sent, *in_path} - {"idempotency_key"} == set(declared.input.__struct_fields__) - REPLAYED
+
+
+def test_the_client_imports_nothing_of_the_server():
+    script = "import sys, finagent_memory.client; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+
+    ours = {name.split(".")[1] for name in loaded if name.startswith("finagent_memory.")}
+    assert ours == {"client", "schema"}
+    assert not {"numpy", "neo4j", "starlette", "structlog"} & set(loaded)

@@ -1,0 +1,32 @@
+import re
+import sys
+
+import pytest
+
+from tests.examples.programs import ROOT, execute
+
+EXAMPLE = ROOT / "examples" / "backtest.py"
+
+
+async def test_run_keys_recall_nothing_from_the_future_and_plain_keys_do(server):
+    result = await execute(server.root, sys.executable, EXAMPLE, ROOT / "app" / "demo" / "headlines.csv")
+
+    assert result.returncode == 0, result.stdout
+    counts = re.findall(r"With (\w+) keys: (\d+) of (\d+)", result.stdout)
+    (run, run_leaks, run_recalled), (plain, plain_leaks, _) = counts
+    assert (run, plain) == ("run", "plain")
+    assert int(run_leaks) == 0 < int(run_recalled)
+    assert int(plain_leaks) > 0
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [("Title,Date\nUp,03/04/2024\n", "line 2.*--date-format"), ("Story;Date\nUp;2024-03-04\n", "--text")],
+)
+async def test_a_file_that_would_need_a_guess_is_refused(server, tmp_path, content, advice):
+    (tmp_path / "news.csv").write_text(content)
+
+    result = await execute(server.root, sys.executable, EXAMPLE, tmp_path / "news.csv")
+
+    assert result.returncode == 1
+    assert re.fullmatch(f"Cannot read .*{advice}.*\n", result.stdout)

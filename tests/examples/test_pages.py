@@ -1,0 +1,46 @@
+"""The commands and code in the manual work as printed."""
+
+import sys
+
+from tests.examples.programs import code_blocks, execute
+
+
+async def test_the_bad_trade_goes_as_its_page_says(desk):
+    script = "echo ====\n".join(code_blocks("bad-trade.md", "sh"))
+
+    result = await execute(desk.admin, "bash", "-euc", script)
+
+    assert result.returncode == 0, result.stdout
+    _, trade, seen, correction, touched, shown_to, restated, verdict, audit = result.stdout.split("====\n")
+    assert "$2.50" in trade
+    assert "$2.50" in seen
+    assert "$0.25" in correction
+    assert "$2.50" not in correction
+    assert [line for line in touched.splitlines() if "Buy 10,000" in line and "disputed" in line]
+    assert "alpha/income" in shown_to
+    assert "risk/limits" in shown_to
+    assert restated.startswith("Error: ")
+    assert restated.endswith("exit code 1\n")
+    assert "is now rejected" in verdict
+    assert "The filing says $0.25" in audit
+    assert "Intact" in audit
+
+
+async def test_the_backtesting_guide_runs(desk):
+    result = await execute(
+        desk.admin, sys.executable, "-c", "\n".join(code_blocks("backtesting.md", "python"))
+    )
+
+    assert result.returncode == 0, result.stdout
+    assert result.stdout.splitlines()[:3] == [
+        "2008-09-12 False",
+        "2008-09-15 False",
+        "2008-09-16 True",
+    ]
+
+
+async def test_the_client_guide_runs(desk):
+    result = await execute(desk.alpha, sys.executable, "-c", "\n".join(code_blocks("client.md", "python")))
+
+    assert result.returncode == 0, result.stdout
+    assert "Trim NVDA before earnings" in result.stdout
