@@ -1,4 +1,4 @@
-"""What the endpoint hands to the SDK's handlers, through the HTTP request."""
+"""What the endpoint and the handlers pass each other around the SDK, in the HTTP request's scope."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from starlette.types import Scope
 Context = ServerRequestContext[Any, Request]
 
 ARGUMENTS = "finagent_memory.tool_arguments"
+STRUCTURED_REPLY = "finagent_memory.structured_reply"
 
 
 def scope_of(context: Context) -> Scope:

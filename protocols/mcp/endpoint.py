@@ -4,8 +4,10 @@ import json
 from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager
 
+import msgspec
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
@@ -15,7 +17,7 @@ from ...schema.errors import MalformedRequest
 from .. import about
 from ..dispatch import Dispatcher
 from ..documents import as_object, parse
-from .context import ARGUMENTS
+from .context import ARGUMENTS, STRUCTURED_REPLY
 from .resources import Resources
 from .tools import Tools
 
@@ -61,7 +63,7 @@ class McpEndpoint:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self._manager.handle_request(scope, replay, send)
+        await self._manager.handle_request(scope, replay, _adding_structured_reply(scope, send))
 
 
 def _set_arguments_aside(body: bytes, scope: Scope) -> bytes:
@@ -75,3 +77,24 @@ def _set_arguments_aside(body: bytes, scope: Scope) -> bytes:
         return body
     scope[ARGUMENTS] = params.pop("arguments")
     return json.dumps(message).encode()
+
+
+def _adding_structured_reply(scope: Scope, send: Send) -> Send:
+    """Splice `structuredContent` in as JSON. Through the SDK's models it doubles the cost of a call."""
+    held: list[Message] = []
+
+    async def sending(message: Message) -> None:
+        if STRUCTURED_REPLY not in scope:
+            return await send(message)
+        if message["type"] == "http.response.start":
+            return held.append(message)
+        reply = msgspec.json.decode(message["body"])
+        structured = scope.pop(STRUCTURED_REPLY)
+        if "result" in reply:
+            reply["result"]["structuredContent"] = msgspec.Raw(structured)
+        start, body = held.pop(), msgspec.json.encode(reply)
+        MutableHeaders(scope=start)["content-length"] = str(len(body))
+        await send(start)
+        return await send({"type": "http.response.body", "body": body})
+
+    return sending

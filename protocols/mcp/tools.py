@@ -13,11 +13,12 @@ from mcp_types import (
     PaginatedRequestParams,
     TextContent,
 )
+from starlette.types import Scope
 
 from ..dispatch import Dispatcher, caller_of
 from ..documents import as_list, as_object, unwrapped
 from ..failures import problem_of
-from .context import ARGUMENTS, Context, scope_of
+from .context import ARGUMENTS, STRUCTURED_REPLY, Context, scope_of
 from .listing import tool_for
 
 
@@ -42,13 +43,14 @@ class Tools:
         arguments: dict[str, Any] = scope.get(ARGUMENTS, {})
         key = arguments.pop("idempotency_key", None)
         _parse_payloads(arguments)
+        caller = caller_of(scope)
         try:
-            caller = caller_of(scope)
-            return _result(
-                await self._dispatcher.call(operation, caller, arguments, protocol="mcp", idempotency_key=key)
+            reply = await self._dispatcher.call(
+                operation, caller, arguments, protocol="mcp", idempotency_key=key
             )
+            return _result(scope, reply)
         except Exception as error:
-            return _result(problem_of(error), is_error=True)
+            return _result(scope, problem_of(error), is_error=True)
 
 
 def _parse_payloads(arguments: dict[str, Any]) -> None:
@@ -58,10 +60,8 @@ def _parse_payloads(arguments: dict[str, Any]) -> None:
             fields["payload"] = unwrapped(fields["payload"], "{")
 
 
-def _result(reply: object, *, is_error: bool = False) -> CallToolResult:
+def _result(scope: Scope, reply: object, *, is_error: bool = False) -> CallToolResult:
     text = msgspec.json.encode(reply)
-    return CallToolResult(
-        content=[TextContent(text=text.decode())],
-        structured_content=as_object(msgspec.json.decode(text)),
-        is_error=is_error,
-    )
+    if text.startswith(b"{"):
+        scope[STRUCTURED_REPLY] = text
+    return CallToolResult(content=[TextContent(text=text.decode())], is_error=is_error)
