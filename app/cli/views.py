@@ -102,4 +102,4 @@ def report(reply: object, sentence: str, *, as_json: bool) -> None:
 
 def note_more(cursor: str | None) -> None:
     if cursor:
-        echo(f"There are more: raise --limit, or add --cursor {cursor}", err=True)
+        echo("There are more. Raise --limit, or page with --json and --cursor.", err=True)
