@@ -183,7 +183,8 @@ def read_days(path: Path, options: argparse.Namespace) -> list[Day]:
         try:
             when = read_date(row[dates].strip(), options.date_format)
             day = days.setdefault(when, Day(when))
-            day.price = float(row[prices]) if prices and row[prices].strip() else day.price
+            if prices and math.isfinite(price := float(row[prices].strip() or "nan")):
+                day.price = price
         except ValueError as error:
             raise ValueError(f"line {reader.line_num}: {error} (see --date-format and --price)") from None
         day.headlines.append(row[texts].strip())
