@@ -117,7 +117,7 @@ def _print_config(editor: str, flags: list[str], settings: Settings) -> None:
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    names = ["MEMORY_URL", "MEMORY_API_KEY", *([] if _variable("MEMORY_URL") else VARIABLES)]
+    names = ["MEMORY_URL", "MEMORY_API_KEY", *(() if _variable("MEMORY_URL") else VARIABLES)]
     values = {name: _variable(name) for name in names if _variable(name)}
     for name, default, folder in (
         ("MEMORY_DATA_DIR", "XDG_DATA_HOME", settings.data_dir),

@@ -48,6 +48,10 @@ class Holdings:
             "agent_id": me.agent_id,
         }
         self._placed_half_hour = lru_cache(maxsize=4_096)(self._ask_place)
+        # A policy may hold any kind for review, but never a person's own writes.
+        self._any_pending = me.role != "admin" and bool(
+            client.list_memories(status="pending", validity=get_args(Validity), limit=1).total
+        )
 
     def mark_held(self) -> None:
         filters = self._filters()
@@ -55,8 +59,11 @@ class Holdings:
             return
         self._fetch(filters)
         for entry in self._spool.new_entries():
-            if not merges(entry.memory):
+            if self._needs_matching(entry):
                 self._match(entry)
+
+    def _needs_matching(self, entry: Entry) -> bool:
+        return self._any_pending or not merges(entry.memory)
 
     def _filters(self) -> dict[str, Any] | None:
         """A listing that covers every row in question, and little else."""
@@ -64,7 +71,7 @@ class Holdings:
         prefix: str | None = None
         days: list[str] = []
         for entry in self._spool.new_entries():
-            if merges(entry.memory):
+            if not self._needs_matching(entry):
                 continue
             memory = self._defaults | entry.memory
             for name, seen in values.items():

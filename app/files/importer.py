@@ -4,12 +4,13 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import msgspec
 
 from ...client import MemoryClient
-from ...schema.errors import InvalidInput, Problem, ServiceError
+from ...schema.errors import Conflict, InvalidInput, Problem, ServiceError
 from .conversion import Conversion
 from .held import Holdings, merges
 from .mapping import FIELDS, OWNER, option
@@ -35,6 +36,7 @@ class _Stored(msgspec.Struct):
     memory_id: str
     duplicate: bool
     status: str
+    seq: int
 
 
 class _Reply(msgspec.Struct):
@@ -88,18 +90,27 @@ class Importer:
         assert self._client
         basis = self._client.list_memories(memory_id="none", limit=1).basis
         head = (basis.ledger_hash, basis.run_seq)
-        calls = ((batch, self._storing(batch, head)) for batch in self._batches())
+        latest_seq = (basis.run_seq or 0) if basis.run_id else basis.as_of_seq
+        unseen_from = (basis.as_of - timedelta(days=1)).date().isoformat()
+
+        def goes_alone(entry: Entry) -> bool:
+            """No listing shows a memory that is not yet known, so only a key of its own can tell it again."""
+            return entry.memory.get("known_at", "") >= unseen_from and not merges(entry.memory)
+
+        calls = ((batch, self._storing(batch, head)) for batch in self._batches(goes_alone))
         for batch, memories in _overlapped(calls, 1 if self._order_matters else 2):
             for entry, memory in zip(batch, memories, strict=True):
-                self._spool.mark(entry, "held" if memory.duplicate else "stored", memory_id=memory.memory_id)
-                self.pending += memory.status == "pending" and not memory.duplicate
+                is_new = not memory.duplicate and memory.seq > latest_seq
+                self._spool.mark(entry, "stored" if is_new else "held", memory_id=memory.memory_id)
+                self.pending += is_new and memory.status == "pending"
             advance(len(batch))
 
-    def _batches(self) -> Iterator[list[Entry]]:
+    def _batches(self, goes_alone: Callable[[Entry], bool] = lambda _: False) -> Iterator[list[Entry]]:
         batch: list[Entry] = []
         size = 0
         for entry in self._spool.new_entries():
-            if batch and (len(batch) == BATCH_ROWS or size > BATCH_BYTES or self._cites(entry, batch)):
+            is_full = len(batch) == BATCH_ROWS or size > BATCH_BYTES
+            if batch and (is_full or goes_alone(entry) or goes_alone(batch[0]) or self._cites(entry, batch)):
                 yield batch
                 batch, size = [], 0
             batch.append(entry)
@@ -143,11 +154,18 @@ class Importer:
         # Rows that do not merge get the same key in every import, in case an interrupted one's last batch
         # is still being written. The others get a new key, so that the reply says what is new this time.
         occasion = head if all(map(merges, bodies)) else [entry.follows_seq for entry in batch]
-        key = f"import-1-{digest(bodies, occasion).hex()}"
+
+        def post(occasion: object) -> list[_Stored]:
+            return self._post(bodies, idempotency_key=f"import-1-{digest(bodies, occasion).hex()}").memories
 
         def store() -> list[_Stored]:
             try:
-                return self._post(bodies, idempotency_key=key).memories
+                try:
+                    return post(occasion)
+                except Conflict as error:
+                    if error.code != Conflict.code or error.field:
+                        raise
+                    return post(head)  # what the key once stored has been forgotten
             except ServiceError as error:
                 if (index := _index(error)) is None:
                     raise

@@ -56,7 +56,7 @@ async def test_editors_start_and_share_one_server_and_are_answered_before_it_is_
         assert folder.server() is None
         slow_start.release()
 
-        await call(first, "store_memory", text="Trim NVDA before earnings")
+        await call(first, "store_memory", query="Trim NVDA before earnings")
         server = folder.server()
         assert "Trim NVDA" in await call(second, "retrieve_memory", search_query="NVDA")
         assert json.loads(await call(second, "who_am_i"))["role"] == "agent"

@@ -1,6 +1,7 @@
 import asyncio
 import json
 from contextlib import closing
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -104,10 +105,11 @@ async def test_an_undated_fact_ends_on_its_last_row_even_if_it_was_so_before(des
 
 
 async def test_rows_that_wait_for_review_are_not_queued_twice(desk, shell):
-    lessons = ["text,kind,visibility", "Fade the open,lesson,tenant"]
+    await desk.admin.call("set_policy", visibility="tenant", review_kinds=["note"])
+    notes = ["text,visibility", "Fade the open,tenant"]
 
-    assert await shell.imports(desk.alpha, lessons) == {"stored": 1, "pending": 1}
-    assert await shell.imports(desk.alpha, lessons) == {"already_stored": 1}
+    assert await shell.imports(desk.alpha, notes) == {"stored": 1, "pending": 1}
+    assert await shell.imports(desk.alpha, notes) == {"already_stored": 1}
 
 
 async def test_rows_that_were_forgotten_can_be_imported_afresh(desk, shell):
@@ -120,13 +122,23 @@ async def test_rows_that_were_forgotten_can_be_imported_afresh(desk, shell):
     assert await desk.admin.texts() == ["Buy AAPL"]
 
 
+async def test_a_decision_dated_today_is_stored_once(desk, shell):
+    rows = ["text,kind,date", f"Buy,decision,{datetime.now(UTC).date()}"]
+
+    assert await shell.imports(desk.admin, rows) == {"stored": 1}
+    assert await shell.imports(desk.admin, [*rows, "Sell,decision,2024-01-02"]) == {
+        "stored": 1,
+        "already_stored": 1,
+    }
+
+
 async def test_a_runs_key_imports_once_too(desk, shell):
     run = await desk.coordinator.call("create_run", name="replay", clock="2024-01-05")
     agent = await desk.key("alpha", "alpha", run_id=run["run_id"])
     rows = ["text,kind,date", "Buy,decision,2024-01-02", "Sell,decision,2024-01-09"]
 
-    await shell.imports(agent, rows)
-    await shell.imports(agent, rows)
+    assert await shell.imports(agent, rows) == {"stored": 2}
+    assert await shell.imports(agent, rows) == {"already_stored": 2}
 
     await desk.coordinator.call("move_clock", run_id=run["run_id"], to="2024-02-01")
     assert await agent.texts() == ["Sell", "Buy"]
