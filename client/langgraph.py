@@ -86,7 +86,9 @@ class MemoryStore(BaseStore):
         return Item(**_item_fields(memory)) if memory else None
 
     def _current(self, fact_key: str) -> Memory | None:
-        return next(iter(self.client.list_memories(limit=1, **self._items(fact_key=fact_key)).memories), None)
+        return next(
+            iter(self.client.list_memories(limit=1, **self._items(fact_key=[fact_key])).memories), None
+        )
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
         if op.limit <= 0:

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, get_args
+from typing import TYPE_CHECKING, Any, TextIO, cast, get_args, get_origin
 
 import click
 import msgspec
@@ -104,7 +104,16 @@ def _query(name: str, filters: dict[str, Any]) -> dict[str, Any]:
     for needed in accepted.values():
         if needed.required and needed.name not in filters:
             raise click.UsageError(f"Exporting {name} needs {flags[needed.name]}.")
+    for stated, values in filters.items():
+        if isinstance(values, tuple) and not _takes_many(accepted[stated].type):
+            filters[stated], *others = cast("tuple[str, ...]", values)
+            if others:
+                raise click.UsageError(f"Exporting {name} takes one {flags[stated]}.")
     return listing.defaults | filters | ({"limit": limits.PAGE_SIZE} if "limit" in accepted else {})
+
+
+def _takes_many(annotation: object) -> bool:
+    return get_origin(annotation) is list or any(map(_takes_many, get_args(annotation)))
 
 
 def _records(client: "MemoryClient", listing: Listing, query: dict[str, Any]) -> Iterator[dict[str, Any]]:

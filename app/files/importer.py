@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import msgspec
@@ -64,6 +64,8 @@ class Importer:
             self.notes.append("With no date column, every row is known as of now. Name one with --known-at.")
 
     def read(self, advance: Advance) -> None:
+        today = (self._me and self._me.clock) or datetime.now(UTC)
+        latest = ""
         for row in self._conversion.table.rows():
             try:
                 memory = self._conversion.memory(row)
@@ -73,7 +75,10 @@ class Importer:
                 exported_id = str(row.cells.get("memory_id")) if self._conversion.map.is_export else None
                 self._spool.add(row.line, memory, exported_id)
                 self._order_matters |= bool(memory.keys() & {"fact_key", "session_id", "derived_from"})
+                latest = max(latest, memory.get("known_at", ""))
             advance(1)
+        if latest and (latest > today.isoformat() or latest == today.date().isoformat()):
+            self.notes.append(f"Dates run to {latest}. A row stays hidden until its time, or its day's end.")
 
     def check(self, advance: Advance) -> None:
         """Mark the rows that the server already holds, and those that it would refuse."""

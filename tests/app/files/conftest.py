@@ -1,10 +1,11 @@
 import asyncio
-import json
 import os
 import subprocess
 import sys
 
 import pytest
+
+from finagent_memory.app.cli import importing
 
 
 class Shell:
@@ -29,9 +30,17 @@ class Shell:
         return await self.imports_file(actor, "rows.csv", *options)
 
     async def imports_file(self, actor, name, *options):
-        result = await self.run(actor, "import", name, "--json", *options)
-        assert result.returncode == 0, result.stderr + result.stdout
-        summary = json.loads(result.stdout)
+        """In this process, which is much quicker."""
+        summary = {}
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(self.folder)
+            patch.setenv("MEMORY_URL", actor.server.url)
+            patch.setenv("MEMORY_API_KEY", actor.secret)
+            patch.setattr(importing, "print_json", summary.update)
+            await asyncio.to_thread(
+                importing.import_file.main, [name, "--json", *options], standalone_mode=False
+            )
+        self.notes = " ".join(summary["notes"])
         counts = ("stored", "pending", "already_stored", "repeated", "bad")
         return {count: summary[count] for count in counts if summary[count]}
 

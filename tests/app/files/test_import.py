@@ -126,6 +126,7 @@ async def test_a_decision_dated_today_is_stored_once(desk, shell):
     rows = ["text,kind,date", f"Buy,decision,{datetime.now(UTC).date()}"]
 
     assert await shell.imports(desk.admin, rows) == {"stored": 1}
+    assert "stays hidden" in shell.notes
     assert await shell.imports(desk.admin, [*rows, "Sell,decision,2024-01-02"]) == {
         "stored": 1,
         "already_stored": 1,
