@@ -4,11 +4,12 @@ import asyncio
 import gc
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import structlog
 
 from ..store.access import new_secret
+from ..store.entries.options import EntryOptions
 from ..store.store import Store, StoreOptions, open_store
 from .asgi import create_app
 from .backends import open_backends
@@ -66,6 +67,7 @@ def _store_options(settings: Settings) -> StoreOptions:
         timezone=settings.timezone,
         projection_budget=settings.projection_budget_mb * 2**20,
         receipt_retention_days=settings.receipt_retention_days,
+        entries=EntryOptions(**{field.name: getattr(settings, field.name) for field in fields(EntryOptions)}),
     )
 
 

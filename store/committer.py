@@ -122,7 +122,9 @@ class Committer:
             except Stale:
                 await self._tenant.sync([self._ledger])
             except AlreadyExists:
-                if not await self._recall(group):
+                head = self._ledger.head
+                await self._tenant.sync([self._ledger])
+                if not await self._recall(group) and self._ledger.head == head:
                     if len(group) > 1:
                         raise
                     return {group[0]: Conflict("A memory with that id is already in the ledger.")}

@@ -53,7 +53,7 @@ class Sample:
 
     def state(self, position: int) -> State:
         status, validity, ends, vouched = (column.item(position) for column in self.standing)
-        return State(STATUSES[status], VALIDITIES[validity], ends, vouched)
+        return State(STATUSES[status], VALIDITIES[validity], ends, bool(vouched))
 
     @cached_property
     def order(self) -> Ints:

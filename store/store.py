@@ -1,11 +1,11 @@
 """The store: what this process holds open, and the way in to a tenant."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from ..schema.errors import StartupError, Unavailable
@@ -14,6 +14,7 @@ from .access import Key, bad_key
 from .caller import Caller
 from .chain import sha256
 from .committer import Committer
+from .entries.options import EntryOptions
 from .graph import ledgers, migrations
 from .graph.connection import Connection, Database
 from .health import Health
@@ -37,6 +38,7 @@ class StoreOptions:
     timezone: ZoneInfo
     projection_budget: int  # In bytes.
     receipt_retention_days: int
+    entries: EntryOptions = field(default_factory=EntryOptions)
 
 
 class Store:
@@ -47,6 +49,7 @@ class Store:
         self.embedder = embedder
         self.reranker = reranker
         self.timezone = options.timezone
+        self.entry_options = options.entries
         self.ranker = f"{RANKER_VERSION}/{embedder.name}"
         self.budget = Budget(options.projection_budget)
         self.receipts = ReceiptLog(database, options.receipt_retention_days)
@@ -59,6 +62,7 @@ class Store:
         self._tenant_of_key: dict[str, str] = {}
         self._committers: dict[Ledger, Committer] = {}
         self._opening = SharedWork()
+        self._background: set[asyncio.Task[None]] = set()
 
     async def bootstrap(self, admin_secret: str, agent_secret: str | None) -> None:
         await administration.bootstrap(self, admin_secret, agent_secret)
@@ -122,7 +126,17 @@ class Store:
             "receipts_waiting": len(self.receipts.waiting),
         }
 
+    def background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Start work that no request waits for. It is cancelled at shutdown."""
+        task = detach(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+        return task
+
     async def drain(self) -> None:
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
         while self._committers:
             await asyncio.wait([committer.task for committer in self._committers.values()])
 

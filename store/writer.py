@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
-from ..schema.errors import ServiceError
+from ..schema.errors import NotFound, ServiceError, Unauthenticated
 from ..schema.filters import Filters
 from ..schema.memories import Memory, NewMemory, OnDuplicate, Refusal, StoredMemory
 from ..schema.outcomes import Outcome, RecordOutcome
@@ -26,7 +27,9 @@ from .filtering import require_some
 from .gate import Admitted, admit
 from .intake import candidate_of, check_size, content_of, spaces_for, stored, written_row
 from .rendering import build, outcome_of
+from .scope import bind
 from .snapshot import Snapshot
+from .tenant import Tenant
 from .times import NEVER, to_datetime
 from .tombstones import all_markers
 from .writing import Plan, WriteHandle
@@ -35,9 +38,11 @@ _ADMITTED_PER_TURN = 25  # Then other requests get the event loop.
 
 
 class Writer(WriteHandle):
+    _spaces: set[str] | None = None  # What the next plan reads, if it is less than all that the caller may.
+
     async def store(self, memory: NewMemory, on_duplicate: OnDuplicate = "merge") -> StoredMemory:
         content = content_of(self.caller, memory)
-        spaces = spaces_for(self.caller, [memory])
+        spaces = self._spaces = spaces_for(self.caller, [memory])
         (vector,) = await self._store.embedder.embed_documents([content.searchable])
 
         async def plan(draft: Draft) -> Admitted:
@@ -58,7 +63,7 @@ class Writer(WriteHandle):
                 contents.append(content_of(self.caller, memory))
             except ServiceError as error:
                 raise error.within(f"memories[{index}]") from None
-        spaces = spaces_for(self.caller, memories)
+        spaces = self._spaces = spaces_for(self.caller, memories)
         vectors = await self._store.embedder.embed_documents([content.searchable for content in contents])
 
         async def plan(draft: Draft) -> list[Admitted]:
@@ -157,6 +162,12 @@ class Writer(WriteHandle):
             return next(marker.shown() for marker in markers if marker.header.subject == request.tombstone_id)
 
         return await self._answer(done, reply)
+
+    async def _prepare(self, tenant: Tenant, run_id: str | None) -> None:
+        with suppress(Unauthenticated, NotFound):  # The committer refuses, at a confirmed head.
+            await (await bind(tenant, self.caller, run_id)).load(
+                self._store.embedder.dimensions, self._spaces
+            )
 
     async def _write_memory(self, plan: Plan[Admitted], spaces: set[str] | None = None) -> StoredMemory:
         admitted, done = await self._commit(plan, Admitted)

@@ -1,7 +1,7 @@
 """What every handle that writes has in common: plan under the committer, then answer from the result."""
 
 from collections.abc import Awaitable, Callable
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import msgspec
 
@@ -58,6 +58,7 @@ class WriteHandle(Handle):
         key, digest = (None, "") if repeatable else self._idempotency()
 
         async def submit(tenant: Tenant, is_retry: bool) -> Done:
+            await self._prepare(tenant, run_id)
             ledger = await own_ledger(tenant, run_id, self.book)
             try:
                 return await self._store.committer(tenant, ledger).submit(
@@ -67,7 +68,11 @@ class WriteHandle(Handle):
                 raise Stale from None
 
         done = await self._store.attempt(caller.tenant_id, submit)
-        return (msgspec.json.decode(done.result, type=shape) if done.is_replay else done.result), done
+        result: Any = msgspec.json.decode(done.result, type=shape) if done.is_replay else done.result
+        return result, done
+
+    async def _prepare(self, tenant: Tenant, run_id: str | None) -> None:
+        """Load what the plan will need. While a plan waits for a load, so do the ledger's other writes."""
 
     async def _answer(self, done: Done, reply: Callable[[Snapshot], Awaitable[T]]) -> T:
         """Read the store as it stood just after a write. What the write stored needs no fetching."""

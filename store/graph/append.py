@@ -7,7 +7,7 @@ from ...schema.fields import Agent
 from ..chain import Head, tenant_of
 from ..events import Forgotten, Linked, MemoryStored, Record
 from ..spaces import space_of
-from .connection import BULK_SECONDS, POINT_SECONDS, Runner
+from .connection import BULK_SECONDS, PLANNED_ONCE, POINT_SECONDS, Runner
 from .nodes import is_real_memory, properties_of
 
 
@@ -20,12 +20,14 @@ class Served(NamedTuple):
     result: str
 
 
-_OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $expected\n"
-_FIND = "MATCH (h:LedgerHead {ledger: $ledger})\n"
-# Setting a property from itself takes the lock first, so the hash compared is the latest.
-_COMPARE = "SET h.seq = h.seq + 0 WITH h WHERE h.hash = $expected\n"
-_GOVERNED = "MATCH (t:LedgerHead {ledger: $tenant}) WHERE t.governed_at = $governed_at\n"
-_SET = "SET h.seq = $head[0], h.hash = $head[1], h.recorded_at = $head[2], h.governed_at = $head[3] WITH h\n"
+_OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $hash, h.governed_at = 0"
+# Setting a property from itself takes the lock before anything is read, so the hash compared is the latest.
+_LOCK = "MATCH (h:LedgerHead {ledger: $ledger}) USING INDEX h:LedgerHead(ledger) SET h.seq = h.seq + 0\n"
+_MOVE_HEAD = """WITH h WHERE h.hash = $expected
+MATCH (t:LedgerHead {ledger: $tenant}) USING INDEX t:LedgerHead(ledger)
+WHERE $governed_at < 0 OR t.governed_at = $governed_at
+SET h.seq = $head[0], h.hash = $head[1], h.recorded_at = $head[2], h.governed_at = $head[3] WITH h
+"""
 
 _DATED = """
     SET m.timestamp = datetime({epochSeconds: row[1], nanosecond: row[2]}),
@@ -36,7 +38,6 @@ _AUTHORS = """ AS author
     ON CREATE SET a.tenant_id = $tenant, a.pool_id = author[1], a.agent_id = author[2]
     WITH a, author UNWIND author[3] AS row"""
 
-# Only the steps that a commit needs go in its statement.
 _STEPS: dict[str, LiteralString] = {
     "events": "UNWIND $events AS row CREATE (e:LedgerEvent) SET e = row",
     "memories": f"UNWIND $memories{_AUTHORS} CREATE (m:LedgerEvent:Memory) SET m = row[0]{_DATED}",
@@ -67,6 +68,14 @@ _STEPS: dict[str, LiteralString] = {
         CREATE (:LedgerRequest {ledger: $ledger, key: r[0], digest: r[1], seq: r[2], result: r[3]})""",
 }
 
+# A commit takes the first of these that covers it. Each costs Neo4j a slow planning, so there are few.
+_SHAPES = (
+    ("events", "requests"),
+    ("events", "memories", "similar", "edges", "requests"),
+    ("events", "erasures", "forgotten", "requests"),
+    tuple(_STEPS),
+)
+
 
 async def append(
     runner: Runner,
@@ -84,25 +93,27 @@ async def append(
     head = expected
     for record in records:
         head = head.after(record)
-    steps = {name: rows for name, rows in _rows(records, requests).items() if rows}
-    statement: LiteralString = (_FIND if expected.seq else _OPEN) + _COMPARE
-    statement += ("" if governed_at is None else _GOVERNED) + _SET
-    for name in steps:
-        statement += f"CALL () {{ {_STEPS[name]} }}\n"
+    rows = _rows(records, requests)
+    shape = next(shape for shape in _SHAPES if all(name in shape for name in rows if rows[name]))
+    steps = "".join(f"CALL () {{ {_STEPS[name]} }}\n" for name in shape)
     parameters = {
         "ledger": ledger,
         "tenant": tenant_of(ledger),
         "expected": expected.hash,
-        "governed_at": governed_at,
+        "governed_at": -1 if governed_at is None else governed_at,
         "head": list(head),
-        **steps,
+        **{name: rows[name] for name in shape},
     }
-    seconds = BULK_SECONDS if len(records) > 100 or "erasures" in steps else POINT_SECONDS
-    return bool(await runner.run(statement + "RETURN h.seq", parameters, seconds=seconds))
+    if expected.seq == 0:
+        await runner.run(_OPEN, {"ledger": ledger, "hash": expected.hash})
+    seconds = BULK_SECONDS if len(records) > 100 or rows["erasures"] else POINT_SECONDS
+    return bool(
+        await runner.run(f"{PLANNED_ONCE}{_LOCK}{_MOVE_HEAD}{steps}RETURN h.seq", parameters, seconds=seconds)
+    )
 
 
 async def lock_head(runner: Runner, ledger: str) -> None:
-    await runner.run(_FIND + "SET h.seq = h.seq + 0", {"ledger": ledger})
+    await runner.run(_LOCK, {"ledger": ledger})
 
 
 def _rows(records: Sequence[Record], requests: Sequence[Served]) -> dict[str, list[Any]]:

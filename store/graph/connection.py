@@ -12,6 +12,8 @@ from ...schema.errors import StartupError, Unavailable
 
 POINT_SECONDS = 15.0
 BULK_SECONDS = 120.0
+# For statements whose hints fix the plan. Planning again as the data grows would stall a request.
+PLANNED_ONCE = "CYPHER replan=skip "
 _ATTEMPTS = 4
 _UNREACHABLE = (
     exceptions.ServiceUnavailable,

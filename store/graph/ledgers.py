@@ -10,15 +10,18 @@ from typing import Any, LiteralString, NamedTuple
 from ..chain import Head, genesis
 from ..events import Event, Record, decode_header
 from .append import Served
-from .connection import BULK_SECONDS, Database
+from .connection import BULK_SECONDS, PLANNED_ONCE, Database
 from .nodes import Properties, record_of
 
 RECORDS_PER_PAGE = 500
 
-_HEADS = """CALL () {
+_HEADS = (
+    PLANNED_ONCE
+    + """CALL () {
     UNWIND $ledgers AS ledger MATCH (h:LedgerHead {ledger: ledger}) USING INDEX h:LedgerHead(ledger)
     RETURN collect([h.ledger, h.seq, h.hash, coalesce(h.recorded_at, 0), coalesce(h.governed_at, 0)]) AS heads
 }"""
+)
 _RANGE = """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
     WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto"""
 

@@ -64,7 +64,8 @@ class HashIndex:
 
     def _merge(self) -> None:
         pairs = [(key, row) for key in sorted(self._recent) for row in self._recent[key]]
-        keys, rows = np.array(pairs, np.int64).T
-        places = self._keys.searchsorted(keys, "right")
+        added: Ints = np.array(pairs, np.int64)
+        keys, rows = added[:, 0], added[:, 1]
+        places = np.searchsorted(self._keys, keys, "right")
         self._keys, self._rows = np.insert(self._keys, places, keys), np.insert(self._rows, places, rows)
         self._recent, self._recent_count = {}, 0
