@@ -74,7 +74,12 @@ def _request(operation: Operation, route: Route, reference: Schema, schema: Sche
         request["requestBody"] = {"content": _RAW}
     elif route.method in ("POST", "PUT"):
         body = schema | {"properties": fields, "required": required} if in_path else reference
-        request["requestBody"] = {"required": bool(required), "content": _json(body)}
+        content = _json(body)
+        if all(fields[name].get("type") == "string" and "enum" not in fields[name] for name in required):
+            # Swagger UI's own example fills every optional field, and so is refused.
+            example = {name: fields[name].get("examples", ["string"])[0] for name in required}
+            content["application/json"]["example"] = example
+        request["requestBody"] = {"required": bool(required), "content": content}
         return request
     parameters += (
         _parameter(name, "query", field, required=name in required) for name, field in fields.items()
@@ -108,10 +113,10 @@ def _responses(operation: Operation, output: Schema) -> Schema:
     responses: Schema = {}
     if operation.creates:
         responses["201"] = {"description": "Created.", "content": content}
-    if not operation.creates:
+        if "duplicate" in getattr(operation.output, "__struct_fields__", ()):
+            responses["200"] = {"description": "It was there already.", "content": content}
+    else:
         responses["200"] = {"description": "Done.", "content": content}
-    elif "duplicate" in getattr(operation.output, "__struct_fields__", ()):
-        responses["200"] = {"description": "It was there already.", "content": content}
     return responses | {"default": {"$ref": "#/components/responses/Problem"}}
 
 

@@ -103,6 +103,8 @@ async def test_openapi_describes_every_route_and_the_replies_match_it(desk, serv
         validator = jsonschema.Draft202012Validator(schema | {"components": api["components"]})
         validator.validate(await desk.alpha.call(name, **arguments))
         assert not validator.is_valid({})
+    example = described["search_memories"]["requestBody"]["content"]["application/json"]["example"]
+    assert (await desk.alpha.http.post("/v1/search", json=example)).status_code == 200
     retract = described["retract_memory"]
     assert retract["parameters"][0]["name"] == "memory_id"
     assert retract["requestBody"]["content"]["application/json"]["schema"]["required"] == ["reason"]
