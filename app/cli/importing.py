@@ -100,7 +100,7 @@ def import_file(
             written = None
             if spool.count("bad") and skip_bad and not dry_run:
                 written = rejects or default_path(file, conversion)
-                write_rejects(written, conversion, spool)
+                _write_rejects(written, conversion, spool)
             if not (dry_run or refused):
                 _store(importer, spool)
             summary = _summary(conversion, importer, spool, written, dry_run)
@@ -141,6 +141,15 @@ def _check(
         with _progress("Checking", spool.count("new")) as advance:
             importer.check(advance)
     return conversion, importer
+
+
+def _write_rejects(path: Path, conversion: Conversion, spool: Spool) -> None:
+    try:
+        write_rejects(path, conversion, spool)
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot write {path} ({error.strerror}), so nothing was stored. Name another with --rejects."
+        ) from None
 
 
 def _store(importer: "Importer", spool: Spool) -> None:

@@ -74,7 +74,7 @@ class ColumnMap:
             taken = left_out | {source.column for source in sources.values()}
             if field not in sources and (column := self._obvious(field, taken)):
                 sources[field] = Source(("", column, ""))
-        if "text" not in sources:
+        if "text" not in sources or not any(sources["text"].pieces):
             raise FileError(f"Name the column that holds the text with --text. {self._listed()}")
         self.sources = {field: sources[field] for field in FIELDS if field in sources}
         self.sources = {field: source for field, source in self.sources.items() if any(source.pieces)}

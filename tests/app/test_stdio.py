@@ -44,7 +44,7 @@ async def settings(tmp_path, neo4j):
     await asyncio.to_thread(stop_running, settings)
 
 
-async def test_editors_start_and_share_one_server_and_are_answered_before_it_is_up(settings, tmp_path):
+async def test_editors_start_and_share_one_server_and_are_answered_before_it_is_up(settings):
     folder, variables = DataDir(settings.data_dir), settings.to_environment()
     agent = ("--agent", f"analyst-{os.urandom(4).hex()}")
     folder.create()
