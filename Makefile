@@ -10,6 +10,7 @@ run: .venv/.runtime
 test: .venv/.dev
 	$(BIN)/pytest --ignore=tests/console $(ARGS)
 
+# Drives the chromium on PATH, or the browser that MEMORY_TEST_BROWSER names.
 test-console: .venv/.dev
 	$(BIN)/pytest tests/console $(ARGS)
 
