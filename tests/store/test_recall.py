@@ -87,7 +87,8 @@ async def test_a_live_write_is_linked_to_its_visible_neighbours(desk, graph):
 
     assert [link["memory_id"] for link in stored["linked_memories"]] == [near["memory_id"]]
     assert await graph(
-        "MATCH (a:Agent)<-[:CREATED_BY]-(:Memory {memory_id: $id})-[:SIMILAR_TO]->(m) RETURN a.agent_id, m.memory_id",
+        "MATCH (a:Agent)<-[:CREATED_BY]-(:Memory {memory_id: $id})-[:SIMILAR_TO]->(m)"
+        " RETURN a.agent_id, m.memory_id",
         id=stored["memory_id"],
     ) == [["alpha", near["memory_id"]]]
     assert (await desk.alpha.call("count_memories"))["total_relationships"] == 0
