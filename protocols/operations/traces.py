@@ -1,0 +1,40 @@
+"""Process traces."""
+
+from ...schema.entries import ForgottenEntries
+from ...schema.traces import (
+    ExportTraces,
+    ForgetTraces,
+    ListTraces,
+    LoggedTrace,
+    LogProcess,
+    TraceLines,
+    TracePage,
+)
+from ...store.caller import Permission
+from ...store.entries.erasure import EntryEraser
+from ...store.entries.traces import TraceReader, TraceWriter
+from ..operation import operation
+
+
+@operation(post="/v1/traces", needs=Permission.WRITE, toolset="workspace", creates=True)
+async def log_process(request: LogProcess, writer: TraceWriter) -> LoggedTrace:
+    """Log one step of your work. Traces are listed, and never found by search."""
+    return await writer.log(request)
+
+
+@operation(get="/v1/traces", needs=Permission.READ, toolset="workspace")
+async def list_traces(request: ListTraces, reader: TraceReader) -> TracePage:
+    """List traces by agent, process, run label and time, newest first."""
+    return await reader.page(request)
+
+
+@operation(get="/v1/traces/export", needs=Permission.READ, for_agents=True)
+async def export_traces(request: ExportTraces, reader: TraceReader) -> TraceLines:
+    """Get the matching traces as JSON Lines, oldest first, up to 32 MiB."""
+    return await reader.export(request)
+
+
+@operation(post="/v1/traces/forget", needs=Permission.ADMINISTER)
+async def forget_traces(request: ForgetTraces, eraser: EntryEraser) -> ForgottenEntries:
+    """Erase an agent's matching traces and the lessons that cite them, for good. Try `dry_run` first."""
+    return await eraser.forget_traces(request)

@@ -1,0 +1,44 @@
+"""What sessions, workspace files and traces have in common."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from .basis import Read
+from .fields import Name, Reason, Request
+from .memories import ActingFor
+
+Whose = Annotated[Name, Meta(description="Leave out. Coordinators and overseers name whose it is.")]
+
+
+class EntryWrite(Request, kw_only=True):
+    agent_id: ActingFor | None = None
+    pool_id: ActingFor | None = None
+
+
+class EntryRead(Read, kw_only=True):
+    """`as_of_seq` counts the ledger of entries, not that of memories."""
+
+    agent_id: Whose | None = None
+    pool_id: Whose | None = None
+
+
+class ForgetEntries(Request, kw_only=True):
+    pool_id: Name
+    agent_id: Name
+    reason: Annotated[Reason, Meta(description="Kept for ever, so do not quote the content.")] | None = None
+    cascade: Annotated[bool, Meta(description="Also erase what derives from the memories erased.")] = False
+    dry_run: bool = False
+
+
+class ForgottenEntries(Struct, kw_only=True):
+    entries: Annotated[int, Meta(description="How many were erased; with `dry_run`, would be.")]
+    forgotten: Annotated[list[str], Meta(description="The memories made from them, erased too.")]
+    descendants: Annotated[list[str], Meta(description="Derived from those, and left in place.")]
+    dry_run: bool
+
+
+class Written(Struct):
+    entry_id: str
+    known_at: datetime

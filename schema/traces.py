@@ -1,0 +1,92 @@
+"""The steps that an agent logs as it works."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from .basis import Basis, Read
+from .entries import EntryWrite, ForgetEntries
+from .fields import Cursor, Ids, Label, Labels, Limit, Names, Time
+
+RunLabels = Annotated[Labels, Meta(description="Only traces whose metadata has one of these as run_id.")]
+KnownAfter = Annotated[Time, Meta(description="Logged at or after this time.")]
+KnownBefore = Annotated[Time, Meta(description="Logged before this time.")]
+Layout = Literal["traces", "mindx"]
+
+
+class LogProcess(EntryWrite, kw_only=True):
+    process_name: Annotated[Label, Meta(description="Such as bdi_planning.")]
+    data: Annotated[Any, Meta(description="Any JSON: the state or the decision.")] = None
+    metadata: Annotated[dict[str, Any], Meta(description="Its run_id is a label to list by.")] | None = None
+    timestamp: Annotated[Time, Meta(description="When it happened, if not now. Only a label.")] | None = None
+
+
+class LoggedTrace(Struct, kw_only=True):
+    trace_id: str
+    agent_id: str
+    pool_id: str
+    known_at: datetime
+
+
+class Trace(LoggedTrace, kw_only=True):
+    process_name: str
+    data: Any
+    metadata: dict[str, Any]
+    timestamp: datetime
+
+
+class TraceQuery(Read, kw_only=True):
+    """`as_of_seq` counts the ledger of entries, not that of memories."""
+
+    agent_id: Names | None = None
+    pool_id: Names | None = None
+    process_name: Labels | None = None
+    metadata_run_id: RunLabels | None = None
+    known_after: KnownAfter | None = None
+    known_before: KnownBefore | None = None
+
+
+class ListTraces(TraceQuery, kw_only=True):
+    order: Literal["newest", "oldest"] = "newest"
+    limit: Limit = 100
+    cursor: Cursor | None = None
+
+
+class TracePage(Struct):
+    traces: list[Trace]
+    next_cursor: str | None
+    basis: Basis
+
+
+class ExportTraces(TraceQuery, kw_only=True):
+    layout: Annotated[Layout, Meta(description="mindx has the keys of process_trace.jsonl.")] = "traces"
+
+
+class TraceLines(Struct):
+    body: bytes
+    content_type: str
+
+
+class ForgetTraces(ForgetEntries, kw_only=True):
+    """With no filter, all of the agent's traces."""
+
+    trace_id: Ids | None = None
+    process_name: Labels | None = None
+    metadata_run_id: RunLabels | None = None
+    known_after: KnownAfter | None = None
+    known_before: KnownBefore | None = None
+
+
+def json_line(trace: Trace, layout: Layout = "traces") -> bytes:
+    if layout == "traces":
+        return msgspec.json.encode(trace) + b"\n"
+    line = {
+        "timestamp_utc": trace.timestamp,
+        "process_name": trace.process_name,
+        "metadata": trace.metadata,
+        "process_data": trace.data,
+        "memory_id": trace.trace_id,
+    }
+    return msgspec.json.encode(line) + b"\n"

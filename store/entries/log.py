@@ -1,0 +1,182 @@
+"""Entries on their shelves: how they are named, written, cached and fetched.
+
+Entries cannot be backdated, so on a shelf both `seq` and `known_at` only rise, and a basis cuts off a prefix.
+A cache holds each entry's header and a small outline. Its content is fetched, under the scope's predicate.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Generic, NamedTuple, TypeVar, cast
+
+import msgspec
+
+from ...schema.entries import EntryRead, EntryWrite
+from ...schema.fields import Agent
+from ..access import Access
+from ..caller import Caller
+from ..draft import Draft
+from ..events import ENTRY_SHELF, EntryWritten, Event, Header
+from ..ledger import Stale
+from ..scope import Scope
+from ..snapshot import Place, Snapshot
+from ..spaces import space_of
+
+T = TypeVar("T")
+C = TypeVar("C")
+
+FORMAT = 1  # Of every entry's content.
+_ENTRY_BYTES = 400
+
+
+@dataclass(slots=True, eq=False)
+class Entry(Generic[T]):
+    ledger: str
+    shelf: str
+    seq: int
+    known_at: int
+    subject: str
+    outline: T
+    is_erased: bool = False
+
+    @property
+    def place(self) -> Place:
+        return self.ledger, self.seq
+
+
+class Log(Generic[T]):
+    """One shelf of one ledger. An entry that was forgotten keeps its place, with a blank outline."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry[T]] = []
+        self.nbytes = _ENTRY_BYTES
+
+    def outline(self, header: Header, content: str | None) -> T:
+        raise NotImplementedError
+
+    def blank(self, outline: T) -> T:
+        """The outline without all that came from the content."""
+        return outline
+
+    def apply(self, event: Event) -> None:
+        header = event.header
+        # The first entry's strings serve for all.
+        named = self.entries[0] if self.entries else header
+        outline = self.outline(header, event.content)
+        self.entries.append(
+            Entry(
+                named.ledger,
+                named.shelf,
+                header.seq,
+                header.known_at,
+                header.subject,
+                outline,
+                is_erased=event.content is None,
+            )
+        )
+        self.nbytes += _ENTRY_BYTES
+
+    def erase(self, seq: int) -> None:
+        if entry := self.find(seq):
+            entry.outline, entry.is_erased = self.blank(entry.outline), True
+
+    def find(self, seq: int) -> Entry[T] | None:
+        index = bisect_left(self.entries, seq, key=attrgetter("seq"))
+        return self.entries[index] if index < len(self.entries) and self.entries[index].seq == seq else None
+
+
+L = TypeVar("L", covariant=True)
+
+
+class Layered(NamedTuple, Generic[L]):
+    """A log as one layer of a scope reads it."""
+
+    log: L
+    depth: int
+    cut: int
+
+
+def count_within(entries: Sequence[Entry[T]], cut: int, as_of: int) -> int:
+    return min(
+        bisect_right(entries, cut, key=attrgetter("seq")),
+        bisect_right(entries, as_of, key=attrgetter("known_at")),
+    )
+
+
+def in_effect(layers: Iterable[tuple[Sequence[Entry[T]], int]], as_of: int) -> list[Entry[T]]:
+    """The entries of several layers, each up to its cut, in the order that they take effect."""
+    found = [
+        entry
+        for entries, cut in layers
+        for entry in entries[: count_within(entries, cut, as_of)]
+        if not entry.is_erased
+    ]
+    return sorted(found, key=attrgetter("known_at"))
+
+
+async def logs_of(scope: Scope, shelf: str, kind: type[C]) -> list[Layered[C]]:
+    """The shelf in each layer of the scope that may read it."""
+    empty = cast("type[Log[object]]", kind)
+    found = [
+        Layered(await layer.ledger.shelf(shelf, empty), depth, layer.cut)
+        for depth, layer in enumerate(scope.layers)
+        if layer.covers(space_on(shelf))
+    ]
+    scope.tenant.budget.make_room([layered.log for layered in found])
+    return cast("list[Layered[C]]", found)
+
+
+async def contents(snapshot: Snapshot, entries: Sequence[Entry[T]], shape: type[C]) -> list[C]:
+    places = [(entry.ledger, entry.shelf, entry.seq) for entry in entries]
+    found = await snapshot.events(places)
+    gone = [entry for entry in entries if entry.place not in found]
+    if gone:
+        # Neo4j holds the truth: they were forgotten a moment ago, or removed there by hand.
+        await snapshot.scope.tenant.sync()
+        for layer in snapshot.scope.layers:
+            layer.ledger.erase([entry.seq for entry in gone if entry.ledger == layer.ledger.name])
+        raise Stale
+    return [msgspec.json.decode(found[entry.place].content or "", type=shape) for entry in entries]
+
+
+async def are_stored(draft: Draft, entries: Iterable[Entry[T]], kind: type[Log[T]]) -> bool:
+    """Whether none has been forgotten since it was read. What is made from entries must ask in its plan."""
+    for entry in entries:
+        log = await (await draft.scope.tenant.ledger(entry.ledger)).shelf(entry.shelf, kind)
+        if (cached := log.find(entry.seq)) is None or cached.is_erased:
+            return False
+    return True
+
+
+def write(draft: Draft, shelf: str, subject: str, kind: str, content: object, **labels: str | int) -> Header:
+    facts = EntryWritten(kind=kind, labels={"format": FORMAT, **labels})
+    return draft.append(facts, subject, shelf, content=content)
+
+
+def facts_of(header: Header) -> EntryWritten:
+    return cast(EntryWritten, header.facts)
+
+
+def shelf_of(owner: Agent, topic: str) -> str:
+    return f"{ENTRY_SHELF}{space_of(owner, 'private')}:{topic}"
+
+
+def space_on(shelf: str) -> str:
+    return shelf.split(":")[1]
+
+
+def as_source(name: str) -> str:
+    """How a memory names an entry among its sources. No reader is shown it; forgetting follows it."""
+    return ENTRY_SHELF + name
+
+
+def name_digest(access: Access, purpose: str, owner: Agent, name: str) -> str:
+    """Stands for a name in a header, which is kept for ever and shown to reviewers."""
+    return access.digest(purpose, f"{space_of(owner, 'private')}\0{name}")
+
+
+def owner_named(caller: Caller, request: EntryRead | EntryWrite) -> Agent:
+    if caller.role == "reviewer" and isinstance(request, EntryRead):
+        return Agent(request.pool_id or caller.pool_id, request.agent_id or caller.agent_id)
+    return caller.named(request.pool_id, request.agent_id)

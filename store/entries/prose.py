@@ -1,0 +1,159 @@
+"""Telling what in a page or a turn is worth keeping, with no model."""
+
+import re
+from collections.abc import Iterator
+
+from ..search.text import plain_number
+
+URL = re.compile(r"https?://[^\s<>\"')\]]*[^\s<>\"')\].,;:!?]")
+
+_PASSAGE_CHARS = 2_000
+_SHORT_PASSAGE_CHARS = 200
+_CAPTION_CHARS = 200
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "Jun", "Jul", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec")
+_ABBREVIATIONS = ("Inc", "Corp", "Co", "Ltd", "No", "Mr", "Ms", "Dr", "vs", "approx", "Rs", *_MONTHS)
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Za-z]\.)"
+    + "".join(rf"(?<!\b{word}\.)" for word in _ABBREVIATIONS)
+    + r" (?=[A-Z\"\u201c$])|(?<=[\u3002\uff01\uff1f])"
+)
+_PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n")
+_CELLS = re.compile(r"[|\t\u00b7\u2022\u203a\u00bb]| [>/] ")
+_DIGIT = re.compile(r"\d")
+_AMOUNT = re.compile(r"[$\u20ac\u00a3\u00a5\u20b9] ?\d|\d ?(%|percent|[mb]illion|bn\b|bps\b)|\d[.,]\d")
+_NAME = re.compile(
+    r"(?<=[\w,;] )[A-Z][A-Za-z&]+|\b[A-Z]{2,}\b|^(?!(?:The|This|These|That|It|Its|We|An|In|Our|There|They|As"
+    r"|For|If|Here|Sure|Let|You|Your|Please|Yes|No|Such|However|Also|When|While)\b)[A-Z][A-Za-z&]+"
+)
+_UNITS = re.compile(r"(?i)\b(thousands|millions|billions|per share|percent)\b")
+_REFERS_BACK = re.compile(r"(It|Its|They|Their|This|That|These|Those|The (company|firm|group|stock))\b")
+_FURNITURE = re.compile(
+    r"(?i)\b(skip to (main )?(content|navigation)|(we|site|website) uses? cookies|accept (all )?cookies"
+    r"|cookie (policy|settings|preferences)|privacy policy|terms (of (use|service)|and conditions)"
+    r"|all rights reserved|subscribe (now|today|to our|for)|click here|back to top|follow us|share this"
+    r"|enable javascript|sign up for|(sign|log) ?in to)\b|\u00a9|^page \d+ of \d+$"
+    r"|^\W*(home|menu|search|sign (in|up)|log ?(in|out)|subscribe|advertisement|sponsored|read more|next"
+    r"|previous|share|print|close|contact( us)?|about( us)?|loading)\W*$"
+)
+_FAILURE = re.compile(
+    r"(?i)\b(no (search |relevant |matching )?results|(search|request|fetch|scrape|scraping) (has )?"
+    r"(failed|timed out|returned no)|failed to (fetch|load|retrieve|scrape|search)|did not match any"
+    r"|(error|http|status)\W{1,3}[45]\d\d|[45]\d\d\W{1,3}(page )?(not found|forbidden|error|bad gateway)"
+    r"|page not found|access denied|too many requests|rate limit exceeded"
+    r"|I (could not|couldn't|was unable to|am unable to) (find|fetch|access|retrieve))"
+)
+_PLEASANTRY = re.compile(
+    r"(?i)(\W*\b(ok(ay)?|thanks?( you)?|great|sure|yes|no|hi|hello|got it|please|go on|continue)\b)+\W*"
+)
+_FIGURE = re.compile(
+    r"(?i)(?P<number>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?)"
+    r"(?: ?(?P<unit>%|(?:percent|thousand|[mb]illion|trillion|bps|basis points|k|mm?|mn|bn?|tn?)\b))?"
+)
+_UNIT_NAMES = {
+    spelling: spellings[0]
+    for spellings in (
+        ("%", "percent"),
+        ("thousand", "k"),
+        ("million", "m", "mm", "mn"),
+        ("billion", "b", "bn"),
+        ("trillion", "t", "tn"),
+        ("basis points", "bps"),
+    )
+    for spelling in spellings
+}
+_LIST_NUMBER = re.compile(r"(?m)^ *\d{1,2}[.)] ")
+
+
+def key_lines(text: str, *, is_request: bool = False) -> list[str]:
+    """The sentences and table rows that hold a figure, a name or a URL; of a request, all that it asks.
+
+    Each stays whole, so a figure keeps its unit and its subject.
+    """
+    lines = [" ".join(line.replace("\t", " | ").split()) for line in text.splitlines()]
+    lines = [line for line in lines if line]
+    kept: list[str] = []
+    for line, following in zip(lines, [*lines[1:], ""][: len(lines)], strict=True):
+        heads_figures = len(line) <= _CAPTION_CHARS and bool(_DIGIT.search(following))
+        if _is_menu(line) and not (heads_figures and " | " in following):
+            continue
+        passed_over = None
+        for sentence in filter(None, _SENTENCE_END.split(line)):
+            if _is_noise(sentence):
+                continue
+            if is_request or _informs(sentence) or (heads_figures and sentence == line):
+                kept += (
+                    [passed_over, sentence] if passed_over and _REFERS_BACK.match(sentence) else [sentence]
+                )
+                passed_over = None
+            else:
+                passed_over = sentence
+    return kept
+
+
+def is_furniture(text: str) -> bool:
+    """Whether it holds nothing but navigation, notices and failures."""
+    return all(
+        _is_menu(line) or all(map(_is_noise, filter(None, _SENTENCE_END.split(line))))
+        for line in map(str.strip, text.splitlines())
+    )
+
+
+def passages(text: str) -> list[tuple[int, int]]:
+    """The start and end of each paragraph or table. A heading joins what follows it."""
+    spans: list[tuple[int, int]] = []
+    start = 0
+    for stop in [*(found.end() for found in _PARAGRAPH_BREAK.finditer(text)), len(text)]:
+        if stop - start >= _SHORT_PASSAGE_CHARS or stop == len(text):
+            spans += cuts(text, _PASSAGE_CHARS, start, stop)
+            start = stop
+    return spans
+
+
+def cuts(text: str, size: int, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, int]]:
+    """Spans of at most `size`, ended at a line if possible, else at a sentence, else between words."""
+    stop = len(text) if stop is None else stop
+    while stop - start > size:
+        places = (text.rfind(mark, start + size // 4, start + size) for mark in ("\n", ". ", ", ", " "))
+        end = next((place + 1 for place in places if place >= 0), start + size)
+        yield start, end
+        start = end
+    if start < stop:
+        yield start, stop
+
+
+def figures(text: str) -> set[tuple[str, str]]:
+    """Each number in one spelling, with its scale or percent sign if it has one."""
+    return {
+        (plain_number(found["number"]), _UNIT_NAMES.get((found["unit"] or "").lower(), ""))
+        for found in _FIGURE.finditer(text)
+    }
+
+
+def unsupported(claim: str, source: str) -> list[str]:
+    """The figures and URLs in a claim that its source does not state."""
+    stated = figures(source)
+    # A table names its unit once, above bare numbers.
+    table_units = {_UNIT_NAMES.get(word.lower().removesuffix("s"), "") for word in _UNITS.findall(source)}
+    stated |= {(number, named) for number, unit in stated if not unit for named in table_units}
+    stated |= {(number, "") for number, _ in stated}
+    claimed = figures(_LIST_NUMBER.sub("", URL.sub("", claim)))
+    invented = sorted(f"{number} {unit}".strip() for number, unit in claimed - stated)
+    return invented + [url for url in URL.findall(claim) if url not in source]
+
+
+def _informs(sentence: str) -> bool:
+    # In a script without capitals, there is no telling a name from any other word.
+    is_caseless = sentence.upper() == sentence.lower() and any(map(str.isalpha, sentence))
+    return is_caseless or any(pattern.search(sentence) for pattern in (_DIGIT, URL, _NAME, _UNITS))
+
+
+def _is_noise(sentence: str) -> bool:
+    if _AMOUNT.search(sentence):
+        return False
+    is_pleasantry = len(sentence) < 60 and _PLEASANTRY.fullmatch(sentence)
+    return bool(is_pleasantry or _FURNITURE.search(sentence) or _FAILURE.search(sentence))
+
+
+def _is_menu(line: str) -> bool:
+    cells = _CELLS.split(line)
+    return len(cells) > 2 and not _DIGIT.search(line) and all(len(cell.split()) <= 3 for cell in cells)

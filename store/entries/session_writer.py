@@ -1,0 +1,172 @@
+"""Every write to a session. None of them reads it, so their cost does not grow with its length."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import structlog
+
+from ...schema import limits
+from ...schema.entries import Written
+from ...schema.errors import InvalidInput, NotFound, ServiceError
+from ...schema.memories import NewMemory, StoredMemory
+from ...schema.sessions import (
+    AddFetched,
+    AddMessage,
+    ClearFetched,
+    ClearSession,
+    GetSession,
+    KeepFromSession,
+    UpdateSession,
+)
+from ..draft import Draft, new_id
+from ..gate import Admitted, admit
+from ..intake import candidate_of, content_of, spaces_for
+from ..store import Store
+from ..times import to_datetime
+from ..writer import Writer
+from ..writing import WriteHandle
+from . import compression
+from .log import are_stored, owner_named, write
+from .session_reader import SessionReader
+from .session_state import (
+    AnyStep,
+    Cleared,
+    Found,
+    PagesCleared,
+    Rules,
+    Said,
+    SessionLog,
+    Summarised,
+    Updated,
+    session_shelf,
+    session_source,
+)
+
+SessionWrite = AddMessage | AddFetched | UpdateSession | ClearSession | ClearFetched
+
+log = structlog.get_logger()
+
+
+class SessionWriter(WriteHandle):
+    book = "entries"
+    # The sessions being summarised, and whether each was written to meanwhile.
+    _summarising: ClassVar[dict[tuple[Store, str | None, str], bool]] = {}
+
+    async def add_message(self, request: AddMessage) -> Written:
+        said = Said(
+            rules=self._rules, role=request.role, content=request.content, metadata=request.metadata or {}
+        )
+        return await self._add(request, said)
+
+    async def add_fetched(self, request: AddFetched) -> Written:
+        found = Found(
+            rules=self._rules,
+            source_type=request.source_type,
+            content=request.content,
+            url=request.url,
+            extracted_data=request.extracted_data,
+        )
+        return await self._add(request, found)
+
+    async def update(self, request: UpdateSession) -> Written:
+        updated = Updated(
+            rules=self._rules,
+            system_prompt=request.system_prompt,
+            metadata=request.metadata or {},
+            settings=request.settings,
+        )
+        return await self._add(request, updated)
+
+    async def clear(self, request: ClearSession) -> Written:
+        return await self._add(request, Cleared(rules=self._rules, preserve_web=request.preserve_web))
+
+    async def clear_fetched(self, request: ClearFetched) -> Written:
+        return await self._add(request, PagesCleared(rules=self._rules, source_type=request.source_type))
+
+    @property
+    def _rules(self) -> Rules:
+        return Rules.of(self._store.entry_options)
+
+    async def _add(self, request: SessionWrite, step: AnyStep) -> Written:
+        owner = owner_named(self.caller, request)
+
+        async def plan(draft: Draft) -> Written:
+            return _write(draft, session_shelf(draft.access, owner, request.session_id), step)
+
+        written, done = await self._commit(plan, Written)
+        if self._store.entry_options.llm_url and done.records:
+            job = (self._store, self.caller.run_id, done.records[0].header.shelf)
+            is_running = self._summarising[job] = job in self._summarising
+            if not is_running:
+                session = GetSession(
+                    session_id=request.session_id, agent_id=owner.agent_id, pool_id=owner.pool_id
+                )
+                call = replace(self._call, request=session, idempotency_key=None)
+                self._store.background(SessionWriter(call)._summarise(session, job))
+        return written
+
+    async def _summarise(self, session: GetSession, job: tuple[Store, str | None, str]) -> None:
+        """Until a summary is stored, and if it never is, readers get the extracted chunks."""
+        try:
+            while await self._summarise_one(session) or self._summarising[job]:
+                self._summarising[job] = False
+        except ServiceError as error:
+            log.info("summary_abandoned", cause=error.code)
+        finally:
+            del self._summarising[job]
+
+    async def _summarise_one(self, session: GetSession) -> bool:
+        wanted = await SessionReader.perform(self._call, lambda reader: reader.next_to_summarise(session))
+        if wanted is None:
+            return False
+        done, steps = wanted
+        chunks = await compression.summarise(self._store.entry_options, steps, done.max_chars)
+
+        async def plan(draft: Draft) -> None:
+            if await are_stored(draft, done.items, SessionLog):
+                summary = Summarised(rules=self._rules, compression=done.key, chunks=chunks)
+                _write(draft, done.items[0].shelf, summary)
+
+        await self._commit(plan, type(None))
+        return True
+
+
+class SessionKeeper(Writer):
+    async def keep(self, request: KeepFromSession) -> StoredMemory:
+        if request.text is None and request.entry_id is None:
+            raise InvalidInput("Give the text to keep, or the entry_id of a message or page.", field="text")
+        item, step = await SessionReader.perform(self._call, lambda reader: reader.source_to_keep(request))
+        text = request.text or step.content
+        if not text.strip() or len(text) > limits.TEXT_CHARS:
+            raise InvalidInput(
+                f"That entry is blank, or over a memory's {limits.TEXT_CHARS:,} characters. Give text.",
+                field="entry_id",
+            )
+        memory = NewMemory(
+            text=text,
+            kind=request.kind,
+            visibility=request.visibility,
+            symbols=request.symbols,
+            keywords=request.keywords,
+            source=step.url if request.entry_id and isinstance(step, Found) else None,
+            session_id=request.session_id,
+            agent_id=request.agent_id,
+            pool_id=request.pool_id,
+        )
+        content, spaces = content_of(self.caller, memory), spaces_for(self.caller, [memory])
+        (vector,) = await self._store.embedder.embed_documents([content.searchable])
+
+        async def plan(draft: Draft) -> Admitted:
+            if not await are_stored(draft, [item], SessionLog):
+                raise NotFound("No such session.", field="session_id")
+            await draft.load(spaces)
+            candidate = candidate_of(draft, memory, content, vector)
+            candidate.derived_from, candidate.generated = (session_source(item.shelf),), True
+            return admit(draft, candidate, "merge")
+
+        return await self._write_memory(plan, spaces)
+
+
+def _write(draft: Draft, shelf: str, step: AnyStep) -> Written:
+    header = write(draft, shelf, new_id(), f"session.{step.__struct_config__.tag}", step)
+    return Written(header.subject, to_datetime(header.known_at))

@@ -1,0 +1,215 @@
+"""Process traces: logged without embedding, and listed by what their headers hold."""
+
+import heapq
+import re
+import sys
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from ...schema import limits
+from ...schema.errors import TooLarge
+from ...schema.fields import PRINTABLE, Agent
+from ...schema.traces import (
+    ExportTraces,
+    ForgetTraces,
+    ListTraces,
+    LoggedTrace,
+    LogProcess,
+    Trace,
+    TraceLines,
+    TracePage,
+    TraceQuery,
+    json_line,
+)
+from .. import times
+from ..access import Access
+from ..basis import cursor_key, write_cursor
+from ..caller import Caller
+from ..draft import Draft, new_id
+from ..events import ENTRY_SHELF, Header
+from ..graph import ledgers
+from ..snapshot import ReadHandle
+from ..spaces import owner_of
+from ..writing import WriteHandle
+from .log import Entry, Layered, Log, contents, count_within, facts_of, logs_of, shelf_of, space_on, write
+
+TRACES = "traces"
+_FETCHED_AT_ONCE = 200
+
+Position = tuple[int, int, int]  # known_at, the layer's depth, and seq.
+
+
+class Logged(Struct, omit_defaults=True):
+    process_name: str
+    data: Any = None
+    metadata: dict[str, Any] = {}
+    timestamp: int | None = None
+
+
+class Digests(NamedTuple):
+    process: str
+    run: str
+
+
+class TraceLog(Log[Digests]):
+    def outline(self, header: Header, content: str | None) -> Digests:
+        labels = facts_of(header).labels
+        return Digests(*(sys.intern(str(labels.get(name, ""))) for name in Digests._fields))
+
+
+class Selection:
+    """A request's filters, as they apply to headers."""
+
+    def __init__(self, access: Access, request: TraceQuery | ForgetTraces, zone: ZoneInfo) -> None:
+        self._processes = _digests(access, "process", request.process_name)
+        self._runs = _digests(access, "run label", request.metadata_run_id)
+        after = times.parse_optional(request.known_after, "known_after", zone)
+        before = times.parse_optional(request.known_before, "known_before", zone)
+        self.start = -times.NEVER if after is None else after
+        self.end = times.NEVER if before is None else before
+
+    def takes(self, entry: Entry[Digests]) -> bool:
+        return (
+            self.start <= entry.known_at < self.end
+            and (self._processes is None or entry.outline.process in self._processes)
+            and (self._runs is None or entry.outline.run in self._runs)
+        )
+
+
+class TraceWriter(WriteHandle):
+    book = "entries"
+
+    async def log(self, request: LogProcess) -> LoggedTrace:
+        metadata = request.metadata or {}
+        owner = _owner(self.caller, request, metadata.get("agent_id"))
+        timestamp = times.parse_optional(request.timestamp, "timestamp", self._store.timezone)
+        logged = Logged(request.process_name, request.data, metadata, timestamp)
+
+        async def plan(draft: Draft) -> tuple[str, int]:
+            labels = {"process": draft.access.digest("process", request.process_name)}
+            if (run_label := metadata.get("run_id")) is not None:
+                labels["run"] = draft.access.digest("run label", str(run_label))
+            header = write(draft, shelf_of(owner, TRACES), new_id(), "trace", logged, **labels)
+            return header.subject, header.known_at
+
+        (trace_id, known_at), _ = await self._commit(plan, tuple[str, int])
+        return LoggedTrace(
+            trace_id=trace_id,
+            agent_id=owner.agent_id,
+            pool_id=owner.pool_id,
+            known_at=times.to_datetime(known_at),
+        )
+
+
+class TraceReader(ReadHandle):
+    book = "entries"
+
+    async def page(self, request: ListTraces) -> TracePage:
+        after: Position | None = cursor_key(request.cursor, Position)
+        matching = await self._matching(request, newest_first=request.order == "newest", after=after)
+        found = list(islice(matching, request.limit + 1))
+        shown = found[: request.limit]
+        cursor = write_cursor(self.basis, list(shown[-1][0])) if len(found) > len(shown) else None
+        return TracePage(await self._traces([entry for _, entry in shown]), cursor, self.basis)
+
+    async def export(self, request: ExportTraces) -> TraceLines:
+        matching, body = await self._matching(request, newest_first=False), bytearray()
+        while entries := [entry for _, entry in islice(matching, _FETCHED_AT_ONCE)]:
+            body += b"".join(json_line(trace, request.layout) for trace in await self._traces(entries))
+            if len(body) > limits.BODY_BYTES:
+                raise TooLarge(
+                    f"These traces take more than {limits.BODY_BYTES:,} bytes. Narrow the filters, or use"
+                    " `finagent-memory traces export`, which has no limit."
+                )
+        return TraceLines(bytes(body), "application/x-ndjson")
+
+    async def latest(self, request: TraceQuery, limit: int) -> list[tuple[Entry[Digests], Trace]]:
+        """Oldest first, each with its entry, for what is to be made from them."""
+        entries = [entry for _, entry in islice(await self._matching(request, newest_first=True), limit)]
+        return list(zip(entries, await self._traces(entries), strict=True))[::-1]
+
+    async def _matching(
+        self, request: TraceQuery, *, newest_first: bool, after: Position | None = None
+    ) -> Iterator[tuple[Position, Entry[Digests]]]:
+        snapshot = self._snapshot
+        selection = Selection(snapshot.scope.tenant.access, request, snapshot.store.timezone)
+        walks = [
+            _walk(layered, selection, snapshot.as_of, newest_first, after)
+            for shelf in await self._shelves(request)
+            for layered in await logs_of(snapshot.scope, shelf, TraceLog)
+        ]
+        return heapq.merge(*walks, key=lambda found: found[0], reverse=newest_first)
+
+    async def _shelves(self, request: TraceQuery) -> list[str]:
+        caller, scope = self.caller, self._snapshot.scope
+        pools = request.pool_id or (None if caller.is_person else [caller.pool_id])
+        reads_others = caller.is_person or caller.role == "coordinator"
+        agents = request.agent_id or (None if reads_others else [caller.agent_id])
+        if pools and agents and len(pools) == 1:
+            return [shelf_of(Agent(pools[0], agent), TRACES) for agent in set(agents)]
+        names: set[str] = set()
+        for layer in scope.layers:
+            names.update(await ledgers.shelf_names(scope.tenant.database, layer.ledger.name, ENTRY_SHELF))
+        owners = {name: _owner_on(name) for name in names if name.endswith(f":{TRACES}")}
+        return [
+            name
+            for name, owner in owners.items()
+            if owner.pool_id in (pools or [owner.pool_id]) and owner.agent_id in (agents or [owner.agent_id])
+        ]
+
+    async def _traces(self, entries: list[Entry[Digests]]) -> list[Trace]:
+        return [
+            Trace(
+                trace_id=entry.subject,
+                agent_id=(owner := _owner_on(entry.shelf)).agent_id,
+                pool_id=owner.pool_id,
+                known_at=times.to_datetime(entry.known_at),
+                process_name=logged.process_name,
+                data=logged.data,
+                metadata=logged.metadata,
+                timestamp=times.to_datetime(entry.known_at if logged.timestamp is None else logged.timestamp),
+            )
+            for entry, logged in zip(entries, await contents(self._snapshot, entries, Logged), strict=True)
+        ]
+
+
+def _walk(
+    layered: Layered[TraceLog], selection: Selection, as_of: int, newest_first: bool, after: Position | None
+) -> Iterator[tuple[Position, Entry[Digests]]]:
+    entries = layered.log.entries
+
+    def position(entry: Entry[Digests]) -> Position:
+        return entry.known_at, layered.depth, entry.seq
+
+    start = bisect_left(entries, (selection.start, 0, 0), key=position)
+    stop = count_within(entries, layered.cut, min(as_of, selection.end))
+    if after and newest_first:
+        stop = min(stop, bisect_left(entries, after, key=position))
+    elif after:
+        start = max(start, bisect_right(entries, after, key=position))
+    for index in reversed(range(start, stop)) if newest_first else range(start, stop):
+        if not (entry := entries[index]).is_erased and selection.takes(entry):
+            yield position(entry), entry
+
+
+def _owner(caller: Caller, request: LogProcess, label: object) -> Agent:
+    """mindX names the owner in the metadata. To a key that may not act for it, that is only a label."""
+    if request.agent_id is None and isinstance(label, str) and len(label) <= limits.NAME_CHARS:
+        labelled = Agent(request.pool_id or caller.pool_id, label)
+        if re.search(PRINTABLE, label) and caller.acts_for(labelled):
+            return labelled
+    return caller.named(request.pool_id, request.agent_id)
+
+
+def _owner_on(shelf: str) -> Agent:
+    pool_id, agent_id = owner_of(space_on(shelf))
+    return Agent(pool_id or "", agent_id or "")
+
+
+def _digests(access: Access, purpose: str, names: Iterable[str] | None) -> set[str] | None:
+    return {access.digest(purpose, name) for name in names} if names else None
