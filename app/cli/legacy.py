@@ -1,0 +1,188 @@
+"""Commands for a desk that comes from the FinAgent memory service."""
+
+import os
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import click
+import msgspec
+
+from ...protocols.legacy import keyless
+from ...schema.errors import StartupError
+from ...schema.fields import Name, Visibility
+from ..settings import Settings
+from .support import (
+    VISIBILITIES,
+    credentials,
+    echo,
+    json_option,
+    one_line,
+    print_fields,
+    print_json,
+    print_table,
+)
+
+if TYPE_CHECKING:
+    from ...store.adoption.takeover import Report
+
+PASSWORD_VARIABLE = "ADOPT_FROM_PASSWORD"
+
+
+def _name(text: str) -> str:
+    try:
+        return msgspec.convert(text, Name)
+    except msgspec.ValidationError:
+        raise ValueError("a name has 1 to 128 characters, and no space at either end.") from None
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    agent_id, _, pool_id = text.rpartition("=")
+    if not (agent_id and pool_id):
+        raise ValueError("write it as AGENT=POOL.")
+    return _name(agent_id), _name(pool_id)
+
+
+def _zone(text: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(text)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError("must be a time zone's name, such as America/New_York.") from None
+
+
+NAME: Any = _name
+ASSIGNMENT: Any = _assignment
+ZONE: Any = _zone
+
+
+@click.command()
+@click.option("--from", "uri", metavar="URI", help="Copy from this Neo4j. Default: in place, at NEO4J_URI.")
+@click.option("--from-user", default="neo4j", metavar="NAME", help="Its user (neo4j).")
+@click.option("--from-database", default="neo4j", metavar="NAME", help="Its database (neo4j).")
+@click.option("--dry-run", is_flag=True, help="Change nothing, and report what would be done.")
+@click.option(
+    "--tenant", "tenant_id", default=keyless.TENANT, metavar="ID", help="Whose they become (legacy)."
+)
+@click.option(
+    "--pool", "pools", multiple=True, type=ASSIGNMENT, metavar="AGENT=POOL", help="An agent's pool."
+)
+@click.option("--default-pool", default=keyless.POOL, type=NAME, metavar="POOL", help="The others' (legacy).")
+@click.option("--visibility", default="tenant", type=VISIBILITIES, help="Who reads them (tenant).")
+@click.option("--timezone", type=ZONE, metavar="ZONE", help="Of times without one. Default: MEMORY_TIMEZONE.")
+@json_option
+def adopt(
+    uri: str | None,
+    from_user: str,
+    from_database: str,
+    dry_run: bool,
+    tenant_id: str,
+    pools: tuple[tuple[str, str], ...],
+    default_pool: str,
+    visibility: Visibility,
+    timezone: ZoneInfo | None,
+    as_json: bool,
+) -> None:
+    """Take over the graph of a FinAgent memory service.
+
+    Ids, times and edges are kept, and no data is deleted. Run it again to resume. The password for --from
+    is read from ADOPT_FROM_PASSWORD, or asked for. Exits with 1 if a node could not be read.
+    """
+    from ...schema.errors import Unavailable
+    from ...store.adoption.shapes import Placement
+    from ...store.graph.connection import Connection
+    from ..adoption import adopt_graph
+    from ..logs import configure_logging
+    from ..progress import progress_bar
+    from ..runner import run
+
+    settings = Settings.from_environment()
+    origin = None
+    if uri:
+        password = os.environ.get(PASSWORD_VARIABLE) or click.prompt(
+            "The old Neo4j's password", hide_input=True, err=True
+        )
+        origin = Connection(uri, from_user, password, from_database)
+    placement = Placement(
+        tenant_id=tenant_id,
+        visibility=visibility,
+        pools=dict(pools),
+        default_pool=default_pool,
+        timezone=timezone or settings.timezone,
+    )
+    reports: list[Report] = []
+
+    async def work() -> None:
+        try:
+            with progress_bar("Reading" if dry_run else "Adopting") as show:
+                reports.append(await adopt_graph(settings, origin, placement, show, dry_run=dry_run))
+        except Unavailable as error:
+            raise StartupError(f"{error.detail} `adopt` resumes where it stopped.") from None
+
+    configure_logging(settings)
+    if not run(work()):
+        raise StartupError("Interrupted. Run the same command again to resume.")
+    (report,) = reports
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report, placement.timezone)
+    raise SystemExit(int(bool(report.unread)))
+
+
+def _print_report(report: "Report", zone: ZoneInfo) -> None:
+    if report.dry_run:
+        echo("A dry run: nothing was changed.\n")
+    naive = report.times_without_zone
+    print_fields(
+        {
+            "Tenant": report.tenant_id,
+            "Adopted": report.adopted,
+            "Already adopted": report.already_adopted,
+            "By pool": [f"{pool_id} {count}" for pool_id, count in sorted(report.pools.items())],
+            "Times without a zone": f"{naive}, read as {zone}" if naive else None,
+            "Edges linked": report.linked,
+            "Other nodes copied": report.other_nodes_copied or None,
+            "Dropped": report.dropped,
+            "Not read": len(report.unread),
+        }
+    )
+    if report.unread:
+        echo("\nThese nodes were not read, and stay as they are:")
+        print_table(("element id", "memory id", "reason"), map(msgspec.structs.astuple, report.unread))
+    if report.unlinked:
+        echo("\nThese edges stay in the graph, but are not served:")
+        print_table(("source", "target", "type"), map(msgspec.structs.astuple, report.unlinked))
+
+
+@click.command()
+@click.option("--keyless", "is_keyless", is_flag=True, help="Call without a key, on MEMORY_LEGACY's ports.")
+def check(is_keyless: bool) -> None:
+    """Try a running server on REST, MCP and A2A.
+
+    Stores a memory on each protocol, searches for them on each, and expires them. Exits with 1 if a call
+    fails, or a memory is not found.
+    """
+    import httpx
+
+    from ..check import try_protocols
+
+    if is_keyless:
+        settings = Settings.from_environment()
+        url = (os.environ.get("MEMORY_URL", "").strip() or credentials()[0]).rstrip("/")
+        try:
+            mcp, a2a = (
+                httpx.URL(url).copy_with(port=port)
+                for port in (settings.mcp_server_port, settings.a2a_server_port)
+            )
+        except httpx.InvalidURL:
+            raise StartupError("MEMORY_URL must be a URL, such as http://127.0.0.1:8000.") from None
+        trials = try_protocols(None, url, f"{mcp}/mcp/", f"{a2a}/")
+    else:
+        url, key = credentials()
+        url = url.rstrip("/")
+        trials = try_protocols(key, url, f"{url}/mcp", f"{url}/a2a")
+
+    failed = False
+    for name, fault in trials:
+        echo(f"ok    {name}" if fault is None else f"fail  {name}: {one_line(fault)}")
+        failed |= fault is not None
+    raise SystemExit(int(failed))

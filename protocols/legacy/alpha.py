@@ -1,0 +1,77 @@
+"""The alpha pool's coordinator, and its agents' client. Each gets back the very objects that it sent."""
+
+from ..documents import as_object, invalid
+from .calls import Calls, Record
+from .records import describe
+
+_COORDINATOR = "alpha coordinator"  # This and the next are the `source` of what each stores.
+_CLIENT = "alpha client"
+_SEARCH = "strategy_search"
+_ENVELOPE = ("type", "pool_id", "timestamp", "correlation_id")
+
+
+async def coordinate(calls: Calls, message: Record) -> Record:
+    kind = message.get("type")
+    if not isinstance(kind, str) or not kind:
+        raise invalid("message.type", f"must be {_SEARCH}, or name what is stored, as strategy_insights does")
+    if kind == _SEARCH:
+        strategies = await calls.best(
+            message.get("query"),
+            message.get("limit") or 10,
+            source=_COORDINATOR,
+            pool_id=calls.pool(message.get("pool_id")),
+        )
+        return {"status": "success", "strategies": strategies}
+    content = {name: value for name, value in message.items() if name not in _ENVELOPE}
+    stored = await calls.keep(
+        message,
+        describe(kind.replace("_", " "), content),
+        pool_id=message.get("pool_id"),
+        agent_id=message.get("agent_id"),
+        source=_COORDINATOR,
+        event_type=kind.upper(),
+        keywords=[message.get("strategy_id")],
+        correlation_id=message.get("correlation_id"),
+    )
+    return {"status": "success", "memory_id": stored.memory_id}
+
+
+async def transmit_signal(calls: Calls, body: Record) -> Record:
+    return {"status": "success", "signal_id": await _keep(calls, body, "signal")}
+
+
+async def share_strategy(calls: Calls, body: Record) -> Record:
+    return {"status": "success", "strategy_id": await _keep(calls, body, "strategy")}
+
+
+async def query_data(calls: Calls, body: Record) -> Record:
+    filters = as_object(body.get("filters")) or {}
+    insights = await calls.best(
+        filters.get("search_query"),
+        filters.get("limit") or body.get("limit") or 10,  # The client always sends 10 at the top.
+        source=_CLIENT,
+        pool_id=calls.pool(calls.headers.get("x-agent-pool-id")),
+    )
+    return {"status": "success", "insights": insights, "count": len(insights)}
+
+
+async def _keep(calls: Calls, body: Record, noun: str) -> str:
+    if (data := as_object(body.get(f"{noun}_data"))) is None:
+        raise invalid(f"{noun}_data", "must be a JSON object")
+    content = {
+        "type": body.get(f"{noun}_type"),
+        "performance_metrics": body.get("performance_metrics"),
+    } | data
+    stored = await calls.keep(
+        body,
+        describe(noun, {name: value for name, value in content.items() if name != "timestamp"}),
+        pool_id=calls.headers.get("x-agent-pool-id"),
+        agent_id=body.get("sender_agent_id"),
+        source=_CLIENT,
+        event_type=data.get("event_type") or noun.upper(),
+        symbols=[data.get("symbol")],
+        keywords=[data.get("strategy_id")],
+        session_id=calls.headers.get("x-session-id"),
+        correlation_id=(as_object(body.get("metadata")) or {}).get("correlation_id"),
+    )
+    return stored.memory_id

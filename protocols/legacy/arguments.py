@@ -1,0 +1,126 @@
+"""The original tools took any argument, and their callers rely on it. Here the extra ones are put to use."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from ...schema.errors import InvalidInput
+from ...schema.fields import Label
+from ...schema.filters import Filters
+from ...schema.memories import NewMemory
+from ...schema.original import StoreArguments
+from ...store.caller import Caller
+from ..arguments import decode, fields_of
+from ..documents import as_list, as_object, invalid, unwrapped
+from ..operation import Operation
+from .keyless import is_keyless
+from .records import finite, fitting
+
+Arguments = dict[str, Any]
+
+ORIGINAL_TOOLS = (
+    "store_memory",
+    "retrieve_memory",
+    "semantic_search",
+    "get_statistics",
+    "health_check",
+    "create_relationship",
+)
+
+_NO_DATA = {"query", "payload", "agent_id", "visibility", "on_duplicate", "event_data", "priority"}
+_ORIGINAL_LABELS = {"keywords", "summary", "event_type", "log_level", "session_id", "correlation_id"}
+_FILTER_NAMES = {"event_types": "event_type", "log_levels": "log_level", "start_time": "known_after"}
+
+
+def adapted(operation: Operation, caller: Caller, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Changes nothing but a call of a legacy tool, or a keyless call."""
+    keyless = is_keyless(caller)
+    if operation.toolset == "legacy" or (keyless and operation.name in ORIGINAL_TOOLS):
+        given: Arguments = finite(dict(arguments))
+        if operation.writes:
+            has_payload = "payload" in fields_of(operation.input)
+            return for_storing(operation.input, caller, given) if has_payload else given
+        return _for_reading(operation.input, given, ignore_unknown=keyless)
+    if keyless and issubclass(operation.input, NewMemory):
+        return {"visibility": "tenant", **arguments}
+    return arguments
+
+
+def for_storing(kind: type[Struct], caller: Caller, given: Arguments) -> Arguments:
+    """What the original tool had no parameter for is kept in the payload, as is a value that does not fit.
+
+    Callers spread their own data over the arguments, where `confidence` or `source` may mean anything. One
+    that fits our field of that name also fills it, and if the caller states a payload, only fills it.
+    """
+    fields, payload = fields_of(kind), given.get("payload")
+    arguments: Arguments = {}
+    extras: Arguments = {}
+    for name, value in given.items():
+        is_used = name in fields and (name in _NO_DATA or _fits(kind, name, value))
+        if is_used and value is not None:
+            arguments[name] = value
+        if not is_used or (payload is None and name not in _NO_DATA and name not in _ORIGINAL_LABELS):
+            extras[name] = value
+    if "keywords" in extras:
+        arguments["keywords"] = [word for word in as_list(extras["keywords"]) or () if fitting(word, Label)]
+    if extras:
+        arguments["payload"] = merged(payload, extras)
+
+    if kind is StoreArguments and not str(arguments.get("query", "")).strip() and arguments.get("summary"):
+        arguments["query"] = arguments["summary"]
+    if is_keyless(caller):  # As before, all is shared, and an event that happens twice is logged twice.
+        arguments = {"visibility": "tenant"} | arguments
+        if "on_duplicate" in fields:
+            arguments.setdefault("on_duplicate", "keep")
+    return arguments
+
+
+def merged(payload: object, extras: Arguments) -> Arguments:
+    members = {} if payload is None else as_object(payload)
+    if members is None or members.keys() & extras.keys():
+        members = {"payload": payload}
+    return members | extras
+
+
+def filters_of(criteria: Mapping[str, Any]) -> Arguments:
+    """The original filters under our names. A name that is no filter must match in the payload."""
+    filters: Arguments = {}
+    in_payload: Arguments = {}
+    for name, value in criteria.items():
+        name = _FILTER_NAMES.get(name, name)
+        if name == "end_time" and value:
+            filters["known_before"] = just_after(value, name)
+        elif value not in (None, ""):
+            (filters if name in fields_of(Filters) else in_payload)[name] = value
+    if in_payload:
+        filters["payload"] = (as_object(filters.get("payload")) or {}) | in_payload
+    return filters
+
+
+def just_after(end: object, field: str) -> str:
+    """The original service's ranges include their end, and ours do not. A bare date includes its day."""
+    try:
+        step = timedelta(days=1) if len(str(end)) <= len("2024-03-01") else timedelta(microseconds=1)
+        return (datetime.fromisoformat(str(end)) + step).isoformat()
+    except (ValueError, OverflowError):
+        raise invalid(field, "must be a time, such as 2024-03-01T14:30:00Z") from None
+
+
+def _for_reading(kind: type[Struct], given: Arguments, *, ignore_unknown: bool) -> Arguments:
+    """With a key an unknown argument is still refused: a misspelt `as_of` would show the future."""
+    if issubclass(kind, Filters):
+        for name in ("filter", "filters"):
+            if (criteria := as_object(unwrapped(given.get(name), "{"))) is not None:
+                del given[name]
+                given = filters_of(criteria) | given
+    return {name: value for name, value in given.items() if name in fields_of(kind) or not ignore_unknown}
+
+
+def _fits(kind: type[Struct], name: str, value: object) -> bool:
+    try:
+        decode(kind, {name: value})
+    except InvalidInput as error:
+        return not (error.field or "").startswith(name)  # Else it is about a required field.
+    return True

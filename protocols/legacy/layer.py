@@ -1,0 +1,79 @@
+"""With MEMORY_LEGACY: serves the pools' own requests, and passes on all others."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ...schema.errors import ServiceError
+from ..dispatch import Dispatcher
+from ..documents import as_object, invalid, parse
+from ..responses import json_response
+from . import alpha, risk, rpc
+from .calls import Calls, Record
+from .records import finite
+from .replies import ON_FIRST_PORT, failure
+
+Handler = Callable[[Calls, Record], Awaitable[object]]
+
+_A2A_PATHS = ("/", "/a2a", "/a2a/")
+
+
+async def _store_memory(calls: Calls, body: Record) -> object:
+    return await calls.perform("store_graph_memory", body, calls.headers.get("idempotency-key"))
+
+
+async def _as_data(handler: Handler, calls: Calls, body: Record) -> object:
+    return {"status": "success", "data": await handler(calls, body)}
+
+
+_HANDLERS: dict[str, Handler] = {
+    "/memory/store": _store_memory,
+    "/a2a/signals/transmit": alpha.transmit_signal,
+    "/a2a/strategies/share": alpha.share_strategy,
+    "/a2a/data/query": alpha.query_data,
+    **{f"/api/v1/{handler.__name__}": partial(_as_data, handler) for handler in risk.CALLS},
+}
+
+
+class LegacyLayer:
+    def __init__(self, app: ASGIApp, dispatcher: Dispatcher, first_port: int) -> None:
+        self._app = app
+        self._dispatcher = dispatcher
+        self._first_port = first_port
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] != "POST":
+            return await self._app(scope, receive, send)
+        scope[ON_FIRST_PORT] = scope["server"][1] == self._first_port
+        if (path := scope["path"]) not in _HANDLERS and path not in _A2A_PATHS:
+            return await self._app(scope, receive, send)
+
+        body = await Request(scope, receive).body()
+        if response := await (self._plain(scope, body) if path in _HANDLERS else self._rpc(scope, body)):
+            return await response(scope, receive, send)
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app(scope, replay, send)
+
+    async def _plain(self, scope: Scope, body: bytes) -> Response:
+        try:
+            if (record := as_object(finite(parse(body)))) is None:
+                raise invalid("", "must be a JSON object")
+            return json_response(
+                await _HANDLERS[scope["path"]](Calls(self._dispatcher, scope, "rest"), record)
+            )
+        except ServiceError as error:
+            return json_response(failure(error), error.status)
+
+    async def _rpc(self, scope: Scope, body: bytes) -> Response | None:
+        try:
+            document = parse(body)
+        except ServiceError:
+            return None
+        return await rpc.respond(Calls(self._dispatcher, scope, "a2a"), document)

@@ -1,0 +1,142 @@
+"""The risk pool's bridge. It rebuilds dataclasses from what it reads, so a record keeps exactly its keys."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from statistics import fmean
+
+from ...schema.fields import Label
+from ..documents import as_object, invalid
+from .arguments import just_after
+from .calls import Calls, Record
+from .records import describe, fitting
+
+_POOL = "risk_agent_pool"
+_SOURCE = "risk bridge"
+_EVENT, _ANALYSIS, _MODEL, _HISTORY = "RISK_EVENT", "RISK_ANALYSIS", "RISK_MODEL", "RISK_HISTORY"
+_INDEXED = ("agent_name", "risk_type")  # Also kept as keywords, so that a read need not open every payload.
+_PERIOD = ("date_range", "start_date", "end_date", "start_time", "end_time")
+
+
+async def record_event(calls: Calls, body: Record) -> str:
+    return await _log(calls, body, _EVENT)
+
+
+async def store_risk_analysis(calls: Calls, body: Record) -> str:
+    return await _log(calls, body, _ANALYSIS)
+
+
+async def store_historical_data(calls: Calls, body: Record) -> str:
+    return await _log(calls, body, _HISTORY)
+
+
+async def retrieve_risk_analyses(calls: Calls, body: Record) -> list[Record]:
+    wanted = {
+        name: value for name, value in body.items() if name not in (*_PERIOD, "limit") and value is not None
+    }
+    filters = _filters(_ANALYSIS, body) | {"payload": wanted}
+    return await (calls.newest(body["limit"], **filters) if body.get("limit") else calls.every(**filters))
+
+
+async def retrieve_historical_data(calls: Calls, body: Record) -> list[Record]:
+    return await calls.every(**_filters(_HISTORY, body))
+
+
+async def store_model_parameters(calls: Calls, body: Record) -> str:
+    text = describe("risk model", body)
+    await calls.keep(
+        body, text, pool_id=_POOL, agent_id=None, source=_SOURCE, event_type=_MODEL, fact_key=_model_key(body)
+    )
+    return body["model_id"]
+
+
+async def retrieve_model_parameters(calls: Calls, body: Record) -> Record | None:
+    """Without a version, the one that was stored last."""
+    filters: Record = {"source": _SOURCE, "fact_key": _model_key(body)}
+    if body.get("version") is not None:
+        filters |= {"payload": {"version": body["version"]}, "validity": ["current", "superseded"]}
+    return next(iter(await calls.newest(1, **filters)), None)
+
+
+async def get_agent_metrics(calls: Calls, body: Record) -> Record:
+    if not (agent_name := fitting(body.get("agent_name"), Label)):
+        raise invalid("agent_name", "is required")
+    analyses, events = [
+        await calls.every(**_filters(kind, body), payload={"agent_name": agent_name})
+        for kind in (_ANALYSIS, _EVENT)
+    ]
+    statuses = Counter(str(record.get("status")) for record in analyses)
+    timings = [
+        ms for record in analyses if (ms := fitting(record.get("execution_time_ms"), float)) is not None
+    ]
+    return {
+        "agent_name": agent_name,
+        "start_time": body.get("start_time"),
+        "end_time": body.get("end_time"),
+        "total_analyses": len(analyses),
+        "total_events": len(events),
+        "statuses": dict(statuses),
+        "success_rate": (statuses["success"] + statuses["completed"]) / len(analyses) if analyses else None,
+        "average_execution_time_ms": fmean(timings) if timings else None,
+    }
+
+
+CALLS: tuple[Callable[[Calls, Record], Awaitable[object]], ...] = (
+    record_event,
+    store_risk_analysis,
+    retrieve_risk_analyses,
+    store_model_parameters,
+    retrieve_model_parameters,
+    store_historical_data,
+    retrieve_historical_data,
+    get_agent_metrics,
+)
+
+
+async def _log(calls: Calls, body: Record, event_type: str) -> str:
+    if not body:
+        raise invalid("", "must hold a record")
+    labelled = (as_object(body.get("data")) or {}) | body
+    content = {name: value for name, value in body.items() if name not in ("id", "timestamp")}
+    stored = await calls.keep(
+        body,
+        describe(event_type.lower().replace("_", " "), content),
+        pool_id=_POOL,
+        agent_id=body.get("agent_name"),
+        source=_SOURCE,
+        event_type=event_type,
+        keywords=[labelled.get(name) for name in _INDEXED],
+        valid_from=_in_utc(body.get("timestamp")),
+    )
+    return fitting(body.get("id"), str) or stored.memory_id
+
+
+def _filters(event_type: str, body: Record) -> Record:
+    """A period is about each record's own `timestamp`, and includes both its ends."""
+    period = body | (as_object(body.get("date_range")) or {})
+    start, end = (period.get(f"{side}_date") or period.get(f"{side}_time") for side in ("start", "end"))
+    if start and _in_utc(start) is None:
+        raise invalid("date_range", "must start at a time, such as 2024-03-01T14:30:00Z")
+    return {
+        "source": _SOURCE,
+        "event_type": event_type,
+        "keywords": next((word for name in _INDEXED if (word := fitting(body.get(name), Label))), None),
+        "valid_from_after": _in_utc(start),
+        "valid_from_before": _in_utc(just_after(end, "date_range")) if end else None,
+    }
+
+
+def _model_key(body: Record) -> str:
+    model_id = body.get("model_id")
+    if not (isinstance(model_id, str) and model_id and fitting(key := f"risk_model/{model_id}", Label)):
+        raise invalid("model_id", "must be a string of 1 to 500 characters")
+    return key
+
+
+def _in_utc(stated: object) -> str | None:
+    """The bridge writes UTC without saying so, whatever MEMORY_TIMEZONE is."""
+    try:
+        moment = datetime.fromisoformat(str(stated))
+        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,182 @@
+"""The original service's A2A actions, which answer with a finished task and a line of prose."""
+
+import json
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import NamedTuple
+from uuid import uuid4
+
+import msgspec
+
+from ...schema import limits
+from ...schema.memories import MemoryPage
+from ...schema.original import HealthReply, RetrieveReply, Row, StatisticsReply, StoreReply
+from ...store.search.text import words
+from ..a2a.actions import resolve
+from ..documents import as_list, as_object, invalid, unwrapped
+from ..operations.original import row_of
+from .calls import Calls, Record
+from .records import finite
+from .replies import failure
+
+_AGENT = "a2a_client"
+
+
+class _Answer(NamedTuple):
+    prose: str
+    data: object
+    failed: bool = False
+
+
+async def task_for(calls: Calls, message: Record) -> Record:
+    answer = await _answer(calls, _request_in(message))
+    parts = [{"kind": "text", "text": answer.prose}, {"kind": "data", "data": answer.data}]
+    return {
+        "kind": "task",
+        "id": str(uuid4()),
+        "contextId": message["contextId"] if isinstance(message.get("contextId"), str) else str(uuid4()),
+        "status": {"state": "failed" if answer.failed else "completed", "timestamp": datetime.now(UTC)},
+        "artifacts": [{"artifactId": str(uuid4()), "name": "memory-result", "parts": parts}],
+    }
+
+
+def _request_in(message: Record) -> Record | str:
+    # The original health checker says `content` for `parts`.
+    parts = filter(None, map(as_object, as_list(message.get("parts") or message.get("content")) or ()))
+    contents = [part.get("data") if part.get("text") is None else part["text"] for part in parts]
+    requests: list[Record] = []
+    for content in contents:
+        value = unwrapped(unwrapped(content, "{"), "[")
+        found = [as_object(item) or {} for item in as_list(value) or [value]]
+        if all("action" in request for request in found):
+            requests += found
+    if requests:
+        return requests[0] if len(requests) == 1 else {"action": "batch", "operations": requests}
+    texts = [content if isinstance(content, str) else _as_text(content) for content in contents if content]
+    if not "".join(texts).strip():
+        raise invalid("message.parts", "must hold text, or a JSON object with an action")
+    return "\n".join(texts)
+
+
+async def _answer(calls: Calls, request: Record | str) -> _Answer:
+    try:
+        if isinstance(request, str):
+            return await _converse(calls, request)
+        arguments: Record = finite(request)
+        action = arguments.pop("action", None)
+        if isinstance(action, str) and action in _ACTIONS:
+            return await _ACTIONS[action](calls, arguments)
+        operation, arguments = resolve(request, calls.dispatcher.for_agents)
+        reply = await calls.perform(operation.name, arguments, arguments.pop("idempotency_key", None))
+        return _Answer(msgspec.json.encode(reply).decode(), reply)
+    except Exception as error:
+        refusal = failure(error)
+        return _Answer(f"❌ {refusal['message']}", refusal, failed=True)
+
+
+async def _store(calls: Calls, arguments: Record) -> _Answer:
+    key, value = arguments.pop("key", None), arguments.pop("value", None)
+    if value is None or value == "":
+        raise invalid("value", "is required")
+    fields: Record = {"agent_id": _AGENT, "event_type": "MEMORY_STORE"}
+    if key is not None:
+        key = _as_text(key)
+        fields |= {"keywords": [key], "summary": f"Stored: {key}", "fact_key": key}
+    # Stating a payload, if only an empty one, keeps the fields above out of it.
+    fields |= {"payload": {} if isinstance(value, str) else value, **arguments, "query": _as_text(value)}
+    reply: StoreReply = await calls.perform("store_memory", fields, fields.pop("idempotency_key", None))
+    return _Answer(f"✅ Stored memory: {key or reply.stored_memory.memory_id}", reply)
+
+
+async def _retrieve(calls: Calls, arguments: Record) -> _Answer:
+    """What was stored under the key, if anything was; otherwise a search."""
+    if arguments.get("query") is None and (key := _as_text(arguments.get("key") or "")):
+        filters = {"keywords": [key[: limits.LABEL_CHARS]], "limit": 5, "as_of": arguments.get("as_of")}
+        page: MemoryPage = await calls.perform("list_memories", filters)
+        if page.memories:
+            return _listing([row_of(memory) for memory in page.memories])
+    return await _search(calls, arguments)
+
+
+async def _search(calls: Calls, arguments: Record) -> _Answer:
+    if not (query := arguments.pop("query", None) or arguments.get("key")):
+        raise invalid("query", "is required, unless there is a key")
+    reply: RetrieveReply = await calls.perform(
+        "retrieve_memory", arguments | {"search_query": _as_text(query)}
+    )
+    return _listing([*reply.retrieved_memories])
+
+
+async def _list(calls: Calls, arguments: Record) -> _Answer:
+    page: MemoryPage = await calls.perform("list_memories", {"limit": arguments.get("limit") or 10})
+    return _listing([row_of(memory) for memory in page.memories])
+
+
+async def _stats(calls: Calls, arguments: Record) -> _Answer:
+    reply: StatisticsReply = await calls.perform("get_statistics", arguments)
+    figures = reply.statistics
+    counts = f"{figures.total_memories} memories, {figures.total_agents} agents"
+    return _Answer(f"📊 Memory statistics: {counts}, {figures.total_relationships} relationships", reply)
+
+
+async def _health(calls: Calls, arguments: Record) -> _Answer:
+    reply: HealthReply = await calls.perform("health_check", arguments)
+    is_healthy = reply.status == "healthy"
+    return _Answer(f"{'✅' if is_healthy else '❌'} Memory system is {reply.status}", reply, not is_healthy)
+
+
+async def _batch(calls: Calls, arguments: Record) -> _Answer:
+    """In order, each by itself."""
+    requests = [as_object(item) or {} for item in as_list(arguments.get("operations")) or ()]
+    if not 0 < len(requests) <= limits.BATCH_SIZE or any(item.get("action") == "batch" for item in requests):
+        raise invalid("operations", f"must list 1 to {limits.BATCH_SIZE:,} actions, of which none is a batch")
+    answers = [await _answer(calls, request) for request in requests]
+    return _Answer(
+        "\n".join(answer.prose for answer in answers),
+        {"results": [answer.data for answer in answers]},
+        any(answer.failed for answer in answers),
+    )
+
+
+async def _converse(calls: Calls, text: str) -> _Answer:
+    """Text is a search if some memory has all its words. Otherwise it says something new, and is kept."""
+    reply: RetrieveReply = await calls.perform(
+        "retrieve_memory", {"search_query": text[: limits.QUERY_CHARS]}
+    )
+    asked = set(words(text))
+    if any(
+        asked <= set(words(" ".join((row.text, row.summary or "", *row.keywords))))
+        for row in reply.retrieved_memories
+    ):
+        return _listing([*reply.retrieved_memories])
+    note = {"query": text, "agent_id": _AGENT, "event_type": "A2A_NOTE"}
+    stored: StoreReply = await calls.perform("store_memory", note)
+    nearest = _lines([*reply.retrieved_memories])
+    return _Answer("✅ Stored as a note" + (nearest and f". The nearest memories:{nearest}"), stored)
+
+
+_ACTIONS: dict[str, Callable[[Calls, Record], Awaitable[_Answer]]] = {
+    "store": _store,
+    "retrieve": _retrieve,
+    "search": _search,
+    "list": _list,
+    "stats": _stats,
+    "health": _health,
+    "batch": _batch,
+}
+
+
+def _listing(rows: list[Row]) -> _Answer:
+    prose = f"🔍 Found {len(rows)} memories:{_lines(rows)}" if rows else "No memories found"
+    return _Answer(prose, {"status": "success", "memories": rows, "count": len(rows)})
+
+
+def _lines(rows: list[Row]) -> str:
+    return "".join(
+        f"\n{number}. {f'{row.fact_key}: ' if row.fact_key else ''}{row.text}"
+        for number, row in enumerate(rows, start=1)
+    )
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""Taking over a graph that the FinAgent memory service wrote."""

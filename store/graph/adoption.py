@@ -1,0 +1,239 @@
+"""Reading a graph that the FinAgent memory service wrote, and making room for this one in it."""
+
+import base64
+import math
+from typing import Any, LiteralString, NamedTuple, cast
+
+from neo4j.time import Date, DateTime, Duration, Time
+
+from .connection import BULK_SECONDS, Database
+
+# A header is JSON, in which a user's quotation marks are escaped, so no name can imitate this.
+_WAS_ADOPTED = """m.header CONTAINS '"adopted":true'"""
+_ENDS = """MATCH (a:Memory:LedgerEvent {memory_id: edge[0]})
+    MATCH (b:Memory:LedgerEvent {memory_id: edge[1]})"""
+
+# Full-text indexes are never read here and slow every write. The other refuses long lists of keywords.
+_HARMFUL_INDEXES = (
+    "memory_content_index",
+    "memory_search_index",
+    "memory_content_search",
+    "memory_keyword_index",
+)
+
+
+class OldNode(NamedTuple):
+    element_id: str
+    labels: list[str]
+    properties: dict[str, Any]
+
+
+class OldEdge(NamedTuple):
+    element_id: str
+    start: str  # This and `end` are element ids.
+    end: str
+    type: str
+    properties: dict[str, Any]
+
+
+Triple = tuple[str, str, str]  # Two memory ids, and the type of an edge from the first to the second.
+
+
+async def _collected(database: Database, statement: LiteralString, **parameters: object) -> Any:
+    (rows,) = await database.read(statement, parameters, seconds=BULK_SECONDS)
+    return rows
+
+
+async def identity(database: Database) -> str:
+    """The same for two addresses of one database."""
+    return await _collected(database, "CALL db.info() YIELD id RETURN id")
+
+
+async def has_ledgered_memories(database: Database) -> bool:
+    return await _collected(database, "RETURN EXISTS { MATCH (:Memory:LedgerEvent) }")
+
+
+async def count_unadopted(database: Database) -> int:
+    return await _collected(database, "MATCH (m:Memory) WHERE NOT m:LedgerEvent RETURN count(m)")
+
+
+async def repeated_id(database: Database) -> object:
+    """An id that several old nodes share, or None."""
+    return await _collected(
+        database,
+        """MATCH (m:Memory) WHERE NOT m:LedgerEvent AND m.memory_id IS NOT NULL
+        WITH m.memory_id AS id, count(*) AS holders WHERE holders > 1 RETURN min(id)""",
+    )
+
+
+async def old_memories(database: Database) -> list[str]:
+    """The element ids of the memories that this service did not write, adopted or not, oldest first."""
+    return await _collected(
+        database,
+        f"""MATCH (m:Memory) WHERE NOT m:LedgerEvent OR {_WAS_ADOPTED}
+        WITH m ORDER BY toStringOrNull(m.timestamp) RETURN collect(elementId(m))""",
+    )
+
+
+async def other_nodes(database: Database) -> list[str]:
+    """The element ids of agents, strategies and users' own nodes."""
+    return await _collected(
+        database,
+        """MATCH (n) WHERE NOT n:Memory|MemoryStore|MemoryReceipt|LedgerEvent|LedgerHead|LedgerRequest
+        RETURN collect(elementId(n))""",
+    )
+
+
+async def nodes(database: Database, element_ids: list[str]) -> list[OldNode]:
+    rows = await _collected(
+        database,
+        """UNWIND $ids AS id MATCH (n) WHERE elementId(n) = id
+        RETURN collect([id, labels(n),
+            CASE WHEN n:LedgerEvent THEN n {.memory_id} ELSE properties(n) END])""",
+        ids=element_ids,
+    )
+    return [OldNode(*row) for row in rows]
+
+
+async def edges_from(database: Database, element_ids: list[str]) -> list[OldEdge]:
+    rows = await _collected(
+        database,
+        """UNWIND $ids AS id MATCH (a)-[r]->(b) WHERE elementId(a) = id
+        RETURN collect([elementId(r), id, elementId(b), type(r), properties(r)])""",
+        ids=element_ids,
+    )
+    return [OldEdge(*row) for row in rows]
+
+
+async def pools_of_agents(database: Database) -> dict[str, str]:
+    """What the original set-up script recorded on `:Agent` nodes."""
+    rows = await _collected(
+        database,
+        """MATCH (a:Agent) WHERE a.agent_key IS NULL AND a.agent_id IS NOT NULL AND a.pool_id IS NOT NULL
+        RETURN collect([toStringOrNull(a.agent_id), toStringOrNull(a.pool_id)])""",
+    )
+    return dict(rows)
+
+
+async def tenants_holding(database: Database, memory_ids: list[str]) -> dict[str, str]:
+    rows = await _collected(
+        database,
+        "MATCH (m:Memory:LedgerEvent) WHERE m.memory_id IN $ids RETURN collect([m.memory_id, m.ledger])",
+        ids=memory_ids,
+    )
+    return dict(rows)
+
+
+async def ledgered_edges(database: Database, edges: list[Triple]) -> set[Triple]:
+    rows = await _collected(
+        database,
+        f"""UNWIND $edges AS edge {_ENDS}
+        WHERE EXISTS {{ (a)-[r]->(b) WHERE type(r) = toUpper(edge[2]) AND r.seq IS NOT NULL }}
+        RETURN collect(edge)""",
+        edges=edges,
+    )
+    return {(source, target, kind) for source, target, kind in rows}
+
+
+async def fold_edges(database: Database, edges: list[Triple]) -> None:
+    """The ledger draws an edge for each link. Where the old one is there too, let that stand for it."""
+    await database.run(
+        f"""UNWIND $edges AS edge {_ENDS}
+        MATCH (a)-[drawn]->(b) WHERE type(drawn) = edge[2] AND keys(drawn) = ['seq']
+        MATCH (a)-[old]->(b) WHERE type(old) = edge[2] AND old.seq IS NULL
+        SET old.seq = drawn.seq WITH DISTINCT drawn DELETE drawn""",
+        {"edges": edges},
+        seconds=BULK_SECONDS,
+    )
+
+
+async def copy_memories(database: Database, memories: list[OldNode]) -> None:
+    await database.run(
+        """UNWIND $rows AS row MERGE (m:Memory {memory_id: row[2].memory_id})
+        WITH m, row WHERE NOT m:LedgerEvent SET m:$(row[1]), m += row[2]""",
+        {"rows": [list(node) for node in memories]},
+        seconds=BULK_SECONDS,
+    )
+
+
+async def prepare_for_copies(database: Database) -> None:
+    await database.run(
+        "CREATE INDEX adopted_from_idx IF NOT EXISTS FOR (n:Adopted) ON (n.adopted_from)",
+        {},
+        seconds=BULK_SECONDS,
+    )
+    await database.run("CALL db.awaitIndexes(3600)", {}, seconds=3600)
+
+
+async def copy_others(database: Database, others: list[OldNode]) -> None:
+    """Each copy names its original, so that it is made once."""
+    await database.run(
+        """UNWIND $rows AS row
+        WITH row WHERE NOT EXISTS { (:Adopted {adopted_from: row[0]}) }
+        CREATE (n:Adopted) SET n:$(row[1] + 'Adopted'), n += row[2], n.adopted_from = row[0]""",
+        {"rows": [list(node) for node in others]},
+        seconds=BULK_SECONDS,
+    )
+
+
+async def copy_edges(database: Database, edges: list[OldEdge], memory_ids: dict[str, str]) -> None:
+    """`memory_ids` names the adopted memories by element id. An edge to a node with no copy is left out."""
+    await database.run(
+        """UNWIND $rows AS row
+        OPTIONAL MATCH (a1:Memory {memory_id: row[5]}) OPTIONAL MATCH (a2:Adopted {adopted_from: row[1]})
+        OPTIONAL MATCH (b1:Memory {memory_id: row[6]}) OPTIONAL MATCH (b2:Adopted {adopted_from: row[2]})
+        WITH row, coalesce(a1, a2) AS a, coalesce(b1, b2) AS b WHERE a IS NOT NULL AND b IS NOT NULL
+        WITH row, a, b WHERE NOT EXISTS { (a)-[r]->(b) WHERE r.adopted_from = row[0] }
+        CREATE (a)-[r:$(row[3])]->(b) SET r += row[4], r.adopted_from = row[0]""",
+        {"rows": [[*edge, memory_ids.get(edge.start), memory_ids.get(edge.end)] for edge in edges]},
+        seconds=BULK_SECONDS,
+    )
+
+
+async def agent_constraints(database: Database) -> list[str]:
+    """The constraints that allow one `:Agent` of each id. Here an id is unique only within its pool."""
+    return await _collected(
+        database,
+        """SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties, ownedIndex
+        WHERE labelsOrTypes = ['Agent'] AND properties = ['agent_id'] AND ownedIndex IS NOT NULL
+        RETURN collect(name)""",
+    )
+
+
+async def drop_agent_constraints(database: Database) -> list[str]:
+    names = await agent_constraints(database)
+    for name in names:
+        await database.run("DROP CONSTRAINT $name IF EXISTS", {"name": name}, seconds=BULK_SECONDS)
+    if names:  # The constraint's own index stood in for this one.
+        await database.run(
+            "CREATE INDEX agent_id_idx IF NOT EXISTS FOR (a:Agent) ON (a.agent_id)", {}, seconds=BULK_SECONDS
+        )
+    return names
+
+
+async def harmful_indexes(database: Database) -> list[str]:
+    return await _collected(
+        database, "SHOW INDEXES YIELD name WHERE name IN $names RETURN collect(name)", names=_HARMFUL_INDEXES
+    )
+
+
+async def drop_harmful_indexes(database: Database) -> list[str]:
+    names = await harmful_indexes(database)
+    for name in names:
+        await database.run("DROP INDEX $name IF EXISTS", {"name": name}, seconds=BULK_SECONDS)
+    return names
+
+
+def as_json(value: object) -> Any:
+    """A property, or the JSON that one holds, in the types that a payload may have."""
+    if isinstance(value, DateTime | Date | Time | Duration):
+        return value.iso_format()
+    if isinstance(value, bytes | bytearray):
+        return base64.b64encode(value).decode()
+    if isinstance(value, list | tuple):  # A point is a tuple.
+        return [as_json(item) for item in cast("list[object]", value)]
+    if isinstance(value, dict):
+        return {name: as_json(item) for name, item in cast("dict[str, object]", value).items()}
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, str | int) else str(value)
