@@ -1,0 +1,127 @@
+"""From headers to what one subscriber is told. A header names things that it may not see, so none is sent."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+import msgspec
+
+from ...schema.feed import FeedEvent, Watch
+from ...schema.memories import Memory
+from .. import events
+from ..caller import Permission
+from ..events import CLOCK_SHELF, GOVERNING_SHELVES, SPACE_SHELF, Header, Note
+from ..parts import Row
+from ..rendering import if_visible, render
+from ..snapshot import Snapshot
+from ..times import to_datetime
+from ..view import View
+from .position import Position
+
+_SERVED = ("active", "verified", "disputed")
+
+
+async def tell(
+    snapshot: Snapshot, request: Watch, reached: Sequence[tuple[Header, Position]]
+) -> list[FeedEvent]:
+    wanted = [
+        (header, position)
+        for header, position in reached
+        if (request.type is None or header.facts.type in request.type) and _is_readable(snapshot, header)
+    ]
+    headers = [header for header, _ in wanted]
+    about = await _memories(snapshot, [header for header in headers if _memory_id(header)])
+    noted = [h for h in headers if h.digest and isinstance(h.facts, events.StatusChange | events.Shared)]
+    notes = await snapshot.events((header.ledger, header.shelf, header.seq) for header in noted)
+
+    told: list[FeedEvent] = []
+    for header, position in wanted:
+        place = (header.ledger, header.seq)
+        memory, other = about.get(place, (None, None))
+        if (memory is None and _memory_id(header)) or not _passes(request, memory):
+            continue
+        note = notes.get(place)
+        told.append(
+            FeedEvent(
+                id=str(position),
+                seq=header.seq,
+                type=header.facts.type,
+                known_at=to_datetime(header.known_at),
+                recorded_at=to_datetime(header.recorded_at),
+                actor=header.actor.agent,
+                subject=header.subject,
+                memory_id=memory and memory.memory_id,
+                fact_key=memory and memory.fact_key,
+                status=memory and memory.status,
+                memory=memory if memory and memory.status in _SERVED else None,
+                other_memory_id=other,
+                reason=note and msgspec.json.decode(note.content or "", type=Note).reason,
+                facts=_facts(header),
+            )
+        )
+    return told
+
+
+def _is_readable(snapshot: Snapshot, header: Header) -> bool:
+    scope = snapshot.scope
+    if header.shelf.startswith(SPACE_SHELF):
+        space = header.shelf.removeprefix(SPACE_SHELF)
+        return any(layer.ledger.name == header.ledger and layer.covers(space) for layer in scope.layers)
+    if scope.run:
+        return header.shelf == CLOCK_SHELF and header.ledger == scope.top.ledger.name
+    return header.shelf in GOVERNING_SHELVES and scope.caller.may(Permission.AUDIT)
+
+
+async def _memories(
+    snapshot: Snapshot, headers: list[Header]
+) -> dict[tuple[str, int], tuple[Memory, str | None]]:
+    """For each event whose ends are visible: its memory, and the other one that it names."""
+    if not headers:
+        return {}
+    view = await snapshot.view()
+    rows: dict[tuple[str, int], tuple[Row, str | None]] = {}
+    for header in headers:
+        row, other = view.find(_memory_id(header)), _other(view, header)
+        if row and (other or not isinstance(header.facts, events.Linked | events.Shared)):
+            rows[header.ledger, header.seq] = row, other
+    distinct = list(dict.fromkeys(row for row, _ in rows.values()))
+    memories = dict(zip(distinct, await render(snapshot, view, distinct), strict=True))
+    return {place: (memories[row], other) for place, (row, other) in rows.items()}
+
+
+def _memory_id(header: Header) -> str | None:
+    if isinstance(header.facts, events.TombstoneLeft):
+        return header.facts.memory_id
+    return header.subject if header.facts.type.startswith("memory.") else None
+
+
+def _other(view: View, header: Header) -> str | None:
+    match facts := header.facts:
+        case events.MemoryStored():
+            return if_visible(view, facts.corrects) or if_visible(view, facts.copy_of)
+        case events.StatusChange() | events.Shared():
+            return if_visible(view, facts.other)
+        case events.Linked():
+            return if_visible(view, facts.target)
+        case _:
+            return None
+
+
+def _facts(header: Header) -> dict[str, Any] | None:
+    if isinstance(header.facts, events.Linked):
+        return {"relationship_type": header.facts.relationship}
+    if header.shelf == CLOCK_SHELF or header.shelf not in GOVERNING_SHELVES:
+        return None
+    facts = cast(dict[str, Any], msgspec.to_builtins(header.facts))
+    del facts["type"]
+    return facts
+
+
+def _passes(request: Watch, memory: Memory | None) -> bool:
+    held: Mapping[str, Sequence[str | None]] = {}
+    if memory:
+        names = ("memory_id", "kind", "fact_key", "agent_id", "pool_id")
+        held = {name: [getattr(memory, name)] for name in names} | {"symbols": memory.symbols}
+    return all(
+        (wanted := getattr(request, name)) is None or not set(wanted).isdisjoint(held.get(name, ()))
+        for name in ("memory_id", "kind", "symbols", "fact_key", "agent_id", "pool_id")
+    )
