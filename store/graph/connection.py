@@ -79,16 +79,20 @@ class Database:
         except (exceptions.ConfigurationError, ValueError):
             raise StartupError("NEO4J_URI is not a Neo4j address. Write it as bolt://host:7687.") from None
 
-    async def connect(self) -> None:
+    async def connect(self, *, restoring: bool = False) -> None:
+        """Only a restore may open a store that an earlier one left unfinished."""
         try:
             async with self._driver.session(database=self._name) as session:  # pyright: ignore[reportUnknownMemberType]
-                await (await session.run("RETURN 1")).consume()
+                result = await session.run("MATCH (s:MemoryStore) WHERE s.restoring RETURN s.name")
+                is_unfinished = bool(await result.values())
         except exceptions.AuthError:
             raise StartupError("Neo4j refused NEO4J_USER and NEO4J_PASSWORD.") from None
         except exceptions.ClientError as error:
             raise StartupError(f"Neo4j refused the database {self._name!r}: {error.code}.") from None
         except (exceptions.DriverError, exceptions.Neo4jError, OSError, ValueError):
             raise StartupError("Neo4j is not answering. Check NEO4J_URI, and that it is running.") from None
+        if is_unfinished and not restoring:
+            raise StartupError("This store is only partly restored. Run `finagent-memory restore` again.")
 
     async def answers(self, seconds: float) -> bool:
         try:

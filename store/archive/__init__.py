@@ -1,0 +1,1 @@
+"""The store as plain files: backups, the mirror, and restoring from either."""

@@ -1,0 +1,153 @@
+"""Reading a backup or a mirror, trusting none of it."""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, TypeVar
+
+import msgspec
+
+from ...schema.graph import MIGRATIONS
+from .. import chain
+from ..events import Forgotten, Record, RunCreated
+from . import layout
+from .layout import ArchiveError, Manifest, Tip
+
+T = TypeVar("T")
+
+_CHUNK_BYTES = 2**20
+# RuntimeError is how zipfile refuses a member that claims to be encrypted or packed in an unknown way.
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
+
+
+class Archive:
+    def __init__(self, source: Path | zipfile.ZipFile) -> None:
+        self._source = source
+        if not self._has(layout.MANIFEST):
+            raise ArchiveError(f"It is neither a backup nor a mirror: it has no {layout.MANIFEST}.")
+        with self._open(layout.MANIFEST) as file:
+            self.manifest = layout.read_manifest(file.read())
+        if self.manifest.schema > len(MIGRATIONS):
+            raise ArchiveError("A newer release of finagent-memory wrote it. Upgrade this one.")
+        self.erased: dict[str, set[int]] = {}  # By ledger. Filled by `check`.
+
+    def check(self) -> None:
+        """Read everything once, and raise `ArchiveError` at the first thing that is missing or altered."""
+        if isinstance(self._source, zipfile.ZipFile) or self._has(layout.CHECKSUMS):
+            self._check_files()
+        heads = self.manifest.heads
+        folded = Manifest(format=layout.FORMAT, schema=0, model="", heads=heads)
+        needed: list[tuple[str, int]] = []
+        for ledger in sorted(heads):  # A tenant's own ledger, which says what is forgotten, sorts first.
+            emptied: set[int] = set()
+            for record in self.records(ledger):
+                if record.content is None and record.header.digest:
+                    emptied.add(record.header.seq)
+                folded.note_run(record)
+                needed += self._references(record)
+            if lost := emptied - self.erased.get(ledger, set()):
+                raise ArchiveError(f"Event {min(lost)} of {ledger} has lost its content.")
+        in_use = folded.ledgers_in_use()
+        if strays := heads.keys() - in_use:
+            raise ArchiveError(f"The ledger {min(strays)} belongs to no tenant or run.")
+        for ledger, seq in needed:
+            if ledger in in_use and self.manifest.tip(ledger).seq < seq:
+                raise ArchiveError(f"The ledger {ledger} ends before event {seq}, which another refers to.")
+
+    def records(self, ledger: str) -> Iterator[Record]:
+        tip, last = Tip.before(ledger), self.manifest.heads[ledger]
+        while tip.seq < last.seq:
+            name = layout.segment_of(ledger, tip.seq + 1)
+            upto = min(last.seq, tip.seq + layout.SEGMENT_EVENTS)
+            with self._open(name) as file:
+                for line in islice(file, upto - tip.seq):
+                    record = layout.record_in(line)
+                    if not (tip.leads_to(record) and record.header.ledger == ledger and _is_intact(record)):
+                        raise ArchiveError(f"Event {tip.seq + 1} of {ledger} was altered.")
+                    tip = Tip(record.header.seq, record.hash)
+                    yield record
+            if tip.seq < upto:
+                raise ArchiveError(f"{name} is cut short.")
+        if tip != last:
+            raise ArchiveError(f"The ledger {ledger} does not end as {layout.MANIFEST} says.")
+
+    def rows(self, name: str, shape: type[T]) -> Iterator[T]:
+        """What lay beside the ledgers. A mirror has none of it."""
+        if self._has(name):
+            with self._open(name) as file:
+                yield from map(msgspec.json.Decoder(shape).decode, file)
+
+    def _references(self, record: Record) -> list[tuple[str, int]]:
+        tenant_id = record.header.ledger
+        match facts := record.header.facts:
+            case Forgotten():
+                for ledger, seqs in facts.erased.items():
+                    self.erased.setdefault(ledger, set()).update(seqs)
+                return [(ledger, max(seqs, default=0)) for ledger, seqs in facts.erased.items()]
+            case RunCreated():
+                parents = [(chain.run_ledger(tenant_id, run_id), seq) for run_id, seq in facts.inherits]
+                return [(chain.entries_ledger(tenant_id), facts.entry_seq), *parents]
+            case _:
+                return []
+
+    def _check_files(self) -> None:
+        """The chain does not cover vectors, receipts or the manifest. The checksums do."""
+        with self._open(layout.CHECKSUMS) as file:
+            listed = {line[66:]: line[:64] for line in file.read().decode().splitlines()}
+        expected = {layout.MANIFEST, layout.REQUESTS, layout.RECEIPTS, layout.LOOKUPS}
+        for ledger, tip in self.manifest.heads.items():
+            firsts = range(1, tip.seq + 1, layout.SEGMENT_EVENTS)
+            expected.update(layout.segment_of(ledger, seq) for seq in islice(firsts, len(listed) + 1))
+        for name in sorted(expected):
+            digest = hashlib.sha256()
+            with self._open(name) as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    digest.update(chunk)
+            if digest.hexdigest() != listed.get(name):
+                raise ArchiveError(f"{name} does not match its checksum.")
+
+    def _has(self, name: str) -> bool:
+        source = self._source
+        return (source / name).is_file() if isinstance(source, Path) else name in source.NameToInfo
+
+    @contextmanager
+    def _open(self, name: str) -> Generator[IO[bytes]]:
+        source = self._source
+        if not self._has(name):
+            raise ArchiveError(f"{name} is missing.")
+        try:
+            with (source / name).open("rb") if isinstance(source, Path) else source.open(name) as file:
+                yield file
+        except PermissionError:
+            raise ArchiveError(f"This user may not read {name}.") from None
+        except _UNREADABLE:
+            raise ArchiveError(f"{name} is damaged.") from None
+
+
+def _is_intact(record: Record) -> bool:
+    return record.content is None or chain.digest(record.salt or "", record.content) == record.header.digest
+
+
+@contextmanager
+def open_archive(path: Path) -> Generator[Archive]:
+    """A backup's file, a mirror's folder, or one history in that folder, once it has passed its check."""
+    if path.is_dir():
+        if others := sorted(path.glob(f"{layout.SET_ASIDE}*")):
+            names = ", ".join(str(history) for history in (*others, path / layout.CURRENT))
+            raise ArchiveError(f"This mirror holds several histories. Name one of {names}.")
+        archive = Archive(path / layout.CURRENT if (path / layout.CURRENT).is_dir() else path)
+        archive.check()
+        yield archive
+        return
+    with path.open("rb") as file:
+        try:
+            packed = zipfile.ZipFile(file)
+        except _UNREADABLE:
+            raise ArchiveError("It is not a backup, or it is cut short.") from None
+        archive = Archive(packed)
+        archive.check()
+        yield archive

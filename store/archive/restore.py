@@ -1,0 +1,69 @@
+"""Restoring is a replay: the statement that first stored each event derives its nodes and edges again."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from .. import chain
+from ..events import Record
+from ..graph import archive as graph
+from ..graph import migrations
+from ..graph.append import append
+from ..graph.connection import Database
+from . import layout
+from .layout import ArchiveError, KeptReceipt, KeptRequest, LookupCount
+from .reading import Archive
+
+_BATCH_ROWS = 1_000
+_BATCH_BYTES = 8_000_000
+
+
+async def restore(database: Database, archive: Archive, on_progress: Callable[[int, int], None]) -> None:
+    """Fill an empty store from a checked archive. If interrupted, no server starts until it has run again."""
+    if not await graph.is_free(database):
+        raise ArchiveError(
+            "The database already holds a store, and a restore never writes over one."
+            " Set MEMORY_DATA_DIR to a new folder, or NEO4J_URI to an empty database."
+        )
+    await migrations.migrate(database)
+    await graph.begin_restore(database)
+
+    manifest, done = archive.manifest, 0
+    # A tenant's own ledger goes last, because its events erase in the others.
+    for ledger in sorted(manifest.heads, reverse=True):
+        head = chain.genesis(ledger)
+        for records in _batches(archive.records(ledger), archive.erased.get(ledger, set())):
+            if not await append(database, ledger, head, records):
+                raise ArchiveError("Something else is writing to the database. Stop it, and restore again.")
+            for record in records:
+                head = head.after(record)
+            done += len(records)
+            on_progress(done, manifest.events)
+
+    for write, rows in (
+        (graph.add_requests, archive.rows(layout.REQUESTS, KeptRequest)),
+        (graph.add_receipts, archive.rows(layout.RECEIPTS, KeptReceipt)),
+        (graph.set_lookup_counts, archive.rows(layout.LOOKUPS, LookupCount)),
+    ):
+        while batch := list[Any](islice(rows, _BATCH_ROWS)):
+            await write(database, msgspec.to_builtins(batch))
+    await graph.finish_restore(database, manifest.model)
+
+
+def _batches(records: Iterable[Record], erased: set[int]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        # Forgotten content is never written. The event that forgot it marks its node, as it did before.
+        if record.header.seq in erased:
+            record.content = record.salt = record.vector = None
+        record.erased_by = None
+        batch.append(record)
+        size += len(record.content or "")
+        if len(batch) == _BATCH_ROWS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

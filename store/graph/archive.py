@@ -1,0 +1,112 @@
+"""What backups read and restores write besides the ledgers themselves."""
+
+from collections.abc import AsyncGenerator
+from typing import Any, NamedTuple
+
+from ..chain import Head
+from .append import Served
+from .connection import BULK_SECONDS, Database
+from .ledgers import delete_all
+
+_ROWS_PER_PAGE = 1_000
+_SEQS_PER_PAGE = 20_000
+
+
+class StoreFacts(NamedTuple):
+    schema: int
+    model: str
+
+
+async def store_facts(database: Database) -> StoreFacts | None:
+    row = await database.read(
+        "MATCH (s:MemoryStore) WHERE s.model IS NOT NULL RETURN s.version, s.model LIMIT 1", {}
+    )
+    return StoreFacts(*row) if row else None
+
+
+async def heads_under(database: Database, prefix: str) -> dict[str, Head]:
+    (rows,) = await database.read(
+        """MATCH (h:LedgerHead) WHERE h.ledger STARTS WITH $prefix AND h.seq > 0
+        RETURN collect([h.ledger, h.seq, h.hash, h.recorded_at, h.governed_at])""",
+        {"prefix": prefix},
+    )
+    return {row[0]: Head(*row[1:]) for row in rows}
+
+
+async def requests(database: Database, ledger: str) -> AsyncGenerator[list[Served]]:
+    after = ""
+    while True:
+        (rows,) = await database.read(
+            """MATCH (r:LedgerRequest) USING INDEX r:LedgerRequest(ledger, key)
+            WHERE r.ledger = $ledger AND r.key > $after
+            WITH r ORDER BY r.ledger, r.key LIMIT $limit
+            RETURN collect([r.key, r.digest, r.seq, r.result])""",
+            {"ledger": ledger, "after": after, "limit": _ROWS_PER_PAGE},
+            seconds=BULK_SECONDS,
+        )
+        yield [Served(*row) for row in rows]
+        if len(rows) < _ROWS_PER_PAGE:
+            return
+        after = rows[-1][0]
+
+
+async def lookup_counts(database: Database, ledger: str, upto: int) -> AsyncGenerator[list[list[int]]]:
+    """Pairs of a memory's seq and how often it was shown."""
+    for after in range(0, upto, _SEQS_PER_PAGE):
+        (rows,) = await database.read(
+            """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
+            WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto AND e.lookup_count > 0
+            RETURN collect([e.seq, e.lookup_count])""",
+            {"ledger": ledger, "after": after, "upto": min(upto, after + _SEQS_PER_PAGE)},
+            seconds=BULK_SECONDS,
+        )
+        yield rows
+
+
+async def add_requests(database: Database, rows: list[dict[str, Any]]) -> None:
+    await database.run(
+        "UNWIND $rows AS row CREATE (r:LedgerRequest) SET r = row", {"rows": rows}, seconds=BULK_SECONDS
+    )
+
+
+async def add_receipts(database: Database, rows: list[dict[str, Any]]) -> None:
+    await database.run(
+        "UNWIND $rows AS row CREATE (r:MemoryReceipt) SET r = row", {"rows": rows}, seconds=BULK_SECONDS
+    )
+
+
+async def set_lookup_counts(database: Database, rows: list[dict[str, Any]]) -> None:
+    await database.run(
+        """UNWIND $rows AS row
+        MATCH (e:LedgerEvent {ledger: row.ledger, seq: row.seq}) USING INDEX e:LedgerEvent(ledger, seq)
+        WHERE e.erased_by IS NULL SET e.lookup_count = row.count""",
+        {"rows": rows},
+        seconds=BULK_SECONDS,
+    )
+
+
+async def is_free(database: Database) -> bool:
+    """Whether it holds no memories, or only what an interrupted restore left."""
+    (free,) = await database.read(
+        """RETURN EXISTS { MATCH (s:MemoryStore) WHERE s.restoring }
+            OR NOT (EXISTS { MATCH (:LedgerHead) } OR EXISTS { MATCH (:Memory) })""",
+        {},
+    )
+    return free
+
+
+async def begin_restore(database: Database) -> None:
+    """From here until `finish_restore`, nothing but another restore will open the store."""
+    await database.run("MATCH (s:MemoryStore) SET s.restoring = true", {})
+    for match in (
+        "MATCH (n:LedgerEvent)",
+        "MATCH (n:LedgerRequest)",
+        "MATCH (n:MemoryReceipt)",
+        "MATCH (n:Agent) WHERE n.agent_key IS NOT NULL",
+        "MATCH (n:LedgerHead)",
+    ):
+        await delete_all(database, match, {})
+
+
+async def finish_restore(database: Database, model: str) -> None:
+    await database.run("MATCH (s:MemoryStore) SET s.model = $model REMOVE s.restoring", {"model": model})

@@ -1,0 +1,67 @@
+"""The service as a process of its own, which can be killed and started again at the same address."""
+
+import asyncio
+import os
+import secrets
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+import httpx
+import psutil
+
+from finagent_memory.app.settings import Settings
+from tests.neo4j_server import download_settings
+
+START_SECONDS = 180
+
+
+class Replica:
+    def __init__(self, folder, **settings):
+        self.settings = Settings(data_dir=folder, port=_free_port(), **download_settings(), **settings)
+        self.url = f"http://127.0.0.1:{self.settings.port}"
+        self.log = folder.with_suffix(".log")
+        self._process = None
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *raised):
+        await self.kill()
+
+    @property
+    def resident_bytes(self):
+        return psutil.Process(self._process.pid).memory_info().rss
+
+    async def start(self):
+        with self.log.open("ab") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "finagent_memory.app", "serve"],
+                env=os.environ | self.settings.to_environment(),
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+            )
+        await self.until_ready()
+
+    async def until_ready(self):
+        async with asyncio.timeout(START_SECONDS), httpx.AsyncClient(trust_env=False, verify=False) as http:
+            while True:
+                assert self._process.poll() is None, f"The replica stopped:\n{self.log.read_text()[-2000:]}"
+                with suppress(httpx.TransportError):
+                    if (await http.get(f"{self.url}/health/ready")).is_success:
+                        return
+                await asyncio.sleep(0.1)
+
+    async def kill(self):
+        if self._process:
+            self._process.kill()
+            await asyncio.to_thread(self._process.wait)
+
+
+def _free_port():
+    # Below the range given to outgoing connections, which could take the port while the replica is down.
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := 20000 + secrets.randbelow(12000)))
+            return port

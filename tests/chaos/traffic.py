@@ -1,0 +1,101 @@
+"""Agents that write and read through any replica, and keep their own account of what they were told."""
+
+import asyncio
+import itertools
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import httpx
+
+from finagent_memory.client import AsyncMemoryClient, Unavailable
+from finagent_memory.client.feed import AsyncEventStream
+
+PASSING = (429, 503)
+PAUSE_SECONDS = 0.2
+
+
+@dataclass
+class Account:
+    acknowledged: dict = field(default_factory=dict)  # text -> memory_id
+    in_doubt: list = field(default_factory=list)  # batches of texts, sent once with no key and no answer
+    streamed: list = field(default_factory=list)  # (seq, subject)
+    wrong: list = field(default_factory=list)
+    counts: Counter = field(default_factory=Counter)
+
+
+class Traffic:
+    def __init__(self, http, urls, key, random):
+        self.account = Account()
+        self.stopping = False
+        self._http, self._urls, self._key, self._random = http, urls, key, random
+
+    async def agent(self, number):
+        for turn in itertools.count():
+            if self.stopping:
+                return
+            size = self._random.choice((1, 1, 1, 2, 12))
+            texts = [f"Agent {number} saw NVDA move on turn {turn}, item {item}" for item in range(size)]
+            if ids := await self._write(texts, key=f"{number}-{turn}" if turn % 3 else None):
+                self.account.acknowledged.update(zip(texts, ids, strict=True))
+                await self._read_back(texts[-1], ids[-1])
+
+    async def subscriber(self):
+        """One stream, taken up on the other replica whenever it breaks."""
+        start = {"after_seq": 0}
+        for url in itertools.cycle(self._urls):
+            stream = AsyncEventStream(AsyncMemoryClient(url, self._key, retries=0, http=self._http), **start)
+            with suppress(Unavailable):
+                async with stream:
+                    async for event in stream:
+                        self.account.streamed.append((event.seq, event.subject))
+            start = {"after": stream.last_id} if stream.last_id else start
+            self.account.counts["streams resumed"] += 1
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    async def progress(self, writes):
+        """Wait until so many more writes have been acknowledged."""
+        goal = self.account.counts["writes"] + writes
+        async with asyncio.timeout(180):
+            while self.account.counts["writes"] < goal:
+                await asyncio.sleep(0.02)
+
+    async def _write(self, texts, key):
+        # With `keep`, a write that was applied twice is there twice.
+        body = {"memories": [{"text": text, "symbols": ["NVDA"]} for text in texts], "on_duplicate": "keep"}
+        send = self._until_answered if key else self._once
+        reply = await send("POST", "/v1/memories/batch", body, {"Idempotency-Key": key} if key else {})
+        if reply is None or not reply.is_success:
+            self.account.in_doubt.append(texts)
+            return None
+        self.account.counts["writes"] += 1
+        return [memory["memory_id"] for memory in reply.json()["memories"]]
+
+    async def _read_back(self, text, memory_id):
+        if self._random.random() < 0.5:
+            reply = await self._until_answered("GET", f"/v1/memories/{memory_id}")
+            found = [reply.json().get("text")]
+        else:
+            body = {"query": text, "memory_id": [memory_id]}
+            reply = await self._until_answered("POST", "/v1/search", body)
+            found = [result["memory"]["text"] for result in reply.json().get("results", ())]
+        self.account.counts["reads"] += 1
+        if found != [text]:
+            self.account.wrong.append(f"An acknowledged write was not read back: {text}")
+
+    async def _until_answered(self, *request):
+        while (reply := await self._once(*request)) is None:
+            self.account.counts["retries"] += 1
+        return reply
+
+    async def _once(self, method, path, body=None, headers=None):
+        url = self._random.choice(self._urls) + path
+        headers = {"Authorization": f"Bearer {self._key}", **(headers or {})}
+        with suppress(httpx.TransportError):
+            reply = await self._http.request(method, url, json=body, headers=headers)
+            if reply.is_error and not (reply.status_code in PASSING and "retry-after" in reply.headers):
+                self.account.wrong.append(f"{method} {path}: {reply.text}")
+            if reply.status_code not in PASSING:
+                return reply
+        await asyncio.sleep(PAUSE_SECONDS)
+        return None
