@@ -8,11 +8,16 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
 
 from ..protocols.a2a.card import card_routes
 from ..protocols.a2a.endpoint import a2a_routes
+from ..protocols.console import console_routes
 from ..protocols.dispatch import Dispatcher
 from ..protocols.docs import docs_routes
+from ..protocols.legacy.keyless import keyless_caller
+from ..protocols.legacy.layer import LegacyLayer
+from ..protocols.legacy.pages import legacy_pages
 from ..protocols.mcp.endpoint import McpEndpoint
 from ..protocols.rest import RestApi
 from ..protocols.table import load_operations
@@ -34,8 +39,10 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     mcp = McpEndpoint(dispatcher, settings.mcp_toolsets)
 
     public = [
+        *_legacy_pages(store, settings),
         *health_routes(store),
         *docs_routes(operations.values()),
+        *console_routes(),
         *card_routes(dispatcher.for_agents.values(), settings.public_url),
     ]
     keyed = [*mcp.routes(), *a2a_routes(dispatcher), *telemetry.routes()]
@@ -44,10 +51,12 @@ def create_app(store: Store, settings: Settings) -> Starlette:
         Middleware(Exchange, telemetry.count_response),
         Middleware(SiteGuard, settings),
         Middleware(BodyLimit),
-        Middleware(Identity, store.authenticate, public),
+        Middleware(Identity, store.authenticate, public, keyless_caller() if settings.legacy else None),
         Middleware(Admission, settings.rate_limit),
         Middleware(telemetry.tracing.middleware),
     ]
+    if settings.legacy:
+        outermost_first.append(Middleware(LegacyLayer, dispatcher, settings.port))
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncGenerator[None]:
@@ -64,6 +73,12 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     app.router.redirect_slashes = False
     app.router.default = RestApi(dispatcher)
     return app
+
+
+def _legacy_pages(store: Store, settings: Settings) -> list[Route]:
+    if not settings.legacy:
+        return []
+    return legacy_pages(store.health, settings.mcp_server_port, settings.a2a_server_port)
 
 
 def _cors(settings: Settings) -> list[Middleware]:

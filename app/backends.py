@@ -66,13 +66,15 @@ async def open_models(settings: Settings) -> AsyncGenerator[tuple[Embedder, Rera
             cache_dir=settings.cache_dir,
         )
     )
+    reranker = None
     try:
-        reranker = None
         if model := settings.rerank_model:
             reranker = await _in_background(partial(load_reranker, model, cache_dir=settings.cache_dir))
         yield embedder, reranker
     finally:
         await embedder.aclose()
+        if reranker:
+            await reranker.aclose()
 
 
 def external_connection(settings: Settings) -> Connection | None:

@@ -11,9 +11,9 @@ from contextlib import suppress
 import psutil
 from filelock import FileLock
 
+from ..schema.errors import StartupError
 from .database.process import find_servers, stop_orphans
 from .datadir import DataDir
-from .failure import ServiceError
 from .processes import wait_for_exit
 from .settings import Settings
 
@@ -25,7 +25,7 @@ def ensure_running(settings: Settings, on_progress: Callable[[str], None] = lamb
     """The URL of the server on this data folder, started first if there is none.
 
     Blocks until it is ready, which includes the downloads of a first start. Any number of processes may
-    call this at once. Raises `ServiceError` with the server's own reason if it cannot start.
+    call this at once. Raises `StartupError` with the server's own reason if it cannot start.
     """
     folder = DataDir(settings.data_dir)
     folder.create()
@@ -68,7 +68,7 @@ def _start(settings: Settings, folder: DataDir, on_progress: Callable[[str], Non
             ended.join(POLL_SECONDS)
     if url := _await_other(folder):  # a server in a terminal took the folder first
         return url
-    raise ServiceError(failure)
+    raise StartupError(failure)
 
 
 def stop_running(settings: Settings) -> bool:
@@ -80,7 +80,7 @@ def stop_running(settings: Settings) -> bool:
             process = psutil.Process(server.pid)
             process.terminate()
             if not wait_for_exit(process, STOP_SECONDS):
-                raise ServiceError(
+                raise StartupError(
                     f"The server has not stopped after {STOP_SECONDS} seconds. "
                     f"`kill -9 {server.pid}` loses nothing that it has acknowledged."
                 )

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import psutil
 
-from .failure import ServiceError
+from ..schema.errors import StartupError
 from .settings import Settings
 
 RECORD_FORMAT = 1
 
 
-class NotRunningError(ServiceError):
+class NotRunningError(StartupError):
     """No server is ready on this data folder."""
 
 
@@ -45,7 +45,7 @@ class DataDir:
             self.log.parent.mkdir(mode=0o700, exist_ok=True)
             tempfile.TemporaryFile(dir=self.root).close()
         except OSError as error:
-            raise ServiceError(
+            raise StartupError(
                 f"Cannot write to {self.root} ({error.strerror}). Set another MEMORY_DATA_DIR."
             ) from None
 
@@ -61,7 +61,7 @@ class DataDir:
         except Timeout:
             other = self.server()
             where = f" (pid {other.pid}, {other.url})" if other else ""
-            raise ServiceError(
+            raise StartupError(
                 f"Another server{where} is using {self.root}. "
                 "Run `finagent-memory stop`, or set another MEMORY_DATA_DIR."
             ) from None
@@ -118,7 +118,7 @@ def kept_secret(path: Path, make: Callable[[], str]) -> str:
 
 
 def local_server(settings: Settings) -> tuple[str, str]:
-    """The URL and admin key of the server on this data folder. Raises `ServiceError`."""
+    """The URL and admin key of the server on this data folder. Raises `StartupError`."""
     folder = DataDir(settings.data_dir)
     server = folder.server()
     if server is None:
@@ -132,5 +132,5 @@ def local_server(settings: Settings) -> tuple[str, str]:
         )
     key = settings.admin_key or read_secret(folder.admin_key)
     if key is None:
-        raise ServiceError(f"{folder.admin_key} does not exist. Set MEMORY_API_KEY or MEMORY_ADMIN_KEY.")
+        raise StartupError(f"{folder.admin_key} does not exist. Set MEMORY_API_KEY or MEMORY_ADMIN_KEY.")
     return server.url, key

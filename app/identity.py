@@ -15,11 +15,16 @@ class Identity:
     """Serves the `public` routes itself. Everything else needs a key, so a new route is closed by default."""
 
     def __init__(
-        self, app: ASGIApp, authenticate: Callable[[str], Awaitable[Caller]], public: Sequence[BaseRoute]
+        self,
+        app: ASGIApp,
+        authenticate: Callable[[str], Awaitable[Caller]],
+        public: Sequence[BaseRoute],
+        keyless: Caller | None,
     ) -> None:
         self._app = app
         self._authenticate = authenticate
         self._public = public
+        self._keyless = keyless
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -28,7 +33,10 @@ class Identity:
                     match, found = route.matches(scope)
                     if match is Match.FULL:
                         return await route.handle({**scope, **found}, receive, send)
-            scope[CALLER] = await self._authenticate(bearer_key(scope))
+            if self._keyless and "authorization" not in Headers(scope=scope):
+                scope[CALLER] = self._keyless
+            else:
+                scope[CALLER] = await self._authenticate(bearer_key(scope))
         return await self._app(scope, receive, send)
 
 

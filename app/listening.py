@@ -11,7 +11,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from .failure import ServiceError
+from ..schema.errors import StartupError
 from .settings import Settings
 
 DRAIN_SECONDS = 20
@@ -23,7 +23,7 @@ KEEP_ALIVE_SECONDS = 75  # longer than clients and load balancers keep a connect
 def bound_ports(settings: Settings) -> Generator[tuple[Settings, list[socket.socket]]]:
     """Bind every port, and yield the sockets with settings in which a port of 0 has its real number."""
     if settings.legacy and not (settings.on_loopback or settings.legacy_allow_remote):
-        raise ServiceError(
+        raise StartupError(
             f"MEMORY_LEGACY serves callers without a key, and MEMORY_HOST={settings.host} is not loopback. "
             "If you trust everyone who can reach it, set MEMORY_LEGACY_ALLOW_REMOTE=1."
         )
@@ -49,8 +49,8 @@ def _bind(host: str, port: int, variable: str) -> socket.socket:
         code = getattr(error, "errno", None)
         if code in (errno.EADDRINUSE, errno.EACCES):
             problem = "is already in use" if code == errno.EADDRINUSE else "is not open to this user"
-            raise ServiceError(f"Port {port} {problem}. Set {variable} to another.") from None
-        raise ServiceError(
+            raise StartupError(f"Port {port} {problem}. Set {variable} to another.") from None
+        raise StartupError(
             f"Cannot listen on {host}. Set MEMORY_HOST to an address of this machine."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -108,7 +108,7 @@ async def http_server(app: ASGIApp, sockets: list[socket.socket]) -> AsyncGenera
     try:
         await server.settled.wait()
         if not server.started:
-            raise ServiceError("The application failed to start. See `finagent-memory logs`.")
+            raise StartupError("The application failed to start. See `finagent-memory logs`.")
         yield
     finally:
         server.should_exit = True

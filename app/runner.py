@@ -7,23 +7,20 @@ from collections.abc import Coroutine
 from typing import Any
 
 from ..schema.errors import StartupError
-from .failure import ServiceError
 from .logs import describe
 
 
 def run(work: Coroutine[Any, Any, None]) -> bool:
-    """Run a command's work, and return False if a signal cut it short. Raises only `ServiceError`."""
+    """Run a command's work, and return False if a signal cut it short. Raises only `StartupError`."""
     with asyncio.Runner(loop_factory=_new_loop) as runner:
         try:
             runner.run(_cancelled_by_signals(work))
         except asyncio.CancelledError:
             return False
-        except ServiceError:
+        except StartupError:
             raise
-        except StartupError as error:
-            raise ServiceError(str(error)) from None
         except Exception as error:
-            raise ServiceError(f"Unexpected {describe(error)}. Try `finagent-memory doctor`.") from None
+            raise StartupError(f"Unexpected {describe(error)}. Try `finagent-memory doctor`.") from None
     return True
 
 

@@ -8,13 +8,15 @@ from dataclasses import dataclass, fields
 
 import structlog
 
+from ..schema.errors import StartupError
 from ..store.access import new_secret
+from ..store.archive.mirror import mirroring
 from ..store.entries.options import EntryOptions
 from ..store.store import Store, StoreOptions, open_store
+from . import legacy
 from .asgi import create_app
 from .backends import open_backends
 from .datadir import DataDir, kept_secret
-from .failure import ServiceError
 from .listening import bound_ports, http_server, local_url
 from .settings import MIN_KEY_LENGTH, Settings
 
@@ -30,7 +32,7 @@ class Service:
 
 @asynccontextmanager
 async def serving(settings: Settings) -> AsyncGenerator[Service]:
-    """Run the service. Raises `ServiceError` or `StartupError` with one line for the operator.
+    """Run the service. Raises `StartupError` with one line for the operator.
 
     Leaving stops it in the opposite order, so that requests drain into the store and the store into Neo4j.
     """
@@ -47,6 +49,9 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
             open_store(backends.connection, backends.embedder, _store_options(settings), backends.reranker)
         )
         await store.bootstrap(admin_key, agent_key)
+        await legacy.prepare(store, settings)
+        if settings.mirror_dir:
+            await stack.enter_async_context(mirroring(store, settings.mirror_dir))
         await stack.enter_async_context(http_server(create_app(store, settings), sockets))
 
         gc.freeze()  # modules and models never die, and walking them would stall requests
@@ -78,7 +83,7 @@ def _first_keys(settings: Settings, folder: DataDir) -> tuple[str, str | None]:
     admin_key, agent_key = (kept_secret(path, new_secret) for path in (folder.admin_key, folder.agent_key))
     for path, key in ((folder.admin_key, admin_key), (folder.agent_key, agent_key)):
         if len(key) < MIN_KEY_LENGTH:
-            raise ServiceError(f"{path} is too short to be a key. Delete it to have a new one made.")
+            raise StartupError(f"{path} is too short to be a key. Delete it to have a new one made.")
     return admin_key, agent_key
 
 

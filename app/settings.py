@@ -13,13 +13,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from jgo.constants import MAVEN_CENTRAL_URL
 
-from .failure import ServiceError
+from ..schema.errors import StartupError
 
 MIN_KEY_LENGTH = 32
 MCP_TOOLSETS = ("sessions", "workspace", "legacy")
 
 
-class SettingsError(ServiceError):
+class SettingsError(StartupError):
     """A setting is wrong. The message is one line that names its variable."""
 
 

@@ -18,7 +18,6 @@ from mcp_types.version import LATEST_HANDSHAKE_VERSION
 from ..client import AsyncMemoryClient, Unreachable
 from ..protocols import about
 from ..schema.errors import ServiceError, StartupError, Unavailable
-from . import failure
 from .settings import Settings
 
 Result = TypeVar("Result", bound=types.Result)
@@ -86,7 +85,7 @@ class Upstream:
         def attach() -> None:
             try:
                 attempt.set_result(AsyncMemoryClient(*self._attach(note), retries=0))
-            except (ServiceError, StartupError, failure.ServiceError, OSError) as error:
+            except (ServiceError, StartupError, OSError) as error:
                 self._report(str(error))
                 attempt.set_exception(Unavailable(str(error)))
 

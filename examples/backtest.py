@@ -22,8 +22,8 @@ from datetime import date, datetime, time
 from pathlib import Path
 
 from finagent_memory.app.cli.support import connect
-from finagent_memory.app.failure import ServiceError as NoServer
 from finagent_memory.client import MemoryClient, ServiceError
+from finagent_memory.schema.errors import StartupError
 from finagent_memory.schema.memories import Memory
 
 POOLS = ("alpha", "risk", "execution", "cost")
@@ -240,5 +240,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (ServiceError, NoServer) as error:
+    except (ServiceError, StartupError) as error:
         sys.exit(str(error))

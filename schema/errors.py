@@ -120,4 +120,4 @@ class Unavailable(ServiceError):
 
 
 class StartupError(Exception):
-    """Why the service cannot start, in one line."""
+    """Why the service cannot be started, found or stopped: one line that tells an operator what to do."""

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from ...schema.errors import ServiceError, StartupError
-from .. import failure
 from .output import one_line
 
 # Section of --help, then module, then the commands that it defines.
@@ -77,7 +76,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (ServiceError, StartupError, failure.ServiceError) as error:
+        except (ServiceError, StartupError) as error:
             raise click.ClickException(one_line(str(error))) from None
 
 

@@ -10,8 +10,8 @@ from hashlib import sha256
 
 import click
 
+from ...schema.errors import StartupError
 from ..datadir import DataDir, kept_secret, local_server, read_secret
-from ..failure import ServiceError
 from ..settings import VARIABLES, Settings
 from .support import credentials, echo
 
@@ -73,7 +73,7 @@ def _attach(
 
     if _variable("MEMORY_URL"):
         if not _variable("MEMORY_API_KEY"):
-            raise ServiceError("MEMORY_URL is set, so MEMORY_API_KEY must be set too.")
+            raise StartupError("MEMORY_URL is set, so MEMORY_API_KEY must be set too.")
         return credentials()
     url = ensure_running(settings, on_progress)
     first_key = None if agent else read_secret(DataDir(settings.data_dir).agent_key)

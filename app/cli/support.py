@@ -8,8 +8,8 @@ import click
 import msgspec
 
 from ...schema import limits
+from ...schema.errors import StartupError
 from ...schema.fields import Kind, Status, Validity, Visibility
-from ..failure import ServiceError
 from .output import cell, echo, json_text, one_line, print_fields, print_json, print_table, safe
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def credentials() -> tuple[str, str]:
     settings = Settings.from_environment()
     server = DataDir(settings.data_dir).server()
     if url and (server is None or url.rstrip("/") != server.url):
-        raise ServiceError("MEMORY_URL is set, so MEMORY_API_KEY must be set too.")
+        raise StartupError("MEMORY_URL is set, so MEMORY_API_KEY must be set too.")
     if key and server and server.ready:
         return server.url, key
     return local_server(settings)

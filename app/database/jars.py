@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 
-from ..failure import ServiceError
+from ...schema.errors import StartupError
 from ..progress import progress_bar
 
 NEO4J_VERSION = "5.26.30"
@@ -78,10 +78,10 @@ async def _download_all(
         ):
             for _ in range(PARALLEL_DOWNLOADS):
                 workers.create_task(work(client))
-    except* ServiceError as failures:
+    except* StartupError as failures:
         raise failures.exceptions[0] from None
     except* OSError:
-        raise ServiceError(
+        raise StartupError(
             f"Cannot write Neo4j to {folder}. Free some space, or set another MEMORY_CACHE_DIR."
         ) from None
 
@@ -111,7 +111,7 @@ async def _download(
                 return
             cause = "its checksum is wrong"
         advance(-len(content))
-    raise ServiceError(
+    raise StartupError(
         f"Could not download {jar.name} from {client.base_url.host} ({cause}). "
         "Start again to resume, or set MEMORY_MAVEN_URL to a mirror."
     )

@@ -15,8 +15,8 @@ from typing import NoReturn, Self
 import psutil
 import structlog
 
+from ...schema.errors import StartupError
 from ..datadir import DataDir, kept_secret, write_private
-from ..failure import ServiceError
 from ..processes import wait_for_exit
 from ..settings import Settings
 from . import config
@@ -73,7 +73,7 @@ class ManagedNeo4j:
                 await self._boot()
         except OSError as error:
             await self.kill()
-            raise ServiceError(
+            raise StartupError(
                 f"Neo4j could not be launched: {error}. Try `finagent-memory doctor`."
             ) from None
         except BaseException:
@@ -90,7 +90,7 @@ class ManagedNeo4j:
             log.error("Neo4j died; restarting it", exit_status=self._process and self._process.returncode)
             try:
                 await self.start()
-            except ServiceError as error:
+            except StartupError as error:
                 log.error("Neo4j did not restart", cause=str(error), retry_seconds=pause)
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, 30)
@@ -117,7 +117,7 @@ class ManagedNeo4j:
     def _load_password(self) -> str:
         path = self.home / "password"
         if not path.exists() and (self.home / "data" / "databases").exists():
-            raise ServiceError(f"{path} is missing, and the database beside it needs it. Put it back.")
+            raise StartupError(f"{path} is missing, and the database beside it needs it. Put it back.")
         for folder in (self.home, self.home / "conf", self.home / "logs"):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return kept_secret(path, lambda: secrets.token_hex(24))
@@ -129,7 +129,7 @@ class ManagedNeo4j:
         try:
             self._launch([*config.java(self._jars), "-XX:TieredStopAtLevel=1", f"@{arguments}"])
             if await self._exit() != 0:
-                raise ServiceError(f"Neo4j's password could not be set. See {self._output}.")
+                raise StartupError(f"Neo4j's password could not be set. See {self._output}.")
         finally:
             arguments.unlink()
 
@@ -138,9 +138,9 @@ class ManagedNeo4j:
         deadline = time.monotonic() + START_SECONDS
         while b" Started." not in self._output.read_bytes():
             if self.pid is None:
-                raise ServiceError(f"Neo4j stopped while starting. See {self._output}.")
+                raise StartupError(f"Neo4j stopped while starting. See {self._output}.")
             if time.monotonic() > deadline:
-                raise ServiceError(f"Neo4j did not start in {START_SECONDS} seconds. See {self._output}.")
+                raise StartupError(f"Neo4j did not start in {START_SECONDS} seconds. See {self._output}.")
             await asyncio.sleep(POLL_SECONDS)
 
     def _launch(self, command: list[str]) -> None:
@@ -210,4 +210,4 @@ def _free_port() -> int:
         with socket.socket() as probe, suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return port
-    raise ServiceError("Neo4j needs a port on 127.0.0.1 between 20000 and 32000, and none could be bound.")
+    raise StartupError("Neo4j needs a port on 127.0.0.1 between 20000 and 32000, and none could be bound.")

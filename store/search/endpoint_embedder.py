@@ -37,7 +37,6 @@ class EndpointEmbedder:
     """Sends one window in each request, so that a vector never depends on the texts sent beside it."""
 
     def __init__(self, model: str, url: str, api_key: str | None) -> None:
-        self.name = f"endpoint:{model}"
         self.fault: str | None = None
         self.dimensions = 0
         self._model = model
@@ -51,6 +50,8 @@ class EndpointEmbedder:
             self.dimensions = len(self._vector(reply))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, _BadReplyError) as error:
             raise StartupError(f"{_describe(error)} Check its URL, its key and the model's name.") from error
+        # One name may serve vectors of several sizes, and those cannot be compared either.
+        self.name = f"endpoint:{model}:{self.dimensions}"
         self._client = httpx.AsyncClient(headers=headers, timeout=_TIMEOUT)
 
     async def embed_query(self, text: str) -> bytes:

@@ -4,8 +4,8 @@ import os
 import pytest
 
 from finagent_memory.app.datadir import DataDir, NotRunningError, kept_secret, local_server
-from finagent_memory.app.failure import ServiceError
 from finagent_memory.app.settings import Settings
+from finagent_memory.schema.errors import StartupError
 
 URL = "http://127.0.0.1:8123"
 
@@ -23,7 +23,7 @@ def test_a_second_server_is_refused_and_leaves_the_first_alone(tmp_path):
     with folder.claim():
         folder.announce(URL, ready=True)
 
-        with pytest.raises(ServiceError, match=f"pid {os.getpid()}, {URL}"), DataDir(tmp_path).claim():
+        with pytest.raises(StartupError, match=f"pid {os.getpid()}, {URL}"), DataDir(tmp_path).claim():
             pass
         assert folder.server().url == URL
     with folder.claim():
@@ -53,5 +53,5 @@ def test_a_crashed_servers_pid_is_not_trusted_when_a_stranger_has_it(tmp_path):
 def test_a_file_in_place_of_the_folder_names_the_setting(tmp_path):
     (tmp_path / "file").touch()
 
-    with pytest.raises(ServiceError, match="MEMORY_DATA_DIR"):
+    with pytest.raises(StartupError, match="MEMORY_DATA_DIR"):
         DataDir(tmp_path / "file").create()

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from finagent_memory.app.database.jars import NEO4J_VERSION, Jar, fetch_jars, pinned_jars
-from finagent_memory.app.failure import ServiceError
+from finagent_memory.schema.errors import StartupError
 
 CONTENT = {f"org/{name}.jar": name.encode() * 1000 for name in ("kernel", "bolt")}
 JARS = [Jar(hashlib.sha256(body).hexdigest(), len(body), path) for path, body in CONTENT.items()]
@@ -63,7 +63,7 @@ async def test_a_broken_download_gets_one_line_and_is_not_kept(repository, tmp_p
     repository.faults = [fault] * 3
 
     with pytest.raises(
-        ServiceError, match=rf"^Could not download bolt\.jar .*{cause}.*MEMORY_MAVEN_URL.*\.$"
+        StartupError, match=rf"^Could not download bolt\.jar .*{cause}.*MEMORY_MAVEN_URL.*\.$"
     ):
         await fetch_jars(JARS, tmp_path, repository.url)
 

@@ -8,9 +8,9 @@ from starlette.responses import PlainTextResponse, StreamingResponse
 from starlette.routing import Route
 
 from finagent_memory.app import listening
-from finagent_memory.app.failure import ServiceError
 from finagent_memory.app.listening import bound_ports, http_server, local_url
 from finagent_memory.app.settings import Settings
+from finagent_memory.schema.errors import StartupError
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def test_a_taken_port_names_its_setting(field, variable):
         ports = {"port": 0, "mcp_server_port": 0, "a2a_server_port": 0, field: port}
 
         with (
-            pytest.raises(ServiceError, match=f"^Port {port} is already in use. Set {variable}"),
+            pytest.raises(StartupError, match=f"^Port {port} is already in use. Set {variable}"),
             bound_ports(Settings(legacy=True, **ports)),
         ):
             pass
@@ -32,7 +32,7 @@ def test_legacy_beyond_loopback_is_refused_before_anything_is_bound(monkeypatch)
     monkeypatch.delattr(socket, "create_server")
 
     with (
-        pytest.raises(ServiceError, match="MEMORY_LEGACY_ALLOW_REMOTE"),
+        pytest.raises(StartupError, match="MEMORY_LEGACY_ALLOW_REMOTE"),
         bound_ports(Settings(legacy=True, host="0.0.0.0")),
     ):
         pass

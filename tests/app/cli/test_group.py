@@ -10,7 +10,7 @@ import pytest
 from finagent_memory.app.cli import MODULES, main
 from finagent_memory.app.cli.support import credentials
 from finagent_memory.app.datadir import DataDir
-from finagent_memory.app.failure import ServiceError
+from finagent_memory.schema.errors import StartupError
 from tests.command_line import invoke
 
 LOCAL, OTHER = "http://127.0.0.1:1", "http://127.0.0.1:2"
@@ -81,7 +81,7 @@ def test_the_environment_wins_over_the_local_server(local_folder, monkeypatch, u
 def test_the_local_admin_key_is_never_sent_to_another_url(local_folder, monkeypatch):
     monkeypatch.setenv("MEMORY_URL", OTHER)
 
-    with pytest.raises(ServiceError, match="MEMORY_API_KEY"):
+    with pytest.raises(StartupError, match="MEMORY_API_KEY"):
         credentials()
 
 
