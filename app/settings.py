@@ -11,8 +11,6 @@ from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from jgo.constants import MAVEN_CENTRAL_URL
-
 from ..schema.errors import StartupError
 
 MIN_KEY_LENGTH = 32
@@ -57,7 +55,7 @@ class Settings:
     neo4j_password: str | None = field(default=None, repr=False)
     neo4j_database: str = "neo4j"
     neo4j_heap: str = "1g"
-    maven_url: str = field(default=MAVEN_CENTRAL_URL, repr=False)
+    maven_url: str | None = field(default=None, repr=False)
 
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_url: str | None = None
