@@ -20,7 +20,9 @@ from ..protocols.legacy.layer import LegacyLayer
 from ..protocols.legacy.pages import legacy_pages
 from ..protocols.mcp.endpoint import McpEndpoint
 from ..protocols.rest import RestApi
+from ..protocols.streams import EventStream
 from ..protocols.table import load_operations
+from ..store.feed.following import Feed
 from ..store.store import Store
 from .admission import Admission
 from .exchange import Exchange, pass_outward
@@ -36,6 +38,7 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     operations = load_operations(settings.extensions)
     telemetry = Telemetry(store)
     dispatcher = Dispatcher(store, operations, telemetry.observe)
+    feed = Feed(store)
     mcp = McpEndpoint(dispatcher, settings.mcp_toolsets)
 
     public = [
@@ -45,7 +48,7 @@ def create_app(store: Store, settings: Settings) -> Starlette:
         *console_routes(),
         *card_routes(dispatcher.for_agents.values(), settings.public_url),
     ]
-    keyed = [*mcp.routes(), *a2a_routes(dispatcher), *telemetry.routes()]
+    keyed = [*EventStream(feed).routes(), *mcp.routes(), *a2a_routes(dispatcher), *telemetry.routes()]
     outermost_first = [
         *_cors(settings),
         Middleware(Exchange, telemetry.count_response),

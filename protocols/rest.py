@@ -53,7 +53,7 @@ class RestApi:
         operation, path_arguments = self._find(request.method, scope["raw_path"].decode("latin-1"))
         caller = caller_of(scope)
         caller.require(operation.needs)  # before the body is read
-        sources = (_query(scope["query_string"]), await _body(request, operation), path_arguments)
+        sources = (query_arguments(scope["query_string"]), await _body(request, operation), path_arguments)
         result = await self._dispatcher.call(
             operation,
             caller,
@@ -92,7 +92,7 @@ def method_not_allowed(allowed: Iterable[str]) -> MethodNotAllowed:
     return MethodNotAllowed(f"This route takes {' or '.join(methods)}.", context={"allow": methods})
 
 
-def _query(query_string: bytes) -> dict[str, Any]:
+def query_arguments(query_string: bytes) -> dict[str, Any]:
     if not query_string:
         return {}
     try:

@@ -16,7 +16,7 @@ from ..store.times import NEVER
 from .arguments import decode
 from .dispatch import caller_of
 from .failures import problem_of
-from .rest import _query as query_arguments  # pyright: ignore[reportPrivateUsage]
+from .rest import query_arguments
 
 PATH = "/v1/ledger/stream"
 MEDIA_TYPE = "text/event-stream"
