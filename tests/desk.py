@@ -134,6 +134,7 @@ class Actor:
         query = {
             name: json.dumps(value) if isinstance(value, dict) or value == [] else value
             for name, value in arguments.items()
+            if value is not None
         }
         response = await self.http.request(method, path, params=query, content=content, headers=headers)
         if response.is_error:
