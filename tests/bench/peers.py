@@ -1,0 +1,88 @@
+"""Mem0 on pgvector, and Graphiti, with the same model and data."""
+
+from contextlib import ExitStack
+from functools import partial
+
+from tests.bench import peer_processes
+from tests.bench.accuracy import labelled_sets, score
+from tests.bench.timing import interleave
+
+_STARTERS = {"Mem0": peer_processes.mem0, "Graphiti": peer_processes.graphiti}
+_GOALS = {("search", "Mem0"): {"at_least": 5}, ("store", "Mem0"): {"at_least": 1.5}}
+_SCOPE = "headlines"
+
+
+def prepare(bench):
+    for name, start in _present(bench).items():
+        _scores(bench, name, start)
+        bench.load(f"{name}-headlines", partial(_load_headlines, bench, start))
+
+
+def run(bench):
+    if not (present := _present(bench)):
+        return
+    for name, start in present.items():
+        for data_set, (recall, ndcg) in _scores(bench, name, start).items():
+            bench.figure(f"{name}: {data_set} recall@10", recall)
+            bench.figure(f"{name}: {data_set} nDCG@10", ndcg)
+    folders = {
+        name: bench.load_to_use(f"{name}-headlines", partial(_load_headlines, bench, start))[0]
+        for name, start in present.items()
+    }
+    agent = bench.headlines.key("peers", "ours")
+    with ExitStack() as stack:
+        peers = {name: stack.enter_context(start(folders[name])) for name, start in present.items()}
+        for name, peer in peers.items():
+            bench.say(f"{name} {peer.call('version')}")
+            assert peer.call("search", _SCOPE, bench.texts.query())
+        _race(bench, "search", bench.texts.query, agent.search, peers, bench.size(150, quick=10))
+        _race(bench, "store", bench.texts.memory, agent.store, peers, bench.size(300, quick=20))
+
+
+def _present(bench):
+    """For each peer that was named, what starts it on a folder."""
+    for name in (name for name, python in bench.peers.items() if python is None):
+        bench.say(f"{name} is skipped: --{name.lower()} names its environment's Python")
+    return {name: partial(_STARTERS[name], python) for name, python in bench.peers.items() if python}
+
+
+def _race(bench, work, new_text, ours, peers, rounds):
+    def ask(peer):
+        return peer.timed(work, _SCOPE, new_text())
+
+    calls = {name: partial(ask, peer) for name, peer in peers.items()}
+    took = interleave({"ours": lambda: ours(new_text()), **calls}, rounds, warm_up=rounds // 5)
+    bench.figure(f"finagent-memory: {work}, median", took["ours"].median, "ms")
+    for name in peers:
+        bench.figure(f"{name}: {work}, median", took[name].median, "ms")
+        ratio = took[name].median / took["ours"].median
+        bench.figure(f"{name}'s {work} / ours", ratio, "x", **_GOALS.get((work, name), {}))
+
+
+def _load_headlines(bench, start, folder):
+    with start(folder) as peer:
+        return len(peer.call("load", _SCOPE, [title for title, _ in bench.texts.headlines]))
+
+
+def _scores(bench, name, start):
+    """In a store apart from the timed one. No timing enters them, so they are kept as a load is."""
+
+    def measure(folder):
+        with start(folder) as peer:
+            return {
+                data_set: score(labelled.queries, _answers(peer, labelled))
+                for data_set, labelled in labelled_sets(bench).items()
+            }
+
+    return bench.load(f"{name}-labelled", measure)[1]
+
+
+def _answers(peer, labelled):
+    names = {}
+    for scope, memories in labelled.scopes.items():
+        ids = peer.call("load", scope, [memory["text"] for memory in memories])
+        names.update(zip(ids, (memory["id"] for memory in memories), strict=True))
+    return [
+        [names[found] for found in peer.call("search", query["scope"], query["query"])]
+        for query in labelled.queries
+    ]

@@ -1,0 +1,76 @@
+"""What a backtest costs: to create, to search in, and to hold fifty of."""
+
+from functools import partial
+
+from tests.bench.made import made_store, prepare_store, store_sizes
+from tests.bench.timing import interleave, together
+
+PARALLEL_RUNS = 50
+
+_AFTER_ALL_HEADLINES = "2025-01-01"
+
+
+def prepare(bench):
+    prepare_store(bench, store_sizes(bench)[0])
+
+
+def run(bench):
+    store = made_store(bench, store_sizes(bench)[0])
+    store.service.restart()
+    _parallel(bench, store)
+    _creating(bench, store)
+    _searching(bench, store)
+
+
+def _new_run(admin, clock=_AFTER_ALL_HEADLINES):
+    return admin.post("/v1/runs", name="benchmark", clock=clock)["run_id"]
+
+
+def _creating(bench, store):
+    small, _, large = store.sizes
+    calls = {size: partial(_new_run, store.admin(size)) for size in (small, large)}
+    took = interleave(calls, bench.size(100, quick=20))
+    for size in (small, large):
+        bench.figure(f"creating a run over {size:,}, median", took[size].median, "ms")
+    bench.figure(
+        f"over {large:,} / over {small:,}", took[large].median / took[small].median, "x", at_most=1.25
+    )
+
+
+def _searching(bench, store):
+    """The run's clock is late enough to see as much as a live key does, and it has memories of its own."""
+    size = store.sizes[-1]
+    admin = store.admin(size)
+    live, in_run = admin.key("runs", "trader"), admin.key("runs", "trader", run_id=_new_run(admin))
+    in_run.store_all([{"text": bench.texts.memory()} for _ in range(100)])
+    calls = {
+        "live": lambda: live.search(bench.texts.query()),
+        "run": lambda: in_run.search(bench.texts.query()),
+    }
+    took = interleave(calls, bench.size(300, quick=40))
+    bench.figure(f"search in a run over {size:,}, median", took["run"].median, "ms")
+    bench.figure("search in a run / live search", took["run"].median / took["live"].median, "x", at_most=1.3)
+
+
+def _parallel(bench, store):
+    """Live keys go first, so that what fifty callers cost anyway is not laid on the runs."""
+    service, admin = store.service, store.admin(store.sizes[-1])
+
+    def trade(agent):
+        agent.store(bench.texts.memory())
+        for _ in range(bench.size(5, quick=2)):
+            agent.search(bench.texts.query())
+
+    live = [admin.key("runs", f"trader-{number}") for number in range(PARALLEL_RUNS)]
+    together(partial(trade, agent) for agent in live)
+    shared, resident = service.gauge("projection_bytes"), service.resident_bytes
+
+    run_ids = [_new_run(admin, bench.texts.date()) for _ in range(PARALLEL_RUNS)]
+    together([partial(trade, admin.key("runs", "trader", run_id=run_id)) for run_id in run_ids])
+    added = {
+        "as counted": service.gauge("projection_bytes") - shared,
+        "resident": service.resident_bytes - resident,
+    }
+    bench.figure("the shared projection", shared / 1e6, "MB")
+    for measure, amount in added.items():
+        bench.figure(f"{PARALLEL_RUNS} parallel runs add, {measure}", 100 * amount / shared, "%", at_most=20)
