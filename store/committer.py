@@ -17,8 +17,9 @@ from .caller import Caller
 from .draft import Batch, Draft
 from .events import GOVERNING_SHELVES, Record, encode
 from .graph import ledgers
-from .graph.append import Served, append, lock_head
+from .graph.append import Served, append
 from .graph.connection import AlreadyExists, Disconnected, Transaction
+from .graph.head import lock_head
 from .ledger import Ledger, Stale
 from .scope import Book, Scope, bind
 from .tasks import detach
@@ -216,7 +217,9 @@ class Committer:
             if await append(self._database, *arguments, governed_at=governed_at):
                 return True
             mark = await ledgers.mark(self._database, batch.ledger, batch.head.seq)
-        except Disconnected:
+        except AlreadyExists:
+            raise
+        except Exception:  # Whatever it was, planning these requests again could store them twice.
             raise Unavailable(
                 "The database is not answering, so this write may or may not be stored."
                 " Send it again with the same Idempotency-Key."

@@ -7,11 +7,14 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar, cast
 
+import structlog
+
 from . import chain
 from .chain import Head
 from .events import SPACE_SHELF, Event, Record
 from .graph import ledgers
 from .graph.connection import Database
+from .graph.head import is_indexed, settled_head
 from .graph.ledgers import Mark
 from .shelves import Budget, Shelf
 from .tasks import SharedWork
@@ -25,6 +28,8 @@ _EVENTS_PER_TURN = 100
 _MARKS_KEPT = 1_024
 _RELOAD_BEYOND = 100_000
 _OWN_COMMIT_SECONDS = 0.25
+
+log = structlog.get_logger()
 
 
 class Stale(Exception):
@@ -54,6 +59,16 @@ class Ledger:
 
     def advance(self, records: Sequence[Record]) -> None:
         """Take committed records. Caches move only here, and only by the event that follows the head."""
+        try:
+            self._apply(records)
+        except Stale:
+            raise
+        except Exception as error:
+            # Half an event may have been applied. The commit stands, and fresh caches will load it.
+            log.error("The caches could not take an event", exc_info=error)
+            raise self._start_over() from None
+
+    def _apply(self, records: Sequence[Record]) -> None:
         touched: set[Shelf] = set()
         for record in records:
             header = record.header
@@ -89,13 +104,14 @@ class Ledger:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.committing.wait(), _OWN_COMMIT_SECONDS)
         self.shared = found.seq > self.head.seq
-        if found.seq < before.seq or found.seq > self.head.seq + _RELOAD_BEYOND:
-            raise self._diverged()
-        if self.shared:
-            async with self._pulling:
-                async for records in ledgers.records(self._database, self.name, self.head.seq, found.seq):
-                    self.advance(records)
-        if found.seq > self.head.seq or (await self.mark(found.seq)).hash != found.hash:
+        if found.seq > self.head.seq + _RELOAD_BEYOND:
+            raise self._start_over()
+        is_whole = not self.shared or await is_indexed(self._database, self.name, self.head.seq, found.seq)
+        if is_whole and await self._reach(found, before):
+            return
+        # That head may have been read in mid-commit. Only one read under the lock proves a divergence.
+        before = self.head
+        if not await self._reach(await settled_head(self._database, self.name), before):
             raise self._diverged()
 
     async def mark(self, seq: int) -> Mark:
@@ -148,6 +164,13 @@ class Ledger:
         self._shelves.clear()
         self.advanced.set()
 
+    async def _reach(self, found: Head, before: Head) -> bool:
+        if found.seq > self.head.seq:
+            async with self._pulling:
+                async for records in ledgers.records(self._database, self.name, self.head.seq, found.seq):
+                    self.advance(records)
+        return before.seq <= found.seq <= self.head.seq and (await self.mark(found.seq)).hash == found.hash
+
     async def _load(self, name: str, empty: Callable[[], Shelf], pinned: bool) -> tuple[Shelf, int]:
         shelf = empty()
         backlog = self._backlogs[name] = []
@@ -191,5 +214,10 @@ class Ledger:
             self._marks.popitem(last=False)
 
     def _diverged(self) -> Stale:
+        if not self.dropped:
+            log.warning("The database no longer has the history that was cached. Loading it afresh")
+        return self._start_over()
+
+    def _start_over(self) -> Stale:
         self.drop()
         return Stale()

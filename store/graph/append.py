@@ -8,6 +8,7 @@ from ..chain import Head, tenant_of
 from ..events import Forgotten, Linked, MemoryStored, Record
 from ..spaces import space_of
 from .connection import BULK_SECONDS, PLANNED_ONCE, POINT_SECONDS, Runner
+from .head import LOCK, open_ledger
 from .nodes import is_real_memory, properties_of
 
 
@@ -20,9 +21,6 @@ class Served(NamedTuple):
     result: str
 
 
-_OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $hash, h.governed_at = 0"
-# Setting a property from itself takes the lock before anything is read, so the hash compared is the latest.
-_LOCK = "MATCH (h:LedgerHead {ledger: $ledger}) USING INDEX h:LedgerHead(ledger) SET h.seq = h.seq + 0\n"
 _MOVE_HEAD = """WITH h WHERE h.hash = $expected
 MATCH (t:LedgerHead {ledger: $tenant}) USING INDEX t:LedgerHead(ledger)
 WHERE $governed_at < 0 OR t.governed_at = $governed_at
@@ -105,15 +103,11 @@ async def append(
         **{name: rows[name] for name in shape},
     }
     if expected.seq == 0:
-        await runner.run(_OPEN, {"ledger": ledger, "hash": expected.hash})
+        await open_ledger(runner, ledger)
     seconds = BULK_SECONDS if len(records) > 100 or rows["erasures"] else POINT_SECONDS
     return bool(
-        await runner.run(f"{PLANNED_ONCE}{_LOCK}{_MOVE_HEAD}{steps}RETURN h.seq", parameters, seconds=seconds)
+        await runner.run(f"{PLANNED_ONCE}{LOCK}{_MOVE_HEAD}{steps}RETURN h.seq", parameters, seconds=seconds)
     )
-
-
-async def lock_head(runner: Runner, ledger: str) -> None:
-    await runner.run(_LOCK, {"ledger": ledger})
 
 
 def _rows(records: Sequence[Record], requests: Sequence[Served]) -> dict[str, list[Any]]:

@@ -1,30 +1,41 @@
 """The one driver, and what its failures mean to the rest of the service."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncGenerator, Generator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, LiteralString, Protocol
+from typing import Any, LiteralString, Protocol, cast
 
-from neo4j import AsyncGraphDatabase, AsyncTransaction, exceptions
+from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransaction, exceptions
 
 from ...schema.errors import StartupError, Unavailable
+from .watchdog import Watchdog
 
 POINT_SECONDS = 15.0
 BULK_SECONDS = 120.0
 # For statements whose hints fix the plan. Planning again as the data grows would stall a request.
 PLANNED_ONCE = "CYPHER replan=skip "
 _ATTEMPTS = 4
-_UNREACHABLE = (
+_NOT_ANSWERING = "The database is not answering. Try again shortly."
+# A DatabaseError is among these because a read can trip over a record that a commit is rewriting.
+_WORTH_REPEATING = (
     exceptions.ServiceUnavailable,
     exceptions.SessionExpired,
-    exceptions.ConnectionAcquisitionTimeoutError,
-    exceptions.DatabaseUnavailable,
+    exceptions.TransientError,
     exceptions.DatabaseError,
-    exceptions.NotALeader,
-    exceptions.AuthError,
-    OSError,
 )
+_UNREACHABLE = (*_WORTH_REPEATING, exceptions.ConnectionAcquisitionTimeoutError, OSError)
+# The driver blames the client for these, but they come of a server that stops, starts or gives up.
+_INTERRUPTED = (
+    "Neo.ClientError.Transaction.Terminated",
+    "Neo.ClientError.Transaction.LockClientStopped",
+    "Neo.ClientError.Transaction.TransactionTimedOut",
+    "Neo.ClientError.Database.DatabaseNotFound",
+    "Neo.ClientError.Security.",
+)
+# Other passing errors leave the outcome open: a cluster may raise one for a commit that took effect.
+_ROLLED_BACK = ("Neo.TransientError.Transaction.DeadlockDetected", "Neo.TransientError.Transaction.Outdated")
 
 
 @dataclass(frozen=True)
@@ -57,8 +68,27 @@ def _translated() -> Generator[None]:
         yield
     except exceptions.ConstraintError:
         raise AlreadyExists from None
-    except (*_UNREACHABLE, exceptions.TransientError):
-        raise Disconnected("The database is not answering. Try again shortly.") from None
+    except _UNREACHABLE:
+        raise Disconnected(_NOT_ANSWERING) from None
+    except exceptions.ClientError as error:
+        if error.code.startswith(_INTERRUPTED):
+            raise Disconnected(_NOT_ANSWERING) from None
+        raise
+
+
+def _open_driver(connection: Connection) -> AsyncDriver:
+    try:
+        return AsyncGraphDatabase.driver(  # pyright: ignore[reportUnknownMemberType]
+            connection.uri,
+            auth=(connection.user, connection.password),
+            connection_timeout=3,
+            connection_acquisition_timeout=10,
+            liveness_check_timeout=30,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+    except (exceptions.ConfigurationError, ValueError):
+        raise StartupError("NEO4J_URI is not a Neo4j address. Write it as bolt://host:7687.") from None
 
 
 class Database:
@@ -66,31 +96,29 @@ class Database:
 
     def __init__(self, connection: Connection) -> None:
         self._name = connection.database
-        try:
-            self._driver = AsyncGraphDatabase.driver(  # pyright: ignore[reportUnknownMemberType]
-                connection.uri,
-                auth=(connection.user, connection.password),
-                connection_timeout=3,
-                connection_acquisition_timeout=10,
-                liveness_check_timeout=30,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
-        except (exceptions.ConfigurationError, ValueError):
-            raise StartupError("NEO4J_URI is not a Neo4j address. Write it as bolt://host:7687.") from None
+        self._driver = _open_driver(connection)
+        self._spare = _open_driver(connection)  # For pings, which must not queue behind slow statements.
+        self._watchdog = Watchdog(self._ping)
 
     async def connect(self, *, restoring: bool = False) -> None:
         """Only a restore may open a store that an earlier one left unfinished."""
         try:
-            async with self._driver.session(database=self._name) as session:  # pyright: ignore[reportUnknownMemberType]
-                result = await session.run("MATCH (s:MemoryStore) WHERE s.restoring RETURN s.name")
-                is_unfinished = bool(await result.values())
+            (is_unfinished,) = await self._run_once(
+                "RETURN EXISTS { MATCH (s:MemoryStore) WHERE s.restoring }", {}, BULK_SECONDS
+            )
         except exceptions.AuthError:
             raise StartupError("Neo4j refused NEO4J_USER and NEO4J_PASSWORD.") from None
         except exceptions.ClientError as error:
             raise StartupError(f"Neo4j refused the database {self._name!r}: {error.code}.") from None
-        except (exceptions.DriverError, exceptions.Neo4jError, OSError, ValueError):
-            raise StartupError("Neo4j is not answering. Check NEO4J_URI, and that it is running.") from None
+        except (exceptions.DriverError, exceptions.Neo4jError, OSError, ValueError) as error:
+            if _blames_certificate(error):
+                raise StartupError(
+                    "Neo4j's certificate is not trusted, or is for another host."
+                    " Name its authority's file in SSL_CERT_FILE."
+                ) from None
+            raise StartupError(
+                "Neo4j is not answering. Check that it is running, and NEO4J_URI, with +s if it needs TLS."
+            ) from None
         if is_unfinished and not restoring:
             raise StartupError("This store is only partly restored. Run `finagent-memory restore` again.")
 
@@ -101,6 +129,8 @@ class Database:
             return False
 
     async def close(self) -> None:
+        await self._watchdog.close()
+        await self._spare.close()
         await self._driver.close()
 
     async def run(
@@ -111,7 +141,9 @@ class Database:
             for attempt in range(1, _ATTEMPTS):
                 try:
                     return await self._run_once(statement, parameters, seconds)
-                except exceptions.TransientError:  # Rolled back, as after a deadlock.
+                except exceptions.TransientError as error:
+                    if error.code not in _ROLLED_BACK:
+                        raise
                     await asyncio.sleep(0.005 * attempt)
             return await self._run_once(statement, parameters, seconds)
 
@@ -122,39 +154,66 @@ class Database:
         with _translated():
             try:
                 return await self._run_once(statement, parameters, seconds)
-            except (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError):
+            except _WORTH_REPEATING:
                 return await self._run_once(statement, parameters, seconds)
-
-    async def _run_once(
-        self, statement: LiteralString, parameters: dict[str, Any], seconds: float
-    ) -> list[Any]:
-        async with asyncio.timeout(seconds), self._driver.session(database=self._name) as session:  # pyright: ignore[reportUnknownMemberType]
-            row = await (await session.run(statement, parameters)).single()
-        return [] if row is None else row.values()
 
     @asynccontextmanager
     async def transaction(self) -> AsyncGenerator["Transaction"]:
         """Rolled back unless the caller commits it."""
-        with _translated():
-            async with self._driver.session(database=self._name) as session:  # pyright: ignore[reportUnknownMemberType]
-                async with asyncio.timeout(POINT_SECONDS):
-                    transaction = await session.begin_transaction()
-                yield Transaction(transaction)
+        session = self._session(self._driver)
+        try:
+            with _translated():
+                async with self._watchdog.limit(POINT_SECONDS):
+                    # With a time limit, so that Neo4j frees its locks if this process freezes.
+                    transaction = await session.begin_transaction(timeout=BULK_SECONDS)
+            yield Transaction(transaction, self._watchdog)
+        finally:
+            # Failing to end it says nothing of its outcome, and hanging up rolls it back just as well.
+            try:
+                with suppress(Disconnected), _translated():
+                    async with self._watchdog.limit(POINT_SECONDS):
+                        await session.close()
+            finally:
+                session.cancel()
+
+    def _session(self, driver: AsyncDriver) -> AsyncSession:
+        return driver.session(database=self._name)  # pyright: ignore[reportUnknownMemberType]
+
+    async def _run_once(
+        self, statement: LiteralString, parameters: dict[str, Any], seconds: float
+    ) -> list[Any]:
+        async with self._watchdog.limit(seconds), self._session(self._driver) as session:
+            row = await (await session.run(statement, parameters)).single()
+        return [] if row is None else row.values()
+
+    async def _ping(self) -> None:
+        with suppress(exceptions.GqlError, OSError, ValueError):
+            async with self._session(self._spare) as session:
+                await (await session.run("RETURN 1")).consume()
 
 
 class Transaction:
-    def __init__(self, transaction: AsyncTransaction) -> None:
+    def __init__(self, transaction: AsyncTransaction, watchdog: Watchdog) -> None:
         self._transaction = transaction
+        self._watchdog = watchdog
 
     async def run(
         self, statement: LiteralString, parameters: dict[str, Any], *, seconds: float = POINT_SECONDS
     ) -> list[Any]:
         with _translated():
-            async with asyncio.timeout(seconds):
+            async with self._watchdog.limit(seconds):
                 row = await (await self._transaction.run(statement, parameters)).single()
         return [] if row is None else row.values()
 
     async def commit(self) -> None:
         with _translated():
-            async with asyncio.timeout(BULK_SECONDS):
+            async with self._watchdog.limit(BULK_SECONDS):
                 await self._transaction.commit()
+
+
+def _blames_certificate(error: BaseException | None) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(_blames_certificate, cast(BaseExceptionGroup[BaseException], error).exceptions))
+    return error is not None and (
+        isinstance(error, ssl.SSLCertVerificationError) or _blames_certificate(error.__cause__)
+    )

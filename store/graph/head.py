@@ -1,0 +1,45 @@
+"""A ledger's head node, and the lock on it."""
+
+from ..chain import Head, genesis
+from .connection import BULK_SECONDS, PLANNED_ONCE, Database, Disconnected, Runner
+
+_OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $hash, h.governed_at = 0"
+# Setting a property from itself takes the lock before anything is read, so the hash compared is the latest.
+LOCK = "MATCH (h:LedgerHead {ledger: $ledger}) USING INDEX h:LedgerHead(ledger) SET h.seq = h.seq + 0\n"
+_READ_LOCKED = f"{PLANNED_ONCE}{LOCK}RETURN h.seq, h.hash, coalesce(h.recorded_at, 0), h.governed_at"
+_COUNT_INDEXED = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
+WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto
+WITH e.shelf AS shelf, count(*) AS by_seq
+CALL (shelf) {{
+    MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
+    WHERE e.ledger = $ledger AND e.shelf = shelf AND e.seq > $after AND e.seq <= $upto
+    RETURN count(*) AS by_shelf
+}}
+RETURN sum(by_seq), sum(by_shelf)"""
+
+
+async def open_ledger(runner: Runner, ledger: str) -> None:
+    await runner.run(_OPEN, {"ledger": ledger, "hash": genesis(ledger).hash})
+
+
+async def lock_head(runner: Runner, ledger: str) -> Head:
+    """The head, once no commit is under way. In a transaction, none can begin until that ends.
+
+    Neo4j applies a commit piece by piece, so without the lock a head can show before its events do.
+    """
+    row = await runner.run(_READ_LOCKED, {"ledger": ledger}, seconds=BULK_SECONDS)
+    return Head(*row) if row else genesis(ledger)
+
+
+async def settled_head(database: Database, ledger: str) -> Head:
+    """A head whose events can all be read."""
+    try:
+        return await lock_head(database, ledger)
+    except Disconnected:  # A pooled connection may have died with an old server.
+        return await lock_head(database, ledger)
+
+
+async def is_indexed(database: Database, ledger: str, after: int, upto: int) -> bool:
+    """Whether every event in a range shows in both indexes that events are read through."""
+    parameters = {"ledger": ledger, "after": after, "upto": upto}
+    return await database.read(_COUNT_INDEXED, parameters, seconds=BULK_SECONDS) == [upto - after] * 2

@@ -1,0 +1,79 @@
+"""Telling a slow statement from a silent database, so that calls to a silent one fail at once.
+
+A server that is down refuses connections, which is quick. One that is frozen or cut off says nothing, and
+each call would wait out its own time limit.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+import structlog
+
+from ..tasks import detach
+
+PATIENCE_SECONDS = 1.0
+PING_SECONDS = 2.5
+_MISSED_PINGS = 2  # The first may be missed because this process was the one that stalled.
+
+log = structlog.get_logger()
+
+
+class Watchdog:
+    def __init__(self, ping: Callable[[], Awaitable[None]]) -> None:
+        """`ping` returns on any answer, a refusal included."""
+        self._ping = ping
+        self._waiting: set[asyncio.Timeout] = set()
+        self._answers = 0
+        self._is_silent = False
+        self._watching: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def limit(self, seconds: float) -> AsyncGenerator[None]:
+        """Raises `TimeoutError` after so many seconds, or as soon as the database is known to be silent."""
+        if self._is_silent:
+            raise TimeoutError
+        if self._watching is None or self._watching.done():
+            self._watching = detach(self._watch())
+        async with asyncio.timeout(seconds) as timeout:
+            self._waiting.add(timeout)
+            try:
+                yield
+            finally:
+                self._waiting.remove(timeout)
+        self._answers += 1
+
+    async def close(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+            await asyncio.wait([self._watching])
+
+    async def _watch(self) -> None:
+        while self._waiting:
+            answers = self._answers
+            await asyncio.sleep(PATIENCE_SECONDS)
+            if self._waiting and await self._stays_silent(answers):
+                await self._sit_out()
+
+    async def _stays_silent(self, answers: int) -> bool:
+        for _ in range(_MISSED_PINGS):
+            if self._answers != answers or await self._is_heard():
+                return False
+        return self._answers == answers
+
+    async def _sit_out(self) -> None:
+        log.error("Neo4j has gone silent. Calls get 503 until it answers")
+        self._is_silent = True
+        for timeout in self._waiting:
+            if not timeout.expired():
+                timeout.reschedule(0)
+        while self._is_silent:
+            self._is_silent = not await self._is_heard()
+        log.info("Neo4j is no longer silent")
+
+    async def _is_heard(self) -> bool:
+        try:
+            await asyncio.wait_for(self._ping(), PING_SECONDS)
+        except TimeoutError:
+            return False
+        return True
