@@ -1,8 +1,8 @@
 """Backing up and restoring the store that the settings name."""
 
-import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from ..schema.errors import StartupError, Unavailable
@@ -11,8 +11,8 @@ from ..store.archive.backup import back_up
 from ..store.archive.layout import ArchiveError, Manifest
 from ..store.archive.reading import open_archive
 from ..store.archive.restore import restore
-from ..store.graph.connection import Connection, Database
-from .backends import external_connection
+from ..store.graph.connection import Database
+from .backends import external_connection, managed_connection
 from .database.process import ManagedNeo4j
 from .datadir import DataDir
 from .progress import progress_bar
@@ -65,22 +65,15 @@ async def _database(settings: Settings, *, restoring: bool) -> AsyncGenerator[Da
     async with AsyncExitStack() as stack:
         folder = DataDir(settings.data_dir)
         connection = external_connection(settings)
-        if connection is None and not restoring and folder.server():
-            connection = _of_running_server(settings)
+        if connection is None and not restoring and (server := folder.server()):
+            if not server.ready:
+                raise StartupError("The server is starting or stopping. Try again when it has done so.")
+            neo4j = ManagedNeo4j(settings)
+            connection = replace(managed_connection(neo4j), uri=neo4j.running_uri())
         if connection is None:
             stack.enter_context(folder.claim())
-            server = await stack.enter_async_context(ManagedNeo4j(settings))
-            connection = Connection(server.uri, server.user, server.password, server.database)
+            connection = managed_connection(await stack.enter_async_context(ManagedNeo4j(settings)))
         database = Database(connection)
         stack.push_async_callback(database.close)
         await database.connect(restoring=restoring)
         yield database
-
-
-def _of_running_server(settings: Settings) -> Connection:
-    server = ManagedNeo4j(settings)
-    conf = server.home / "conf" / "neo4j.conf"
-    address = conf.exists() and re.search(r"^server\.bolt\.listen_address=(.+)$", conf.read_text(), re.M)
-    if not address:
-        raise StartupError("The server is still starting. `finagent-memory start` waits until it is ready.")
-    return Connection(f"bolt://{address[1]}", server.user, server.password, server.database)

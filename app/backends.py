@@ -85,6 +85,10 @@ def external_connection(settings: Settings) -> Connection | None:
     )
 
 
+def managed_connection(server: ManagedNeo4j) -> Connection:
+    return Connection(server.uri, server.user, server.password, server.database)
+
+
 @asynccontextmanager
 async def _database(settings: Settings) -> AsyncGenerator[Connection]:
     if connection := external_connection(settings):
@@ -95,7 +99,7 @@ async def _database(settings: Settings) -> AsyncGenerator[Connection]:
     await server.start()
     supervisor = asyncio.create_task(server.supervise())
     try:
-        yield Connection(server.uri, server.user, server.password, server.database)
+        yield managed_connection(server)
     finally:
         supervisor.cancel()
         await asyncio.gather(supervisor, return_exceptions=True)

@@ -14,6 +14,7 @@ def neo4j_conf(port: int, heap: str) -> str:
 # Written at every start. To tune Neo4j further, run your own and set NEO4J_URI.
 server.bolt.enabled=true
 server.bolt.listen_address=127.0.0.1:{port}
+server.bolt.advertised_address=127.0.0.1:{port}
 server.http.enabled=false
 server.https.enabled=false
 dbms.security.auth_enabled=true
@@ -29,6 +30,10 @@ db.tx_log.rotation.size=32m
 # Stops in under a second instead of ten.
 internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """
+
+
+def uri_in(conf: str) -> str:
+    return "bolt://" + conf.partition("server.bolt.listen_address=")[2].partition("\n")[0]
 
 
 def java(jars: Path) -> list[str]:

@@ -45,11 +45,13 @@ def jar_folder(cache_dir: Path) -> Path:
     return cache_dir / f"neo4j-{NEO4J_VERSION}"
 
 
-async def fetch_jars(jars: Sequence[Jar], folder: Path, repository: str) -> None:
+async def fetch_jars(jars: Sequence[Jar], folder: Path, repository: str | None) -> None:
     """Download the jars that are missing or damaged. When none is, nothing is sent or written."""
     missing = await asyncio.to_thread(lambda: [jar for jar in jars if not jar.is_in(folder)])
     if not missing:
         return
+    from jgo.constants import MAVEN_CENTRAL_URL  # slow to import, and needed once
+
     total = sum(jar.size for jar in missing)
     with progress_bar(f"Downloading Neo4j {NEO4J_VERSION} ({total / 1e6:.0f} MB, once)") as show:
         received = 0
@@ -59,7 +61,7 @@ async def fetch_jars(jars: Sequence[Jar], folder: Path, repository: str) -> None
             received += count
             show(received, total)
 
-        await _download_all(missing, folder, repository, advance)
+        await _download_all(missing, folder, repository or MAVEN_CENTRAL_URL, advance)
 
 
 async def _download_all(

@@ -39,6 +39,7 @@ class ManagedNeo4j:
         self._settings = settings
         self.home = DataDir(settings.data_dir.resolve()).neo4j
         self._jars = jar_folder(settings.cache_dir.resolve())
+        self._conf = self.home / "conf" / "neo4j.conf"
         self._output = self.home / "logs" / "console.log"
         self._process: subprocess.Popen[bytes] | None = None
         self.port = _free_port()
@@ -57,6 +58,10 @@ class ManagedNeo4j:
     def pid(self) -> int | None:
         return self._process.pid if self._process and self._process.poll() is None else None
 
+    def running_uri(self) -> str:
+        """Of the Neo4j that another process has started on this folder."""
+        return config.uri_in(self._conf.read_text())
+
     async def download(self) -> None:
         await fetch_jars(pinned_jars(), self._jars, self._settings.maven_url)
 
@@ -64,9 +69,7 @@ class ManagedNeo4j:
         """Return once Neo4j answers. If that fails or is cancelled, no process is left."""
         await asyncio.to_thread(stop_orphans, self.home)
         try:
-            (self.home / "conf" / "neo4j.conf").write_text(
-                config.neo4j_conf(self.port, self._settings.neo4j_heap)
-            )
+            self._conf.write_text(self._configuration())
             with _first_start_guard(self.home / "data"):
                 if not (self.home / "data" / "dbms" / "auth.ini").exists():
                     await self._set_password()
@@ -113,6 +116,9 @@ class ManagedNeo4j:
         if self._process is not None:
             self._process.kill()
             await self._exit()
+
+    def _configuration(self) -> str:
+        return config.neo4j_conf(self.port, self._settings.neo4j_heap)
 
     def _load_password(self) -> str:
         path = self.home / "password"

@@ -30,7 +30,7 @@ async def back_up(database: Database, path: Path, on_progress: Callable[[int, in
     manifest = Manifest(format=layout.FORMAT, schema=facts.schema, model=facts.model)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
         folder = Folder(Path(scratch) / "archive")
-        await asyncio.to_thread(folder.recover)
+        await asyncio.to_thread(folder.recover, manifest)
         await Copier(database, folder, manifest).catch_up(on_progress)
         for name, pages in (
             (layout.REQUESTS, _requests(database, manifest)),

@@ -13,11 +13,11 @@ from ..chain import Head
 from ..events import Forgotten, Record
 from ..graph import archive, ledgers
 from ..graph.connection import Database
+from ..graph.head import settled_head
 from .folder import Folder
 from .layout import ArchiveError, Erasure, Manifest, Tip
 
-_STALLS = 6
-_STALL_SECONDS = 0.1
+_STALLS = 2
 
 
 class Diverged(ArchiveError):
@@ -72,12 +72,12 @@ class Copier:
                     short += [] if reached else [ledger]
             if not short and needs <= heads[tenant_id].seq:
                 return
-            # A head can show a moment before its events do. Only a gap that stays is damage.
+            # A commit may be under way. Only a gap that outlasts it is damage.
             ledger = short[0] if short else tenant_id
             stalls[place := (ledger, self.manifest.tip(ledger).seq + 1)] += 1
             if stalls[place] > _STALLS:
                 raise _damaged(*place)
-            await asyncio.sleep(_STALL_SECONDS * (stalls[place] - 1))
+            await settled_head(self._database, ledger)
 
     async def _heads(self, tenant_id: str) -> dict[str, Head]:
         """Heads read while no run began or ended and nothing was forgotten, so that they fit together."""

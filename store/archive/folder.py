@@ -55,15 +55,16 @@ class Folder:
         self.root = root
         self._unsynced: set[Path] = set()
 
-    def recover(self) -> Manifest | None:
-        """Cut the files back to their manifest, if any. Raises `ArchiveError` if they are short."""
+    def recover(self, blank: Manifest) -> Manifest:
+        """Cut the files back to their manifest, or begin with `blank`. Raises `ArchiveError` if damaged."""
         for path in (self.root, self.root / layout.LEDGERS):
             path.mkdir(mode=0o700, exist_ok=True)
-        path = self.root / layout.MANIFEST
-        manifest = layout.read_manifest(path.read_bytes()) if path.exists() else None
-        if manifest is None:
-            self._keep_only({})
-            return None
+        if (path := self.root / layout.MANIFEST).exists():
+            manifest = layout.read_manifest(path.read_bytes())
+        elif any((self.root / layout.LEDGERS).iterdir()):
+            raise ArchiveError(f"{layout.MANIFEST} is missing.")
+        else:
+            manifest = blank
         for ledger, tip in manifest.heads.items():
             self._cut(ledger, tip)
         self.commit(manifest)

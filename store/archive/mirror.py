@@ -94,14 +94,14 @@ class Mirror:
         if facts is None:
             raise ArchiveError("The database holds no store.")
         folder = Folder(self._root / layout.CURRENT)
+        blank = Manifest(format=layout.FORMAT, schema=facts.schema, model=facts.model)
         try:
-            manifest = await asyncio.to_thread(folder.recover)
-            if manifest and manifest.model != facts.model:
+            manifest = await asyncio.to_thread(folder.recover, blank)
+            if manifest.model != facts.model:
                 raise ArchiveError("The store's vectors now come from another model.")
         except ArchiveError as error:
             await asyncio.to_thread(self._set_aside, str(error))
-            manifest = await asyncio.to_thread(folder.recover)
-        manifest = manifest or Manifest(format=layout.FORMAT, schema=facts.schema, model=facts.model)
+            manifest = await asyncio.to_thread(folder.recover, blank)
         manifest.schema = facts.schema
         return Copier(self._database, folder, manifest)
 

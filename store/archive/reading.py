@@ -31,6 +31,8 @@ class Archive:
             raise ArchiveError(f"It is neither a backup nor a mirror: it has no {layout.MANIFEST}.")
         with self._open(layout.MANIFEST) as file:
             self.manifest = layout.read_manifest(file.read())
+        if not self.manifest.written_at:
+            raise ArchiveError("This mirror has not finished its first copy.")
         if self.manifest.schema > len(MIGRATIONS):
             raise ArchiveError("A newer release of finagent-memory wrote it. Upgrade this one.")
         self.erased: dict[str, set[int]] = {}  # By ledger. Filled by `check`.

@@ -12,6 +12,7 @@ from ..graph import archive as graph
 from ..graph import migrations
 from ..graph.append import append
 from ..graph.connection import Database
+from ..graph.head import open_ledger
 from . import layout
 from .layout import ArchiveError, KeptReceipt, KeptRequest, LookupCount
 from .reading import Archive
@@ -31,6 +32,8 @@ async def restore(database: Database, archive: Archive, on_progress: Callable[[i
     await graph.begin_restore(database)
 
     manifest, done = archive.manifest, 0
+    for tenant_id in manifest.tenants:
+        await open_ledger(database, tenant_id)
     # A tenant's own ledger goes last, because its events erase in the others.
     for ledger in sorted(manifest.heads, reverse=True):
         head = chain.genesis(ledger)
