@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -20,7 +21,7 @@ from ..protocols.legacy.layer import LegacyLayer
 from ..protocols.legacy.pages import legacy_pages
 from ..protocols.mcp.endpoint import McpEndpoint
 from ..protocols.rest import RestApi
-from ..protocols.streams import EventStream
+from ..protocols.streams import stream_routes
 from ..protocols.table import load_operations
 from ..store.feed.following import Feed
 from ..store.store import Store
@@ -28,7 +29,9 @@ from .admission import Admission
 from .exchange import Exchange, pass_outward
 from .guards import BodyLimit, SiteGuard
 from .health import health_routes
-from .identity import Identity
+from .identity import Identity, confirm
+from .oidc import TokenVerifier
+from .protected_resource import Challenge, metadata_routes
 from .settings import Settings
 from .telemetry import Telemetry
 
@@ -36,10 +39,12 @@ from .telemetry import Telemetry
 def create_app(store: Store, settings: Settings) -> Starlette:
     """Raises `StartupError` for a faulty extension. The server must run the app's lifespan."""
     operations = load_operations(settings.extensions)
-    telemetry = Telemetry(store)
-    dispatcher = Dispatcher(store, operations, telemetry.observe)
     feed = Feed(store)
-    mcp = McpEndpoint(dispatcher, settings.mcp_toolsets)
+    telemetry = Telemetry(store, feed)
+    dispatcher = Dispatcher(store, operations, telemetry.observe)
+    mcp = McpEndpoint(dispatcher, settings.mcp_toolsets, feed, partial(confirm, store))
+    issuer = settings.oidc_issuer
+    tokens = TokenVerifier(store, settings, issuer) if issuer else None
 
     public = [
         *_legacy_pages(store, settings),
@@ -47,14 +52,16 @@ def create_app(store: Store, settings: Settings) -> Starlette:
         *docs_routes(operations.values()),
         *console_routes(),
         *card_routes(dispatcher.for_agents.values(), settings.public_url),
+        *(metadata_routes(issuer, settings.public_url) if issuer else ()),
     ]
-    keyed = [*EventStream(feed).routes(), *mcp.routes(), *a2a_routes(dispatcher), *telemetry.routes()]
+    keyed = [*stream_routes(feed), *mcp.routes(), *a2a_routes(dispatcher, feed), *telemetry.routes()]
     outermost_first = [
         *_cors(settings),
+        *([Middleware(Challenge, settings.public_url)] if issuer else ()),
         Middleware(Exchange, telemetry.count_response),
         Middleware(SiteGuard, settings),
         Middleware(BodyLimit),
-        Middleware(Identity, store.authenticate, public, keyless_caller() if settings.legacy else None),
+        Middleware(Identity, store, tokens, public, keyless_caller() if settings.legacy else None),
         Middleware(Admission, settings.rate_limit),
         Middleware(telemetry.tracing.middleware),
     ]
@@ -93,6 +100,6 @@ def _cors(settings: Settings) -> list[Middleware]:
             allow_origins=settings.allowed_origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Retry-After", "X-Request-ID"],
+            expose_headers=["Retry-After", "WWW-Authenticate", "X-Request-ID"],
         )
     ]

@@ -1,14 +1,24 @@
-"""A bearer key becomes the caller of a request."""
+"""A bearer key or token becomes the caller of a request."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 
 from starlette.datastructures import Headers
 from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..protocols.dispatch import CALLER
-from ..schema.errors import Unauthenticated
+from ..protocols.streams import EXPIRES_AT
+from ..schema.errors import Unauthenticated, Unavailable
+from ..schema.fields import Request
 from ..store.caller import Caller
+from ..store.handles import Call
+from ..store.snapshot import ReadHandle
+from ..store.store import Store
+from .oidc import TokenVerifier, is_token
+
+_CONFIRM_SECONDS = 2.0
 
 
 class Identity:
@@ -17,12 +27,14 @@ class Identity:
     def __init__(
         self,
         app: ASGIApp,
-        authenticate: Callable[[str], Awaitable[Caller]],
+        store: Store,
+        tokens: TokenVerifier | None,
         public: Sequence[BaseRoute],
         keyless: Caller | None,
     ) -> None:
         self._app = app
-        self._authenticate = authenticate
+        self._store = store
+        self._tokens = tokens
         self._public = public
         self._keyless = keyless
 
@@ -36,8 +48,27 @@ class Identity:
             if self._keyless and "authorization" not in Headers(scope=scope):
                 scope[CALLER] = self._keyless
             else:
-                scope[CALLER] = await self._authenticate(bearer_key(scope))
+                await self._admit(bearer_key(scope), scope)
         return await self._app(scope, receive, send)
+
+    async def _admit(self, credential: str, scope: Scope) -> None:
+        if self._tokens and is_token(credential):
+            scope[CALLER], scope[EXPIRES_AT] = await self._tokens.verify(credential)
+        else:
+            scope[CALLER] = await self._store.authenticate(credential)
+
+
+async def confirm(store: Store, caller: Caller) -> None:
+    """Check a key at the database's head, as an operation would, for a reply with no tenant's data in it.
+
+    While Neo4j is down the cached answer stands, because that is when metrics are wanted most.
+    """
+
+    async def read_nothing(handle: ReadHandle) -> None: ...
+
+    with suppress(Unavailable, TimeoutError):
+        async with asyncio.timeout(_CONFIRM_SECONDS):
+            await ReadHandle.perform(Call(store, caller, "confirm", Request()), read_nothing)
 
 
 def bearer_key(scope: Scope) -> str:

@@ -22,6 +22,14 @@ from .settings import Settings
 # With a shared-secret algorithm, whoever can check a token can make one.
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)] + ["EdDSA"]
 _DEFAULT_CLAIMS = {"agent_id": "sub", "pool_id": "pool_id", "role": "role"}
+_FETCH_FAILURES = (
+    httpx.HTTPError,
+    httpx.InvalidURL,
+    jwt.PyJWTError,
+    msgspec.MsgspecError,
+    ValueError,
+    TimeoutError,
+)
 _SKEW_SECONDS = 30
 _FETCH_SECONDS = 5
 ASK_AGAIN_SECONDS = 10
@@ -75,7 +83,7 @@ class SigningKeys:
                 async with asyncio.timeout(_FETCH_SECONDS):
                     self._keys = await self._fetch()
                 self._fetched_at = time.monotonic()
-            except (httpx.HTTPError, httpx.InvalidURL, jwt.PyJWTError, ValueError, TimeoutError) as error:
+            except _FETCH_FAILURES as error:
                 log.warning("The identity provider's keys cannot be fetched", cause=repr(error))
             self._asked_at = time.monotonic()
 
@@ -88,7 +96,8 @@ class SigningKeys:
                     raise ValueError(f"MEMORY_OIDC_ISSUER must be exactly {found.issuer}")
                 url = found.jwks_uri
             keys = msgspec.json.decode((await http.get(url)).raise_for_status().content, type=_KeySet).keys
-        return jwt.PyJWKSet([key for key in keys if key.get("use", "sig") == "sig"]).keys
+        public = [key for key in keys if key.get("use", "sig") == "sig" and key.get("kty") != "oct"]
+        return jwt.PyJWKSet(public).keys
 
 
 class TokenVerifier:
@@ -130,7 +139,7 @@ class TokenVerifier:
             raise Unauthenticated("This token has expired. Sign in again.") from None
         except (jwt.InvalidAudienceError, jwt.InvalidIssuerError):
             raise Unauthenticated("This token is for another audience, or from another issuer.") from None
-        except (jwt.PyJWTError, ValueError, RecursionError):
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError):
             raise Unauthenticated("This token is malformed, not yet valid, or wrongly signed.") from None
         return claims
 
@@ -138,11 +147,11 @@ class TokenVerifier:
         try:
             (name,) = _values(claims, self._claims[part])
             return msgspec.convert(name, shape)
-        except ValueError:
+        except (ValueError, msgspec.ValidationError):
             raise Forbidden(f"The token's claim {self._claims[part]} must give one valid {part}.") from None
 
     def _role(self, claims: Mapping[str, Any]) -> Role:
-        """A provider lists the roles of other applications too. Of ours, the highest counts."""
+        """The claim may list several roles, and others than ours. Of ours, the highest counts."""
         given, roles = _values(claims, self._claims["role"]), get_args(Role)
         for role in reversed(roles):
             if role in given:

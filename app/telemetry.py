@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 
 import structlog
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
@@ -16,7 +16,9 @@ from starlette.routing import Route
 from ..protocols.dispatch import caller_of
 from ..schema.errors import Forbidden, ServiceError
 from ..store.caller import FIRST_TENANT, Permission
+from ..store.feed.following import Feed
 from ..store.store import Store
+from .identity import confirm
 from .tracing import Tracing
 
 log = structlog.stdlib.get_logger()
@@ -35,11 +37,14 @@ class _StoreGauges(Collector):
 
 
 class Telemetry:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, feed: Feed) -> None:
+        self._store = store
         self.tracing = Tracing()
         self._registry = registry = CollectorRegistry()
         registry.register(_StoreGauges(store))
         ProcessCollector(registry=registry)
+        subscribers = Gauge(f"{_PREFIX}_subscribers", "Open streams of events.", registry=registry)
+        subscribers.set_function(lambda: feed.subscribers)
         self._responses = Counter(
             f"{_PREFIX}_http_responses", "HTTP responses, refusals included.", ["status"], registry=registry
         )
@@ -82,6 +87,7 @@ class Telemetry:
 
     async def _metrics(self, request: Request) -> Response:
         caller = caller_of(request.scope)
+        await confirm(self._store, caller)
         if caller.tenant_id != FIRST_TENANT or not caller.may(Permission.AUDIT):
             raise Forbidden(
                 f"Metrics cover every tenant. Use a reviewer or admin key of the tenant {FIRST_TENANT}."

@@ -8,7 +8,8 @@ from starlette.routing import compile_path
 
 from ..schema import limits
 from ..schema.errors import Problem
-from . import about
+from ..schema.feed import FeedEvent, Watch
+from . import about, streams
 from .operation import Operation, Route
 from .responses import PROBLEM_MEDIA_TYPE
 from .rest import travels_raw
@@ -17,6 +18,7 @@ Schema = dict[str, Any]
 
 _COMPONENTS = "#/components/schemas/"
 _RAW: Schema = {"*/*": {"schema": {"type": "string", "format": "binary"}}}
+_PROBLEM: Schema = {"$ref": "#/components/responses/Problem"}
 _IDEMPOTENCY_KEY: Schema = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -28,8 +30,8 @@ _IDEMPOTENCY_KEY: Schema = {
 def describe(operations: Iterable[Operation]) -> Schema:
     routed = [(operation, operation.route) for operation in operations if operation.route]
     kinds = [kind for operation, _ in routed for kind in (operation.input, operation.output)]
-    (problem, *references), components = msgspec.json.schema_components(
-        [Problem, *kinds], ref_template=_COMPONENTS + "{name}"
+    (problem, watch, event, *references), components = msgspec.json.schema_components(
+        [Problem, Watch, FeedEvent, *kinds], ref_template=_COMPONENTS + "{name}"
     )
     paths: dict[str, Schema] = {}
     for (operation, route), taken, given in zip(routed, references[::2], references[1::2], strict=True):
@@ -42,6 +44,7 @@ def describe(operations: Iterable[Operation]) -> Schema:
             **_request(operation, route, taken, components[taken["$ref"].removeprefix(_COMPONENTS)]),
             "responses": _responses(operation, given),
         }
+    paths[streams.PATH] = {"get": _stream(components[watch["$ref"].removeprefix(_COMPONENTS)], event)}
     return {
         "openapi": "3.1.0",
         "info": {"title": about.NAME, "version": about.VERSION, "description": about.SUMMARY},
@@ -56,6 +59,29 @@ def describe(operations: Iterable[Operation]) -> Schema:
                     "content": {PROBLEM_MEDIA_TYPE: {"schema": problem}},
                 }
             },
+        },
+    }
+
+
+def _stream(watch: Schema, event: Schema) -> Schema:
+    fields: dict[str, Schema] = watch["properties"]
+    parameters = [_parameter(name, "query", field, required=False) for name, field in fields.items()]
+    parameters.append(_parameter("Last-Event-ID", "header", fields["after"], required=False))
+    # OpenAPI 3.1 cannot describe a sequence, so this is the schema of one event, as 3.2's `itemSchema` is.
+    data = {"type": "string", "contentMediaType": "application/json", "contentSchema": event}
+    frame = {"type": "object", "properties": {"id": {"type": "string"}, "data": data}}
+    return {
+        "operationId": "watch",
+        "tags": ["events"],
+        "summary": "Follow the events that this key may read, as server-sent events.",
+        "description": f"{watch['description']} The reply does not end, so try it with `curl -N`.",
+        "parameters": parameters,
+        "responses": {
+            "200": {
+                "description": "A `FeedEvent` in each `data`. An event named `problem` ends the stream.",
+                "content": {streams.MEDIA_TYPE: {"schema": frame}},
+            },
+            "default": _PROBLEM,
         },
     }
 
@@ -117,7 +143,7 @@ def _responses(operation: Operation, output: Schema) -> Schema:
             responses["200"] = {"description": "It was there already.", "content": content}
     else:
         responses["200"] = {"description": "Done.", "content": content}
-    return responses | {"default": {"$ref": "#/components/responses/Problem"}}
+    return responses | {"default": _PROBLEM}
 
 
 def _json(schema: Schema) -> Schema:

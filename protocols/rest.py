@@ -93,15 +93,17 @@ def method_not_allowed(allowed: Iterable[str]) -> MethodNotAllowed:
 
 
 def query_arguments(query_string: bytes) -> dict[str, Any]:
+    """A blank value is kept: dropping `as_of=`, from a variable that was not set, would read today."""
     if not query_string:
         return {}
     try:
-        pairs = parse_qsl(query_string.decode(), errors="strict")
+        pairs = parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
     except UnicodeError:
         raise MalformedRequest("The query string must be percent-encoded UTF-8.") from None
     values: dict[str, list[str]] = {}
     for name, value in pairs:
-        values.setdefault(name, []).append(value)
+        if value or name != "cursor":  # A paging loop starts with none.
+            values.setdefault(name, []).append(value)
     return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
 
 

@@ -1,17 +1,17 @@
 """Live events as server-sent events, and what the streams of all three protocols share."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing
 from typing import Any
 
 import msgspec
-from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.responses import StreamingResponse
 from starlette.routing import Route
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
-from ..schema.feed import Watch
-from ..store.feed.following import Delivery, Feed
+from ..schema.feed import EventBatch, Watch
+from ..store.feed.following import Feed
 from ..store.times import NEVER
 from .arguments import decode
 from .dispatch import caller_of
@@ -21,75 +21,45 @@ from .rest import query_arguments
 PATH = "/v1/ledger/stream"
 MEDIA_TYPE = "text/event-stream"
 EXPIRES_AT = "finagent_memory.credential_expires_at"
-SEND_SECONDS = 30.0
 
-_HEADERS = [
-    (b"content-type", MEDIA_TYPE.encode()),
-    (b"cache-control", b"no-store"),
-    (b"x-accel-buffering", b"no"),  # or nginx holds events back
-]
+_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # or nginx holds events back
 
 
-def follow(feed: Feed, scope: Scope, arguments: Mapping[str, Any]) -> AsyncGenerator[Delivery]:
-    """The events for whoever made this request. The first delivery is empty, and comes at once."""
+def follow(feed: Feed, scope: Scope, arguments: Mapping[str, Any]) -> AsyncGenerator[EventBatch]:
+    """The events for whoever made this request. The first batch is empty, and comes at once."""
     return feed.follow(caller_of(scope), decode(Watch, arguments), scope.get(EXPIRES_AT, NEVER))
 
 
-class EventStream:
+def stream_routes(feed: Feed) -> list[Route]:
+    return [Route(PATH, _EventStream(feed), methods=["GET"])]
+
+
+class _EventStream:
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
 
-    def routes(self) -> list[Route]:
-        return [Route(PATH, self, methods=["GET"])]
-
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
         arguments = query_arguments(scope["query_string"])
         # A browser reconnects to the URL that it began with, so the header goes before the query.
-        if last := Headers(scope=scope).get("last-event-id"):
+        if last := request.headers.get("last-event-id"):
             arguments |= {"after": last, "after_seq": None}
-        async with aclosing(follow(self._feed, scope, arguments)) as deliveries:
-            first = await anext(deliveries)
-            await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
-            if scope["method"] == "HEAD":
-                return await send({"type": "http.response.body"})
-            tasks = [
-                asyncio.create_task(_relay(first, deliveries, send)),
-                asyncio.create_task(_until_gone(receive)),
-            ]
-            try:
-                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-        return None
+        async with aclosing(follow(self._feed, scope, arguments)) as batches:
+            opening = await anext(batches)  # before the headers, so that a refusal has its status
+            body = () if request.method == "HEAD" else _frames(opening, batches)
+            await StreamingResponse(body, 200, _HEADERS, MEDIA_TYPE)(scope, receive, send)
 
 
-async def _relay(delivery: Delivery, deliveries: AsyncGenerator[Delivery], send: Send) -> None:
-    """Returns when the feed ends, or when the reader has taken nothing for too long."""
-    with suppress(TimeoutError):
-        while True:
-            await _send(send, _frames(delivery), more=True)
-            try:
-                delivery = await anext(deliveries)
-            except Exception as error:
-                problem = msgspec.json.encode(problem_of(error))
-                return await _send(send, b"event: problem\ndata: %b\n\n" % problem, more=False)
-    return None
+async def _frames(opening: EventBatch, batches: AsyncIterator[EventBatch]) -> AsyncGenerator[bytes]:
+    yield _framed(opening)
+    try:
+        async for batch in batches:
+            yield _framed(batch)
+    except Exception as error:
+        yield b"event: problem\ndata: %b\n\n" % msgspec.json.encode(problem_of(error))
 
 
-async def _send(send: Send, body: bytes, *, more: bool) -> None:
-    async with asyncio.timeout(SEND_SECONDS):
-        await send({"type": "http.response.body", "body": body, "more_body": more})
-
-
-async def _until_gone(receive: Receive) -> None:
-    message: Message = await receive()
-    while message["type"] != "http.disconnect":
-        message = await receive()
-
-
-def _frames(delivery: Delivery) -> bytes:
+def _framed(batch: EventBatch) -> bytes:
     """An id without data moves a reader's place, and is no event."""
-    frames = [b"id: %b\ndata: %b\n\n" % (e.id.encode(), msgspec.json.encode(e)) for e in delivery.events]
-    return b"".join(frames) or b"id: %b\n\n" % delivery.resume_after.encode()
+    frames = [b"id: %b\ndata: %b\n\n" % (e.id.encode(), msgspec.json.encode(e)) for e in batch.events]
+    return b"".join(frames) or b"id: %b\n\n" % batch.resume_after.encode()

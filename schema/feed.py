@@ -19,7 +19,7 @@ EventType = Literal[
 
 
 class Watch(Request, kw_only=True):
-    """With neither `after` nor `after_seq`, the stream starts now. A list matches any of its values."""
+    """With neither `after` nor `after_seq`, it starts now. A list matches any of its values."""
 
     after: Annotated[Label, Meta(description="Resume after the event with this `id`.")] | None = None
     after_seq: Annotated[Seq, Meta(description="Start after this seq. 0 replays all.")] | None = None
@@ -54,3 +54,9 @@ class FeedEvent(Struct, kw_only=True):
     facts: Annotated[dict[str, Any] | None, Meta(description="Of an event about access, for overseers.")] = (
         None
     )
+
+
+class EventBatch(Struct, kw_only=True):
+    events: list[FeedEvent]
+    resume_after: Annotated[str, Meta(description="Send it as `after` to go on from here.")]
+    more: Annotated[bool, Meta(description="Whether further events may be waiting already.")]

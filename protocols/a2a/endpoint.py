@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ...schema.errors import MalformedRequest
+from ...store.feed.following import Feed
 from ..dispatch import Dispatcher
 from ..documents import as_list, as_object, parse
 from ..failures import problem_of
@@ -47,8 +48,8 @@ class _ParsedOnce(Request):
         return document
 
 
-def a2a_routes(dispatcher: Dispatcher) -> list[Route]:
-    rpc = JsonRpcDispatcher(MessageHandler(dispatcher), _ContextBuilder(), enable_v0_3_compat=True)
+def a2a_routes(dispatcher: Dispatcher, feed: Feed) -> list[Route]:
+    rpc = JsonRpcDispatcher(MessageHandler(dispatcher, feed), _ContextBuilder(), enable_v0_3_compat=True)
 
     async def endpoint(request: Request) -> Response:
         request = _ParsedOnce(request.scope, request.receive)

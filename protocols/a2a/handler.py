@@ -1,57 +1,66 @@
-"""Each message is answered by one message. No task is kept, so there is none to leak or to pile up."""
+"""A message is answered by one message, or by a stream of events. No task is kept, to leak or pile up."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Generator
+from contextlib import aclosing, contextmanager
 from typing import NoReturn
 from uuid import uuid4
 
 import msgspec
 from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers.request_handler import RequestHandler
-from a2a.types import ListTasksResponse, Message, Part, Role, SendMessageRequest
+from a2a.types import ListTasksResponse, Message, Role, SendMessageRequest
 from a2a.utils import errors
 from a2a.utils.proto_utils import validate_proto_required_fields
+from starlette.types import Scope
 
+from ...store.feed.following import Feed
 from ..dispatch import Dispatcher, caller_of
 from ..failures import problem_of
-from .actions import request_in, resolve
+from ..operations.events import watch
+from ..streams import follow
+from .actions import Arguments, request_in, resolve
+from .replies import Update, as_task, json_part
 
 SCOPE = "scope"
 CONTENTS = "finagent_memory.message_contents"
 
 
 class MessageHandler(RequestHandler):
-    def __init__(self, dispatcher: Dispatcher) -> None:
+    def __init__(self, dispatcher: Dispatcher, feed: Feed) -> None:
         self._dispatcher = dispatcher
+        self._feed = feed
 
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Message:
-        validate_proto_required_fields(params)
-        if params.message.task_id:
-            raise errors.TaskNotFoundError
-        scope = context.state[SCOPE]
-        try:
-            operation, arguments = resolve(request_in(scope[CONTENTS]), self._dispatcher.for_agents)
-            key = arguments.pop("idempotency_key", None)
-            reply = await self._dispatcher.call(
-                operation, caller_of(scope), arguments, protocol="a2a", idempotency_key=key
-            )
-            text = msgspec.json.encode(reply).decode()
-        except Exception as error:
-            problem = problem_of(error)
-            retryable = problem.status >= 500 or problem.status == 429
-            kind = errors.InternalError if retryable else errors.InvalidParamsError
-            raise kind(problem.detail, msgspec.to_builtins(problem)) from None
-        # Text, because a data part would turn every number into a double.
+        scope = _scope_of(params, context)
+        with _as_a2a_error():
+            return await self._answer(params, scope, request_in(scope[CONTENTS]))
+
+    async def on_message_send_stream(
+        self, params: SendMessageRequest, context: ServerCallContext
+    ) -> AsyncGenerator[Message | Update]:
+        scope = _scope_of(params, context)
+        with _as_a2a_error():
+            request = request_in(scope[CONTENTS])
+            if request.get("action") != watch.name:
+                yield await self._answer(params, scope, request)
+                return
+            del request["action"]
+            async with aclosing(follow(self._feed, scope, request)) as batches:
+                async for update in as_task(batches, params.message.context_id or str(uuid4())):
+                    yield update
+
+    async def _answer(self, params: SendMessageRequest, scope: Scope, request: Arguments) -> Message:
+        operation, arguments = resolve(request, self._dispatcher.for_agents)
+        key = arguments.pop("idempotency_key", None)
+        reply = await self._dispatcher.call(
+            operation, caller_of(scope), arguments, protocol="a2a", idempotency_key=key
+        )
         return Message(
             message_id=str(uuid4()),
             context_id=params.message.context_id or str(uuid4()),
             role=Role.ROLE_AGENT,
-            parts=[Part(text=text, media_type="application/json")],
+            parts=[json_part(reply)],
         )
-
-    async def on_message_send_stream(
-        self, params: SendMessageRequest, context: ServerCallContext
-    ) -> AsyncGenerator[Message]:
-        yield await self.on_message_send(params, context)
 
     async def on_list_tasks(self, params: object, context: ServerCallContext) -> ListTasksResponse:
         return ListTasksResponse()
@@ -76,3 +85,21 @@ class MessageHandler(RequestHandler):
     on_get_task_push_notification_config = _no_push
     on_list_task_push_notification_configs = _no_push
     on_delete_task_push_notification_config = _no_push
+
+
+def _scope_of(params: SendMessageRequest, context: ServerCallContext) -> Scope:
+    validate_proto_required_fields(params)
+    if params.message.task_id:
+        raise errors.TaskNotFoundError
+    return context.state[SCOPE]
+
+
+@contextmanager
+def _as_a2a_error() -> Generator[None]:
+    try:
+        yield
+    except Exception as error:
+        problem = problem_of(error)
+        retryable = problem.status >= 500 or problem.status == 429
+        kind = errors.InternalError if retryable else errors.InvalidParamsError
+        raise kind(problem.detail, msgspec.to_builtins(problem)) from None

@@ -5,71 +5,60 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from ...schema.basis import Read
-from ...schema.errors import InvalidInput, Unauthenticated
-from ...schema.feed import FeedEvent, Watch
+from ...schema.errors import Unauthenticated
+from ...schema.feed import EventBatch, Watch
 from .. import times
-from ..caller import Caller, Permission
+from ..caller import Caller
 from ..handles import Call
 from ..ledger import Ledger, Stale
 from .reader import FeedReader, Step
-from .schedule import Schedule
 
 if TYPE_CHECKING:
     from ..store import Store
 
 HEARTBEAT_SECONDS = 15.0
 _POLL_SECONDS = 0.25
-_GATHER_SECONDS = 0.02  # Under a flood of writes, a subscriber takes them in groups.
-
-
-class Delivery(NamedTuple):
-    """Some events; or none, as a sign of life at the start and after a silence."""
-
-    events: list[FeedEvent]
-    resume_after: str
+# Subscribers that have caught up share this many steps a second, so that they cannot crowd out the writers.
+_STEPS_PER_SECOND = 200
+_LONGEST_REST_SECONDS = 2.0
 
 
 class Feed:
     def __init__(self, store: "Store") -> None:
+        self.subscribers = 0
         self._store = store
-        self._schedule = Schedule(store.database)
         self._polled_at: WeakKeyDictionary[Ledger, float] = WeakKeyDictionary()
 
-    async def follow(
-        self, caller: Caller, request: Watch, expires_at: int = times.NEVER
-    ) -> AsyncGenerator[Delivery]:
-        """Ends only by raising. `expires_at` is for a credential that the store does not hold."""
-        caller.require(Permission.READ)
-        if request.after is not None and request.after_seq is not None:
-            raise InvalidInput("Give after or after_seq, not both.", field="after_seq")
-        call = Call(self._store, caller, "watch", Read(run_id=request.run_id))
-        step = await FeedReader.perform(call, partial(FeedReader.start, request=request))
-        resume_after, quiet_until = str(step.position), 0.0
-        while True:
-            if times.now() >= expires_at:
-                raise Unauthenticated("This token has expired. Resume the stream with a new one.")
-            # Midway through a release, the position would tell the time of an event that may be hidden.
-            if step.position.horizon.order == times.NEVER:
-                resume_after = str(step.position)
-            elif step.events:
-                resume_after = step.events[-1].id
-            if step.events or time.monotonic() >= quiet_until:
-                yield Delivery(step.events, resume_after)
-                quiet_until = time.monotonic() + HEARTBEAT_SECONDS
-            if not step.more:
-                due = times.NEVER if step.ledger.name != caller.tenant_id else step.due
-                await self._wait(caller.tenant_id, step, min(due, expires_at), quiet_until)
-            advance = partial(FeedReader.advance, request=request, last=step, schedule=self._schedule)
-            step = await FeedReader.perform(call, advance)
+    async def follow(self, caller: Caller, request: Watch, expires_at: int) -> AsyncGenerator[EventBatch]:
+        """Ends only by raising. The first batch is empty, as is one after a silence.
 
-    async def _wait(self, tenant_id: str, step: Step, due: int, quiet_until: float) -> None:
+        `expires_at` is for a credential that the store does not hold.
+        """
+        call = Call(self._store, caller, "watch", request)
+        step = await FeedReader.perform(call, partial(FeedReader.start, request=request))
+        quiet_until = 0.0
+        self.subscribers += 1
+        try:
+            while times.now() < expires_at:
+                if step.batch.events or time.monotonic() >= quiet_until:
+                    yield step.batch
+                    quiet_until = time.monotonic() + HEARTBEAT_SECONDS
+                if not step.batch.more:
+                    await self._wait(caller.tenant_id, step, expires_at, quiet_until)
+                step = await FeedReader.perform(call, partial(FeedReader.advance, request=request, last=step))
+        finally:
+            self.subscribers -= 1
+        raise Unauthenticated("This token has expired. Resume the stream with a new one.")
+
+    async def _wait(self, tenant_id: str, step: Step, expires_at: int, quiet_until: float) -> None:
         """Until there may be something to send, or the key may have been revoked."""
         ledger, tenant = step.ledger, await self._store.tenant(tenant_id)
-        await asyncio.sleep(_GATHER_SECONDS)
+        # In a run, time passes only by an event.
+        due = min(step.due, expires_at) if ledger is tenant.main else expires_at
+        await asyncio.sleep(min(self.subscribers / _STEPS_PER_SECOND, _LONGEST_REST_SECONDS))
         while (
             ledger.head.seq == step.position.seq
             and tenant.main.head.governed_at == step.governed_at
@@ -84,4 +73,5 @@ class Feed:
                     await tenant.sync([ledger])
             else:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(ledger.advanced.wait(), _POLL_SECONDS)
+                    async with asyncio.timeout(_POLL_SECONDS):
+                        await ledger.advanced.wait()

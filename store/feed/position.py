@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from ...schema.errors import InvalidInput
 from ..times import NEVER
 
-HASH_CHARS = 16
+_HASH_CHARS = 16
 _ID = re.compile(r"([0-9]{1,15})_([0-9a-f]{16})_(-?[0-9]{1,18})(?:_([0-9]{1,18}))?")
 
 
@@ -26,7 +26,7 @@ class Position(NamedTuple):
 
     def __str__(self) -> str:
         known_at, order = self.horizon
-        return f"{self.seq}_{self.hash[:HASH_CHARS]}_{known_at}" + ("" if order == NEVER else f"_{order}")
+        return f"{self.seq}_{self.hash[:_HASH_CHARS]}_{known_at}" + ("" if order == NEVER else f"_{order}")
 
     @classmethod
     def parse(cls, text: str) -> Self:

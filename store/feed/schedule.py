@@ -41,24 +41,23 @@ class _KnownTimes:
         return self._times[:cut]
 
 
-class Schedule:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._known: WeakKeyDictionary[Ledger, _KnownTimes] = WeakKeyDictionary()
+# An entry lasts as long as the process's knowledge of that ledger, which a diverged history ends.
+_known: WeakKeyDictionary[Ledger, _KnownTimes] = WeakKeyDictionary()
 
-    async def between(
-        self, layers: Sequence[tuple[Ledger, int]], after: Horizon, until: int, limit: int
-    ) -> tuple[list[Due], int]:
-        """The first events to become known in a span, and when the next one after that span does."""
-        found: list[Due] = []
-        following = NEVER
-        for depth, (ledger, cut) in enumerate(layers):
-            known = self._known.setdefault(ledger, _KnownTimes())
-            times = await known.upto(self._database, ledger.name, cut)
-            following = min(following, int(times.min(where=times > until, initial=NEVER)))
-            seqs = np.flatnonzero((times >= after.known_at) & (times <= until)) + 1
-            base = depth << _LAYER_SHIFT
-            seqs = seqs[(times[seqs - 1] > after.known_at) | (base + seqs > after.order)]
-            first: list[int] = seqs[np.argsort(times[seqs - 1], kind="stable")[:limit]].tolist()
-            found += (Due(Horizon(times.item(seq - 1), base + seq), ledger.name, seq) for seq in first)
-        return sorted(found)[:limit], following
+
+async def falling_due(
+    database: Database, layers: Sequence[tuple[Ledger, int]], after: Horizon, until: int, limit: int
+) -> tuple[list[Due], int]:
+    """The first events to become known in a span, and when the next one after that span does."""
+    found: list[Due] = []
+    following = NEVER
+    for depth, (ledger, cut) in enumerate(layers):
+        known = _known.setdefault(ledger, _KnownTimes())
+        times = await known.upto(database, ledger.name, cut)
+        following = min(following, int(times.min(where=times > until, initial=NEVER)))
+        seqs = np.flatnonzero((times >= after.known_at) & (times <= until)) + 1
+        base = depth << _LAYER_SHIFT
+        seqs = seqs[(times[seqs - 1] > after.known_at) | (base + seqs > after.order)]
+        first: list[int] = seqs[np.argsort(times[seqs - 1], kind="stable")[:limit]].tolist()
+        found += (Due(Horizon(times.item(seq - 1), base + seq), ledger.name, seq) for seq in first)
+    return sorted(found)[:limit], following

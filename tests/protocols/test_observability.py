@@ -3,10 +3,14 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import structlog
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from finagent_memory.schema.errors import Unavailable
 from tests.desk import Refused
+from tests.protocols.test_a2a import message_send
+from tests.protocols.test_mcp import rpc
 
 
 async def test_health_has_the_original_shape_and_needs_no_key(server):
@@ -74,6 +78,47 @@ async def test_metrics_are_for_overseers_of_the_first_tenant(desk, server):
     assert statuses == {"reviewer": 200, "agent": 403}
     assert (await desk.admin.http.get("/metrics")).status_code == 403
     assert (await server.client().get("/metrics")).status_code == 401
+
+
+async def test_a_key_revoked_on_one_replica_gets_no_metrics_or_tools_from_another(server, other_server):
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    async with other_server() as replica:
+        for method, path, body in (("GET", "/metrics", None), ("POST", "/mcp", listing)):
+            key = await server.root.call("create_key", pool_id="ops", agent_id="leaver", role="reviewer")
+            http = replica.client(key["secret"])
+            before = await http.request(method, path, json=body)
+            await server.root.call("revoke_key", key_id=key["key_id"])
+            after = await http.request(method, path, json=body)
+
+            assert (before.status_code, after.status_code) == (200, 401)
+
+
+async def test_metrics_are_served_while_the_database_is_down(server, monkeypatch):
+    async def down(*arguments, **options):
+        raise Unavailable("Down.")
+
+    await server.root.call("who_am_i")
+    monkeypatch.setattr(server.store.database, "read", down)
+
+    assert (await server.root.http.get("/v1/me")).status_code == 503
+    assert (await server.root.http.get("/metrics")).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/probes/crash", {"name": "x"}),
+        ("/mcp", rpc("tools/call", name="crash", arguments={"name": "x"})),
+        ("/a2a", message_send({"data": {"action": "crash", "name": "x"}})),
+    ],
+)
+async def test_a_failure_is_logged_under_the_id_that_its_caller_gets(extended, path, body):
+    with structlog.testing.capture_logs([structlog.contextvars.merge_contextvars]) as lines:
+        response = await extended.root.http.post(path, json=body)
+
+    (line,) = [line for line in lines if line["log_level"] == "error"]
+    assert line["request_id"] == response.headers["x-request-id"]
+    assert line["request_id"] in response.text
 
 
 @pytest.fixture

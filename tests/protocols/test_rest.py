@@ -12,13 +12,23 @@ async def test_storing_answers_201_and_a_duplicate_200(desk):
     assert again.json()["memory_id"] == first.json()["memory_id"]
 
 
-async def test_query_parameters_repeat_for_lists_and_are_absent_when_empty(desk):
+async def test_query_parameters_repeat_for_lists_and_a_blank_cursor_is_the_first_page(desk):
     for symbol in ("A", "B", "C"):
         await desk.alpha.store(f"About {symbol}", symbols=[symbol])
 
-    page = await desk.alpha.http.get("/v1/memories?symbols=A&symbols=C&kind=&limit=5&order=oldest")
+    page = await desk.alpha.http.get("/v1/memories?symbols=A&symbols=C&cursor=&limit=5&order=oldest")
 
     assert [memory["text"] for memory in page.json()["memories"]] == ["About A", "About C"]
+
+
+@pytest.mark.parametrize(
+    "name", ["as_of", "valid_at", "recorded_as_of", "as_of_seq", "run_id", "known_before"]
+)
+@pytest.mark.parametrize("equals", ["=", ""])
+async def test_a_blank_query_value_is_refused_by_name(server, name, equals):
+    response = await server.root.http.get(f"/v1/memories?{name}{equals}")
+
+    assert (response.status_code, response.json()["field"]) == (422, name)
 
 
 async def test_a_query_parameter_on_a_post_is_never_ignored(desk):
@@ -97,7 +107,7 @@ async def test_openapi_describes_every_route_and_the_replies_match_it(desk, serv
     await desk.alpha.store("Gold is up", payload={"a": 1})
 
     assert api["openapi"] == "3.1.0"
-    assert set(described) == {name for name, operation in server.operations.items() if operation.route}
+    assert set(described) == {"watch"} | {name for name, each in server.operations.items() if each.route}
     for name, arguments in [("search_memories", {"query": "gold"}), ("list_memories", {}), ("who_am_i", {})]:
         schema = described[name]["responses"]["200"]["content"]["application/json"]["schema"]
         validator = jsonschema.Draft202012Validator(schema | {"components": api["components"]})

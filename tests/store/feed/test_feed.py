@@ -125,13 +125,17 @@ async def test_an_embargoed_memory_comes_when_it_becomes_known(desk):
         opening, known_at = stream.last_id, datetime.now(UTC) + timedelta(seconds=1)
         await desk.alpha.store("Next century", known_at="2200-01-01")
         await desk.alpha.store("Embargoed", known_at=known_at.isoformat())
-        assert texts(await take(stream, 1)) == ["Embargoed"]
+        live = await take(stream, 1)
         assert datetime.now(UTC) >= known_at
+        await desk.alpha.store("Later")
+        live += await take(stream, 1)
     await end(desk)
 
+    assert texts(live) == ["Embargoed", "Later"]
+    assert await replay(desk, desk.alpha) == live
     seq, hash_, _ = opening.split("_")
     async with watch(desk.alpha, after=f"{seq}_{hash_}_{9 * 10**17}") as forged:
-        assert texts(await until(forged, "END")) == ["Embargoed"]
+        assert texts(await until(forged, "END")) == ["Embargoed", "Later"]
 
 
 async def test_a_run_gets_the_past_as_its_clock_passes_it(desk):
