@@ -9,6 +9,7 @@ from msgspec import Struct
 from ...schema.errors import InvalidInput
 from ...schema.fields import Label
 from ...schema.filters import Filters
+from ...schema.legacy import BatchArguments
 from ...schema.memories import NewMemory
 from ...schema.original import StoreArguments
 from ...store.caller import Caller
@@ -17,17 +18,9 @@ from ..documents import as_list, as_object, invalid, unwrapped
 from ..operation import Operation
 from .keyless import is_keyless
 from .records import finite, fitting
+from .tools import ORIGINAL_TOOLS
 
 Arguments = dict[str, Any]
-
-ORIGINAL_TOOLS = (
-    "store_memory",
-    "retrieve_memory",
-    "semantic_search",
-    "get_statistics",
-    "health_check",
-    "create_relationship",
-)
 
 _NO_DATA = {"query", "payload", "agent_id", "visibility", "on_duplicate", "event_data", "priority"}
 _ORIGINAL_LABELS = {"keywords", "summary", "event_type", "log_level", "session_id", "correlation_id"}
@@ -39,6 +32,8 @@ def adapted(operation: Operation, caller: Caller, arguments: Mapping[str, Any]) 
     keyless = is_keyless(caller)
     if operation.toolset == "legacy" or (keyless and operation.name in ORIGINAL_TOOLS):
         given: Arguments = finite(dict(arguments))
+        if operation.input is BatchArguments:
+            return _spread(given)
         if operation.writes:
             has_payload = "payload" in fields_of(operation.input)
             return for_storing(operation.input, caller, given) if has_payload else given
@@ -106,6 +101,14 @@ def just_after(end: object, field: str) -> str:
         return (datetime.fromisoformat(str(end)) + step).isoformat()
     except (ValueError, OverflowError):
         raise invalid(field, "must be a time, such as 2024-03-01T14:30:00Z") from None
+
+
+def _spread(batch: Arguments) -> Arguments:
+    """What a batch states beside its events holds for each of them."""
+    if (events := as_list(unwrapped(batch.get("events"), "["))) is None:
+        return batch
+    del batch["events"]
+    return {"events": [batch | (as_object(event) or {"content": event}) for event in events]}
 
 
 def _for_reading(kind: type[Struct], given: Arguments, *, ignore_unknown: bool) -> Arguments:

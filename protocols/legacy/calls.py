@@ -42,7 +42,7 @@ class Calls:
         if not caller.acts_for(author):
             author = caller.agent
         # A label only helps to find the record, so a bad one is no reason to lose it.
-        labels = {name: _usable(value) for name, value in fields.items()}
+        labels = {name: _usable(name, value) for name, value in fields.items()}
         arguments = {
             "text": text,
             "payload": record,
@@ -80,6 +80,7 @@ class Calls:
         return [result.memory.payload for result in found.results]
 
 
-def _usable(label: object) -> object:
-    several = as_list(label)
-    return fitting(label, Label) if several is None else [item for item in several if fitting(item, Label)]
+def _usable(name: str, label: object) -> object:
+    if name in ("keywords", "symbols"):
+        return [item for item in as_list(label) or () if fitting(item, Label)]
+    return fitting(label, Label)

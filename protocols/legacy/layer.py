@@ -14,7 +14,8 @@ from ..responses import json_response
 from . import alpha, risk, rpc
 from .calls import Calls, Record
 from .records import finite
-from .replies import ON_FIRST_PORT, failure
+from .replies import failure
+from .tools import ON_FIRST_PORT
 
 Handler = Callable[[Calls, Record], Awaitable[object]]
 

@@ -11,7 +11,8 @@ from starlette.types import Scope
 from ...store.health import Health
 from .. import about
 from ..responses import json_response
-from .arguments import ORIGINAL_TOOLS
+from ..rest import method_not_allowed
+from .tools import ORIGINAL_TOOLS
 
 _MCP_SERVER = {"service": "FinAgent-MCP-Server", "version": "2.0.0", "protocol": "MCP"}
 _SKILLS = {
@@ -52,6 +53,7 @@ def legacy_pages(check_health: Callable[[], Awaitable[Health]], mcp_port: int, a
     return [
         _PortRoute(mcp_port, "/", _mcp_root),
         _PortRoute(mcp_port, "/health", mcp_health),
+        _PortRoute(a2a_port, "/", _a2a_root),
         *(_PortRoute(a2a_port, f"/.well-known/{name}", _card) for name in ("agent.json", "agent-card.json")),
         Route("/a2a/health", a2a_health),
     ]
@@ -60,6 +62,11 @@ def legacy_pages(check_health: Callable[[], Awaitable[Health]], mcp_port: int, a
 async def _mcp_root(request: Request) -> Response:
     note = f"Served by {about.NAME} {about.VERSION}. POST JSON-RPC to /mcp."
     return json_response({**_MCP_SERVER, "note": note, "tools": ORIGINAL_TOOLS})
+
+
+async def _a2a_root(request: Request) -> Response:
+    """Callers know an A2A server by this very status."""
+    raise method_not_allowed(["POST"])
 
 
 async def _card(request: Request) -> Response:

@@ -42,6 +42,16 @@ def tool_for(operation: Operation) -> Tool:
     )
 
 
+def keyless_tool_for(operation: Operation) -> Tool:
+    """No key says who is calling, so the arguments must."""
+    tool = tool_for(operation)
+    fields = tool.input_schema["properties"]
+    if operation.writes and "agent_id" in fields:
+        fields["agent_id"]["description"] = "The agent whose memory it is."
+        fields.pop("visibility", None)
+    return tool
+
+
 def _deletes(operation: Operation) -> bool:
     return operation.route is not None and operation.route.method in ("PUT", "DELETE")
 

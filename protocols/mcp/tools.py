@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from mcp import MCPError
 from mcp_types import (
+    INTERNAL_ERROR,
     INVALID_PARAMS,
     CallToolRequestParams,
     CallToolResult,
@@ -17,9 +18,12 @@ from starlette.types import Scope
 
 from ..dispatch import Dispatcher, caller_of
 from ..documents import as_list, as_object, unwrapped
-from ..failures import problem_of
+from ..failures import masked, problem_of
+from ..legacy import tools as legacy
+from ..legacy.keyless import is_keyless
+from ..legacy.replies import failure
 from .context import ARGUMENTS, STRUCTURED_REPLY, Context, scope_of
-from .listing import tool_for
+from .listing import keyless_tool_for, tool_for
 
 
 class Tools:
@@ -32,7 +36,11 @@ class Tools:
         ]
 
     async def list(self, context: Context, params: PaginatedRequestParams | None) -> ListToolsResult:
-        caller = caller_of(scope_of(context))
+        scope = scope_of(context)
+        caller = caller_of(scope)
+        if is_keyless(caller):
+            listed = legacy.listed(scope, self._dispatcher.for_agents.values())
+            return ListToolsResult(tools=[keyless_tool_for(one) for one in listed if caller.may(one.needs)])
         return ListToolsResult(tools=[tool for needs, tool in self._listed if caller.may(needs)])
 
     async def call(self, context: Context, params: CallToolRequestParams) -> CallToolResult:
@@ -48,9 +56,15 @@ class Tools:
             reply = await self._dispatcher.call(
                 operation, caller, arguments, protocol="mcp", idempotency_key=key
             )
-            return _result(scope, reply)
+            return _result(scope, legacy.reply_to(scope, params.name, reply) if is_keyless(caller) else reply)
         except Exception as error:
-            return _result(scope, problem_of(error), is_error=True)
+            if not is_keyless(caller):
+                return _result(scope, problem_of(error), is_error=True)
+            refusal = masked(error)
+            reply = failure(refusal)
+            if operation.writes and refusal.status >= 500:  # These callers take any result to mean "stored".
+                raise MCPError(INTERNAL_ERROR, refusal.detail, reply) from None
+            return _result(scope, reply)
 
 
 def _parse_payloads(arguments: dict[str, Any]) -> None:

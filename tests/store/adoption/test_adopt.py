@@ -20,6 +20,7 @@ from finagent_memory.store.graph.connection import Connection
 from tests.command_line import invoke
 from tests.desk import Actor, Refused
 from tests.neo4j_server import PrivateNeo4j
+from tests.protocols.legacy.callers import OldCaller, texts
 from tests.store.adoption import old_graph
 from tests.store.adoption.old_graph import MEMORIES, cypher
 
@@ -235,6 +236,30 @@ async def test_users_own_nodes_and_edges_survive_all_that_happens_to_a_memory(ol
     assert await cypher(adopted.neo4j, theirs, id=old.id) == intact
     ((left,),) = await cypher(adopted.neo4j, "MATCH (m:Memory {memory_id: $id}) RETURN m {.*}", id=memory_id)
     assert "NVDA" not in str(left)
+
+
+async def test_a_node_that_comes_late_is_adopted_and_meets_the_tombstones(old, in_place):
+    admin = in_place.admin
+    rumour = await admin.store("Acme is being bought", visibility="tenant")
+    await admin.call("retract_memory", memory_id=rumour["memory_id"], reason="A rumour")
+    late = """UNWIND ['Acme is being bought', 'Acme raised its dividend'] AS text
+        CREATE (:Memory {memory_id: text, query: text, agent_id: 'news', timestamp: '2025-07-03T10:00:00'})"""
+    await cypher(old.neo4j, late)
+
+    assert (await adopt(admin.server.settings, "legacy")).adopted == 2
+    assert await admin.texts(agent_id=["news"]) == ["Acme raised its dividend"]
+    assert len(await admin.texts(agent_id=["news"], as_of="2025-07-04")) == 2
+
+
+async def test_a_keyless_caller_finds_and_links_what_was_adopted(old, in_place):
+    caller = OldCaller(in_place.admin.server)
+    ids = {"source_memory_id": old.id + "setup", "target_memory_id": old.id + "older"}
+
+    found = await caller.tool("retrieve_memory", search_query="pairs", limit=1)
+    linked = await caller.tool("create_relationship", **ids, relationship_type="RELATED_TO")
+
+    assert texts(found["retrieved_memories"]) == [MEMORIES["setup"][0]]
+    assert linked["message"] == "Relationship created."
 
 
 async def test_a_forgotten_memory_is_not_adopted_again(old, in_place):

@@ -1,0 +1,43 @@
+"""The original service had two MCP servers. A keyless caller meets the one whose port it calls."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from starlette.types import Scope
+
+from .. import about, operations
+from ..operation import Operation
+
+ON_FIRST_PORT = "finagent_memory.on_first_port"
+
+_ON_BOTH_PORTS = ("health_check", "create_relationship")
+ORIGINAL_TOOLS = ("store_memory", "retrieve_memory", "semantic_search", "get_statistics", *_ON_BOTH_PORTS)
+
+
+def listed(scope: Scope, offered: Iterable[Operation]) -> list[Operation]:
+    """The tools that this port had, and the desk's own."""
+
+    def is_listed(operation: Operation) -> bool:
+        if not operation.handler.__module__.startswith(operations.__name__):
+            return operation.toolset == "core"
+        if scope[ON_FIRST_PORT]:
+            return operation.toolset == "legacy" or operation.name in _ON_BOTH_PORTS
+        return operation.name in ORIGINAL_TOOLS
+
+    return list(filter(is_listed, offered))
+
+
+def reply_to(scope: Scope, name: str, reply: object) -> object:
+    """The first port signed its replies, and reported health in a shape of its own."""
+    if not scope[ON_FIRST_PORT] or not isinstance(reply, msgspec.Struct):
+        return reply
+    fields: dict[str, Any] = msgspec.to_builtins(reply) | {"architecture": about.NAME}
+    if name == "health_check":
+        report = {
+            "timestamp": fields["timestamp"],
+            "overall_status": fields["status"],
+            "components": {"database": fields["database_health"], **fields["interface_health"]},
+        }
+        fields |= {"status": "success", "health_report": report}
+    return fields
