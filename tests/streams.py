@@ -3,7 +3,6 @@
 import asyncio
 
 from finagent_memory.client import AsyncMemoryClient
-from finagent_memory.client.feed import AsyncEventStream
 
 PATIENCE = 60
 
@@ -11,7 +10,7 @@ PATIENCE = 60
 def watch(actor, *, retries=0, **query):
     """For `async with`."""
     client = AsyncMemoryClient(actor.server.url, actor.secret, retries=retries, http=actor.server.client())
-    return AsyncEventStream(client, **query)
+    return client.watch(**query)
 
 
 async def take(stream, count):

@@ -31,10 +31,8 @@ def watch(limit: int | None, as_json: bool, **query: Any) -> None:
 
     It shows what the key may read, and reconnects by itself without missing any.
     """
-    from ...client.feed import EventStream
-
     client = connect()
-    with EventStream(client, **given(query)) as events, suppress(KeyboardInterrupt):
+    with client.watch(**given(query)) as events, suppress(KeyboardInterrupt):
         client.retries = _RETRIES
         try:
             for count, event in enumerate(events, start=1):
