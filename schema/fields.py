@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from . import limits
 
-NOT_BLANK = r"\S"
+NOT_BLANK = r"[^\s\u200b-\u200f\u2060\ufeff]"
 PRINTABLE = r"^[^\x00-\x20\x7f]([^\x00-\x1f\x7f]*[^\x00-\x20\x7f])?(?!\n)$"
 
 Role = Literal["agent", "ingester", "coordinator", "reviewer", "admin"]

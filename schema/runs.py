@@ -24,7 +24,7 @@ class Runs(Struct):
 
 
 class CreateRun(Request, kw_only=True):
-    name: Label
+    name: Annotated[Label, Meta(description="Required, but for a fork: its parent's name.")] | None = None
     clock: Annotated[Time, Meta(description="Required, but for a fork: its parent's clock.")] | None = None
     as_of_seq: Annotated[Seq, Meta(description="Pin the real data here. Default: now.")] | None = None
     fork_from: (

@@ -9,8 +9,18 @@ from ..schema.errors import Conflict, Forbidden, NotFound
 from ..schema.filters import Filters
 from ..schema.trust import Change, ReasonedChange, Withdraw
 from . import events
+from .conflicts import same_text
 from .draft import Draft, new_id
-from .events import Content, Disputed, MemoryStored, TombstoneLifted, Verified, Withdrawal, decode_content
+from .events import (
+    Content,
+    Disputed,
+    Held,
+    MemoryStored,
+    TombstoneLifted,
+    Verified,
+    Withdrawal,
+    decode_content,
+)
 from .filtering import matching
 from .gate import WITHDRAWALS, is_protected, refuse_if_barred
 from .graph.ledgers import Fetched
@@ -84,7 +94,7 @@ def keeps_text(old: Content, new: Content) -> bool:
     return normalise(old.text) == normalise(new.text)
 
 
-def withdraw(
+async def withdraw(
     target: Target,
     cause: Withdrawal,
     reason: str | None,
@@ -102,6 +112,23 @@ def withdraw(
         if barred is not None and row.space not in reached:
             reached.add(row.space)
             draft.note(tombstone_for(draft.access, row.memory_id, barred, cause), new_id(), row.space, at)
+    if barred is not None:
+        await _withdraw_restatements(target, barred)
+
+
+async def _withdraw_restatements(target: Target, barred: Content) -> None:
+    """What is already stored but becomes known later would have been refused, had it come in order."""
+    draft, ever = target.draft, target.then.ever
+    rows = [
+        row
+        for row in same_text(ever, home_spaces(target.row.author), barred.text, after=target.known_at)
+        if not ever.at(row.known_at).state(row).is_withdrawn
+        and (draft.caller.is_person or (may_change(draft, row) and not ever.state(row).vouched))
+    ]
+    for row, event in zip(rows, await target.fetch(*rows) if rows else (), strict=True):
+        markers = barring(ever.at(row.known_at), draft.access, home_spaces(row.author), content_in(event))
+        if marker := next((marker for marker in markers if marker.lifted_at is None), None):
+            draft.note(WITHDRAWALS[marker.facts.cause](), row.memory_id, row.space, row.known_at)
 
 
 def dispute_descendants(target: Target) -> None:
@@ -122,7 +149,7 @@ async def retract(draft: Draft, request: Withdraw) -> None:
             target.note(Disputed(), request.reason, row)
         return
     (event,) = await target.fetch()
-    withdraw(target, "retracted", request.reason, await _text_to_bar(target, event))
+    await withdraw(target, "retracted", request.reason, await _text_to_bar(target, event))
     if request.cascade:
         dispute_descendants(target)
 
@@ -172,12 +199,17 @@ async def verify(draft: Draft, request: Change) -> None:
         if row.lineage and row.lineage.corrects:
             replacements[row.lineage.corrects] = row.memory_id
     old = content_in((await target.fetch(replaced.row))[0])
-    withdraw(replaced, "corrected", request.reason, None if keeps_text(old, content) else old, replacements)
+    barred = None if keeps_text(old, content) else old
+    await withdraw(replaced, "corrected", request.reason, barred, replacements)
+    if any(
+        isinstance(facts := seen.header.facts, Held) and facts.cascade for seen in then.changes(target.row)
+    ):
+        dispute_descendants(replaced)
 
 
 async def reject(draft: Draft, request: Withdraw) -> None:
     target, event = await _for_verdict(draft, request)
-    withdraw(target, "rejected", request.reason, await _text_to_bar(target, event))
+    await withdraw(target, "rejected", request.reason, await _text_to_bar(target, event))
     if request.cascade:
         dispute_descendants(target)
 

@@ -2,11 +2,11 @@
 
 import base64
 import binascii
-from typing import Any
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ..schema.basis import Basis, StatedBasis
 from ..schema.errors import BeyondClock, HistoryDiverged, InvalidInput
@@ -21,7 +21,7 @@ class Position(Struct, array_like=True):
     """What a cursor holds: the first page's basis, and the sort key of the last item shown."""
 
     basis: StatedBasis
-    after: list[int | float | str]
+    after: list[Annotated[int, Meta(gt=-(2**63), le=2**63 - 1)] | float | str]
 
 
 def write_cursor(basis: Basis | None, after: list[Any]) -> str:

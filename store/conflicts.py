@@ -4,8 +4,9 @@ import numpy as np
 
 from .parts import Row
 from .scan import Sample
-from .search.projection import DATED, Column
-from .traits import Traits
+from .search.columns import Ints
+from .search.projection import DATED, Column, Projection
+from .traits import Traits, wording_and_claim
 from .view import View
 
 _REPORTED = 3
@@ -45,6 +46,21 @@ def same_wording(
     ]
     served = [row for row, state in zip(rivals, view.states(rivals), strict=True) if state.is_served]
     return sorted(served, key=lambda row: row.when, reverse=True)[:_REPORTED]
+
+
+def same_text(view: View, spaces: tuple[str, ...], text: str, *, after: int) -> list[Row]:
+    """The memories known after a time that may have this text, in any case of letters."""
+    wording, claim = wording_and_claim(text)
+
+    def alike(projection: Projection) -> Ints:
+        if wording:
+            return projection.wordings.rows(wording)
+        return np.flatnonzero(projection.table.column(Column.CLAIM) == claim)
+
+    found = view.sample(spaces, alike)
+    return found.rows(
+        np.flatnonzero(found.present & (found[Column.CLAIM] == claim) & (found[Column.KNOWN_AT] > after))
+    )
 
 
 def _other_claims(alike: Sample, traits: Traits, valid_from: int | None, has_fact: bool) -> list[Row]:

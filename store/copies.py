@@ -58,7 +58,7 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
     if not is_held:
         barred = None if replacements[target.row.memory_id].generated else old
         ids = {old_id: candidate.memory_id for old_id, candidate in replacements.items()}
-        withdraw(target, "corrected", request.reason, barred, ids)
+        await withdraw(target, "corrected", request.reason, barred, ids)
         if request.cascade:
             dispute_descendants(target)
     admitted: dict[str, Admitted] = {}
@@ -66,9 +66,8 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
         candidate = replacements[row.memory_id]
         admitted[row.memory_id] = admit(draft, candidate, "keep")
         if is_held:
-            draft.note(
-                Held(other=row.memory_id), candidate.memory_id, row.space, target.known_at, request.reason
-            )
+            held = Held(other=row.memory_id, cascade=request.cascade)
+            draft.note(held, candidate.memory_id, row.space, target.known_at, request.reason)
         _follow_later_withdrawal(target, row, candidate, (Corrected,))
     return admitted[target.row.memory_id]
 

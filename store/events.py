@@ -60,7 +60,8 @@ class StatusChange(Facts, kw_only=True):
     other: str | None = None  # The replacement of a corrected memory, or the cause of a cascade.
 
 
-class Held(StatusChange, tag="memory.held"): ...
+class Held(StatusChange, tag="memory.held", kw_only=True):
+    cascade: bool = False  # Of a correction: its verdict will also dispute what cited the old memory.
 
 
 class Verified(StatusChange, tag="memory.verified"): ...

@@ -38,15 +38,24 @@ def family(view: View, row: Row) -> list[Row]:
 
 def track_record(view: View, memory_id: str) -> TrackRecord:
     """A withdrawn decision still counts, or an agent could clean its record by retracting its losses."""
-    values = sorted(
-        settled[-1][1].value
+    latest = [
+        (*settled[-1], child)
         for child in view.children(memory_id)
         if child.lineage and memory_id in child.lineage.derived_from and (settled := view.settlements(child))
-    )
-    if not values:
+    ]
+    if not latest:
         return TrackRecord()
+    latest.sort(key=lambda outcome: outcome[0].when)
+    values = sorted({_first_form(view, decision): result.value for _, result, decision in latest}.values())
     wins, losses = sum(value > 0 for value in values), sum(value < 0 for value in values)
     return TrackRecord(len(values), wins, losses, sum(values) / len(values))
+
+
+def _first_form(view: View, row: Row) -> Row:
+    """A decision, its copies and its corrections are one trade."""
+    while row.lineage and (earlier := view.find(row.lineage.copy_of or row.lineage.corrects)):
+        row = earlier
+    return row
 
 
 def track_signal(view: View, row: Row) -> float:

@@ -1,15 +1,19 @@
 """Copying a run's memories into the real data. They become known now, so no backtest sees them early."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..schema import limits
 from ..schema.basis import StatedBasis
-from ..schema.errors import Duplicate, InvalidInput, NotFound, ServiceError
+from ..schema.errors import Conflict, Duplicate, InvalidInput, NotFound, ServiceError
 from ..schema.runs import Promote
 from .basis import resolve
 from .copies import copy_of
 from .draft import Draft
-from .gate import Admitted, admit
+from .events import Disputed
+from .gate import Admitted, Candidate, admit
+from .lineage import family
 from .parts import Row
 from .scope import bind, visible_run
 from .snapshot import Snapshot
@@ -39,16 +43,30 @@ async def promote(draft: Draft, request: Promote) -> list[Admitted]:
         candidate = copy_of(row, state, event, draft.now)
         candidate.author = row.author if caller.acts_for(row.author) else caller.agent
         candidate.space = space_of(candidate.author, request.visibility or visibility_of(row.space))
-        candidate.promoted_from = row.memory_id
-        sources = (
-            source if real.find(source) else _promoted(real, source) for source in candidate.derived_from
-        )
-        candidate.derived_from = tuple(filter(None, sources))
         try:
+            _carry_lineage(candidate, row, run, real)
             admitted.append(admit(draft, candidate, request.on_duplicate))
         except ServiceError as error:
             raise type(error)(f"Memory {row.memory_id}: {error.detail}", context=error.context) from None
+        if state.status == "disputed" and not admitted[-1].duplicate:
+            draft.note(Disputed(), candidate.memory_id, candidate.space, candidate.known_at)
     return admitted
+
+
+def _carry_lineage(candidate: Candidate, row: Row, run: View, real: View) -> None:
+    """Tie it to real memories, so that corrections and forgetting reach it once the run is gone."""
+
+    def counterparts(ids: Iterable[str | None]) -> list[str]:
+        found = (one if real.find(one) else _promoted(real, one) for one in ids if one)
+        return list(dict.fromkeys(filter(None, found)))
+
+    candidate.promoted_from = row.memory_id
+    candidate.generated = bool(row.lineage and row.lineage.generated)
+    made_from = row.lineage.corrects if row.lineage and candidate.generated else None
+    candidate.derived_from = tuple(counterparts((*candidate.derived_from, made_from)))
+    candidate.copy_of = next(iter(counterparts(member.memory_id for member in family(run, row))), None)
+    if (original := real.find(candidate.copy_of)) and (state := real.state(original)).is_withdrawn:
+        raise Conflict(f"It is a copy of a memory that has since been {state.status}.")
 
 
 def _chosen(run: View, request: Promote) -> list[Row]:

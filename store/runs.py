@@ -95,8 +95,9 @@ async def discard_unused(tenant: Tenant) -> None:
 async def _start(draft: Draft, request: CreateRun) -> RunCreated:
     tenant, head = draft.scope.tenant, draft.batch.base.seq
     clock = draft.time(request.clock, "clock")
-    if clock is None:
-        raise InvalidInput("clock is required, unless the run is a fork.", field="clock")
+    if clock is None or request.name is None:
+        missing = "clock" if clock is None else "name"
+        raise InvalidInput(f"{missing} is required, unless the run is a fork.", field=missing)
     if (request.as_of_seq or 0) > head:
         raise InvalidInput(f"as_of_seq is beyond {head}, where the ledger ends.", field="as_of_seq")
     entries = await own_ledger(tenant, None, "entries")
@@ -130,7 +131,7 @@ async def _fork(draft: Draft, request: CreateRun, parent_id: str) -> RunCreated:
             if cut := (await clock_of(ledger)).last_seq_within(clock, upto):
                 inherits.append((run_id, cut))
     return RunCreated(
-        name=request.name,
+        name=request.name or parent.facts.name,
         clock=clock,
         as_of_seq=parent.facts.as_of_seq,
         entry_seq=parent.facts.entry_seq,

@@ -3,15 +3,21 @@
 from collections.abc import Iterable, Mapping
 from functools import partial
 
+import msgspec
+
+from ..schema.errors import ServiceError
+from ..schema.ledger import Verify
 from . import chain
 from .access import Access
 from .chain import Head
 from .events import ACCESS_SHELF, Forgotten, Record, RunDeleted
 from .graph import ledgers
 from .graph.connection import Database
+from .graph.head import settled_head
 from .ledger import Ledger, Stale
 from .shelves import Budget
 from .tasks import SharedWork
+from .verification import Verifier
 
 
 class Tenant:
@@ -29,7 +35,17 @@ class Tenant:
     async def open(cls, tenant_id: str, database: Database, budget: Budget) -> "Tenant":
         tenant = cls(tenant_id, database, budget)
         tenant.main = await tenant._open(tenant_id)
-        tenant.access = await tenant.main.shelf(ACCESS_SHELF, Access, pinned=True)
+        try:
+            tenant.access = await tenant.main.shelf(ACCESS_SHELF, Access, pinned=True)
+        except (LookupError, TypeError, ValueError, msgspec.MsgspecError):
+            # No key can be checked now, so the caller could not ask for the verification itself.
+            if fault := (await Verifier(database, tenant_id).verify(set(), Verify())).first_bad:
+                raise ServiceError(
+                    f"This tenant's ledger was damaged in Neo4j at event {fault.seq}. {fault.problem}"
+                    " Restore a backup.",
+                    context={"seq": fault.seq},
+                ) from None
+            raise
         return tenant
 
     async def ledger(self, name: str) -> Ledger:
@@ -68,7 +84,7 @@ class Tenant:
             ledger.drop()
 
     async def _open(self, name: str) -> Ledger:
-        head = (await ledgers.heads(self.database, [name]))[name]
+        head = await settled_head(self.database, name)
         ledger = self._ledgers[name] = Ledger(name, head, self.database, self.budget, self._observe)
         return ledger
 

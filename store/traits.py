@@ -24,8 +24,11 @@ def stable_hash(data: bytes) -> int:
 
 
 def traits_of(space: str, author: Agent, kind: Kind, content: Content) -> Traits:
-    fingerprint = stable_hash(_canonical((space, author, kind, content)))
-    # These two never order anything, so Python's faster, per-process hash will do.
-    if parted := wording_and_figures(content.text):
-        return Traits(fingerprint, hash(parted[0]) or 1, hash(parted[1]))
-    return Traits(fingerprint, 0, hash(content.text.casefold()))
+    return Traits(stable_hash(_canonical((space, author, kind, content))), *wording_and_claim(content.text))
+
+
+def wording_and_claim(text: str) -> tuple[int, int]:
+    """These never order anything, so Python's faster, per-process hash will do."""
+    if parted := wording_and_figures(text):
+        return hash(parted[0]) or 1, hash(parted[1])
+    return 0, hash(text.casefold())

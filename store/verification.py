@@ -8,6 +8,7 @@ from .chain import Head
 from .events import Forgotten, Record, decode_header
 from .graph import ledgers
 from .graph.connection import Database
+from .graph.head import settled_head
 from .graph.ledgers import RECORDS_PER_PAGE
 from .graph.nodes import Properties, properties_of, record_of
 
@@ -29,7 +30,7 @@ class Verifier:
     async def verify(self, run_ids: set[str], kept: Verify) -> Verification:
         names = {self._tenant_id: "memories", chain.entries_ledger(self._tenant_id): "entries"}
         names |= {chain.run_ledger(self._tenant_id, run_id): run_id for run_id in sorted(run_ids)}
-        heads = await ledgers.heads(self._database, list(names))
+        heads = {name: await settled_head(self._database, name) for name in names}
         fault = None
         for ledger, shown_as in names.items():
             try:
@@ -83,6 +84,8 @@ class Verifier:
         if record.content is not None:
             if chain.digest(record.salt or "", record.content) != header.digest:
                 raise _Broken(header.seq, "The content does not match its digest.")
+            if record.erased_by is not None:
+                raise _Broken(header.seq, "The content is marked as forgotten, and is still there.")
         elif header.digest and (header.ledger, header.seq) not in await self._erased_by(record.erased_by):
             raise _Broken(header.seq, "The content is gone, and no event says that it was forgotten.")
 

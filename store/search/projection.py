@@ -90,6 +90,7 @@ class Projection:
         self.change_targets: list[str] = []
 
         self.tombstones: dict[str, list[Header]] = {}
+        self.tombstones_of: dict[str, list[str]] = {}  # From a memory's id to their ids.
         self.lifts: dict[str, list[Header]] = {}
         self.normalisers: set[int] = set()
         self._bytes = _EMPTY_BYTES
@@ -123,6 +124,7 @@ class Projection:
                 self._bytes += 4 * len(event.content)
             case TombstoneLeft():
                 self.tombstones.setdefault(facts.text, []).append(header)
+                self.tombstones_of.setdefault(facts.memory_id, []).append(header.subject)
                 self.normalisers.add(facts.normaliser)
             case TombstoneLifted():
                 self.lifts.setdefault(header.subject, []).append(header)

@@ -116,7 +116,7 @@ class Model:
 
     def reject(self, memory, at):
         self._check(memory, "admin", at)
-        self._withdraw(memory, at, "rejected", bar=self._bars(memory, at))
+        self._withdraw(memory, at, "rejected", bar=self._bars(memory, at), by_person=True)
 
     def verify(self, memory, at):
         self._check(memory, "admin", at)
@@ -126,7 +126,7 @@ class Model:
             replacements = {copy.corrects: copy for copy in self._copies(memory, at)}
             for copy in replacements.values():
                 copy.events.append((at, "verified", None))
-            self._withdraw(old, at, "corrected", replacements, bar=old.text != memory.text)
+            self._withdraw(old, at, "corrected", replacements, bar=old.text != memory.text, by_person=True)
             return
         if (
             old
@@ -264,10 +264,16 @@ class Model:
         old = memory.corrects
         return not (old and not old.forgotten and old.status(at) not in WITHDRAWN and old.text == memory.text)
 
-    def _withdraw(self, memory, at, cause, replacements=None, *, bar):
+    def _withdraw(self, memory, at, cause, replacements=None, *, bar, by_person=False):
         for copy in self._family(memory, NEVER):
             when = max(at, copy.known_at)
             if copy.status(when) not in WITHDRAWN:
                 copy.events.append((when, cause, (replacements or {}).get(copy)))
                 if bar:
                     self.tombstones.append((when, cause, copy.space, memory.text, memory.fact))
+        for later in self.visible(memory.author, NEVER) if bar else ():
+            may = by_person or (later.author == memory.author and not later.vouched(NEVER))
+            if later.text == memory.text and later.known_at > at and may:
+                causes = [cause for since, cause, _ in self._barring(later) if since <= later.known_at]
+                if causes and later.status(later.known_at) not in WITHDRAWN:
+                    later.events.append((later.known_at, causes[0], None))

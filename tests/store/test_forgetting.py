@@ -1,5 +1,6 @@
 """Erasure."""
 
+from finagent_memory.store import forgetting
 from tests.refusals import refusal
 
 
@@ -75,3 +76,60 @@ async def test_a_filter_forgets_every_status_and_an_empty_one_is_refused(desk):
     assert len((await desk.admin.call("forget_memories", session_id="user"))["forgotten"]) == 2
     assert await desk.alpha.texts(as_of="2991-01-01", status=["active", "retracted"]) == ["Another's"]
     assert (await refusal(desk.alpha.store("Wrong"))).code == "tombstoned"
+
+
+async def test_a_copy_that_a_run_makes_during_a_forget_goes_too(desk, graph, monkeypatch):
+    memory = await desk.alpha.store("Zanzibar")
+    run = await desk.admin.call("create_run", name="r", clock="2990-01-01")
+    in_run = await desk.key("alpha", "alpha", run_id=run["run_id"])
+    plan_everything, copies = forgetting._everything, []
+
+    async def with_a_rival(draft):
+        everything = await plan_everything(draft)
+        if not copies:
+            copies.append(await in_run.call("share_memory", memory_id=memory["memory_id"]))
+        return everything
+
+    monkeypatch.setattr(forgetting, "_everything", with_a_rival)
+    reply = await desk.admin.call("forget_memory", memory_id=memory["memory_id"])
+
+    assert reply["forgotten"] == [memory["memory_id"], copies[0]["memory_id"]]
+    assert await holders(graph, desk, "Zanzibar") == 0
+    assert (await desk.admin.call("verify_ledger"))["ok"]
+
+
+async def test_reasons_for_lifting_or_reviewing_go_with_the_memory(desk, graph):
+    target = {"memory_id": (await desk.alpha.store("Zanzibar"))["memory_id"]}
+    held = await desk.alpha.call("correct_memory", **target, text="Pemba", reason="Not Zanzibar", review=True)
+    await desk.reviewer.call("verify_memory", memory_id=held["memory_id"], reason="Zanzibar is wrong")
+    (tombstone,) = (await desk.alpha.call("list_tombstones"))["tombstones"]
+    await desk.reviewer.call(
+        "lift_tombstone", tombstone_id=tombstone["tombstone_id"], reason="Zanzibar may do"
+    )
+    assert await holders(graph, desk, "Zanzibar") == 5
+
+    await desk.admin.call("forget_memory", **target)
+
+    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await desk.alpha.texts() == ["Pemba"]
+
+
+async def test_a_filter_also_forgets_what_runs_wrote(desk):
+    run = await desk.admin.call("create_run", name="r", clock="2990-01-01")
+    in_run = await desk.key("alpha", "alpha", run_id=run["run_id"])
+    for text in ("Goes", "Stays"):
+        await in_run.store(text, payload={"client": text})
+
+    await desk.admin.call("forget_memories", payload={"client": "Goes"})
+
+    assert await in_run.texts() == ["Stays"]
+
+
+async def test_forgetting_a_source_spares_a_relabelled_memory_that_only_cites_it(desk):
+    source = await desk.alpha.store("Source")
+    citing = await desk.alpha.store("Own words", derived_from=[source["memory_id"]])
+    await desk.alpha.call("correct_memory", memory_id=citing["memory_id"], symbols=["X"], reason="Label")
+
+    await desk.admin.call("forget_memory", memory_id=source["memory_id"])
+
+    assert await desk.alpha.texts() == ["Own words"]

@@ -85,6 +85,12 @@ async def test_a_basis_from_another_history_is_refused(desk):
         assert (await refusal(desk.alpha.texts(basis=basis | lost))).code == "history_diverged"
 
 
+async def discard(graph, desk):
+    """A damaged tenant would fail the tests that read the whole database."""
+    for match in ("(n:LedgerEvent {ledger: $ledger}) WHERE n.seq > 0", "(n:LedgerHead {ledger: $ledger})"):
+        await graph(f"MATCH {match} DETACH DELETE n", ledger=desk.tenant_id)
+
+
 TAMPERING = {
     "content": "SET e.content = replace(e.content, 'Second', 'Forged')",
     "readable text": "SET e.content_text = 'Forged'",
@@ -93,6 +99,7 @@ TAMPERING = {
     "header": "SET e.header = replace(e.header, '\"note\"', '\"lesson\"')",
     "garbage": "SET e.header = 7",
     "erasure": "REMOVE e.content SET e.erased_by = 1",
+    "shield from erasure": "SET e.erased_by = 1",
     "removal": "DETACH DELETE e",
     "reordering": """MATCH (f:LedgerEvent {ledger: $ledger, seq: $seq + 1})
         SET e.seq = -1 SET f.seq = $seq SET e.seq = $seq + 1""",
@@ -108,11 +115,17 @@ async def test_verify_names_the_first_event_changed_behind_its_back(desk, graph,
     await graph(statement, ledger=desk.tenant_id, seq=seq)
 
     verdict = await desk.admin.call("verify_ledger")
-    await graph(
-        "MATCH (e:LedgerEvent {ledger: $ledger}) WHERE e.seq > 0 DETACH DELETE e", ledger=desk.tenant_id
-    )
-    await graph("MATCH (h:LedgerHead {ledger: $ledger}) DELETE h", ledger=desk.tenant_id)
+    await discard(graph, desk)
     assert (verdict["ok"], verdict["first_bad"]["seq"]) == (False, seq)
+
+
+async def test_damage_to_the_keys_is_named_although_no_key_can_be_checked(desk, graph):
+    await graph("MATCH (e:LedgerEvent {ledger: $ledger, seq: 5}) SET e.header = 'x'", ledger=desk.tenant_id)
+    (await desk.server.store.tenant(desk.tenant_id)).drop()
+
+    refused = await refusal(desk.admin.call("verify_ledger"))
+    await discard(graph, desk)
+    assert refused.context == {"seq": 5}
 
 
 async def test_a_kept_head_shows_a_chain_that_was_cut_short(desk, graph):

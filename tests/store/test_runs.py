@@ -288,3 +288,40 @@ async def test_a_track_record_moves_a_score_by_a_bounded_amount_and_less_when_sh
         await settled(desk, "Bought", value, lesson)
 
     assert 0 < after_one < await shift() < 0.5
+
+
+async def test_promoted_copies_stay_tied_to_each_other_and_to_real_originals(desk):
+    real = await desk.admin.store("Real", pool_id="alpha", agent_id="alpha", known_at="2019-01-01")
+    backtest = await Backtest.start(desk)
+    for memory in (real, await backtest.alpha.store("Learned")):
+        await backtest.alpha.call("share_memory", memory_id=memory["memory_id"])
+    promoted = (await backtest.call("promote_run"))["memories"]
+    await backtest.call("delete_run")
+    assert sorted(await desk.alpha_peer.texts()) == ["Learned", "Real"]
+
+    (private,) = [memory for memory in promoted if memory["visibility"] == "private"]
+    await desk.reviewer.call("reject_memory", memory_id=private["memory_id"], reason="Wrong")
+    await desk.admin.call("forget_memory", memory_id=real["memory_id"])
+
+    assert await desk.alpha_peer.texts() == []
+
+
+async def test_a_dispute_is_promoted_with_its_memory(desk):
+    backtest = await Backtest.start(desk)
+    memory = await backtest.alpha.store("Doubtful")
+    await backtest.alpha.call("dispute_memory", memory_id=memory["memory_id"], reason="One sample")
+
+    assert [memory["status"] for memory in (await backtest.call("promote_run"))["memories"]] == ["disputed"]
+
+
+async def test_a_decision_counts_once_with_its_copies_and_corrections(desk):
+    source = await desk.alpha.store("Signal")
+    decision = await desk.alpha.store("Buy", kind="decision", derived_from=[source["memory_id"]])
+    target = {"memory_id": decision["memory_id"]}
+    copy = await desk.alpha.call("share_memory", **target)
+    correction = await desk.alpha.call("correct_memory", **target, text="Buy 100", reason="Size")
+    for value, form in enumerate((decision, copy, correction), 1):
+        await desk.alpha.call("record_outcome", memory_id=form["memory_id"], value=value)
+
+    record = (await desk.alpha.call("get_memory", memory_id=source["memory_id"]))["track_record"]
+    assert record == {"decisions": 1, "wins": 1, "losses": 0, "mean_value": 3}

@@ -335,3 +335,25 @@ async def test_receipts_past_their_retention_are_dropped(desk, graph):
     await desk.server.store.receipts.sweep()
 
     assert [r["request"] for r in (await desk.admin.call("list_receipts"))["receipts"]] == [{"query": "new"}]
+
+
+async def test_a_held_correction_cascades_once_it_is_verified(desk):
+    wrong = await desk.alpha.store("EPS is 2")
+    trade = await desk.alpha.store("So buy", derived_from=[wrong["memory_id"]])
+    held = await change(desk.alpha, "correct", wrong, text="EPS is 3", cascade=True, review=True)
+    assert await status(desk.alpha, trade) == "active"
+
+    await change(desk.reviewer, "verify", held)
+
+    assert (await status(desk.alpha, trade), await status(desk.alpha, held)) == ("disputed", "verified")
+
+
+async def test_a_withdrawal_reaches_a_restatement_that_is_stored_but_not_yet_known(desk):
+    fields = {"visibility": "tenant"}
+    await desk.ingester.store("RUMOUR: a bid at 40", known_at="2020-03-01", **fields)
+    await desk.ingester.store("Rumour: a bid at 45", known_at="2020-03-01", **fields)
+    first = await desk.ingester.store("Rumour: a bid at 40", known_at="2020-01-01", **fields)
+
+    await change(desk.admin, "reject", first, known_at="2020-02-01")
+
+    assert await desk.alpha.texts() == ["Rumour: a bid at 45"]
