@@ -1,0 +1,181 @@
+"""Calling every operation in the table. A new one joins in by the names of its required fields."""
+
+import asyncio
+import base64
+from dataclasses import dataclass
+from typing import get_args
+
+import msgspec
+
+from finagent_memory.protocols.operations import built_in_operations
+from finagent_memory.protocols.operations.legacy_writes import STREAM
+from finagent_memory.schema import limits
+from finagent_memory.schema.fields import Kind
+from finagent_memory.store.caller import Caller
+from tests.desk import Refused
+
+TOPIC = "Copper outlook"
+# Everyone uses the same names, so that only scope keeps their data apart.
+NAMES = {"fact_key": "copper/outlook", "session_id": "research", "path": "notes/copper.txt"}
+
+_OPERATIONS = built_in_operations().values()
+_AGENT = Caller("any", "any", "any", "agent")
+READS = [each for each in _OPERATIONS if _AGENT.may(each.needs) and not each.writes]
+WRITES = [each for each in _OPERATIONS if _AGENT.may(each.needs) and each.writes]
+PRIVILEGED = [each for each in _OPERATIONS if not _AGENT.may(each.needs)]
+
+# These take away what other writes need.
+_LAST = ("correct_memory", "retract_memory", "clear_session", "delete_file")
+# What may differ between two equal reads: the ledger's position, the time, and the count of reads.
+_VOLATILE = ("basis", "timestamp", "request_id", "resume_after", "more")
+_VOLATILE_WITHIN = ("lookup_count", "id")
+
+
+@dataclass
+class Planted:
+    """The ids of what `plant` wrote."""
+
+    marker: str
+    source: str
+    decision: str
+    private: str
+    tombstone: str
+
+
+def fields_of(operation):
+    return {field.encode_name: field for field in msgspec.structs.fields(operation.input)}
+
+
+def with_field(operations, *names):
+    return [operation for operation in operations if not fields_of(operation).keys().isdisjoint(names)]
+
+
+def arguments_for(operation, planted, marker=""):
+    """A valid request about what was planted. A write carries the marker."""
+    text = f"{TOPIC} {marker} by {operation.name}"
+    required = NAMES | {
+        "query": text if operation.writes else TOPIC,
+        "search_query": TOPIC,
+        "memory_id": planted.decision,
+        "source_memory_id": planted.decision,
+        "target_memory_id": planted.private,
+        "tombstone_id": planted.tombstone,
+        "run_id": "no-such-run",
+        "text": text,
+        "content": text,
+        "reason": text,
+        "memories": [{"text": text, "derived_from": [planted.decision]}],
+        "events": [{"content": text}],
+        "event_data": {"note": text},
+        "event_type": marker,
+        "source_type": marker,
+        "process_name": marker,
+        "role": "user",
+        "value": -1,
+    }
+    optional = {
+        "watch": {"after_seq": 0, "kind": list(get_args(Kind))},
+        "share_memory": {"memory_id": planted.private},
+        "retract_memory": {"memory_id": planted.source},
+        "correct_memory": {"text": text},
+        "expire_memories": {"kind": ["observation"]},
+        "keep_from_session": {"text": text},
+        "put_file": {"body": text.encode()},
+        "update_session": {"system_prompt": text},
+    }
+    fields = fields_of(operation)
+    needed = [name for name, field in fields.items() if field.required]
+    assert required.keys() >= set(needed), (
+        f"The walk cannot call {operation.name}. In arguments_for, in tests/protocols/walk.py, add a value"
+        f" for {', '.join(sorted(set(needed) - required.keys()))} to `required`."
+    )
+    everything = {name: limits.PAGE_SIZE for name in ("limit", "top_k") if name in fields}
+    return {name: required[name] for name in needed} | everything | optional.get(operation.name, {})
+
+
+async def plant(actor, marker, visibility, *, citing=None):
+    """Leave a marker wherever a read can find one. What it writes rests on `citing`, and links to it."""
+
+    async def store(what, **fields):
+        fields = {"visibility": visibility, "event_type": marker, "source": STREAM} | fields
+        return (await actor.store(f"{TOPIC} {marker} {what}", **fields))["memory_id"]
+
+    cited = [citing.decision] if citing else []
+    source, private, wrong = await asyncio.gather(
+        store("source", kind="observation", fact_key=NAMES["fact_key"]),
+        store("hunch", visibility="private"),
+        store("error"),
+    )
+    decision = await store("decision", kind="decision", derived_from=[source, *cited])
+    text, session = f"{TOPIC} {marker}", {"session_id": NAMES["session_id"]}
+    await asyncio.gather(
+        store("sequel", derived_from=[decision]),
+        *(
+            actor.call("link_memories", source_memory_id=decision, target_memory_id=other)
+            for other in (source, *cited)
+        ),
+        actor.call("record_outcome", memory_id=decision, value=1, lesson=text),
+        actor.call("dispute_memory", memory_id=decision, reason=text),
+        actor.call("retract_memory", memory_id=wrong, reason=text),
+        actor.call("add_message", **session, role="user", content=text),
+        actor.call("add_fetched", **session, source_type=marker, content=text),
+        actor.call("put_file", path=NAMES["path"], body=text.encode(), content_type=f"text/{marker}"),
+        actor.call("log_process", process_name=marker, data=text),
+    )
+    (tombstone,) = (await actor.call("list_tombstones", memory_id=wrong))["tombstones"]
+    return Planted(marker, source, decision, private, tombstone["tombstone_id"])
+
+
+async def write_everything(actor, planted, marker, *, but=()):
+    """Make every write that an agent may, on what was planted."""
+    for operation in sorted(WRITES, key=lambda each: each.name in _LAST):
+        if operation.name not in but:
+            reply = await attempt(actor, operation, arguments_for(operation, planted, marker))
+            assert not is_refusal(reply), (
+                f"{operation.name} was refused: {reply['detail']} In arguments_for, in"
+                " tests/protocols/walk.py, add what it needs to `optional`."
+            )
+
+
+async def call_each(actor, planted, operations=READS, **more):
+    """Each operation's reply or refusal, by name. It gets those of `more` that are among its fields."""
+
+    def call(operation):
+        taken = {name: value for name, value in more.items() if name in fields_of(operation)}
+        return attempt(actor, operation, arguments_for(operation, planted, "probe") | taken)
+
+    replies = await asyncio.gather(*map(call, operations))
+    return {operation.name: reply for operation, reply in zip(operations, replies, strict=True)}
+
+
+async def attempt(actor, operation, arguments):
+    try:
+        reply = await actor.call(operation.name, **arguments)
+        while reply.get("more"):
+            following = arguments | {"after_seq": None, "after": reply["resume_after"]}
+            page = await actor.call(operation.name, **following)
+            reply = page | {"events": reply["events"] + page["events"]}
+    except Refused as refusal:
+        assert refusal.status < 500, f"{operation.name} failed: {refusal}"
+        reply = refusal.problem
+    if isinstance(reply.get("body"), str):
+        reply["body"] = base64.b64decode(reply["body"])
+    return _steady({name: value for name, value in reply.items() if name not in _VOLATILE})
+
+
+def is_refusal(reply):
+    return "code" in reply and "detail" in reply
+
+
+def showing(replies, marker):
+    return {name for name, reply in replies.items() if marker in str(reply)}
+
+
+def differing(replies, others):
+    return {name for name in replies if replies[name] != others[name]}
+
+
+def _steady(value):
+    if isinstance(value, dict):
+        return {name: _steady(item) for name, item in value.items() if name not in _VOLATILE_WITHIN}
+    return [_steady(item) for item in value] if isinstance(value, list) else value
