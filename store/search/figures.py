@@ -2,6 +2,9 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
+
+from msgspec import Struct
 
 from ..normalise import fold
 from .text import plain_number
@@ -32,6 +35,12 @@ _TRAILING = "\"')]},;:!?."
 _LONGEST_FIGURE = 40
 
 
+class _Token(Struct, gc=False):
+    word: str
+    figure: str  # Its canonical value, or empty.
+    stand_in: str
+
+
 def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
     """The text without its figures, and those figures; None without a figure or two other content words.
 
@@ -39,22 +48,38 @@ def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
     """
     if not _DIGIT.search(text):
         return None
-    written = fold(text).replace(" %", "%").replace("=", " = ").split()
-    tokens = [token if token.isalpha() else token.lstrip(_LEADING).rstrip(_TRAILING) for token in written]
-    wording = tokens.copy()
-    figures: list[str] = []
-    for place, token in enumerate(tokens):
-        figure = None if token.isalpha() or len(token) > _LONGEST_FIGURE else _figure(token)
-        if figure and not (token.isdigit() and _is_name(tokens, place)):
-            value, wording[place] = figure
-            in_brackets = f"({token})" in written[place]  # in accounts, a negative figure
-            figures.append(f"({value})" if in_brackets else value)
-    if not figures or sum(word not in STOP_WORDS and word[:1] not in "#=" for word in wording) < 2:
+    chunks = text.replace(" %", "%").replace("=", " = ").split()
+    read = _cached_tokens if max(map(len, chunks)) <= _LONGEST_FIGURE else _tokens
+    tokens = [token for chunk in chunks for token in read(chunk)]
+    words = [token.word for token in tokens]
+    places = [
+        place
+        for place, token in enumerate(tokens)
+        if token.figure and not (token.word.isdigit() and _is_name(words, place))
+    ]
+    if not places:
         return None
-    return " ".join(filter(None, wording)), tuple(figures)
+    for place in places:
+        words[place] = tokens[place].stand_in
+    content = (word for word in words if word not in STOP_WORDS and word[:1] not in "#=")
+    if len(list(islice(content, 2))) < 2:
+        return None
+    return " ".join(filter(None, words)), tuple([tokens[place].figure for place in places])
 
 
-@lru_cache(maxsize=4096)
+def _tokens(chunk: str) -> list[_Token]:
+    tokens: list[_Token] = []
+    for written in fold(chunk).split():
+        word = written.lstrip(_LEADING).rstrip(_TRAILING)
+        value, stand_in = (len(word) <= _LONGEST_FIGURE and _figure(word)) or ("", "")
+        in_brackets = value and f"({word})" in written  # in accounts, a negative figure
+        tokens.append(_Token(word, f"({value})" if in_brackets else value, stand_in))
+    return tokens
+
+
+_cached_tokens = lru_cache(maxsize=1 << 15)(_tokens)
+
+
 def _figure(token: str) -> tuple[str, str] | None:
     """A figure's canonical value, and what stands for it in the wording."""
     match = _FIGURE.fullmatch(token)
