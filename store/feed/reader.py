@@ -2,7 +2,7 @@
 
 An event is sent once it is both written and known. So a step first lets time pass over what the position
 has already gone by, and then takes the next events of the ledger. Time is taken from those events, not from
-the wall, so that a replay has the order of the live stream.
+the wall, so that ids and order do not depend on when a subscriber reads.
 """
 
 from collections.abc import Awaitable, Callable
