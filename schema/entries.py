@@ -6,10 +6,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from .basis import Read
-from .fields import Name, Reason, Request
+from .fields import Name, Reason, Request, Time
 from .memories import ActingFor
 
 Whose = Annotated[Name, Meta(description="Leave out. Coordinators and overseers name whose it is.")]
+HappenedAt = Annotated[Time, Meta(description="When it happened, if not now. Only a label.")]
 
 
 class EntryWrite(Request, kw_only=True):

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from . import limits
 from .basis import Basis
-from .entries import EntryRead, EntryWrite, ForgetEntries
+from .entries import EntryRead, EntryWrite, ForgetEntries, HappenedAt
 from .fields import Id, Kind, Label, Labels, Request, Source, Text, Visibility
 from .search import QueryText
 
@@ -24,6 +24,7 @@ class AddMessage(EntryWrite, kw_only=True):
     role: Speaker
     content: SessionText
     metadata: Annotated[dict[str, Any], Meta(description="Such as model and tools_used.")] | None = None
+    timestamp: HappenedAt | None = None
 
 
 class AddFetched(EntryWrite, kw_only=True):
@@ -32,9 +33,10 @@ class AddFetched(EntryWrite, kw_only=True):
     content: SessionText
     url: Source | None = None
     extracted_data: dict[str, Any] | None = None
+    timestamp: HappenedAt | None = None
 
 
-class SessionSettings(Request, kw_only=True, frozen=True):
+class SessionSettings(Request, kw_only=True):
     """What is left out stays as it is: at first, as the server is set."""
 
     context_manager_mode: Annotated[ContextMode, Meta(description="Only mem0 compresses.")] | None = None
@@ -98,6 +100,7 @@ class Message(Struct, kw_only=True):
     role: Speaker
     content: str
     timestamp: datetime
+    known_at: datetime
     metadata: dict[str, Any]
     compressed: bool
 
@@ -107,6 +110,7 @@ class FetchedItem(Struct, kw_only=True):
     source_type: str
     content: str
     timestamp: datetime
+    known_at: datetime
     url: str | None
     extracted_data: dict[str, Any] | None
     compressed: bool
@@ -129,16 +133,25 @@ class Session(Struct, kw_only=True):
     basis: Basis
 
 
+class SettingsInForce(Struct, kw_only=True):
+    context_manager_mode: ContextMode
+    token_limit: int
+    target_ratio: float
+    max_chars: int
+    idle_seconds: int
+
+
 class SessionStats(Struct, kw_only=True):
     session_id: str
     mode: Any
+    current_url: Any
     message_count: int
     fetched_context_counts: dict[str, int]
     total_fetched_items: int
     token_count: Annotated[int, Meta(description="Of the prompt and all that is not compressed.")]
     compressed_tokens: int
     compressions: int
-    settings: SessionSettings
+    settings: SettingsInForce
     created_at: datetime
     last_updated: datetime
     expires_at: datetime | None

@@ -7,20 +7,24 @@ import msgspec
 from msgspec import Meta, Struct
 
 from .basis import Basis, Read
-from .entries import EntryWrite, ForgetEntries
-from .fields import Cursor, Ids, Label, Labels, Limit, Names, Time
+from .entries import EntryWrite, ForgetEntries, HappenedAt
+from .fields import Cursor, Id, Ids, Label, Labels, Limit, Names, Time
 
 RunLabels = Annotated[Labels, Meta(description="Only traces whose metadata has one of these as run_id.")]
+RunOrLabel = Annotated[Id, Meta(description="A run to read in; any other value is a metadata_run_id.")]
 KnownAfter = Annotated[Time, Meta(description="Logged at or after this time.")]
 KnownBefore = Annotated[Time, Meta(description="Logged before this time.")]
 Layout = Literal["traces", "mindx"]
+
+# JSON allows these in a string, but some readers end a line at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 class LogProcess(EntryWrite, kw_only=True):
     process_name: Annotated[Label, Meta(description="Such as bdi_planning.")]
     data: Annotated[Any, Meta(description="Any JSON: the state or the decision.")] = None
     metadata: Annotated[dict[str, Any], Meta(description="Its run_id is a label to list by.")] | None = None
-    timestamp: Annotated[Time, Meta(description="When it happened, if not now. Only a label.")] | None = None
+    timestamp: HappenedAt | None = None
 
 
 class LoggedTrace(Struct, kw_only=True):
@@ -40,6 +44,7 @@ class Trace(LoggedTrace, kw_only=True):
 class TraceQuery(Read, kw_only=True):
     """`as_of_seq` counts the ledger of entries, not that of memories."""
 
+    run_id: RunOrLabel | None = None
     agent_id: Names | None = None
     pool_id: Names | None = None
     process_name: Labels | None = None
@@ -80,13 +85,12 @@ class ForgetTraces(ForgetEntries, kw_only=True):
 
 
 def json_line(trace: Trace, layout: Layout = "traces") -> bytes:
-    if layout == "traces":
-        return msgspec.json.encode(trace) + b"\n"
-    line = {
+    mindx = {
         "timestamp_utc": trace.timestamp,
         "process_name": trace.process_name,
         "metadata": trace.metadata,
         "process_data": trace.data,
         "memory_id": trace.trace_id,
     }
-    return msgspec.json.encode(line) + b"\n"
+    line = msgspec.json.encode(trace if layout == "traces" else mindx).decode()
+    return f"{line.translate(_LINE_BREAKS)}\n".encode()

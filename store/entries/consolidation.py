@@ -5,6 +5,8 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from ...schema import limits
 from ...schema.consolidation import Answer, AskMemory, Citation, Consolidate, Consolidated
 from ...schema.errors import InvalidInput, Tombstoned, Unavailable
@@ -14,11 +16,12 @@ from ...schema.traces import TraceQuery
 from .. import times
 from ..chain import sha256
 from ..draft import Draft
-from ..events import encode
-from ..gate import Admitted, admit
+from ..events import decode_content, encode
+from ..gate import Admitted, Candidate, admit
 from ..intake import candidate_of, content_of, stored
 from ..reader import Reader
 from ..rendering import visible
+from ..tombstones import fact_digest
 from ..writing import WriteHandle
 from . import llm, patterns, prose
 from .log import are_stored, as_source
@@ -118,13 +121,31 @@ class Consolidator(WriteHandle):
                 candidate.derived_from += tuple(map(as_source, trace_ids))
                 candidate.generated = True
                 try:
-                    admitted.append(admit(draft, candidate, "merge"))
+                    admitted.append(
+                        await _learnt_before(draft, candidate) or admit(draft, candidate, "merge")
+                    )
                 except Tombstoned:
                     barred += 1
             return admitted, barred
 
         (admitted, barred), done = await self._commit(plan, tuple[list[Admitted], int])
         return Consolidated(await self._answer(done, lambda snapshot: stored(snapshot, admitted)), barred)
+
+
+async def _learnt_before(draft: Draft, candidate: Candidate) -> Admitted | None:
+    """A second version in the same words would need its own review, and bring back the first if retracted."""
+    now = draft.at(draft.now)
+    versions = now.versions((candidate.space,), fact_digest(draft.access, candidate.content.fact_key) or "")
+    rows = versions.rows(np.flatnonzero(versions.present))
+    standing = [
+        row
+        for row, state in zip(rows, now.states(rows), strict=True)
+        if state.is_served or state.status == "pending"
+    ]
+    for row, event in zip(standing, await (await draft.snapshot()).memories(standing), strict=True):
+        if decode_content(event.content or "").text == candidate.content.text:
+            return Admitted(row.memory_id, duplicate=True)
+    return None
 
 
 def _lesson(pattern: Pattern, owner: Agent, request: Consolidate) -> NewMemory:

@@ -28,7 +28,7 @@ _USUAL_VALUES = 3
 
 @dataclass(kw_only=True)
 class Pattern:
-    name: str  # A later lesson of the same name supersedes this one.
+    name: str  # A later lesson of this name, in other words, supersedes this one.
     text: str
     summary: str
     occurrences: int

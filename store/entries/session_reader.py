@@ -20,8 +20,8 @@ from ...schema.sessions import (
     Message,
     Session,
     SessionContext,
-    SessionSettings,
     SessionStats,
+    SettingsInForce,
 )
 from ..search.context import count_tokens
 from ..snapshot import ReadHandle
@@ -64,7 +64,8 @@ class SessionReader(ReadHandle):
             common: dict[str, Any] = {
                 "entry_id": item.subject,
                 "content": step.content,
-                "timestamp": to_datetime(item.known_at),
+                "timestamp": to_datetime(item.known_at if step.timestamp is None else step.timestamp),
+                "known_at": to_datetime(item.known_at),
                 "compressed": item not in live,
             }
             if isinstance(step, Said):
@@ -98,13 +99,14 @@ class SessionReader(ReadHandle):
         return SessionStats(
             session_id=request.session_id,
             mode=metadata["mode"],
+            current_url=metadata.get("current_url"),
             message_count=len(steps) - pages.total(),
             fetched_context_counts={"web_search": 0, "js_scraping": 0, **pages},
             total_fetched_items=pages.total(),
             token_count=state.tokens,
             compressed_tokens=sum(item.outline.tokens for done in state.compressions for item in done.items),
             compressions=len(state.compressions),
-            settings=SessionSettings(**msgspec.structs.asdict(state.rules)),
+            settings=SettingsInForce(**msgspec.structs.asdict(state.rules)),
             created_at=to_datetime(state.created_at),
             last_updated=to_datetime(state.updated_at),
             expires_at=None if state.expires_at == NEVER else to_datetime(state.expires_at),

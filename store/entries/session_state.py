@@ -52,6 +52,7 @@ class Said(Step, tag="message", kw_only=True):
     role: Speaker
     content: str
     metadata: dict[str, Any] = {}
+    timestamp: int | None = None
 
 
 class Found(Step, tag="fetched", kw_only=True):
@@ -59,6 +60,7 @@ class Found(Step, tag="fetched", kw_only=True):
     content: str
     url: str | None = None
     extracted_data: dict[str, Any] | None = None
+    timestamp: int | None = None
 
 
 class Updated(Step, tag="update", kw_only=True):

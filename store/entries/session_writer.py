@@ -1,5 +1,6 @@
 """Every write to a session. None of them reads it, so their cost does not grow with its length."""
 
+import asyncio
 from dataclasses import replace
 from typing import ClassVar
 
@@ -22,7 +23,7 @@ from ..draft import Draft, new_id
 from ..gate import Admitted, admit
 from ..intake import candidate_of, content_of, spaces_for
 from ..store import Store
-from ..times import to_datetime
+from ..times import parse_optional, to_datetime
 from ..writer import Writer
 from ..writing import WriteHandle
 from . import compression
@@ -44,6 +45,9 @@ from .session_state import (
 
 SessionWrite = AddMessage | AddFetched | UpdateSession | ClearSession | ClearFetched
 
+# Looking for something to summarise reads the whole session, so a burst of writes shares one look.
+_SECONDS_BETWEEN_LOOKS = 0.5
+
 log = structlog.get_logger()
 
 
@@ -54,7 +58,11 @@ class SessionWriter(WriteHandle):
 
     async def add_message(self, request: AddMessage) -> Written:
         said = Said(
-            rules=self._rules, role=request.role, content=request.content, metadata=request.metadata or {}
+            rules=self._rules,
+            role=request.role,
+            content=request.content,
+            metadata=request.metadata or {},
+            timestamp=parse_optional(request.timestamp, "timestamp", self._store.timezone),
         )
         return await self._add(request, said)
 
@@ -65,6 +73,7 @@ class SessionWriter(WriteHandle):
             content=request.content,
             url=request.url,
             extracted_data=request.extracted_data,
+            timestamp=parse_optional(request.timestamp, "timestamp", self._store.timezone),
         )
         return await self._add(request, found)
 
@@ -109,6 +118,7 @@ class SessionWriter(WriteHandle):
         """Until a summary is stored, and if it never is, readers get the extracted chunks."""
         try:
             while await self._summarise_one(session) or self._summarising[job]:
+                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
                 self._summarising[job] = False
         except ServiceError as error:
             log.info("summary_abandoned", cause=error.code)

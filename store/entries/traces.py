@@ -4,15 +4,16 @@ import heapq
 import re
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...schema import limits
-from ...schema.errors import TooLarge
+from ...schema.errors import NotFound, TooLarge
 from ...schema.fields import PRINTABLE, Agent
 from ...schema.traces import (
     ExportTraces,
@@ -33,10 +34,13 @@ from ..caller import Caller
 from ..draft import Draft, new_id
 from ..events import ENTRY_SHELF, Header
 from ..graph import ledgers
+from ..handles import Call
 from ..snapshot import ReadHandle
 from ..spaces import owner_of
 from ..writing import WriteHandle
 from .log import Entry, Layered, Log, contents, count_within, facts_of, logs_of, shelf_of, space_on, write
+
+T = TypeVar("T")
 
 TRACES = "traces"
 _FETCHED_AT_ONCE = 200
@@ -109,6 +113,17 @@ class TraceWriter(WriteHandle):
 class TraceReader(ReadHandle):
     book = "entries"
 
+    @classmethod
+    async def perform(cls, call: Call, work: Callable[[Self], Awaitable[T]]) -> T:
+        """A `run_id` that is none of the caller's runs is a label, as it is in a trace's metadata."""
+        try:
+            return await super().perform(call, work)
+        except NotFound:
+            request = call.request
+            if not isinstance(request, TraceQuery) or request.run_id is None or request.run_seq is not None:
+                raise
+            return await super().perform(replace(call, request=structs.replace(request, run_id=None)), work)
+
     async def page(self, request: ListTraces) -> TracePage:
         after: Position | None = cursor_key(request.cursor, Position)
         matching = await self._matching(request, newest_first=request.order == "newest", after=after)
@@ -137,6 +152,10 @@ class TraceReader(ReadHandle):
         self, request: TraceQuery, *, newest_first: bool, after: Position | None = None
     ) -> Iterator[tuple[Position, Entry[Digests]]]:
         snapshot = self._snapshot
+        if request.run_id is not None and request.run_id != self.basis.run_id:
+            request = structs.replace(
+                request, metadata_run_id=[request.run_id, *(request.metadata_run_id or ())]
+            )
         selection = Selection(snapshot.scope.tenant.access, request, snapshot.store.timezone)
         walks = [
             _walk(layered, selection, snapshot.as_of, newest_first, after)
