@@ -17,24 +17,35 @@ from ..schema.errors import (
     Unavailable,
 )
 from .clients import AsyncMemoryClient, MemoryClient
+from .context_manager import ContextManager
+from .directories import SyncReport
 from .errors import UnexpectedReply, Unreachable
+from .feed import AsyncEventStream, EventStream
+from .outbox import Delivery, OutboxFailed, Queued
 from .runs import AsyncRunHandle, RunHandle
 
 __all__ = [
+    "AsyncEventStream",
     "AsyncMemoryClient",
     "AsyncRunHandle",
     "BeyondClock",
     "Conflict",
+    "ContextManager",
+    "Delivery",
     "Duplicate",
+    "EventStream",
     "Forbidden",
     "HistoryDiverged",
     "IdempotencyConflict",
     "InvalidInput",
     "MemoryClient",
     "NotFound",
+    "OutboxFailed",
     "Overloaded",
+    "Queued",
     "RunHandle",
     "ServiceError",
+    "SyncReport",
     "Tombstoned",
     "TooLarge",
     "Unauthenticated",

@@ -160,3 +160,64 @@ class ReceiptQuery(Paging, total=False):
     on: date | str | None
     shown_after: When | None
     shown_before: When | None
+
+
+class Whose(TypedDict, total=False):
+    agent_id: str | None
+    pool_id: str | None
+
+
+class EntryWriting(Whose, Idempotent, total=False):
+    pass
+
+
+class EntryReading(Whose, AtBasis, total=False):
+    pass
+
+
+class EntryForgetting(Idempotent, total=False):
+    pool_id: Required[str]
+    agent_id: Required[str]
+    reason: str | None
+    cascade: bool | None
+    dry_run: bool | None
+
+
+class SessionLimits(TypedDict, total=False):
+    context_manager_mode: Literal["unified", "mem0"] | None
+    token_limit: int | None
+    target_ratio: float | None
+    max_chars: int | None
+    idle_seconds: int | None
+
+
+class Keeping(EntryWriting, total=False):
+    entry_id: str | None
+    kind: Kind | None
+    visibility: Visibility | None
+    symbols: OneOrMany[str] | None
+    keywords: OneOrMany[str] | None
+
+
+class FileListing(EntryReading, Paging, total=False):
+    prefix: str | None
+
+
+class TraceFilters(TypedDict, total=False):
+    process_name: OneOrMany[str] | None
+    metadata_run_id: OneOrMany[str] | None
+    known_after: When | None
+    known_before: When | None
+
+
+class TraceQuery(TraceFilters, AtBasis, total=False):
+    agent_id: OneOrMany[str] | None
+    pool_id: OneOrMany[str] | None
+
+
+class TraceListing(TraceQuery, Paging, total=False):
+    order: Literal["newest", "oldest"] | None
+
+
+class TraceForgetting(TraceFilters, EntryForgetting, total=False):
+    trace_id: OneOrMany[str] | None

@@ -1,11 +1,14 @@
 """One source for both clients: an operation describes its call, and the client that it is on sends it."""
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import update_wrapper
+from functools import update_wrapper, wraps
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+
+from ..schema.errors import ServiceError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,7 +21,7 @@ class Call(Generic[T]):
 
     `fields` go in the query string of a GET or DELETE, or beside raw `content`; otherwise they are the
     JSON body. One named `idempotency_key` goes in its header. `reply` is a type that msgspec can decode,
-    or `bytes`, or `httpx.Response`.
+    or `bytes`, or `httpx.Response`. One that `can_wait` may be kept in an outbox.
     """
 
     method: str
@@ -28,6 +31,8 @@ class Call(Generic[T]):
     content: bytes | None = None
     headers: Mapping[str, str] = field(default_factory=dict[str, str])
     steps: tuple[Callable[[Any], Any], ...] = ()
+    can_wait: bool = False
+    retries: int | None = None  # By default, the client's.
 
     def then(self, step: Callable[[T], U]) -> "Call[U]":
         """The same call, with its reply passed through `step`."""
@@ -46,6 +51,45 @@ class Pages(Generic[T]):
         if page.next_cursor is None:
             return None
         return replace(self.call, fields={**self.call.fields, "cursor": page.next_cursor})
+
+
+# Work of several calls, written once for both clients. It yields each call, and gets its reply or its error.
+Script = Generator[Call[Any], Any, T]
+
+
+def reply_to(call: Call[T]) -> Script[T]:
+    """For `yield from`, which keeps the reply's type."""
+    return (yield call)
+
+
+def play(script: Script[T], send: Callable[[Call[Any]], Any]) -> T:
+    call, result = _resume(script, None)
+    while call:
+        try:
+            outcome = send(call)
+        except ServiceError as error:
+            outcome = error
+        call, result = _resume(script, outcome)
+    return result
+
+
+async def play_async(script: Script[T], send: Callable[[Call[Any]], Awaitable[Any]]) -> T:
+    """Between its calls a script works on the disk, so it runs off the event loop."""
+    call, result = await asyncio.to_thread(_resume, script, None)
+    while call:
+        try:
+            outcome = await send(call)
+        except ServiceError as error:
+            outcome = error
+        call, result = await asyncio.to_thread(_resume, script, outcome)
+    return result
+
+
+def _resume(script: Script[Any], outcome: object) -> tuple[Call[Any] | None, Any]:
+    try:
+        return script.throw(outcome) if isinstance(outcome, ServiceError) else script.send(outcome), None
+    except StopIteration as end:
+        return None, end.value
 
 
 class Blocking(ABC):
@@ -96,6 +140,16 @@ class operation(Generic[P, T]):
     def __get__(self, sender: Blocking | Awaiting | None, owner: type[Any], /) -> Any:
         method = self._awaiting if issubclass(owner, Awaiting) else self._blocking
         return self if sender is None else MethodType(method, sender)
+
+
+def write(describe: Callable[Concatenate[Any, P], Call[T]]) -> operation[P, T]:
+    """An operation that still makes sense when it is delivered late, and so may wait in an outbox."""
+
+    @wraps(describe)
+    def waiting(sender: Any, /, *args: P.args, **kwargs: P.kwargs) -> Call[T]:
+        return replace(describe(sender, *args, **kwargs), can_wait=True)
+
+    return operation(waiting)
 
 
 class listing(Generic[P, T]):

@@ -1,17 +1,24 @@
 """The two clients. All that they can do is declared once, in `operations`."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, Unpack
 
 from .arguments import When
-from .calls import Call, operation
+from .calls import Call, operation, play, play_async
 from .connection import AsyncConnection, SyncConnection
+from .directories import SyncReport
+from .feed import AsyncEventStream, EventStream, WatchQuery
 from .operations.access import AccessOperations
 from .operations.audit import AuditOperations
+from .operations.consolidation import ConsolidationOperations
 from .operations.memories import MemoryOperations
 from .operations.runs import RunOperations
 from .operations.search import SearchOperations
+from .operations.sessions import SessionOperations
+from .operations.traces import TraceOperations
 from .operations.trust import TrustOperations
+from .operations.workspace import WorkspaceOperations
 from .runs import OpeningRun, RunHandle
 
 
@@ -22,6 +29,10 @@ class Operations(
     RunOperations,
     AccessOperations,
     AuditOperations,
+    SessionOperations,
+    WorkspaceOperations,
+    TraceOperations,
+    ConsolidationOperations,
 ):
     @operation
     def request(
@@ -69,6 +80,17 @@ class MemoryClient(SyncConnection, Operations):
         """Take up an existing run where its clock stands."""
         return RunHandle(self, self.get_run(run_id))
 
+    def watch(self, **query: Unpack[WatchQuery]) -> EventStream:
+        """Follow the events that this key may read. It reconnects by itself, and misses none."""
+        return EventStream(self, **query)
+
+    def sync(self, *, keep_local: Collection[Path] = (), keep_remote: Collection[Path] = ()) -> SyncReport:
+        """Bring each folder from `get_agent_data_directory` in step with its workspace.
+
+        A file that changed on both sides is left alone and reported, unless it is in one of the two lists.
+        """
+        return play(self.directories.sync(keep_local, keep_remote), self.send)
+
 
 class AsyncMemoryClient(AsyncConnection, Operations):
     """The same operations for asyncio: await each call, and use `async for` and `async with`."""
@@ -89,3 +111,13 @@ class AsyncMemoryClient(AsyncConnection, Operations):
     def open_run(self, run_id: str) -> OpeningRun:
         """Take up an existing run where its clock stands."""
         return OpeningRun(self, self.get_run(run_id), discard=False)
+
+    def watch(self, **query: Unpack[WatchQuery]) -> AsyncEventStream:
+        """Follow the events that this key may read. It reconnects by itself, and misses none."""
+        return AsyncEventStream(self, **query)
+
+    async def sync(
+        self, *, keep_local: Collection[Path] = (), keep_remote: Collection[Path] = ()
+    ) -> SyncReport:
+        """Bring each folder from `get_agent_data_directory` in step with its workspace."""
+        return await play_async(self.directories.sync(keep_local, keep_remote), self.send)

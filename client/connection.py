@@ -5,18 +5,23 @@ import copy
 import os
 import re
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import httpx
 
-from ..schema.errors import InvalidInput
-from .calls import Awaiting, Blocking, Call
+from ..schema.errors import InvalidInput, ServiceError
+from .calls import Awaiting, Blocking, Call, Script, play, play_async
+from .directories import AgentDirectories
 from .exchange import Exchange
+from .outbox import Delivery, Outbox
 
 T = TypeVar("T")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+DEFAULT_WORKSPACE_DIR = "data/memory/agent_workspaces"
 
 
 class Connection(Generic[Http]):
@@ -30,14 +35,19 @@ class Connection(Generic[Http]):
         timeout: float | None = 120.0,
         retries: int = 5,
         http: Http | None = None,
+        outbox: str | os.PathLike[str] | None = None,
+        workspace_dir: str | os.PathLike[str] = DEFAULT_WORKSPACE_DIR,
     ) -> None:
         """`url` and `key` default to MEMORY_URL and MEMORY_API_KEY.
 
         For certificates or proxies, pass an httpx client as `http`: its timeout applies, and you close it.
+        With a folder as `outbox`, a write that the server cannot take is kept there, and returns `Queued`.
         """
         self.url = _checked_url(url or os.environ.get("MEMORY_URL", "").strip() or DEFAULT_URL)
         self.key = _checked_key(os.environ.get("MEMORY_API_KEY", "") if key is None else key)
         self.retries = retries
+        self.outbox = None if outbox is None else Outbox(Path(outbox), self.key)
+        self.directories = AgentDirectories(Path(workspace_dir))
         self._owns_http = http is None
         pool: Any = http or self._http_class(
             timeout=httpx.Timeout(timeout, connect=min(timeout or 10.0, 10.0)),
@@ -47,22 +57,40 @@ class Connection(Generic[Http]):
         self.http: Http = pool
 
     def with_key(self, key: str) -> Self:
-        """A client for another caller, on this one's connections. It needs no closing of its own."""
+        """A client for another caller, on this one's connections. It has no outbox, and needs no closing."""
         other = copy.copy(self)
         other.key, other._owns_http = _checked_key(key), False
+        other.outbox, other.directories = None, AgentDirectories(self.directories.root)
         return other
+
+    def get_agent_data_directory(self, agent_id: str, ensure_exists: bool = True) -> Path:
+        """The local folder that `sync` keeps in step with an agent's workspace. This calls no server."""
+        return self.directories.open(agent_id, ensure_exists=ensure_exists)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({str(httpx.URL(self.url).copy_with(userinfo=b''))!r})"
 
     def _exchange(self, call: Call[T]) -> Exchange[T]:
-        return Exchange(call, self.http, self.url, self.key, self.retries)
+        retries = self.retries if call.retries is None else call.retries
+        return Exchange(call, self.http, self.url, self.key, retries)
+
+    def _flushing(self) -> Script[Delivery]:
+        if self.outbox is None:
+            raise InvalidInput("This client has no outbox. Make it with outbox=FOLDER.", field="outbox")
+        return self.outbox.deliver()
 
 
 class SyncConnection(Connection[httpx.Client], Blocking):
     _http_class = httpx.Client
 
     def send(self, call: Call[T]) -> T:
+        return play(self.outbox.send(call), self._send) if self.outbox else self._send(call)
+
+    def flush(self) -> Delivery:
+        """Deliver what waits in the outbox. Raises `Unavailable` if the server is still away."""
+        return play(self._flushing(), self._send)
+
+    def _send(self, call: Call[T]) -> T:
         exchange = self._exchange(call)
         while True:
             try:
@@ -74,6 +102,9 @@ class SyncConnection(Connection[httpx.Client], Blocking):
             time.sleep(exchange.pause_after(reply))
 
     def close(self) -> None:
+        if self.outbox and not self.http.is_closed:
+            with suppress(ServiceError):
+                play(self.outbox.try_to_deliver(), self._send)
         if self._owns_http:
             self.http.close()
 
@@ -88,6 +119,13 @@ class AsyncConnection(Connection[httpx.AsyncClient], Awaiting):
     _http_class = httpx.AsyncClient
 
     async def send(self, call: Call[T]) -> T:
+        return await (play_async(self.outbox.send(call), self._send) if self.outbox else self._send(call))
+
+    async def flush(self) -> Delivery:
+        """Deliver what waits in the outbox. Raises `Unavailable` if the server is still away."""
+        return await play_async(self._flushing(), self._send)
+
+    async def _send(self, call: Call[T]) -> T:
         exchange = self._exchange(call)
         while True:
             try:
@@ -99,6 +137,9 @@ class AsyncConnection(Connection[httpx.AsyncClient], Awaiting):
             await asyncio.sleep(exchange.pause_after(reply))
 
     async def aclose(self) -> None:
+        if self.outbox and not self.http.is_closed:
+            with suppress(ServiceError):
+                await play_async(self.outbox.try_to_deliver(), self._send)
         if self._owns_http:
             await self.http.aclose()
 

@@ -9,10 +9,9 @@ from uuid import uuid4
 
 import httpx
 
-from ..schema.errors import InvalidInput
 from .calls import Call
 from .errors import Unreachable, error_of, origin
-from .wire import from_reply, stated, to_json, to_query
+from .wire import from_reply, header_safe, stated, to_json, to_query
 
 T = TypeVar("T")
 
@@ -33,7 +32,9 @@ class Exchange(Generic[T]):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         given = fields.pop("idempotency_key", None)
         if call.method != "GET":
-            headers["Idempotency-Key"] = uuid4().hex if given is None else _header_safe(given)
+            headers["Idempotency-Key"] = (
+                uuid4().hex if given is None else header_safe(given, "idempotency_key")
+            )
         content = call.content
         if content is None and call.method not in ("GET", "HEAD", "DELETE"):
             content, fields = to_json(fields), {}
@@ -74,12 +75,6 @@ class Exchange(Generic[T]):
             "Check that the server is running, and MEMORY_URL.",
             context={"idempotency_key": key} if key else None,
         )
-
-
-def _header_safe(key: str) -> str:
-    if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", key):
-        raise InvalidInput("idempotency_key must be printable ASCII.", field="idempotency_key")
-    return key
 
 
 def _retry_after(response: httpx.Response) -> float:

@@ -54,6 +54,12 @@ class _Handle(Generic[Client]):
             self._made
         )
 
+    def _client_with(self, key: str) -> Client:
+        agent = self.owner.with_key(key)
+        # The real agents' folders hold files from the run's future.
+        agent.directories.root /= f".runs/{self.run_id}"
+        return agent
+
     def _closing_calls(self, *, failed: bool) -> list[Call[Any]]:
         if self._discard and not failed:
             return [_Handle.delete.describe(self)]
@@ -86,7 +92,7 @@ class RunHandle(_Handle["MemoryClient"], Blocking):
 
     def agent(self, pool_id: str, agent_id: str) -> "MemoryClient":
         """A client whose key is tied to this run's clock. Hand its `key` to an agent in another process."""
-        return self.owner.with_key(self.send(self._new_key(pool_id, agent_id)))
+        return self._client_with(self.send(self._new_key(pool_id, agent_id)))
 
     def fork(self, name: str, *, clock: When | None = None, discard: bool = False) -> "RunHandle":
         """A new run that inherits what this one wrote while its clock was at most `clock`."""
@@ -108,7 +114,7 @@ class AsyncRunHandle(_Handle["AsyncMemoryClient"], Awaiting):
         return await self.owner.send(call)
 
     async def agent(self, pool_id: str, agent_id: str) -> "AsyncMemoryClient":
-        return self.owner.with_key(await self.send(self._new_key(pool_id, agent_id)))
+        return self._client_with(await self.send(self._new_key(pool_id, agent_id)))
 
     def fork(self, name: str, *, clock: When | None = None, discard: bool = False) -> "OpeningRun":
         return self.owner.run(name, clock=clock, fork_from=self.run_id, discard=discard)

@@ -1,5 +1,6 @@
 """Python values as paths, query strings and JSON, and replies as structs."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import PurePath
@@ -12,6 +13,8 @@ import msgspec
 from ..schema.errors import InvalidInput
 from .arguments import AtBasis
 from .errors import UnexpectedReply, origin
+
+_NOT_UNICODE = "The text is not valid Unicode. Check the encoding that it was read in."
 
 
 def _plain(value: Any) -> Any:
@@ -32,7 +35,20 @@ def to_json(value: Any) -> bytes:
     try:
         return msgspec.json.encode(value, enc_hook=_plain)
     except UnicodeEncodeError:
-        raise InvalidInput("The text is not valid Unicode. Check the encoding that it was read in.") from None
+        raise InvalidInput(_NOT_UNICODE) from None
+
+
+def to_utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(_NOT_UNICODE) from None
+
+
+def header_safe(value: str, field: str) -> str:
+    if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", value):
+        raise InvalidInput(f"{field} must be printable ASCII.", field=field)
+    return value
 
 
 def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -56,7 +72,7 @@ def segment(identifier: str) -> str:
     """An id as one segment of a path."""
     if identifier in ("", ".", ".."):
         raise InvalidInput(f"{identifier!r} is not an id.")
-    return quote(identifier, safe="", errors="replace")
+    return quote(to_utf8(identifier), safe="")
 
 
 def from_reply(response: httpx.Response, reply: Any) -> Any:

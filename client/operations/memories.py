@@ -26,7 +26,7 @@ from ..arguments import (
     OneOrMany,
     Storing,
 )
-from ..calls import Call, Pages, listing, operation
+from ..calls import Call, Pages, listing, operation, write
 from ..wire import segment
 
 
@@ -35,12 +35,12 @@ def memory_path(memory_id: str, action: str = "") -> str:
 
 
 class MemoryOperations:
-    @operation
+    @write
     def store(self, text: str, **fields: Unpack[Storing]) -> Call[StoredMemory]:
         """Store one memory. Storing the same one again returns the first, with `duplicate` set."""
         return Call("POST", "/v1/memories", StoredMemory, {"text": text, **fields})
 
-    @operation
+    @write
     def store_batch(
         self,
         memories: Iterable[MemoryFields | NewMemory | Mapping[str, Any]],
@@ -85,7 +85,7 @@ class MemoryOperations:
         """Get the version of a fact that holds, one per space; with `series`, its value in each period."""
         return Call("GET", "/v1/facts", Memories, {"fact_key": fact_key, "series": series, **basis})
 
-    @operation
+    @write
     def link(
         self,
         source_memory_id: str,
@@ -117,7 +117,7 @@ class MemoryOperations:
         fields = {"relationship_type": relationship_type, "limit": limit, **basis}
         return Call("GET", memory_path(memory_id, "related"), Related, fields)
 
-    @operation
+    @write
     def record_outcome(
         self,
         memory_id: str,

@@ -13,13 +13,13 @@ from ..arguments import (
     Sharing,
     TombstoneQuery,
 )
-from ..calls import Call, Pages, listing, operation
+from ..calls import Call, Pages, listing, operation, write
 from ..wire import segment
 from .memories import memory_path
 
 
 class TrustOperations:
-    @operation
+    @write
     def correct(
         self, memory_id: str, text: str | None = None, *, reason: str, **changes: Unpack[Correcting]
     ) -> Call[StoredMemory]:
@@ -27,7 +27,7 @@ class TrustOperations:
         fields = {"text": text, "reason": reason, **changes}
         return Call("POST", memory_path(memory_id, "correct"), StoredMemory, fields)
 
-    @operation
+    @write
     def retract(
         self, memory_id: str, *, reason: str, cascade: bool = False, **options: Unpack[Dated]
     ) -> Call[Memory]:
@@ -35,7 +35,7 @@ class TrustOperations:
         fields = {"reason": reason, "cascade": cascade, **options}
         return Call("POST", memory_path(memory_id, "retract"), Memory, fields)
 
-    @operation
+    @write
     def expire(self, memory_id: str, *, reason: str | None = None, **options: Unpack[Dated]) -> Call[Memory]:
         """Stop serving a memory that no longer matters: the ordinary delete."""
         return Call("POST", memory_path(memory_id, "expire"), Memory, {"reason": reason, **options})
@@ -45,12 +45,12 @@ class TrustOperations:
         """Expire every memory of yours that matches. At least one filter is required."""
         return Call("POST", "/v1/memories/expire", Expired, filters)
 
-    @operation
+    @write
     def dispute(self, memory_id: str, *, reason: str, **options: Unpack[Dated]) -> Call[Memory]:
         """Flag anyone's memory as doubtful, for a person to review."""
         return Call("POST", memory_path(memory_id, "dispute"), Memory, {"reason": reason, **options})
 
-    @operation
+    @write
     def share(
         self, memory_id: str, visibility: Literal["pool", "tenant"] | None = None, **options: Unpack[Sharing]
     ) -> Call[StoredMemory]:

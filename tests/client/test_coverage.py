@@ -10,12 +10,11 @@ from starlette.routing import compile_path
 
 from finagent_memory.client.calls import operation
 from finagent_memory.client.clients import Operations
-from finagent_memory.protocols.operations import access, audit, declared_in, memories, runs, search, trust
+from finagent_memory.protocols.operations import built_in_operations
+from finagent_memory.protocols.rest import travels_raw
 
-SUBJECTS = {
-    module.__name__.rpartition(".")[2]: module for module in (access, audit, memories, runs, search, trust)
-}
-ROUTED = [declared for module in SUBJECTS.values() for declared in declared_in(module) if declared.route]
+# Those without a route exist for the original system's callers.
+ROUTED = [declared for declared in built_in_operations().values() if declared.route]
 # These travel inside `basis`.
 REPLAYED = {"ledger_hash", "ranker", "run_seq"}
 
@@ -23,7 +22,7 @@ REPLAYED = {"ledger_hash", "ranker", "run_seq"}
 def described_calls():
     """Each operation's call, with every argument given."""
     for _, method in inspect.getmembers(Operations, lambda member: isinstance(member, operation)):
-        if method.describe.__module__.rpartition(".")[2] not in SUBJECTS:
+        if method is Operations.request:
             continue
         arguments = {}
         for parameter in list(inspect.signature(method.describe).parameters.values())[1:]:
@@ -41,8 +40,10 @@ def test_an_operation_has_a_method_with_its_fields_and_its_reply(declared):
 
     calls = [call for call in described_calls() if (call.method, call.path) == route]
 
-    assert {call.reply for call in calls} == {declared.output}
+    assert {call.reply for call in calls} == {bytes if travels_raw(declared.output) else declared.output}
     sent = {name for call in calls for name in call.fields}
+    if any(call.content for call in calls):
+        sent |= {"text", "body", "content_type"}
     assert {*sent, *in_path} - {"idempotency_key"} == set(declared.input.__struct_fields__) - REPLAYED
 
 

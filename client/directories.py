@@ -1,0 +1,227 @@
+"""Local folders kept in step with agents' workspaces.
+
+A folder records each file's hash as it was when both sides last agreed. The side that still has that hash
+takes the other's change. If neither has it, that is a conflict, and both stay as they are.
+"""
+
+import hashlib
+import mimetypes
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from uuid import uuid4
+
+import msgspec
+
+from ..schema.errors import Conflict, InvalidInput, NotFound, TooLarge
+from ..schema.workspace import FILE_BYTES, File, checked_path
+from .calls import Script, reply_to
+from .operations.access import AccessOperations
+from .operations.workspace import WorkspaceOperations as Files
+
+RECORD = ".finagent-sync"
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}(?<!\.)")
+
+
+@dataclass
+class SyncReport:
+    """Every path is a local one."""
+
+    uploaded: list[Path] = field(default_factory=list[Path])
+    downloaded: list[Path] = field(default_factory=list[Path])
+    deleted: list[Path] = field(default_factory=list[Path])  # On one side, because it was on the other.
+    conflicts: list[Path] = field(default_factory=list[Path])
+    skipped: dict[Path, str] = field(default_factory=dict[Path, str])  # With the reason.
+
+
+class _Record(msgspec.Struct):
+    owner: list[str | None]  # The tenant, pool, agent and run.
+    agreed: dict[str, str] = {}
+
+
+class AgentDirectories:
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().absolute()
+        self._opened: dict[str, Path] = {}
+
+    def open(self, agent_id: str, *, ensure_exists: bool) -> Path:
+        folder = self._opened[agent_id] = self.root / _folder_name(agent_id)
+        if ensure_exists:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    def sync(self, keep_local: Collection[Path], keep_remote: Collection[Path]) -> Script[SyncReport]:
+        if not self._opened:
+            raise InvalidInput("There is no folder to sync. Call get_agent_data_directory first.")
+        local, remote = ({Path(path).absolute() for path in paths} for paths in (keep_local, keep_remote))
+        if local & remote:
+            raise InvalidInput("A file is in both keep_local and keep_remote. Choose one.")
+        report = SyncReport()
+        me = yield from reply_to(AccessOperations.me.describe(self))
+        for agent_id, folder in list(self._opened.items()):
+            owner = [me.tenant_id, me.pool_id, agent_id, me.run_id]
+            yield from _Pass(folder, agent_id, _record_in(folder, owner), report).run(local, remote)
+        return report
+
+
+@dataclass
+class _Pass:
+    folder: Path
+    agent_id: str
+    record: _Record
+    report: SyncReport
+
+    def run(self, keep_local: set[Path], keep_remote: set[Path]) -> Script[None]:
+        remote = yield from self._listing()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        names = {*self._local_names(), *remote, *self.record.agreed}
+        try:
+            # Deletions go first, so that a file and a folder can change places.
+            for name in sorted(names, key=lambda name: (name in remote, name)):
+                path = self.folder / name
+                try:
+                    yield from self._settle(name, remote.get(name), path in keep_local, path in keep_remote)
+                except (Conflict, NotFound):
+                    self.report.conflicts.append(path)
+                except (InvalidInput, TooLarge) as error:
+                    self.report.skipped[path] = error.detail
+                except OSError as error:
+                    self.report.skipped[path] = f"{error.strerror}."
+        finally:
+            self._replace(self.folder / RECORD, msgspec.json.encode(self.record))
+
+    def _settle(self, name: str, file: File | None, keep_local: bool, keep_remote: bool) -> Script[None]:
+        body = self._read(name)
+        ours, theirs, agreed = _sha256(body), file and file.sha256, self.record.agreed.get(name)
+        if ours == theirs:
+            self._agree(name, ours)
+        elif keep_local or (theirs == agreed and not keep_remote):
+            yield from self._push(name, body, file)
+            self._agree(name, ours)
+        elif keep_remote or ours == agreed:
+            if file is None and not keep_remote:
+                # Raises NotFound unless it was deleted. A server that lost it must not cost the last copy.
+                yield Files.list_file_versions.describe(self, name, agent_id=self.agent_id)
+            yield from self._pull(name, ours, file)
+            self._agree(name, theirs)
+        else:
+            raise Conflict("It changed on both sides.")
+
+    def _push(self, name: str, body: bytes | None, file: File | None) -> Script[None]:
+        version, agent_id = file.version if file else 0, self.agent_id
+        if body is None:
+            call = Files.delete_file.describe(self, name, if_version=version, agent_id=agent_id)
+        else:
+            kind, packing = mimetypes.guess_type(name)
+            call = Files.put_file.describe(
+                self,
+                name,
+                body,
+                content_type=None if packing else kind,
+                if_version=version,
+                agent_id=agent_id,
+            )
+        # The folder itself keeps what could not be sent, so none of this belongs in an outbox.
+        yield replace(call, can_wait=False)
+        (self.report.deleted if body is None else self.report.uploaded).append(self.folder / name)
+
+    def _pull(self, name: str, ours: str | None, file: File | None) -> Script[None]:
+        path, body = self.folder / name, None
+        if file:
+            call = Files.get_file.describe(self, name, version=file.version, agent_id=self.agent_id)
+            body = yield from reply_to(call)
+        if _sha256(self._read(name)) != ours:
+            raise Conflict("It changed here meanwhile.")
+        if body is None:
+            path.unlink()
+            self.report.deleted.append(path)
+            return
+        if path.is_dir():
+            path.rmdir()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._replace(path, body)
+        self.report.downloaded.append(path)
+
+    def _listing(self) -> Script[dict[str, File]]:
+        files: dict[str, File] = {}
+        cursor = None
+        while True:
+            page = yield from reply_to(Files.list_files.describe(self, agent_id=self.agent_id, cursor=cursor))
+            files |= {file.path: file for file in page.files}
+            if (cursor := page.next_cursor) is None:
+                return files
+
+    def _local_names(self) -> Iterator[str]:
+        def note(error: OSError) -> None:
+            self.report.skipped[Path(error.filename)] = f"{error.strerror}."
+
+        for parent, folders, files in os.walk(self.folder, onerror=note):
+            links = (name for name in folders if Path(parent, name).is_symlink())
+            names = (Path(parent, name).relative_to(self.folder).as_posix() for name in (*files, *links))
+            yield from (name for name in names if not name.startswith(RECORD))
+
+    def _read(self, name: str) -> bytes | None:
+        """None if there is no such file. Whatever a server sends, a name cannot lead out of the folder."""
+        path = self.folder / checked_path(name)
+        if name.lower().startswith(RECORD):
+            raise InvalidInput(f"Names that begin with {RECORD} are reserved.")
+        if any(part.is_symlink() for part in (path, *path.parents)[: name.count("/") + 1]):
+            raise InvalidInput("Symbolic links are not followed.")
+        if not path.exists() or path.is_dir():
+            return None
+        if not path.is_file():
+            raise InvalidInput("It is not a regular file.")
+        if path.stat().st_size > FILE_BYTES:
+            raise TooLarge(f"A file holds at most {FILE_BYTES:,} bytes.")
+        return path.read_bytes()
+
+    def _replace(self, path: Path, body: bytes) -> None:
+        draft = self.folder / f"{RECORD}.{uuid4().hex}"
+        try:
+            with draft.open("xb") as file:
+                file.write(body)
+                file.flush()
+                os.fsync(file.fileno())
+            if path.is_file():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _agree(self, name: str, sha256: str | None) -> None:
+        if sha256 is None:
+            self.record.agreed.pop(name, None)
+        else:
+            self.record.agreed[name] = sha256
+
+
+def _folder_name(agent_id: str) -> str:
+    """An ordinary id is its own folder's name. Any other gets one that no second id has."""
+    if _PLAIN_NAME.fullmatch(agent_id):
+        return agent_id
+    if not agent_id.strip():
+        raise InvalidInput("agent_id must not be blank.", field="agent_id")
+    digest = hashlib.sha256(agent_id.encode(errors="surrogatepass")).hexdigest()
+    return re.sub(r"[^\w-]", "_", agent_id)[:40] + f"+{digest[:16]}"
+
+
+def _record_in(folder: Path, owner: list[str | None]) -> _Record:
+    path = folder / RECORD
+    try:
+        record = msgspec.json.decode(path.read_bytes(), type=_Record)
+    except FileNotFoundError:
+        return _Record(owner)
+    except ValueError:
+        raise InvalidInput(
+            f"{path} is damaged. Delete it: files that differ then show as conflicts."
+        ) from None
+    if record.owner != owner:
+        raise Conflict(f"{folder} belongs to another tenant, pool, agent or run. Use another workspace_dir.")
+    return record
+
+
+def _sha256(body: bytes | None) -> str | None:
+    return None if body is None else hashlib.sha256(body).hexdigest()

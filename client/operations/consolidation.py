@@ -1,0 +1,36 @@
+"""Lessons from what recurs, and answers from memory."""
+
+from typing import Unpack
+
+from ...schema.consolidation import Answer, Consolidated
+from ...schema.fields import Visibility
+from ..arguments import EntryWriting, Ranking
+from ..calls import Call, operation
+
+
+class ConsolidationOperations:
+    @operation
+    def consolidate(
+        self,
+        *,
+        days_back: float | None = None,
+        pattern_threshold: int | None = None,
+        visibility: Visibility | None = None,
+        review: bool | None = None,
+        **options: Unpack[EntryWriting],
+    ) -> Call[Consolidated]:
+        """Turn what recurs in recent memories, outcomes and traces into lessons that cite their sources."""
+        fields = {
+            "days_back": days_back,
+            "pattern_threshold": pattern_threshold,
+            "visibility": visibility,
+            "review": review,
+        }
+        return Call("POST", "/v1/consolidate", Consolidated, {**fields, **options})
+
+    @operation
+    def answer_question(
+        self, query: str, *, max_tokens: int | None = None, **options: Unpack[Ranking]
+    ) -> Call[Answer]:
+        """Have the server's LLM answer from memory, with citations. Raises `InvalidInput` if it has none."""
+        return Call("POST", "/v1/answer", Answer, {"query": query, "max_tokens": max_tokens, **options})
