@@ -10,6 +10,7 @@ import uvloop
 
 from finagent_memory.store.search.embedding import DEFAULT_MODEL, OnnxEmbedder
 from finagent_memory.store.search.vectors import dot_products
+from tests.bench.service import driver_options
 
 _PAGE = 5_000
 
@@ -30,12 +31,7 @@ class Floors:
         self._random = random.Random(0)
         self._loop = uvloop.new_event_loop()
         self._database = service.neo4j.database
-        self._driver = neo4j.AsyncGraphDatabase.driver(
-            service.neo4j.uri,
-            auth=(service.neo4j.user, service.neo4j.password),
-            notifications_min_severity="OFF",
-            telemetry_disabled=True,
-        )
+        self._driver = neo4j.AsyncGraphDatabase.driver(service.neo4j.uri, **driver_options(service.neo4j))
         self._titles = [title for title, _ in texts.headlines]
         self._new_ids = count(len(self._titles))
         self._run("CREATE CONSTRAINT floor_id IF NOT EXISTS FOR (n:Floor) REQUIRE n.id IS UNIQUE")

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from uuid import uuid4
 
+import neo4j
 import psutil
 
 from finagent_memory.app.database.process import ManagedNeo4j
@@ -148,13 +149,24 @@ class Service:
 
 
 @contextmanager
-def running(neo4j):
-    asyncio.run(neo4j.download())
-    asyncio.run(neo4j.start())
+def running(server):
+    """A `ManagedNeo4j`, once it has answered its first query, which is slow."""
+    asyncio.run(server.download())
+    asyncio.run(server.start())
     try:
-        yield neo4j
+        with neo4j.GraphDatabase.driver(server.uri, **driver_options(server)) as driver:
+            driver.execute_query("MATCH (n) RETURN count(n)", database_=server.database)
+        yield server
     finally:
-        asyncio.run(neo4j.stop())
+        asyncio.run(server.stop())
+
+
+def driver_options(server):
+    return {
+        "auth": (server.user, server.password),
+        "notifications_min_severity": "OFF",
+        "telemetry_disabled": True,
+    }
 
 
 def _end(process):
