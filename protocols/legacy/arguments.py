@@ -10,7 +10,6 @@ from ...schema.errors import InvalidInput
 from ...schema.fields import Label
 from ...schema.filters import Filters
 from ...schema.legacy import BatchArguments
-from ...schema.memories import NewMemory
 from ...schema.original import StoreArguments
 from ...store.caller import Caller
 from ..arguments import decode, fields_of
@@ -28,7 +27,7 @@ _FILTER_NAMES = {"event_types": "event_type", "log_levels": "log_level", "start_
 
 
 def adapted(operation: Operation, caller: Caller, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Changes nothing but a call of a legacy tool, or a keyless call."""
+    """Changes nothing but a call of a legacy tool, or a keyless call of one of the six."""
     keyless = is_keyless(caller)
     if operation.toolset == "legacy" or (keyless and operation.name in ORIGINAL_TOOLS):
         given: Arguments = finite(dict(arguments))
@@ -38,8 +37,6 @@ def adapted(operation: Operation, caller: Caller, arguments: Mapping[str, Any]) 
             has_payload = "payload" in fields_of(operation.input)
             return for_storing(operation.input, caller, given) if has_payload else given
         return _for_reading(operation.input, given, ignore_unknown=keyless)
-    if keyless and issubclass(operation.input, NewMemory):
-        return {"visibility": "tenant", **arguments}
     return arguments
 
 

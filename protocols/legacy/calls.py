@@ -11,6 +11,7 @@ from ...schema.memories import MemoryPage, StoredMemory
 from ...schema.search import SearchResults
 from ..dispatch import Dispatcher, caller_of
 from ..documents import as_list
+from .arguments import adapted
 from .keyless import is_keyless
 from .records import fitting
 
@@ -25,10 +26,11 @@ class Calls:
         self._protocol = protocol
 
     async def perform(self, name: str, arguments: Record, idempotency_key: object = None) -> Any:
+        operation = self.dispatcher.operations[name]
         return await self.dispatcher.call(
-            self.dispatcher.operations[name],
+            operation,
             self.caller,
-            arguments,
+            adapted(operation, self.caller, arguments),
             protocol=self._protocol,
             idempotency_key=idempotency_key,
         )

@@ -20,6 +20,7 @@ from ..dispatch import Dispatcher, caller_of
 from ..documents import as_list, as_object, unwrapped
 from ..failures import masked, problem_of
 from ..legacy import tools as legacy
+from ..legacy.arguments import adapted
 from ..legacy.keyless import is_keyless
 from ..legacy.replies import failure
 from .context import ARGUMENTS, STRUCTURED_REPLY, Context, scope_of
@@ -54,7 +55,7 @@ class Tools:
         caller = caller_of(scope)
         try:
             reply = await self._dispatcher.call(
-                operation, caller, arguments, protocol="mcp", idempotency_key=key
+                operation, caller, adapted(operation, caller, arguments), protocol="mcp", idempotency_key=key
             )
             return _result(scope, legacy.reply_to(scope, params.name, reply) if is_keyless(caller) else reply)
         except Exception as error:

@@ -87,6 +87,16 @@ async def test_a_keyless_caller_may_do_no_more_than_an_agent_on_any_protocol(old
     ] == "forbidden"
 
 
+async def test_a_keyless_caller_follows_the_events_of_its_own_tenant_alone(old, desk):
+    cursor = data(await old.send({"action": "watch"}))["resume_after"]
+    await desk.alpha.store("NVDA is our largest position", visibility="tenant")
+    await old.store("NVDA is on the watch list")
+
+    events = json.dumps(data(await old.send({"action": "watch", "after": cursor})))
+
+    assert ("watch list" in events, "largest position" in events) == (True, False)
+
+
 async def test_another_sites_page_cannot_use_the_keyless_ports(old):
     for origin, status in (("https://news.example", 403), (str(old.a2a.base_url).rstrip("/"), 200)):
         response = await old.a2a.post("/", json=message({"action": "list"}), headers={"Origin": origin})

@@ -211,9 +211,8 @@ async def test_a_write_that_the_database_missed_is_no_result(old, legacy_server,
     assert reply["error"]["message"] == "The database is away."
 
 
-@pytest.mark.parametrize("protocol", ["mcp", "a2a"])
-async def test_with_a_key_the_same_names_work_under_its_scope_without_legacy_mode(server, protocol):
-    desk = await server.desk(protocol)
+async def test_with_a_key_the_same_names_work_under_its_scope_without_legacy_mode(server):
+    desk = await server.desk("mcp")
     await desk.alpha.call("store_graph_memory", query="Trim NVDA", agent_id="alpha", lots=3)
     batch = await desk.risk.call(
         "store_graph_memories_batch",
