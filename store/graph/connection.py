@@ -17,6 +17,7 @@ BULK_SECONDS = 120.0
 # For statements whose hints fix the plan. Planning again as the data grows would stall a request.
 PLANNED_ONCE = "CYPHER replan=skip "
 _ATTEMPTS = 4
+_CONNECT_SECONDS = 3.0
 _NOT_ANSWERING = "The database is not answering. Try again shortly."
 # A DatabaseError is among these because a read can trip over a record that a commit is rewriting.
 _WORTH_REPEATING = (
@@ -76,13 +77,13 @@ def _translated() -> Generator[None]:
         raise
 
 
-def _open_driver(connection: Connection) -> AsyncDriver:
+def _open_driver(connection: Connection, connect_seconds: float) -> AsyncDriver:
     try:
         return AsyncGraphDatabase.driver(  # pyright: ignore[reportUnknownMemberType]
             connection.uri,
             auth=(connection.user, connection.password),
-            connection_timeout=3,
-            connection_acquisition_timeout=10,
+            connection_timeout=connect_seconds,
+            connection_acquisition_timeout=BULK_SECONDS,
             liveness_check_timeout=30,
             notifications_min_severity="OFF",
             telemetry_disabled=True,
@@ -96,8 +97,9 @@ class Database:
 
     def __init__(self, connection: Connection) -> None:
         self._name = connection.database
-        self._driver = _open_driver(connection)
-        self._spare = _open_driver(connection)  # For pings, which must not queue behind slow statements.
+        self._driver = _open_driver(connection, _CONNECT_SECONDS)
+        # For pings, which must not queue behind slow statements, and which the watchdog times.
+        self._spare = _open_driver(connection, BULK_SECONDS)
         self._watchdog = Watchdog(self._ping)
 
     async def connect(self, *, restoring: bool = False) -> None:
@@ -160,7 +162,7 @@ class Database:
     @asynccontextmanager
     async def transaction(self) -> AsyncGenerator["Transaction"]:
         """Rolled back unless the caller commits it."""
-        session = self._session(self._driver)
+        session = self._session()
         try:
             with _translated():
                 async with self._watchdog.limit(POINT_SECONDS):
@@ -176,20 +178,19 @@ class Database:
             finally:
                 session.cancel()
 
-    def _session(self, driver: AsyncDriver) -> AsyncSession:
-        return driver.session(database=self._name)  # pyright: ignore[reportUnknownMemberType]
+    def _session(self) -> AsyncSession:
+        return self._driver.session(database=self._name)  # pyright: ignore[reportUnknownMemberType]
 
     async def _run_once(
         self, statement: LiteralString, parameters: dict[str, Any], seconds: float
     ) -> list[Any]:
-        async with self._watchdog.limit(seconds), self._session(self._driver) as session:
+        async with self._watchdog.limit(seconds), self._session() as session:
             row = await (await session.run(statement, parameters)).single()
         return [] if row is None else row.values()
 
     async def _ping(self) -> None:
         with suppress(exceptions.GqlError, OSError, ValueError):
-            async with self._session(self._spare) as session:
-                await (await session.run("RETURN 1")).consume()
+            await self._spare.verify_connectivity()  # pyright: ignore[reportUnknownMemberType]
 
 
 class Transaction:

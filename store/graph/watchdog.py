@@ -13,8 +13,8 @@ import structlog
 from ..tasks import detach
 
 PATIENCE_SECONDS = 1.0
-PING_SECONDS = 2.5
-_MISSED_PINGS = 2  # The first may be missed because this process was the one that stalled.
+PING_SECONDS = 8.0
+_PING_STEPS = 8
 
 log = structlog.get_logger()
 
@@ -33,7 +33,8 @@ class Watchdog:
         """Raises `TimeoutError` after so many seconds, or as soon as the database is known to be silent."""
         if self._is_silent:
             raise TimeoutError
-        if self._watching is None or self._watching.done():
+        # Not before a first answer: a server that has just started takes long over its first sign-in.
+        if self._answers and (self._watching is None or self._watching.done()):
             self._watching = detach(self._watch())
         async with asyncio.timeout(seconds) as timeout:
             self._waiting.add(timeout)
@@ -52,14 +53,9 @@ class Watchdog:
         while self._waiting:
             answers = self._answers
             await asyncio.sleep(PATIENCE_SECONDS)
-            if self._waiting and await self._stays_silent(answers):
+            is_suspect = self._waiting and self._answers == answers
+            if is_suspect and not await self._is_heard() and self._answers == answers:
                 await self._sit_out()
-
-    async def _stays_silent(self, answers: int) -> bool:
-        for _ in range(_MISSED_PINGS):
-            if self._answers != answers or await self._is_heard():
-                return False
-        return self._answers == answers
 
     async def _sit_out(self) -> None:
         log.error("Neo4j has gone silent. Calls get 503 until it answers")
@@ -72,8 +68,10 @@ class Watchdog:
         log.info("Neo4j is no longer silent")
 
     async def _is_heard(self) -> bool:
+        ping = asyncio.ensure_future(self._ping())
         try:
-            await asyncio.wait_for(self._ping(), PING_SECONDS)
-        except TimeoutError:
-            return False
-        return True
+            for _ in range(_PING_STEPS):  # In steps, so that a stall of this process uses up only one.
+                await asyncio.wait([ping], timeout=PING_SECONDS / _PING_STEPS)
+            return ping.done()
+        finally:
+            ping.cancel()
