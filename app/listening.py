@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from ..schema.errors import StartupError
 from .settings import Settings
+from .stalls import ImpatientProtocol
 
 DRAIN_SECONDS = 20
 STREAM_DRAIN_SECONDS = 2
@@ -93,7 +94,7 @@ async def http_server(app: ASGIApp, sockets: list[socket.socket]) -> AsyncGenera
     """Serve the app. Leaving refuses new connections and lets the requests in flight finish."""
     config = uvicorn.Config(
         app,
-        http="httptools",
+        http=ImpatientProtocol,
         ws="none",
         lifespan="on",
         log_config=None,

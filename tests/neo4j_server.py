@@ -1,15 +1,19 @@
-"""A real Neo4j for tests: one that all share, and private ones that a test may break."""
+"""A real Neo4j for tests: one that all share, and one more for the tests that empty or break it."""
 
 import asyncio
 import os
 import shutil
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
 
+from finagent_memory.app.database import config
 from finagent_memory.app.database.process import ManagedNeo4j
 from finagent_memory.app.settings import Settings
+from finagent_memory.store.graph.connection import Connection, Database
+from tests.certificates import write_certificate
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,26 @@ class PrivateNeo4j(ManagedNeo4j):
             shutil.rmtree(self.home / "data" / kind / self.database)
         await self.start()
 
+    async def admin(self, *arguments):
+        """Run `neo4j-admin` on the stopped server."""
+        self._launch([*config.java(self._jars), "-XX:TieredStopAtLevel=1", config.ADMIN_CLASS, *arguments])
+        assert await self._exit() == 0, self._output.read_text()
+
+
+class Neo4jWithTls(PrivateNeo4j):
+    """Takes both plain and TLS connections. Its certificate is for 127.0.0.1, and signs itself."""
+
+    def __init__(self, folder: Path):
+        super().__init__(folder)
+        self.certificate = write_certificate(self.home / "certificates" / "bolt")
+
+    def _configuration(self):
+        return super()._configuration() + (
+            "server.bolt.tls_level=OPTIONAL\n"
+            "dbms.ssl.policy.bolt.enabled=true\n"
+            "dbms.ssl.policy.bolt.client_auth=NONE\n"
+        )
+
 
 @pytest.fixture(scope="session")
 def neo4j(tmp_path_factory):
@@ -60,8 +84,35 @@ def neo4j(tmp_path_factory):
         runner.run(server.kill())
 
 
+@pytest.fixture(scope="session")
+async def own_neo4j(tmp_path_factory):
+    """A server that a test may empty, stop or kill, if it leaves it running. A start takes ten seconds."""
+    server = Neo4jWithTls(tmp_path_factory.mktemp("own-neo4j"))
+    await server.download()
+    await server.start()
+    yield server
+    await server.kill()
+
+
 @pytest.fixture
-async def private_neo4j(tmp_path):
-    """A server for this test alone. Each start costs about ten seconds."""
-    async with PrivateNeo4j(tmp_path / "private-neo4j") as server:
-        yield server
+async def own_database(own_neo4j):
+    """That server, with no data in it."""
+    if own_neo4j.pid is None:
+        await own_neo4j.start()
+    database = Database(Connection(own_neo4j.uri, own_neo4j.user, own_neo4j.password))
+    await database.run("MATCH (n) DETACH DELETE n", {}, seconds=120)
+    yield database
+    await database.close()
+
+
+@pytest.fixture
+def own_server(other_server, own_neo4j, own_database):
+    """`async with own_server(**settings) as server`: the service on that database."""
+
+    @asynccontextmanager
+    async def start(**overrides):
+        address = {"neo4j_uri": own_neo4j.uri, "neo4j_password": own_neo4j.password}
+        async with other_server(**address | overrides) as server:
+            yield server
+
+    return start

@@ -53,7 +53,7 @@ _STEPS: dict[str, LiteralString] = {
         CREATE (a)-[:$(edge[2]) {seq: edge[3]}]->(b)""",
     "erasures": """UNWIND $erasures AS erasure UNWIND erasure[1] AS seq
         MATCH (e:LedgerEvent {ledger: erasure[0], seq: seq}) USING INDEX e:LedgerEvent(ledger, seq)
-        WHERE e.content IS NOT NULL
+        WHERE e.content IS NOT NULL OR e.erased_by IS NULL
         WITH e, e {.ledger, .seq, .shelf, .known_at, .header, .hash, .memory_id,
                    erased_by: erasure[2]} AS kept
         SET e = kept""",

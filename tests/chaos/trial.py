@@ -12,9 +12,9 @@ import httpx
 from finagent_memory.client import AsyncMemoryClient
 from finagent_memory.store.archive.layout import ArchiveError
 from finagent_memory.store.archive.reading import open_archive
-from tests.chaos.relay import CUTS, Relay
 from tests.chaos.replica import Replica
 from tests.chaos.traffic import Traffic
+from tests.relay import CUTS, Relay
 
 AGENTS = 16
 FAULTS = (*CUTS, "replica", "neo4j")
