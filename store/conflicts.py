@@ -4,7 +4,7 @@ import numpy as np
 
 from .parts import Row
 from .scan import Sample
-from .search.columns import Ints
+from .search.arrays import Ints
 from .search.projection import DATED, Column, Projection
 from .traits import Traits, wording_and_claim
 from .view import View

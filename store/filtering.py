@@ -10,6 +10,7 @@ from . import times
 from .events import Result, decode_content
 from .payloads import compile_filter
 from .scan import Scan
+from .search.arrays import Bools
 from .search.projection import (
     CONFIDENCE_SCALE,
     HAS_PAYLOAD,
@@ -21,7 +22,7 @@ from .search.projection import (
 )
 from .snapshot import Snapshot
 from .spaces import visibility_of
-from .standing import CURRENT, STATUSES, VALIDITIES, Bools
+from .standing import CURRENT, STATUSES, VALIDITIES
 
 _LABELS = ("agent_id", "pool_id", "symbols", "keywords", *LABEL_FIELDS)
 _PAYLOADS_AT_ONCE = 500

@@ -11,7 +11,7 @@ from .filtering import latest_outcomes, matching
 from .parts import Row
 from .rendering import render
 from .scan import Scan
-from .search.columns import Ints
+from .search.arrays import Ints
 from .search.projection import Column
 from .snapshot import Snapshot
 from .standing import CURRENT, all_but_greatest
@@ -34,7 +34,8 @@ async def page(snapshot: Snapshot, request: ListMemories) -> MemoryPage:
 
 
 def newest_keys(scan: Scan, positions: Ints) -> Keys:
-    return [-column[positions] for column in (scan[Column.KNOWN_AT], scan[Column.FINGERPRINT], scan.order)]
+    columns = (scan.column(Column.KNOWN_AT), scan.column(Column.FINGERPRINT), scan.order)
+    return [-column[positions] for column in columns]
 
 
 def first(keys: Keys, limit: int, after: list[int | float] | None = None) -> Ints:
@@ -79,10 +80,11 @@ def fact_rows(view: View, fact: str, *, series: bool) -> list[Row]:
     # As with the key itself, a period whose latest vintage was expired or forgotten is left empty.
     latest = versions.known & standing.has_served_status
     ranks, periods = (
-        (versions.order, versions[Column.KNOWN_AT]),
-        (versions[Column.VALID_FROM], versions[Column.FACT]),
+        (versions.order, versions.column(Column.KNOWN_AT)),
+        (versions.column(Column.VALID_FROM), versions.column(Column.FACT)),
     )
     latest[all_but_greatest(np.flatnonzero(latest), ranks, periods)] = False
-    removed = (standing.ends < versions[Column.VALID_TO]) & (standing.ends <= view.valid_at)
+    ends = standing.ends
+    removed = (ends < versions[Column.VALID_TO]) & (ends <= view.valid_at)
     vintages = versions.rows(np.flatnonzero(latest & versions.present & ~removed))
     return sorted(vintages, key=lambda row: (row.valid_from, row.when))

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from .events import Linked
 from .parts import Row
+from .search.arrays import Bools
 from .search.ranking import nearest
-from .standing import Bools
 from .view import View
 
 SIMILAR = "SIMILAR_TO"

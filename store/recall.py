@@ -9,11 +9,13 @@ from .lineage import track_signal
 from .neighbours import linked, similar
 from .parts import Row
 from .rendering import render
+from .search.arrays import Bools
 from .search.context import ContextItem, count_tokens, render_context
+from .search.matching import match_while_embedding
 from .search.ranking import Hit, Query, rank
 from .search.reranking import RERANK_DEPTH, blend
 from .snapshot import Snapshot
-from .standing import Bools
+from .tasks import started
 from .view import View
 
 _NEIGHBOUR_SHARE = 0.5
@@ -23,10 +25,13 @@ Found = list[tuple[Row, SearchResult]]
 
 
 async def search(snapshot: Snapshot, request: Search | GetContext, *, explain: bool = False) -> Found:
-    vector = await snapshot.store.embedder.embed_query(request.query)
-    view = await snapshot.view()
-    scan = view.scan
-    mask = await matching(snapshot, scan, request)
+    async with started(snapshot.store.embedder.embed_query(request.query)) as embedding:
+        view = await snapshot.view()
+        scan = view.scan
+        mask = await matching(snapshot, scan, request)
+        corpus = scan.corpus(mask)
+        matches = await match_while_embedding(corpus, request.query, embedding) if mask.any() else None
+        vector = await embedding
     query = Query(
         text=request.query,
         vector=vector,
@@ -38,7 +43,7 @@ async def search(snapshot: Snapshot, request: Search | GetContext, *, explain: b
         outcome_weight=request.outcome_weight,
         track_signal=lambda position: track_signal(view, scan.row(position)),
     )
-    hits = rank(scan.corpus(mask), query)
+    hits = rank(corpus, query, matches)
     if request.rerank:
         hits = (await _reranked(snapshot, view, request.query, hits))[: request.limit]
     origins: list[str | None] = [None] * len(hits)

@@ -10,17 +10,14 @@ import numpy as np
 
 from ..schema.fields import Agent
 from .parts import Part, Row
-from .search.columns import NO_ROWS, Ints
-from .search.projection import ELSEWHERE, ERASED, PENDING, Column, Projection
+from .search.arrays import Bools, Ints
+from .search.columns import NO_ROWS, Spliced
+from .search.projection import DATED, ELSEWHERE, ENDS, ERASED, PENDING, Column, Projection
 from .search.ranking import Corpus
-from .standing import CHANGE_CODES, STATUSES, VALIDITIES, Bools, Changes, Memories, Standing, State, judge
+from .standing import CHANGE_CODES, Changes, Memories, Standing, State, judge
 
 if TYPE_CHECKING:
     from .view import View
-
-
-def _joined(arrays: Sequence[Ints]) -> Ints:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays) if arrays else NO_ROWS
 
 
 class Sample:
@@ -31,15 +28,18 @@ class Sample:
         self._picks = picks
         self._sizes = [rows.stop if isinstance(rows, slice) else len(rows) for _, rows in picks]
         self._starts = [0, *accumulate(self._sizes)]
-        self._columns: dict[Column, Ints] = {}
+        self._columns: dict[Column, Spliced] = {}
 
     def __len__(self) -> int:
         return self._starts[-1]
 
     def __getitem__(self, column: Column) -> Ints:
+        return self.column(column).whole()
+
+    def column(self, column: Column) -> Spliced:
         if column not in self._columns:
             cells = [part.projection.table.cells[column, rows] for part, rows in self._picks]
-            self._columns[column] = _joined(cells)
+            self._columns[column] = Spliced(cells)
         return self._columns[column]
 
     def row(self, position: int) -> Row:
@@ -52,23 +52,23 @@ class Sample:
         return [self.row(position) for position in positions.tolist()]
 
     def state(self, position: int) -> State:
-        status, validity, ends, vouched = (column.item(position) for column in self.standing)
-        return State(STATUSES[status], VALIDITIES[validity], ends, bool(vouched))
+        return self.standing.of(position)
 
     @cached_property
-    def order(self) -> Ints:
+    def order(self) -> Spliced:
         if not any(part.depth for part, _ in self._picks):
-            return self[Column.SEQ]
-        return self[Column.SEQ] + np.repeat([part.first_order for part, _ in self._picks], self._sizes)
+            return self.column(Column.SEQ)
+        seqs = ((part.projection.table.cells[Column.SEQ, rows], part) for part, rows in self._picks)
+        return Spliced([seq + part.first_order if part.depth else seq for seq, part in seqs])
 
     @cached_property
     def known(self) -> Bools:
-        return self[Column.KNOWN_AT] <= self.view.as_of
+        return self._reached(Column.KNOWN_AT, self.view.as_of)
 
     @cached_property
     def present(self) -> Bools:
         """Known and not forgotten, whatever its status."""
-        return self.known & (self[Column.FLAGS] & ERASED == 0)
+        return self.known & ~self._flagged(ERASED)
 
     @cached_property
     def served(self) -> Bools:
@@ -76,16 +76,35 @@ class Sample:
 
     @cached_property
     def standing(self) -> Standing:
+        valid_at = self.view.valid_at
+        begins_when_known = valid_at == self.view.as_of and not self._may_have(DATED)
+        has_facts = any(part.projection.versions for part, _ in self._picks)
         memories = Memories(
-            self.known,
-            self[Column.KNOWN_AT],
-            self[Column.VALID_FROM],
-            self[Column.VALID_TO],
-            self[Column.FACT],
-            self.order,
-            self[Column.FLAGS] & PENDING,
+            known=self.known,
+            begun=self.known if begins_when_known else self._reached(Column.VALID_FROM, valid_at),
+            lapsed=self._reached(Column.VALID_TO, valid_at) if self._may_have(ENDS) else self._none(),
+            pending=self._flagged(PENDING),
+            known_at=self.column(Column.KNOWN_AT),
+            valid_from=self.column(Column.VALID_FROM),
+            valid_to=self.column(Column.VALID_TO),
+            fact=self.column(Column.FACT) if has_facts else None,
+            order=self.order,
         )
-        return judge(memories, self._changes(), self.view.valid_at)
+        return judge(memories, self._changes(), valid_at)
+
+    def _may_have(self, flag: int) -> bool:
+        return any(part.projection.flags_in_use & flag for part, _ in self._picks)
+
+    def _reached(self, column: Column, time: int) -> Bools:
+        return self.column(column).where(lambda times: times <= time)
+
+    def _flagged(self, flag: int) -> Bools:
+        if not self._may_have(flag):
+            return self._none()
+        return self.column(Column.FLAGS).where(lambda flags: flags & flag != 0)
+
+    def _none(self) -> Bools:
+        return np.zeros(len(self), np.bool_)
 
     def _changes(self) -> Changes | None:
         found: list[tuple[int, int, int, int]] = []
@@ -120,7 +139,7 @@ class Scan(Sample):
             for listed in postings(part.projection):
                 rows = np.array(listed, np.int64)
                 found.append(rows[rows < size] + start)
-        return _joined(found)
+        return np.concatenate(found) if found else NO_ROWS
 
     def by_authors(self, wanted: Callable[[Agent], bool]) -> Ints:
         return self.posted(
@@ -128,8 +147,6 @@ class Scan(Sample):
         )
 
     def labelled(self, field: str, value: str) -> Ints:
-        if field == "agent_name":
-            return self.by_authors(lambda author: author.agent_id.lower() == value)
         if field in ("agent_id", "pool_id"):
             return self.by_authors(lambda author: getattr(author, field) == value)
         return self.posted(lambda space: [rows] if (rows := space.labels.get(field, {}).get(value)) else ())
@@ -144,7 +161,7 @@ class Scan(Sample):
         return [(part.projection, mask[start:end]) for (part, _), start, end in spans]
 
     def mask(self, positions: Ints | list[int]) -> Bools:
-        mask = np.zeros(len(self), np.bool_)
+        mask = self._none()
         mask[positions] = True
         return mask
 
@@ -153,11 +170,11 @@ class Scan(Sample):
         return Corpus(
             parts=[(index, size) for index, size in zip(indexes, self._sizes, strict=True) if index],
             visible=visible,
-            known_at=self[Column.KNOWN_AT],
-            valid_from=self[Column.VALID_FROM],
-            session=self[Column.SESSION],
+            known_at=self.column(Column.KNOWN_AT),
+            valid_from=self.column(Column.VALID_FROM),
+            session=self.column(Column.SESSION),
             order=self.order,
-            tiebreak=self[Column.FINGERPRINT],
+            tiebreak=self.column(Column.FINGERPRINT),
             labelled=self.labelled,
         )
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from ..schema.fields import Status, Validity
 from . import events
-from .search.columns import Ints
+from .search.arrays import Bools, Ints
+from .search.columns import NO_ROWS, Spliced
 
-Bools = NDArray[np.bool_]
 Codes = NDArray[np.int8]
 
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -33,12 +33,14 @@ class Memories(NamedTuple):
     """Columns over some memories. If one has a fact, all that fact's versions must be among them."""
 
     known: Bools
-    known_at: Ints
-    valid_from: Ints
-    valid_to: Ints
-    fact: Ints
-    order: Ints
-    pending: Ints
+    begun: Bools
+    lapsed: Bools  # Its stated period is over.
+    pending: Bools
+    known_at: Spliced
+    valid_from: Spliced
+    valid_to: Spliced
+    fact: Spliced | None
+    order: Spliced
 
 
 class Changes(NamedTuple):
@@ -53,8 +55,24 @@ class Changes(NamedTuple):
 class Standing(NamedTuple):
     status: Codes
     validity: Codes
-    ends: Ints  # `valid_to`, or the time of an earlier expiry.
     vouched: Bools  # A person has verified it. A later dispute does not undo that.
+    valid_to: Spliced
+    expired: Ints
+    expired_at: Ints
+
+    @property
+    def ends(self) -> Ints:
+        """`valid_to`, or the time of an earlier expiry."""
+        ends = self.valid_to.whole().copy()
+        np.minimum.at(ends, self.expired, self.expired_at)
+        return ends
+
+    def of(self, position: int) -> "State":
+        ends = self.valid_to.item(position)
+        if len(self.expired):
+            ends = int(self.expired_at[self.expired == position].min(initial=ends))
+        status, validity = STATUSES[self.status.item(position)], VALIDITIES[self.validity.item(position)]
+        return State(status, validity, ends, self.vouched.item(position))
 
     @property
     def has_served_status(self) -> Bools:
@@ -87,33 +105,33 @@ class State(NamedTuple):
 
 
 def judge(memories: Memories, changes: Changes | None, valid_at: int) -> Standing:
-    status = (memories.pending == 0).view(np.int8)
-    ends = memories.valid_to
+    status = (~memories.pending).view(np.int8)
     vouched = np.zeros(len(status), np.bool_)
+    validity = memories.begun.astype(np.int8)
+    validity[memories.lapsed] = EXPIRED
+    expired = expired_at = NO_ROWS
     if changes is not None:
         in_order = np.lexsort((changes.order, changes.known_at))
         target, known_at, _, code = (column[in_order] for column in changes)
         _fold(status, vouched, target, code)
-        ends = ends.copy()
-        np.minimum.at(ends, target[code == EXPIRY], known_at[code == EXPIRY])
+        expired, expired_at = target[code == EXPIRY], known_at[code == EXPIRY]
+        validity[expired[expired_at <= valid_at]] = EXPIRED
 
-    begun = memories.valid_from <= valid_at
-    validity = begun.astype(np.int8)
-    validity[ends <= valid_at] = EXPIRED
-    standing = Standing(status, validity, ends, vouched)
-    if memories.fact.any():
-        rivals = np.flatnonzero((memories.fact != 0) & memories.known & begun & standing.has_served_status)
+    standing = Standing(status, validity, vouched, memories.valid_to, expired, expired_at)
+    if (fact := memories.fact) is not None:
+        is_rival = fact.where(lambda facts: facts != 0) & memories.known & memories.begun
         ranks = (memories.order, memories.known_at, memories.valid_from)
-        validity[all_but_greatest(rivals, ranks, (memories.fact,))] = SUPERSEDED
+        rivals = np.flatnonzero(is_rival & standing.has_served_status)
+        validity[all_but_greatest(rivals, ranks, (fact,))] = SUPERSEDED
     return standing
 
 
-def all_but_greatest(positions: Ints, ranks: tuple[Ints, ...], groups: tuple[Ints, ...]) -> Ints:
+def all_but_greatest(positions: Ints, ranks: tuple[Spliced, ...], groups: tuple[Spliced, ...]) -> Ints:
     """The positions that another of their group outranks. The last of `ranks` counts most."""
     ranked = positions[np.lexsort([column[positions] for column in (*ranks, *groups)])]
     outranked = np.ones(max(len(ranked) - 1, 0), np.bool_)
-    for column in groups:
-        outranked &= column[ranked[:-1]] == column[ranked[1:]]
+    for group in (column[ranked] for column in groups):
+        outranked &= group[:-1] == group[1:]
     return ranked[:-1][outranked]
 
 

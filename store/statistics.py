@@ -21,10 +21,11 @@ from .events import Linked, decode_content
 from .filtering import matching
 from .listing import first, newest_keys
 from .scan import Scan
+from .search.arrays import Bools
 from .search.projection import KIND_BITS, KINDS, Column
 from .search.text import words
 from .snapshot import Snapshot
-from .standing import STATUSES, Bools
+from .standing import STATUSES
 from .times import DAY, to_datetime
 
 _READ_AT_ONCE = 500

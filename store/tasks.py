@@ -1,7 +1,8 @@
 """Work that several requests wait for."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from contextlib import asynccontextmanager
 from contextvars import Context
 from typing import Any, TypeVar
 
@@ -11,6 +12,18 @@ T = TypeVar("T")
 def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """Start a task that belongs to no request, so that it logs under no request's id."""
     return asyncio.create_task(work, context=Context())
+
+
+@asynccontextmanager
+async def started(work: Coroutine[Any, Any, T]) -> AsyncGenerator[asyncio.Task[T]]:
+    """Run work beside the block. It has taken its first step on entry, and is given up on leaving."""
+    task = asyncio.create_task(work)
+    try:
+        await asyncio.sleep(0)
+        yield task
+    finally:
+        if not task.cancel() and not task.cancelled():
+            task.exception()  # Or asyncio would log a failure that the block never asked about.
 
 
 class SharedWork:

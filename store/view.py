@@ -8,7 +8,7 @@ import numpy as np
 from .events import Header, Result
 from .parts import Part, Row, Seen
 from .scan import Sample, Scan
-from .search.columns import Ints
+from .search.arrays import Ints
 from .search.projection import Column, Projection
 from .standing import State
 from .times import NEVER

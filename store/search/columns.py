@@ -1,13 +1,15 @@
 """Compact, append-only containers for a projection."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
+from .arrays import Bools, Ints
 
 NO_ROWS: Ints = np.empty(0, np.int64)
+
+_WORTH_SPLICING = 16_000  # Rows in an average piece.
 
 
 class Table:
@@ -30,6 +32,47 @@ class Table:
 
     def column(self, index: int) -> Ints:
         return self.cells[index, : self.count]
+
+
+class Spliced:
+    """One column of several tables. Joining a million rows takes longer than any test of them."""
+
+    __slots__ = ("_pieces",)
+
+    def __init__(self, pieces: list[Ints]) -> None:
+        self._pieces = pieces
+        if len(pieces) != 1 and sum(map(len, pieces)) <= _WORTH_SPLICING * len(pieces):
+            self.whole()
+
+    def whole(self) -> Ints:
+        if len(self._pieces) != 1:
+            self._pieces = [np.concatenate(self._pieces) if self._pieces else NO_ROWS]
+        return self._pieces[0]
+
+    def where(self, test: Callable[[Ints], Bools]) -> Bools:
+        if len(self._pieces) == 1:
+            return test(self._pieces[0])
+        return np.concatenate([test(piece) for piece in self._pieces])
+
+    def item(self, position: int) -> int:
+        for piece in self._pieces:
+            if position < len(piece):
+                return piece.item(position)
+            position -= len(piece)
+        raise IndexError
+
+    def __getitem__(self, positions: Ints) -> Ints:
+        if len(self._pieces) == 1:
+            return self._pieces[0][positions]
+        values = np.empty(len(positions), np.int64)
+        for piece, start in zip(self._pieces, accumulate(map(len, self._pieces), initial=0), strict=False):
+            inside = (positions >= start) & (positions < start + len(piece))
+            values[inside] = piece[positions[inside] - start]
+        return values
+
+
+def whole(column: Ints | Spliced) -> Ints:
+    return column.whole() if isinstance(column, Spliced) else column
 
 
 class HashIndex:

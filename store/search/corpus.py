@@ -1,7 +1,9 @@
 """What a search may look at: rows of several indexes, numbered by position, under a mask."""
 
 import math
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,11 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Bools, Codes, Floats32, Ints, nth_largest
+from .columns import Spliced
 from .index import SearchIndex
 from .segment import ROW_SHIFT, Segment
 from .vectors import inverse_norms
 
 _MAX_PROBES = 4  # each costs a scan
+_LARGE_FROM = 60_000  # rows; with fewer, handing work to a thread costs what it saves
+
+_scanners = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "scan")
 
 
 class Occurrences(NamedTuple):
@@ -27,11 +33,11 @@ class Occurrences(NamedTuple):
 class Corpus:
     parts: list[tuple[SearchIndex, int]]  # each index, and how many of its first rows take part
     visible: Bools
-    known_at: Ints
-    valid_from: Ints
-    session: Ints  # a hash, or 0 for none
-    order: Ints  # as written
-    tiebreak: Ints  # a hash of the content
+    known_at: Ints | Spliced
+    valid_from: Ints | Spliced
+    session: Ints | Spliced  # a hash, or 0 for none
+    order: Ints | Spliced  # as written
+    tiebreak: Ints | Spliced  # a hash of the content
     labelled: Callable[[str, str], NDArray[Any]]  # the positions with a label, visible or not
 
     @cached_property
@@ -49,6 +55,10 @@ class Corpus:
     @property
     def dimensions(self) -> int:
         return self.parts[0][0].dimensions if self.parts else 0
+
+    @property
+    def is_large(self) -> bool:
+        return sum(span.stop - span.start for _, span in self._segments) >= _LARGE_FROM
 
     def lengths(self) -> Codes:
         """The number of content terms at each position; 0 where it is not visible."""
@@ -79,11 +89,15 @@ class Corpus:
         probes = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)[:_MAX_PROBES]
         best = np.zeros(len(self.visible), np.float32)
         first, *others = zip(probes[:, np.newaxis], inverse_norms(probes), strict=True)
-        for segment, span in self._segments:
+
+        def scan(stretch: tuple[Segment, slice]) -> None:
+            segment, span = stretch
             rows, out = span.stop - span.start, best[span]
             np.multiply(segment.cosines(first[0], rows), first[1], out=out)
             for probe, scale in others:
                 np.maximum(out, segment.cosines(probe, rows) * scale, out=out)
+
+        list((_scanners.map if self.is_large else map)(scan, self._segments))
         return best
 
     def contenders(self, scores: NDArray[Any], limit: int) -> Ints:

@@ -56,7 +56,7 @@ class Column(IntEnum):
 
 
 # The bits of Column.FLAGS. The lowest three hold the kind.
-KIND_BITS, ERASED, PENDING, HAS_PAYLOAD, HAS_SYMBOLS, DATED = 7, 8, 16, 32, 64, 128
+KIND_BITS, ERASED, PENDING, HAS_PAYLOAD, HAS_SYMBOLS, DATED, ENDS = 7, 8, 16, 32, 64, 128, 256
 
 
 class Projection:
@@ -68,6 +68,7 @@ class Projection:
         self.index = None if dimensions is None else SearchIndex(dimensions)
 
         self.table = Table(len(Column))
+        self.flags_in_use = 0  # A scan skips the tests that no row could pass.
         self.ids: list[str] = []
         self.authors: list[Agent] = []
         self.row_of: dict[str, int] = {}
@@ -136,6 +137,7 @@ class Projection:
         row = self.rows_upto(seq) - 1
         if row >= 0 and self.table.cells.item(Column.SEQ, row) == seq:
             self.table.cells[Column.FLAGS, row] |= ERASED
+            self.flags_in_use |= ERASED
             if self.index:
                 self.index.erase(row)
 
@@ -154,8 +156,10 @@ class Projection:
         flags |= (
             PENDING * facts.pending
             | DATED * (facts.valid_from is not None)
+            | ENDS * (facts.valid_to is not None)
             | HAS_SYMBOLS * bool(content.symbols)
         )
+        self.flags_in_use |= flags
         self.table.append(
             (
                 header.seq,
@@ -193,6 +197,7 @@ class Projection:
         shared, rows = self.by_author.get(author) or self.by_author.setdefault(author, (author, array("i")))
         self.authors.append(shared)
         rows.append(row)
+        self._post(self.labels.setdefault("agent_name", {}), author.agent_id.lower(), row)
 
     def _add_labels(self, content: Content, row: int) -> None:
         for field in LABEL_FIELDS:

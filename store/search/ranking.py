@@ -3,6 +3,7 @@
 import numpy as np
 
 from .corpus import Corpus
+from .matching import Matches, match
 from .query import Hit, Query
 from .relevance import Relevance
 from .session_boost import candidates, with_sessions
@@ -13,11 +14,11 @@ RANKER_VERSION = 1
 OUTCOME_REACH = 0.5  # the share of its score that a track record can add to a memory or take from it
 
 
-def rank(corpus: Corpus, query: Query) -> list[Hit]:
+def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[Hit]:
     """The best `query.limit` rows, best first. Without a model, only rows that match a keyword."""
     if query.limit < 1 or not corpus.visible.any():
         return []
-    found = Relevance(corpus, query)
+    found = Relevance(corpus, query, matches or match(corpus, query.text, query.vector))
     factors = found.decay(query.as_of, query.half_life_days) if query.half_life_days else None
     prospects = found.total if factors is None else found.total * factors
     pool = with_sessions(corpus, found, candidates(corpus, prospects, query.limit))

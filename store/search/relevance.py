@@ -6,8 +6,9 @@ from functools import reduce
 import numpy as np
 
 from .arrays import Bools, Floats, Floats32, Ints
+from .columns import whole
 from .corpus import Corpus
-from .keywords import match_keywords
+from .matching import Matches
 from .periods import named_periods
 from .query import Query
 from .vocabulary import STOP_WORDS
@@ -29,11 +30,10 @@ class Relevance:
     It alone is worked out for every position, in place: at a million rows, each new array costs milliseconds.
     """
 
-    def __init__(self, corpus: Corpus, query: Query) -> None:
+    def __init__(self, corpus: Corpus, query: Query, matches: Matches) -> None:
         self._corpus = corpus
-        self._keyword, leading, self.questions = match_keywords(corpus, query.text)
+        (self._keyword, leading, self.questions), self.cosines = matches
         self._keyword /= self._keyword.max() or 1
-        self.cosines = corpus.cosines(query.vector) if query.vector and corpus.dimensions else None
         if self.cosines is None:
             eligible, self.total = self._keyword > 0, self._keyword.copy()
         else:
@@ -71,7 +71,7 @@ class Relevance:
 
     def decay(self, as_of: int, half_life_days: float) -> Floats:
         """A factor for each position that halves with each half-life of age."""
-        halvings = np.maximum(as_of - self._corpus.known_at, 0) / max(
+        halvings = np.maximum(as_of - whole(self._corpus.known_at), 0) / max(
             half_life_days * _MICROSECONDS_PER_DAY, 1
         )
         # Being new must not lift a memory that has nothing to do with the query.
@@ -115,6 +115,6 @@ def _named(corpus: Corpus, text: str) -> list[Ints]:
 def _dated_in(corpus: Corpus, periods: list[tuple[int, int]]) -> Bools:
     inside = np.zeros(len(corpus.visible), np.bool_)
     for start, end in periods:
-        for times in (corpus.known_at, corpus.valid_from):
+        for times in (whole(corpus.known_at), whole(corpus.valid_from)):
             inside |= (times >= start) & (times < end)
     return inside

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Floats32, Ints, among, run_lengths, run_starts
+from .columns import whole
 from .corpus import Corpus
 from .relevance import Relevance
 
@@ -36,7 +37,7 @@ def candidates(corpus: Corpus, prospects: NDArray[Any], limit: int) -> Ints:
         if len(latest) < depth or len(unhelped) <= depth // 2:
             break
         prospects = prospects.copy()
-        prospects[among(corpus.session, unhelped)] = 0
+        prospects[among(whole(corpus.session), unhelped)] = 0
         latest = corpus.contenders(prospects, depth)
         chosen = np.union1d(chosen, latest)
     return chosen
@@ -58,7 +59,7 @@ def with_sessions(corpus: Corpus, found: Relevance, contenders: Ints) -> Pool:
 
 
 def _shared(corpus: Corpus, found: Relevance, contenders: Ints, sessions: Ints) -> Pool:
-    members = among(corpus.session, sessions)
+    members = among(whole(corpus.session), sessions)
     members = _in_sequence(corpus, members[corpus.visible[members]])
     session = corpus.session[members]
     matched = found.matched(members)

@@ -120,3 +120,21 @@ async def test_eviction_changes_no_answer(desk, other_server):
             evicting = await small.client(actor.secret).post("/v1/search", json=request)
             assert evicting.json() == await actor.call("search_memories", **request)
         assert small.store.budget.evictions >= 3
+
+
+async def test_the_ways_of_a_large_store_give_the_same_answers(desk, monkeypatch):
+    for number in range(18):
+        await desk.alpha.store(
+            f"Copper rose on day {number}",
+            visibility=("private", "pool", "tenant")[number % 3],
+            session_id=(None, "a", "b", None)[number % 4],
+            fact_key=(None, "copper")[number % 2],
+        )
+    asked = {"query": "copper today", "half_life_days": 1, "explain": True, "expand": True}
+    small = await desk.alpha.call("search_memories", **asked, as_of="2990-01-01")
+
+    monkeypatch.setattr("finagent_memory.store.search.corpus._LARGE_FROM", 0)
+    monkeypatch.setattr("finagent_memory.store.search.columns._WORTH_SPLICING", 0)
+
+    assert len(small["results"]) >= 10
+    assert await desk.alpha.call("search_memories", **asked, as_of="2990-01-01") == small

@@ -1,0 +1,34 @@
+"""The two scans of a corpus that a search needs: for its words, and for its meaning."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import NamedTuple
+
+from .arrays import Floats32
+from .corpus import Corpus
+from .keywords import KeywordMatches, match_keywords
+
+
+class Matches(NamedTuple):
+    keywords: KeywordMatches
+    cosines: Floats32 | None
+
+
+def match(corpus: Corpus, text: str, vector: bytes) -> Matches:
+    """The corpus must have a visible row."""
+    return Matches(match_keywords(corpus, text), _cosines(corpus, vector))
+
+
+async def match_while_embedding(corpus: Corpus, text: str, embedding: Awaitable[bytes]) -> Matches:
+    """The same result, sooner: keywords do not wait for the model, nor the loop for a large scan."""
+    if not corpus.is_large:
+        return Matches(match_keywords(corpus, text), _cosines(corpus, await embedding))
+
+    async def meaning() -> Floats32 | None:
+        return await asyncio.to_thread(_cosines, corpus, await embedding)
+
+    return Matches(*await asyncio.gather(asyncio.to_thread(match_keywords, corpus, text), meaning()))
+
+
+def _cosines(corpus: Corpus, vector: bytes) -> Floats32 | None:
+    return corpus.cosines(vector) if vector and corpus.dimensions else None
