@@ -17,8 +17,8 @@ mimetypes.add_type("text/javascript", ".js")
 
 def _headers(connect: str = "'self'") -> dict[str, str]:
     policy = (
-        f"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src {connect};"
-        " base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self';"
+        f" connect-src {connect}; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
         " require-trusted-types-for 'script'; trusted-types 'none'"
     )
     return {

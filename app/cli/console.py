@@ -1,0 +1,133 @@
+"""The command that opens the console, signed in.
+
+The link holds a ticket that works once, and no key. The page trades it for one with this command, on loopback.
+"""
+
+import hmac
+import secrets
+import threading
+import time
+import webbrowser
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import click
+import msgspec
+
+from ...schema.access import Me
+from .output import echo, one_line
+from .support import connect, credentials
+
+if TYPE_CHECKING:
+    from ...client import MemoryClient
+
+KEY_LIFETIME = timedelta(hours=12)
+
+
+class Credential(msgspec.Struct):
+    secret: str
+    temporary: bool
+
+
+@click.command()
+@click.option("--no-browser", is_flag=True, help="Print the link, and open nothing.")
+@click.option(
+    "--wait",
+    type=click.IntRange(1, 3600),
+    default=120,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long the link works.",
+)
+def console(no_browser: bool, wait: int) -> None:
+    """Open the web console, signed in.
+
+    An admin's browser gets a new key that lasts 12 hours. Other roles cannot make keys, so theirs gets the key in use.
+    """
+    client = connect()
+    me = client.me()
+    page = f"{client.url.rstrip('/')}/console"
+    with _Handoff(page, lambda: _credential(client, me)) as handoff:
+        echo(f"This link works once, in a browser on this machine:\n  {handoff.link}")
+        if not no_browser:
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(handoff.link,), daemon=True).start()
+        if not handoff.wait(wait):
+            raise click.ClickException(
+                f"No browser used the link in {wait} s. From another machine, open {page} and paste a key."
+            )
+    echo(one_line(f"Signed in at {page} as {me.pool_id}/{me.agent_id}, {me.role} in {me.tenant_id}."))
+
+
+def _credential(client: "MemoryClient", me: Me) -> Credential:
+    if me.role != "admin":
+        return Credential(credentials()[1], temporary=False)
+    key = client.create_key(
+        me.pool_id, me.agent_id, role="admin", expires_at=datetime.now(UTC) + KEY_LIFETIME
+    )
+    return Credential(key.secret, temporary=True)
+
+
+class _Handoff(HTTPServer):
+    """Gives one credential, made only then, to the console's own page when that brings the ticket."""
+
+    def __init__(self, page: str, issue: Callable[[], Credential]) -> None:
+        super().__init__(("127.0.0.1", 0), _Exchange)
+        self.origin, self.issue = _origin(page), issue
+        self.ticket = secrets.token_urlsafe(24)
+        self.link = f"{page}/handoff#port={self.server_port}&ticket={self.ticket}"
+        self.redeemed = False
+        self.failure: Exception | None = None
+
+    def wait(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not self.redeemed and (left := deadline - time.monotonic()) > 0:
+            self.timeout = left
+            self.handle_request()
+        if self.failure:
+            raise self.failure
+        return self.redeemed
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A visitor who hangs up is no reason to print a traceback."""
+
+
+class _Exchange(BaseHTTPRequestHandler):
+    server: _Handoff  # pyright: ignore[reportIncompatibleVariableOverride]
+    timeout = 2  # A browser may open a connection and send nothing.
+
+    def do_POST(self) -> None:
+        handoff, ticket = self.server, self.server.ticket.encode()
+        shown = self.rfile.read(len(ticket)) if self.headers["Content-Length"] == str(len(ticket)) else b""
+        if self.headers["Origin"] != handoff.origin or not hmac.compare_digest(shown, ticket):
+            return self._reply(HTTPStatus.FORBIDDEN)
+        handoff.redeemed = True
+        try:
+            credential = handoff.issue()
+        except Exception as error:
+            handoff.failure = error
+            return self._reply(HTTPStatus.BAD_GATEWAY)
+        return self._reply(HTTPStatus.OK, msgspec.json.encode(credential))
+
+    def _reply(self, status: HTTPStatus, body: bytes = b"") -> None:
+        self.send_response(status)
+        self.send_header("Access-Control-Allow-Origin", self.server.origin)
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The command says what happened, in its own words."""
+
+
+def _origin(url: str) -> str:
+    """As a browser writes it: in lower case, and without a default port."""
+    parts = urlsplit(url.lower())
+    host = parts.netloc.rpartition("@")[2].removesuffix(":443" if parts.scheme == "https" else ":80")
+    return f"{parts.scheme}://{host}"

@@ -1,0 +1,22 @@
+// Trades the one-time ticket in the URL for a key, with the `console` command that waits on this machine.
+import { keep } from "./lib/credential.js";
+
+const given = new URLSearchParams(location.hash.slice(1));
+history.replaceState(null, "", location.pathname);
+
+async function redeem() {
+  const port = Number.parseInt(given.get("port"));
+  const response = await fetch(`http://127.0.0.1:${port}/`, { method: "POST", body: given.get("ticket") });
+  if (!response.ok) throw new Error("refused");
+  return response.json();
+}
+
+try {
+  keep(await redeem());
+  location.replace("../console");
+} catch {
+  document.querySelector("[role=status]").textContent =
+    "This link did not sign you in. It works once, on the machine where `finagent-memory console` is waiting. " +
+    "Run the command again.";
+  document.querySelector("a").hidden = false;
+}

@@ -1,0 +1,40 @@
+// What several pages need to know about memories.
+import { api } from "./api.js";
+import { link } from "./router.js";
+
+export const KINDS = ["observation", "conclusion", "decision", "lesson", "note"];
+export const VISIBILITIES = ["private", "pool", "tenant"];
+export const WAITING = ["pending", "disputed"];
+export const WITHDRAWN = ["corrected", "retracted", "rejected"];
+export const STATUSES = ["active", "verified", ...WAITING, ...WITHDRAWN];
+export const VALIDITIES = ["current", "upcoming", "superseded", "expired"];
+
+/** The filters that also let through what a read does not serve by default. */
+export const EVERY_STATE = { status: STATUSES, validity: VALIDITIES };
+
+const IDS_PER_URL = 100;
+
+export const memoryPath = (id, action = "") => api.path`v1/memories/${id}` + (action && `/${action}`);
+
+/** `at` is the point of view that a link carries along: a time, a run, or neither. */
+export const memoryLink = (id, at) => link(`memories/${encodeURIComponent(id)}`, at);
+export const pointOfView = ({ as_of, run_id }) => ({ as_of, run_id });
+
+export const latestOutcome = (memory) => memory.outcomes.at(-1);
+
+/** The memories with these ids, in that order. Any that cannot be read are left out. */
+export async function byIds(ids, basis, signal) {
+  const wanted = [...new Set(ids.filter(Boolean))];
+  const found = new Map();
+  for (let start = 0; start < wanted.length; start += IDS_PER_URL) {
+    const memory_id = wanted.slice(start, start + IDS_PER_URL);
+    const query = { ...basis, ...EVERY_STATE, memory_id, limit: IDS_PER_URL };
+    for (const memory of (await api.get("v1/memories", query, signal)).memories)
+      found.set(memory.memory_id, memory);
+  }
+  return wanted.map((id) => found.get(id)).filter(Boolean);
+}
+
+export const distinct = (memories) => [
+  ...new Map(memories.map((memory) => [memory.memory_id, memory])).values(),
+];

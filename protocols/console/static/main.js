@@ -1,0 +1,35 @@
+import { api } from "./lib/api.js";
+import { borrow, forget, keep, kept, whenForgotten } from "./lib/credential.js";
+import { Me } from "./lib/me.js";
+import { html, render, useEffect, useState } from "./lib/ui.js";
+import { Shell } from "./parts/shell.js";
+import { SignIn } from "./parts/sign-in.js";
+
+function Console() {
+  const [{ me, error, checking }, setSession] = useState({ checking: true });
+
+  async function signIn(credential) {
+    const me = await api.whose(credential.secret);
+    keep(credential);
+    setSession({ me });
+  }
+
+  async function signOut() {
+    // A key that was made for this visit ends with it. If the server is away, it expires by itself.
+    if (kept()?.temporary) await api.delete(api.path`v1/api-keys/${me.key_id}`).catch(() => {});
+    forget();
+  }
+
+  useEffect(() => {
+    whenForgotten((error) => setSession({ error }));
+    borrow()
+      .then((credential) => (credential ? signIn(credential) : setSession({})))
+      .catch((error) => setSession({ error }));
+  }, []);
+
+  if (checking) return null;
+  if (!me) return html`<${SignIn} ended=${error} onKey=${(secret) => signIn({ secret })} />`;
+  return html`<${Me.Provider} value=${me}><${Shell} onSignOut=${signOut} /><//>`;
+}
+
+render(html`<${Console} />`, document.getElementById("console"));

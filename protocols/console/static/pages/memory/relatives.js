@@ -1,0 +1,60 @@
+// The memories around one, by generation. Each step is bounded, as one memory may be cited by thousands.
+import { api } from "../../lib/api.js";
+import { EVERY_STATE, byIds, distinct } from "../../lib/memories.js";
+
+const GENERATIONS = 2;
+const PER_GENERATION = 6;
+
+/** Pairs of a parent's id and what the memory is to it. */
+export const parentsOf = (memory) =>
+  [
+    [memory.corrects, "corrects"],
+    [memory.copy_of, "copies"],
+    ...memory.derived_from.map((id) => [id, "cites"]),
+  ].filter(([id]) => id);
+
+/** Generations, oldest first, each with its `memories` and how many `more` it has. */
+export async function generationsAround(memory, events, signal) {
+  const { basis } = memory;
+  const seen = new Set([memory.memory_id]);
+
+  async function older(memories) {
+    const ids = [...new Set(memories.flatMap(parentsOf).map(([id]) => id))].filter((id) => !seen.has(id));
+    return {
+      found: await byIds(ids.slice(0, PER_GENERATION), basis, signal),
+      unread: Math.max(0, ids.length - PER_GENERATION),
+    };
+  }
+
+  async function younger(memories) {
+    const derived_from = memories.map((parent) => parent.memory_id);
+    const copies = events
+      .filter((event) => event.type === "memory.shared")
+      .map((event) => event.other_memory_id);
+    const [citing, named] = await Promise.all([
+      api.get("v1/memories", { ...basis, ...EVERY_STATE, derived_from, limit: PER_GENERATION }, signal),
+      byIds(
+        [...memories.map((parent) => parent.corrected_by), ...copies].filter((id) => !seen.has(id)),
+        basis,
+        signal,
+      ),
+    ]);
+    return { found: [...named, ...citing.memories], unread: citing.total - citing.memories.length };
+  }
+
+  async function walk(step, from, left = GENERATIONS) {
+    if (!left) return [];
+    const { found, unread } = await step(from);
+    const fresh = distinct(found).filter((other) => !seen.has(other.memory_id));
+    const memories = fresh.slice(0, PER_GENERATION);
+    if (!memories.length) return [];
+    for (const other of memories) seen.add(other.memory_id);
+    return [
+      { memories, more: unread + fresh.length - memories.length },
+      ...(await walk(step, memories, left - 1)),
+    ];
+  }
+
+  const [before, after] = await Promise.all([walk(older, [memory]), walk(younger, [memory])]);
+  return [...before.reverse(), { memories: [memory], more: 0 }, ...after];
+}

@@ -1,0 +1,101 @@
+// One waiting memory: why it waits, what it conflicts with and what it rests on.
+import { api } from "../../lib/api.js";
+import { capital, space, who } from "../../lib/format.js";
+import { useLoad } from "../../lib/loading.js";
+import { mayJudge, useMe } from "../../lib/me.js";
+import { byIds, memoryLink, memoryPath } from "../../lib/memories.js";
+import { html } from "../../lib/ui.js";
+import { Difference } from "../../parts/difference.js";
+import { Card, Json } from "../../parts/layout.js";
+import { MemoryLink, Standing, Tags, Time, TrackRecord } from "../../parts/marks.js";
+import { Loaded } from "../../parts/states.js";
+import { ChangedFields } from "../memory/versions.js";
+
+const LISTED = 5;
+
+export function Case({ memory, version, buttons }) {
+  const evidence = useLoad((signal) => evidenceOn(memory, signal), [version]);
+  const [closest] = evidence.data?.rivals ?? [];
+  const about = html`${space(memory)} · <${Time} of=${memory.known_at} /> · <a href=${memoryLink(memory.memory_id)}>Open</a>`;
+  return html`<${Card} title="${capital(memory.kind)} by ${who(memory)}" about=${about} actions=${buttons}>
+    <div class="case">
+      ${!mayJudge(useMe(), memory) && html`<p class="banner">You wrote this, so another person must judge it.</p>`}
+      <div class="beside">
+        <div class="claim">
+          <h3>Under review</h3>
+          <${Difference} before=${closest?.other.text ?? memory.text} after=${memory.text} hide="removed" />
+          ${memory.summary && html`<p class="prose quiet" dir="auto">${memory.summary}</p>`}
+          ${closest && memory.corrects && html`<${ChangedFields} before=${closest.other} after=${memory} />`}
+          ${memory.payload !== null && html`<${Json} value=${memory.payload} />`}
+          <${Byline} memory=${memory} />
+        </div>
+        ${closest && html`<div class="stack">${evidence.data.rivals.map((rival) => html`<${Rival} ...${rival} memory=${memory} />`)}</div>`}
+      </div>
+      <${Loaded} from=${evidence}>${(found) => html`<${Grounds} ...${found} />`}<//>
+    </div>
+  <//>`;
+}
+
+const Byline = ({ memory, children }) => html`<div class="byline">
+  <${Standing} memory=${memory} /><${Tags} of=${memory.symbols} />
+  ${memory.source && html`<span>${memory.source}</span>`}
+  ${memory.confidence !== null && html`<span>confidence ${memory.confidence}</span>`}
+  <${TrackRecord} memory=${memory} />
+  ${children}
+</div>`;
+
+const Rival = ({ relation, other, memory }) => html`<div class="claim">
+  <h3>${relation}</h3>
+  <${Difference} before=${other.text} after=${memory.text} hide="added" />
+  <${Byline} memory=${other}><span>${who(other)}</span><a href=${memoryLink(other.memory_id)}>Open</a><//>
+</div>`;
+
+function Grounds({ doubts, rivals, sources, similar }) {
+  const listed = (title, memories) =>
+    memories.length > 0 &&
+    html`<h3>${title}</h3>
+      <ul class="listed">
+        ${memories.map((other) => html`<li><${MemoryLink} memory=${other} /><${Standing} memory=${other} /></li>`)}
+      </ul>`;
+  return html`
+    <h3>Why it waits</h3>
+    ${doubts.map(
+      (event) => html`<blockquote>
+        <p class="prose" dir="auto">${event.reason ?? "A memory that it rests on was withdrawn."}</p>
+        <p class="quiet">${who(event.actor)} · <${Time} of=${event.known_at} /></p>
+      </blockquote>`,
+    )}
+    ${!doubts.length && html`<p class="quiet">A policy holds it, or its author asked for review.${!rivals.length && " No conflict was found."}</p>`}
+    ${listed("It rests on", sources)} ${listed("Similar memories", similar)}
+  `;
+}
+
+async function evidenceOn(memory, signal) {
+  const { memory_id, fact_key, valid_from } = memory;
+  const [{ events }, { related }, facts, corrected, sources] = await Promise.all([
+    api.get(memoryPath(memory_id, "history"), {}, signal),
+    api.get(memoryPath(memory_id, "related"), { relationship_type: ["CONTRADICTS", "SIMILAR_TO"] }, signal),
+    fact_key && api.get("v1/facts", { fact_key, valid_at: valid_from }, signal),
+    byIds([memory.corrects], {}, signal),
+    byIds(memory.derived_from.slice(0, LISTED), {}, signal),
+  ]);
+  const seen = new Set([memory_id]);
+  const fresh = (memories) =>
+    memories.filter((other) => !seen.has(other.memory_id) && seen.add(other.memory_id));
+  const linked = (type) =>
+    related.filter((edge) => edge.relationship_type === type).map((edge) => edge.memory);
+  const rivals = [
+    ["It corrects", corrected],
+    ["Conflicts with", linked("CONTRADICTS")],
+    ["The same fact", facts?.memories ?? []],
+  ].flatMap(([relation, memories]) => fresh(memories).map((other) => ({ relation, other })));
+  const sinceVerified = events.slice(events.findLastIndex((event) => event.status === "verified") + 1);
+  return {
+    doubts: sinceVerified.filter(
+      (event) => event.type === "memory.disputed" || (event.reason && event.status === "pending"),
+    ),
+    rivals: rivals.slice(0, LISTED),
+    sources,
+    similar: fresh(linked("SIMILAR_TO")).filter((other) => !memory.derived_from.includes(other.memory_id)),
+  };
+}

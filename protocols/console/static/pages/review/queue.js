@@ -1,0 +1,93 @@
+import { age, count, excerpt, who } from "../../lib/format.js";
+import { useShortcuts } from "../../lib/keyboard.js";
+import { usePages } from "../../lib/loading.js";
+import { mayJudge, useMe } from "../../lib/me.js";
+import { memoryLink } from "../../lib/memories.js";
+import { adjust, link } from "../../lib/router.js";
+import { html, useEffect, useRef, useState } from "../../lib/ui.js";
+import { Card } from "../../parts/layout.js";
+import { Standing } from "../../parts/marks.js";
+import { Empty, Loaded, More } from "../../parts/states.js";
+import { Correct, Reject, Verify } from "../memory/changes.js";
+import { Case } from "./case.js";
+import { QUEUE } from "./waiting.js";
+
+const VERDICTS = [
+  { key: "v", label: "Verify", dialog: Verify, style: "primary" },
+  { key: "r", label: "Reject", dialog: Reject, style: "wary" },
+  { key: "c", label: "Correct", dialog: Correct },
+];
+
+export function Queue({ params, waiting }) {
+  const me = useMe();
+  const pages = usePages("v1/memories", "memories", { ...QUEUE, limit: 100 }, waiting.version);
+  // A dialog keeps the memory that it was opened on, however the queue moves behind it.
+  const [open, setOpen] = useState(null);
+  const [judged, setJudged] = useState({});
+  const memories =
+    pages.data?.memories.filter((item) => judged.from !== pages.data || item.memory_id !== judged.id) ?? [];
+  const index = Math.max(
+    0,
+    memories.findIndex((item) => item.memory_id === params.item),
+  );
+  const memory = memories[index];
+  const verdicts = memory ? VERDICTS.filter(({ dialog }) => dialog === Correct || mayJudge(me, memory)) : [];
+  const choose = (item) => item && adjust({ item: item.memory_id }, { replace: true });
+
+  useShortcuts({
+    j: () => choose(memories[index + 1]),
+    k: () => choose(memories[index - 1]),
+    o: () => memory && location.assign(memoryLink(memory.memory_id)),
+    ...Object.fromEntries(verdicts.map(({ key, dialog }) => [key, () => setOpen({ dialog, memory })])),
+  });
+
+  function done() {
+    choose(memories[index + 1] ?? memories[index - 1]);
+    setJudged({ from: pages.data, id: open.memory.memory_id });
+    waiting.reload();
+  }
+
+  const buttons = verdicts.map(
+    ({ key, label, dialog, style }) =>
+      html`<button key=${key} type="button" class=${style} aria-keyshortcuts=${key} onClick=${() => setOpen({ dialog, memory })}>
+        ${label}<kbd aria-hidden="true">${key}</kbd>
+      </button>`,
+  );
+  return html`
+    <${Loaded} from=${pages}>
+      ${({ total, basis }) =>
+        memory
+          ? html`<div class="review">
+              <${Card} title="${count(total, "memory", "memories")} waiting" actions=${KEYS}>
+                <ol class="queue">
+                  ${memories.map((item) => html`<${Item} key=${item.memory_id} memory=${item} now=${basis.as_of} isChosen=${item === memory} />`)}
+                </ol>
+                <${More} load=${pages.more} />
+              <//>
+              <${Case} key=${memory.memory_id} memory=${memory} version=${waiting.version} buttons=${buttons} />
+            </div>`
+          : ALL_CLEAR}
+    <//>
+    ${open && html`<${open.dialog} memory=${open.memory} onDone=${done} onClose=${() => setOpen(null)} />`}
+  `;
+}
+
+function Item({ memory, now, isChosen }) {
+  const item = useRef();
+  useEffect(() => {
+    if (isChosen) item.current.scrollIntoView({ block: "nearest" });
+  }, [isChosen]);
+  return html`<li ref=${item}>
+    <a href=${link("review", { item: memory.memory_id })} aria-current=${isChosen}>
+      <span class="memory-link" dir="auto">${excerpt(memory.text)}</span>
+      <span class="byline"><${Standing} memory=${memory} />${who(memory)} · ${age(memory.known_at, now)}</span>
+    </a>
+  </li>`;
+}
+
+const KEYS = html`<span class="quiet keys"><kbd>j</kbd> <kbd>k</kbd> to move</span>`;
+const ALL_CLEAR = html`<div class="card">
+  <${Empty} title="Nothing is waiting for review">
+    Disputes, and whatever <a href=${link("access", { tab: "policies" })}>a policy</a> holds, appear here as they happen.
+  <//>
+</div>`;

@@ -1,0 +1,33 @@
+// How many memories wait for a verdict, kept current by the feed.
+import { api } from "../../lib/api.js";
+import { useFeed } from "../../lib/feed.js";
+import { useLoad } from "../../lib/loading.js";
+import { may, useMe } from "../../lib/me.js";
+import { WAITING } from "../../lib/memories.js";
+import { useState } from "../../lib/ui.js";
+
+// A superseded version is still served for its own period, so it needs its verdict too.
+export const QUEUE = { status: WAITING, validity: ["current", "upcoming", "superseded"], order: "oldest" };
+
+const CHANGES = ["stored", "held", "verified", "disputed", "corrected", "retracted", "rejected", "expired"];
+const EVENTS = [...CHANGES.map((change) => `memory.${change}`), "tombstone.lifted", "content.forgotten"];
+
+const matters = (event) => event.type !== "memory.stored" || WAITING.includes(event.status);
+
+/** `version` changes whenever the queue or the tombstones may have. */
+export function useWaiting() {
+  const judges = may(useMe(), "judge");
+  const feed = useFeed(judges ? EVENTS : [], matters);
+  const [ownChanges, setOwnChanges] = useState(0);
+  const version = feed.pulse + ownChanges;
+  const first = useLoad(
+    async (signal) => judges && api.get("v1/memories", { ...QUEUE, limit: 1 }, signal),
+    version,
+  );
+  return {
+    total: first.data?.total,
+    live: feed.connected,
+    version,
+    reload: () => setOwnChanges((count) => count + 1),
+  };
+}
