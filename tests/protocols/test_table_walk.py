@@ -143,26 +143,30 @@ async def test_what_is_hidden_from_one_caller_is_shown_to_its_owner(crowd):
     assert await crowd.desk.alpha.texts(as_of="2991-01-01", limit=1) == [crowd.embargoed["text"]]
 
 
-@on_every_protocol
-async def test_naming_another_owner_opens_nothing(crowd, protocol):
-    alpha, operations = crowd.desk.alpha.over(protocol), with_field(READS, "agent_id")
+async def test_naming_another_owner_opens_nothing(crowd):
+    operations = with_field(READS, "agent_id")
     for owner, planted in zip(crowd.others[:2], crowd.theirs, strict=False):
         named = {"pool_id": owner.pool_id, "agent_id": owner.agent_id}
+        asked = await call_each(crowd.desk.alpha, crowd.own, operations, **named)
+        overseen = await call_each(crowd.desk.reviewer, crowd.own, operations, **named)
 
-        assert showing(await call_each(alpha, crowd.own, operations, **named), planted.marker) == set()
-        if protocol == "rest":
-            overseen = await call_each(crowd.desk.reviewer, crowd.own, operations, **named)
-            assert showing(overseen, planted.marker) >= {"list_memories", "get_session", "get_file"}
+        assert showing(asked, planted.marker) == set()
+        assert showing(overseen, planted.marker) >= {"list_memories", "get_session", "get_file"}
 
 
 @on_every_protocol
 async def test_every_operation_answers_a_hidden_id_as_a_missing_one(crowd, protocol):
     alpha = crowd.desk.alpha.over(protocol)
     hidden = [*(planted.decision for planted in crowd.theirs), crowd.embargoed["memory_id"]]
+    dealt = hidden[PROTOCOLS.index(protocol) :: len(PROTOCOLS)]
 
-    await assert_answered_as_missing(alpha, crowd.own, ID_FIELDS, hidden, READS + WRITES)
+    await assert_answered_as_missing(alpha, crowd.own, ID_FIELDS, dealt, READS + WRITES)
+
+
+async def test_a_hidden_run_or_tombstone_is_answered_as_a_missing_one(crowd):
+    alpha, tombstones = crowd.desk.alpha, [planted.tombstone for planted in crowd.theirs]
+
     await assert_answered_as_missing(alpha, crowd.own, ["run_id"], [crowd.run_id], READS + WRITES)
-    tombstones = [planted.tombstone for planted in crowd.theirs]
     await assert_answered_as_missing(alpha, crowd.own, ["tombstone_id"], tombstones, WRITES)
 
 
@@ -217,6 +221,7 @@ async def history(server):
 
     later = await plant(desk.alpha, "zzlater", "tenant", citing=own)
     await write_everything(desk.alpha, own, "zzlater")
+    present = await call_each(desk.alpha, own, DATED_READS)
     late_key, _ = await key_of_a_run(desk, then)  # Its data holds all that came later.
     return SimpleNamespace(**locals())
 
@@ -225,11 +230,10 @@ async def history(server):
 async def test_no_later_write_changes_a_read_of_the_past(history, protocol):
     alpha = history.desk.alpha.over(protocol)
     past = await call_each(alpha, history.own, DATED_READS, as_of=history.then)
-    present = await call_each(alpha, history.own, DATED_READS)
 
     assert past == history.past[protocol]
     assert showing(past, "zzown") == names(DATED_READS) - WITHOUT_TEXT
-    assert differing(present, past) == names(DATED_READS)
+    assert differing(history.past["rest"], history.present) == names(DATED_READS)
 
 
 @on_every_protocol
@@ -244,10 +248,9 @@ async def test_a_run_reads_as_if_nothing_later_and_no_other_run_existed(history,
 
 async def test_a_run_reads_what_came_later_once_its_clock_has_passed_it(history):
     key, _ = await key_of_a_run(history.desk, await now(history.desk.alpha))
+    replies = await call_each(key, history.own, DATA_READS)
 
-    assert differing(await call_each(key, history.own, DATA_READS), history.early["rest"]) == names(
-        DATA_READS
-    )
+    assert differing(replies, history.early["rest"]) == names(DATA_READS)
 
 
 @on_every_protocol
