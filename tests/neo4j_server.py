@@ -48,13 +48,20 @@ class PrivateNeo4j(ManagedNeo4j):
             shutil.rmtree(self.home / "data" / kind / self.database)
         await self.start()
 
+
+class ShortLivedNeo4j(PrivateNeo4j):
+    """Starts sooner, without the optimising compiler. Not for measurements."""
+
+    def _launch(self, command):
+        super()._launch([command[0], "-XX:TieredStopAtLevel=1", *command[1:]])
+
     async def admin(self, *arguments):
         """Run `neo4j-admin` on the stopped server."""
-        self._launch([*config.java(self._jars), "-XX:TieredStopAtLevel=1", config.ADMIN_CLASS, *arguments])
+        self._launch([*config.java(self._jars), config.ADMIN_CLASS, *arguments])
         assert await self._exit() == 0, self._output.read_text()
 
 
-class Neo4jWithTls(PrivateNeo4j):
+class Neo4jWithTls(ShortLivedNeo4j):
     """Takes both plain and TLS connections. Its certificate is for 127.0.0.1, and signs itself."""
 
     def __init__(self, folder: Path):

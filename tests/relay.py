@@ -10,7 +10,7 @@ COMMIT = b"\x00\x02\xb0\x12\x00\x00"  # Bolt's message that ends an explicit tra
 # The client loses its line: before Neo4j has the whole statement, just after, in place of the answer, or
 # while the statement is still on its way, so that it arrives behind the client's retry.
 CUTS = ("statement", "sent", "answer", "late")
-PATIENCE = 30
+PATIENCE = 60
 
 
 class Relay:

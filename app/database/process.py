@@ -42,7 +42,7 @@ class ManagedNeo4j:
         self._conf = self.home / "conf" / "neo4j.conf"
         self._output = self.home / "logs" / "console.log"
         self._process: subprocess.Popen[bytes] | None = None
-        self.port = _free_port()
+        self.port = free_port()
         self.uri = f"bolt://127.0.0.1:{self.port}"
         self.password = self._load_password()
 
@@ -209,7 +209,7 @@ def stop_orphans(home: Path) -> None:
                 wait_for_exit(orphan, STOP_SECONDS)
 
 
-def _free_port() -> int:
+def free_port() -> int:
     # Below the range given to outgoing connections, which could take the port while Neo4j is down.
     for _ in range(100):
         port = 20000 + secrets.randbelow(12000)

@@ -10,14 +10,13 @@ from typing import Any, LiteralString, Protocol, cast
 from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransaction, exceptions
 
 from ...schema.errors import StartupError, Unavailable
-from .watchdog import Watchdog
+from .watchdog import PING_SECONDS, Watchdog
 
 POINT_SECONDS = 15.0
 BULK_SECONDS = 120.0
 # For statements whose hints fix the plan. Planning again as the data grows would stall a request.
 PLANNED_ONCE = "CYPHER replan=skip "
 _ATTEMPTS = 4
-_CONNECT_SECONDS = 3.0
 _NOT_ANSWERING = "The database is not answering. Try again shortly."
 # A DatabaseError is among these because a read can trip over a record that a commit is rewriting.
 _WORTH_REPEATING = (
@@ -77,12 +76,12 @@ def _translated() -> Generator[None]:
         raise
 
 
-def _open_driver(connection: Connection, connect_seconds: float) -> AsyncDriver:
+def _open_driver(connection: Connection) -> AsyncDriver:
     try:
         return AsyncGraphDatabase.driver(  # pyright: ignore[reportUnknownMemberType]
             connection.uri,
             auth=(connection.user, connection.password),
-            connection_timeout=connect_seconds,
+            connection_timeout=PING_SECONDS + 2,
             connection_acquisition_timeout=BULK_SECONDS,
             liveness_check_timeout=30,
             notifications_min_severity="OFF",
@@ -97,9 +96,8 @@ class Database:
 
     def __init__(self, connection: Connection) -> None:
         self._name = connection.database
-        self._driver = _open_driver(connection, _CONNECT_SECONDS)
-        # For pings, which must not queue behind slow statements, and which the watchdog times.
-        self._spare = _open_driver(connection, BULK_SECONDS)
+        self._driver = _open_driver(connection)
+        self._spare = _open_driver(connection)  # For pings, which must not queue behind slow statements.
         self._watchdog = Watchdog(self._ping)
 
     async def connect(self, *, restoring: bool = False) -> None:

@@ -1,4 +1,7 @@
-"""`python -m tests.chaos`: kill replicas and Neo4j under load, or soak them. It starts all that it breaks."""
+"""`python -m tests.chaos`: kill replicas and Neo4j under load, and cut commits short.
+
+It starts all that it breaks.
+"""
 
 import asyncio
 import tempfile
@@ -9,16 +12,15 @@ from pathlib import Path
 import click
 
 from tests.chaos.trial import FAULTS, trial
-from tests.neo4j_server import PrivateNeo4j
+from tests.neo4j_server import ShortLivedNeo4j
 
 
 @click.command()
-@click.option("--faults", type=click.IntRange(0), default=30, show_default=True)
-@click.option("--soak", type=click.IntRange(1), metavar="SECONDS", help="No faults: report memory instead.")
+@click.option("--faults", type=click.IntRange(0), default=35, show_default=True)
 @click.option("--seed", type=int, default=0, show_default=True)
-def main(faults, soak, seed):
+def main(faults, seed):
     with tempfile.TemporaryDirectory(prefix="finagent-memory-chaos-") as folder:
-        wrong = asyncio.run(_run(Path(folder), 0 if soak else faults, soak, seed))
+        wrong = asyncio.run(_run(Path(folder), faults, seed))
     for finding in wrong[:50]:
         click.echo(finding)
     if wrong:
@@ -26,15 +28,13 @@ def main(faults, soak, seed):
     click.echo("Every acknowledged write is there once. The chain, replicas, stream and mirror agree.")
 
 
-async def _run(folder, count, soak, seed):
-    async with PrivateNeo4j(folder / "neo4j") as neo4j, trial(neo4j, folder, seed) as running:
+async def _run(folder, count, seed):
+    async with ShortLivedNeo4j(folder / "neo4j") as neo4j, trial(neo4j, folder, seed) as running:
         faults = list(islice(cycle(FAULTS), count))
         running.random.shuffle(faults)
         for number, fault in enumerate(faults, start=1):
             await running.inflict(fault)
             click.echo(f"{number:3}  {fault:<10} {len(running.account.acknowledged)} memories acknowledged")
-        if soak:
-            await running.soak(soak, click.echo)
         wrong = await running.audit()
         account = running.account
         totals = {"memories": len(account.acknowledged), "writes in doubt": len(account.in_doubt)}

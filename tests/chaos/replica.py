@@ -2,15 +2,13 @@
 
 import asyncio
 import os
-import secrets
-import socket
 import subprocess
 import sys
 from contextlib import suppress
 
 import httpx
-import psutil
 
+from finagent_memory.app.database.process import free_port
 from finagent_memory.app.settings import Settings
 from tests.neo4j_server import download_settings
 
@@ -19,7 +17,7 @@ START_SECONDS = 180
 
 class Replica:
     def __init__(self, folder, **settings):
-        self.settings = Settings(data_dir=folder, port=_free_port(), **download_settings(), **settings)
+        self.settings = Settings(data_dir=folder, port=free_port(), **download_settings(), **settings)
         self.url = f"http://127.0.0.1:{self.settings.port}"
         self.log = folder.with_suffix(".log")
         self._process = None
@@ -29,10 +27,6 @@ class Replica:
 
     async def __aexit__(self, *raised):
         await self.kill()
-
-    @property
-    def resident_bytes(self):
-        return psutil.Process(self._process.pid).memory_info().rss
 
     async def start(self):
         with self.log.open("ab") as log:
@@ -57,11 +51,3 @@ class Replica:
         if self._process:
             self._process.kill()
             await asyncio.to_thread(self._process.wait)
-
-
-def _free_port():
-    # Below the range given to outgoing connections, which could take the port while the replica is down.
-    while True:
-        with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", port := 20000 + secrets.randbelow(12000)))
-            return port

@@ -1,4 +1,4 @@
-"""Two replicas under load on one Neo4j: faults or a long soak, and then an audit of every promise."""
+"""Two replicas under load on one Neo4j: faults, and then an audit of every promise."""
 
 import asyncio
 import time
@@ -12,14 +12,18 @@ import httpx
 from finagent_memory.client import AsyncMemoryClient
 from finagent_memory.store.archive.layout import ArchiveError
 from finagent_memory.store.archive.reading import open_archive
+from finagent_memory.store.graph import watchdog
 from tests.chaos.replica import Replica
 from tests.chaos.traffic import Traffic
 from tests.relay import CUTS, Relay
 
 AGENTS = 16
-FAULTS = (*CUTS, "replica", "neo4j")
+FAULTS = (*CUTS, "silence", "replica", "neo4j")
+# No fault here changes history, or excuses an error of the service's own.
+ALARMS = ("history", "afresh", "A request failed", "could not take", "Traceback")
 ADMIN_KEY = "the-admin-key-of-the-chaos-trial-and-of-nothing-else"
 SETTLE_SECONDS = 120
+SILENCE_SECONDS = watchdog.PATIENCE_SECONDS * 2 + watchdog.PING_SECONDS + 1
 
 
 class Trial:
@@ -34,34 +38,19 @@ class Trial:
         if fault == "neo4j":
             await self.neo4j.kill()
             await self.neo4j.start()
-            await asyncio.gather(*(replica.until_ready() for replica in self.replicas))
         elif fault == "replica":
             replica = self.random.choice(self.replicas)
             await replica.kill()
             await replica.start()
+        elif fault == "silence":
+            relay = self.random.choice(self.relays)
+            relay.flowing.clear()
+            await asyncio.sleep(SILENCE_SECONDS)
+            relay.flowing.set()
         else:
-            await asyncio.wait_for(self.random.choice(self.relays).cut_next_commit(fault).wait(), 60)
+            await self.random.choice(self.relays).cut_next(fault)()
+        await asyncio.gather(*(replica.until_ready() for replica in self.replicas))
         await self.traffic.progress(AGENTS)
-
-    async def soak(self, seconds, say):
-        say("seconds  memories  resident MB  projections MB  the rest MB")
-        started = time.monotonic()
-        for tenth in range(1, 11):
-            await asyncio.sleep(started + seconds * tenth / 10 - time.monotonic())
-            metrics = (
-                await self.clients[0].with_key(ADMIN_KEY).request("GET", "/metrics", reply=bytes)
-            ).decode()
-            gauges = dict(line.rsplit(" ", 1) for line in metrics.splitlines())
-            (held,) = (
-                float(value) / 2**20
-                for name, value in gauges.items()
-                if name.endswith("projection_bytes") and name[0] != "#"
-            )
-            resident = self.replicas[0].resident_bytes / 2**20
-            say(
-                f"{time.monotonic() - started:7.0f}  {len(self.account.acknowledged):8}"
-                f"  {resident:11.0f}  {held:14.0f}  {resident - held:11.0f}"
-            )
 
     async def audit(self):
         """All that went wrong."""
@@ -97,8 +86,8 @@ class Trial:
         if not await _soon(lambda: self._mirror_holds(head.hash)):
             wrong.append("The mirror did not reach the head.")
         for replica in self.replicas:
-            if "history" in replica.log.read_text():
-                wrong.append(f"A replica took a fault for a change of history:\n{replica.log.read_text()}")
+            lines = replica.log.read_text().splitlines()
+            wrong += (f"A replica logged: {line}" for line in lines if any(sign in line for sign in ALARMS))
         return wrong
 
     def _mirror_holds(self, hash_):
@@ -121,7 +110,7 @@ async def _soon(condition):
 @asynccontextmanager
 async def trial(neo4j, folder, seed):
     async with AsyncExitStack() as stack:
-        relays = [await stack.enter_async_context(Relay(neo4j.port)) for _ in range(2)]
+        relays = [await stack.enter_async_context(Relay(neo4j.uri)) for _ in range(2)]
         shared = {"admin_key": ADMIN_KEY, "neo4j_password": neo4j.password, "mirror_dir": folder / "mirror"}
         replicas = [
             await stack.enter_async_context(Replica(folder / f"replica-{n}", neo4j_uri=relay.uri, **shared))
