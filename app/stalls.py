@@ -2,12 +2,12 @@
 
 import asyncio
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from .unreadable import ExplainingProtocol
 
 STALL_SECONDS = 30.0
 
 
-class ImpatientProtocol(HttpToolsProtocol):
+class ImpatientProtocol(ExplainingProtocol):
     """HTTP, but a connection is cut once its send buffer has been full for a while without shrinking."""
 
     _check: asyncio.TimerHandle | None = None

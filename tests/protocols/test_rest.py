@@ -1,3 +1,5 @@
+import asyncio
+import json
 import re
 
 import jsonschema
@@ -74,6 +76,21 @@ async def test_every_refusal_is_a_problem_document(server, method, path, body, s
     assert response.headers["content-type"] == "application/problem+json"
     assert response.json()["request_id"] == response.headers["x-request-id"]
     assert ("POST" in response.headers.get("allow", "")) == (status == 405)
+
+
+async def test_an_overlong_url_is_refused_with_advice_that_works(desk):
+    stored = await desk.alpha.store("Gold is up")
+    ids = [stored["memory_id"], *["0" * 500] * 200]
+    reader, writer = await asyncio.open_connection(*desk.server.url.removeprefix("http://").split(":"))
+
+    writer.write(f"GET /v1/memories?memory_id={'&memory_id='.join(ids)} HTTP/1.1\r\n\r\n".encode())
+    head, _, body = (await reader.read()).partition(b"\r\n\r\n")
+    writer.close()
+    page = await desk.alpha.http.request("GET", "/v1/memories", json={"memory_id": ids})
+
+    assert b"application/problem+json" in head
+    assert "in the body" in json.loads(body)["detail"]
+    assert len(page.json()["memories"]) == 1
 
 
 @pytest.mark.parametrize("name", ["desk/7", "50% é?", "a%2Fb"])
