@@ -50,13 +50,13 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
         candidate = _corrected(target, copy_of(row, state, event, target.known_at), request)
         candidate.corrects = row.memory_id
         candidate.copy_of = next((first.memory_id for first in replacements.values()), None)
-        candidate.generated = keeps_text(old, candidate.content)
+        candidate.text_from = row.memory_id if keeps_text(old, candidate.content) else None
         candidate.review = is_held or (state.status == "pending" and not draft.caller.is_person)
         (candidate.vector,) = await draft.store.embedder.embed_documents([candidate.content.searchable])
         replacements[row.memory_id] = candidate
 
     if not is_held:
-        barred = None if replacements[target.row.memory_id].generated else old
+        barred = None if replacements[target.row.memory_id].text_from else old
         ids = {old_id: candidate.memory_id for old_id, candidate in replacements.items()}
         await withdraw(target, "corrected", request.reason, barred, ids)
         if request.cascade:

@@ -45,13 +45,15 @@ class MemoryStored(Facts, tag="memory.stored", kw_only=True):
     copy_of: str | None = None
     corrects: str | None = None
     promoted_from: str | None = None
-    generated: bool = False  # The service took its content from its parents, so it is forgotten with them.
+    text_from: str | None = None  # A correction kept this memory's text, so it is forgotten with that.
+    generated: bool = False  # The service made it from `derived_from`, so it is forgotten with any of them.
     adopted: bool = False  # Its node may have been in the graph before the ledger was.
     similar: tuple[str, ...] = ()
 
     @property
     def parents(self) -> tuple[str, ...]:
-        return (*self.derived_from, *filter(None, (self.copy_of, self.corrects, self.promoted_from)))
+        others = (self.copy_of, self.corrects, self.promoted_from, self.text_from)
+        return tuple(dict.fromkeys((*self.derived_from, *filter(None, others))))
 
 
 class StatusChange(Facts, kw_only=True):

@@ -126,8 +126,9 @@ def _reach(view: View, chosen: list[Row], cascade: bool) -> dict[str, Row]:
     """The chosen memories, all that holds the same content, and with `cascade` all that descends."""
 
     def follows(child: MemoryStored, parent_id: str) -> bool:
-        is_made_from_it = child.generated and child.corrects in (None, parent_id)
-        return cascade or is_made_from_it or parent_id in (child.copy_of, child.promoted_from)
+        return (
+            cascade or child.generated or parent_id in (child.copy_of, child.promoted_from, child.text_from)
+        )
 
     doomed: dict[str, Row] = {}
     while chosen:

@@ -59,6 +59,7 @@ class Candidate:
     copy_of: str | None = None
     corrects: str | None = None
     promoted_from: str | None = None
+    text_from: str | None = None
     generated: bool = False
     adopted: bool = False
     memory_id: str = field(default_factory=new_id)
@@ -100,6 +101,7 @@ def admit(
         copy_of=candidate.copy_of,
         corrects=candidate.corrects,
         promoted_from=candidate.promoted_from,
+        text_from=candidate.text_from,
         generated=candidate.generated,
         adopted=candidate.adopted,
         similar=tuple(neighbour.memory_id for neighbour in neighbours),

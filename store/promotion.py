@@ -1,12 +1,12 @@
 """Copying a run's memories into the real data. They become known now, so no backtest sees them early."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ..schema import limits
 from ..schema.basis import StatedBasis
-from ..schema.errors import Conflict, Duplicate, InvalidInput, NotFound, ServiceError
+from ..schema.errors import Conflict, Duplicate, Forbidden, InvalidInput, NotFound, ServiceError
 from ..schema.runs import Promote
 from .basis import resolve
 from .copies import copy_of
@@ -56,17 +56,28 @@ async def promote(draft: Draft, request: Promote) -> list[Admitted]:
 def _carry_lineage(candidate: Candidate, row: Row, run: View, real: View) -> None:
     """Tie it to real memories, so that corrections and forgetting reach it once the run is gone."""
 
-    def counterparts(ids: Iterable[str | None]) -> list[str]:
-        found = (one if real.find(one) else _promoted(real, one) for one in ids if one)
+    def counterparts(ids: Iterable[str]) -> list[str]:
+        found = (one if real.find(one) else _promoted(real, one) for one in ids)
         return list(dict.fromkeys(filter(None, found)))
 
     candidate.promoted_from = row.memory_id
     candidate.generated = bool(row.lineage and row.lineage.generated)
-    made_from = row.lineage.corrects if row.lineage and candidate.generated else None
-    candidate.derived_from = tuple(counterparts((*candidate.derived_from, made_from)))
+    candidate.derived_from = tuple(counterparts(candidate.derived_from))
+    candidate.text_from = next(iter(counterparts(_earlier_forms(run, row))), None)
     candidate.copy_of = next(iter(counterparts(member.memory_id for member in family(run, row))), None)
-    if (original := real.find(candidate.copy_of)) and (state := real.state(original)).is_withdrawn:
-        raise Conflict(f"It is a copy of a memory that has since been {state.status}.")
+    if original := real.find(candidate.copy_of):
+        # Whoever may correct one copy corrects them all.
+        if original.author != candidate.author:
+            raise Forbidden("It is a copy of a real memory that only its author may share.")
+        if (state := real.state(original)).is_withdrawn:
+            raise Conflict(f"It is a copy of a memory that has since been {state.status}.")
+
+
+def _earlier_forms(run: View, row: Row | None) -> Iterator[str]:
+    """The memories whose text it kept through corrections, the latest first."""
+    while row and row.lineage and (earlier := row.lineage.text_from):
+        yield earlier
+        row = run.find(earlier)
 
 
 def _chosen(run: View, request: Promote) -> list[Row]:

@@ -187,7 +187,7 @@ class Projection:
         if parents := facts.parents:
             self.lineage[row] = facts
             self._bytes += _KEY_BYTES + 100 * len(parents)
-            for parent in dict.fromkeys(parents):
+            for parent in parents:
                 self._post(self.children, parent, row)
         if self.index:
             self.index.add(content.searchable, event.vector or b"")

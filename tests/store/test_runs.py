@@ -325,3 +325,26 @@ async def test_a_decision_counts_once_with_its_copies_and_corrections(desk):
 
     record = (await desk.alpha.call("get_memory", memory_id=source["memory_id"]))["track_record"]
     assert record == {"decisions": 1, "wins": 1, "losses": 0, "mean_value": 3}
+
+
+async def test_promoting_gives_no_hold_on_another_pools_memory(desk):
+    await desk.admin.call("create_grant", pool_id="risk", reader_pool_id="alpha")
+    limit = await desk.risk.store("Limit is 5m", visibility="pool")
+    backtest = await Backtest.start(desk, "2990-01-01")
+    await (await backtest.key("risk", "risk")).call("share_memory", memory_id=limit["memory_id"])
+
+    assert (await refusal(backtest.call("promote_run"))).status == 403
+
+
+async def test_a_promoted_correction_is_forgotten_with_the_text_that_it_kept_and_not_with_its_source(desk):
+    source = await desk.alpha.store("Source")
+    original = await desk.alpha.store("Kept text", derived_from=[source["memory_id"]])
+    backtest = await Backtest.start(desk, "2990-01-01")
+    await backtest.alpha.call("correct_memory", memory_id=original["memory_id"], confidence=1, reason="Sure")
+    await backtest.call("promote_run")
+    await backtest.call("delete_run")
+
+    await desk.admin.call("forget_memory", memory_id=source["memory_id"])
+    assert await desk.alpha.texts() == ["Kept text", "Kept text"]
+    await desk.admin.call("forget_memory", memory_id=original["memory_id"])
+    assert await desk.alpha.texts() == []
