@@ -36,7 +36,7 @@ class Bench:
 
     def figure(self, name, value, unit="", **goal):
         """The goal, if there is one, is `at_most` or `at_least`."""
-        figure = Figure(self.part, name, float(value), unit, **goal)
+        figure = Figure(self.part, name, value if isinstance(value, int) else float(value), unit, **goal)
         self.report.figures.append(figure)
         print(figure.line, flush=True)
 

@@ -50,6 +50,8 @@ def _race(bench, work, new_text, ours, peers, rounds):
     def ask(peer):
         return peer.timed(work, _SCOPE, new_text())
 
+    for _ in range(bench.size(500, quick=10)):  # this part may be the first to use the service's Neo4j
+        ours(new_text())
     calls = {name: partial(ask, peer) for name, peer in peers.items()}
     took = interleave({"ours": lambda: ours(new_text()), **calls}, rounds, warm_up=rounds // 5)
     bench.figure(f"finagent-memory: {work}, median", took["ours"].median, "ms")

@@ -12,10 +12,10 @@ import psutil
 class Figure(msgspec.Struct, omit_defaults=True):
     part: str
     name: str
-    value: float
+    value: int | float
     unit: str
-    at_most: float | None = None
-    at_least: float | None = None
+    at_most: int | float | None = None
+    at_least: int | float | None = None
 
     @property
     def amount(self):
@@ -69,7 +69,7 @@ def this_machine():
 
 
 def _amount(value, unit):
-    if abs(value) >= 100 or value == int(value):
+    if isinstance(value, int) or abs(value) >= 100:
         number = f"{value:,.0f}"
     else:
         number = f"{value:.{1 if abs(value) >= 10 else 2 if unit else 3}f}"

@@ -108,7 +108,7 @@ def _crowd(bench, service):
     service.restart(projection_budget_mb=_SMALL_BUDGET_MB)
     changed = sum(one != other for _ in range(2) for one, other in zip(expected, answers(), strict=True))
     at, budget = f"{count:,} agents in {_SMALL_BUDGET_MB} MB:", service.gauge("projection_budget_bytes")
-    bench.figure(f"{at} evictions", service.gauge("projection_evictions"), at_least=1)
+    bench.figure(f"{at} evictions", int(service.gauge("projection_evictions")), at_least=1)
     bench.figure(f"{at} budget in use", 100 * service.gauge("projection_bytes") / budget, "%", at_most=100)
     bench.figure(f"{at} answers that changed", changed, at_most=0)
     service.restart()
