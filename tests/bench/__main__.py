@@ -32,9 +32,10 @@ _PYTHON = click.Path(exists=True, dir_okay=False, executable=True, path_type=Pat
 )
 @click.option("--keep", type=_FOLDER, help="Keep slow loads here, and use those that are already here.")
 @click.option("--prepare", is_flag=True, help="Only do the slow loads, into --keep.")
+@click.option("--largest", type=click.IntRange(100_000), default=1_000_000, help="The top size of `scale`.")
 @click.option("--mem0", type=_PYTHON, help="The Python of an environment with Mem0 and PostgreSQL.")
 @click.option("--graphiti", type=_PYTHON, help="The Python of an environment with Graphiti.")
-def main(parts, data, quick, results, keep, prepare, mem0, graphiti):
+def main(parts, data, quick, results, keep, prepare, largest, mem0, graphiti):
     if missing := [name for name in FILES if not (data / name).is_file()]:
         raise click.UsageError(f"{data} lacks {missing[0]}. docs/benchmarks.md lists the files.")
     if prepare and not keep:
@@ -46,7 +47,7 @@ def main(parts, data, quick, results, keep, prepare, mem0, graphiti):
 
     peers = {"Mem0": mem0, "Graphiti": graphiti}
     failed = []
-    with closing(Bench(data, quick=quick, keep=keep, peers=peers)) as bench:
+    with closing(Bench(data, quick=quick, keep=keep, peers=peers, largest=largest)) as bench:
         print(bench.report.machine + (". Quick sizes: the goals are not meant for these." if quick else ""))
         for name in dict.fromkeys(parts or PARTS):
             try:

@@ -21,7 +21,7 @@ text { font: 13px system-ui, "Segoe UI", Helvetica, Arial, sans-serif; fill: var
 rect.ours { fill: var(--ours) }
 rect.peer { fill: var(--peer) }
 """
-_WIDTH, _MARGIN, _NAMES, _VALUES, _ROW, _BAR = 860, 24, 124, 64, 24, 15
+_WIDTH, _MARGIN, _NAMES, _VALUES, _ROW, _BAR = 860, 24, 140, 76, 24, 15
 
 
 @dataclass(frozen=True)

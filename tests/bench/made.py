@@ -28,7 +28,7 @@ class MadeStore:
 
 
 def store_sizes(bench):
-    return bench.size((100_000, 1_000_000), quick=(10_000,))
+    return bench.size(sorted({100_000, bench.largest}), quick=[10_000])
 
 
 def prepare_store(bench, largest):
