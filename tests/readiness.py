@@ -4,5 +4,5 @@ import asyncio
 async def until_ready(server):
     """As a load balancer would find out."""
     async with asyncio.timeout(120):
-        while (await server.client().get("/health/ready")).is_error:  # noqa: ASYNC110 (only asking tells)
+        while (await server.client().get("/health/ready")).is_error:
             await asyncio.sleep(0.05)

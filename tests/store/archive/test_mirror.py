@@ -5,8 +5,9 @@ from finagent_memory.store.archive.layout import ArchiveError
 from finagent_memory.store.archive.mirror import Mirror
 from finagent_memory.store.archive.reading import open_archive
 from finagent_memory.store.archive.restore import restore
-from tests.chaos.history import FORGOTTEN, live_a_little
 from tests.desk import Actor
+from tests.refusals import refusal
+from tests.store.archive.history import FORGOTTEN, answers, live_a_little
 
 
 def text_in(folder):
@@ -14,30 +15,32 @@ def text_in(folder):
 
 
 @pytest.fixture
-async def mirrored(own_server, database, tmp_path, monkeypatch):
+async def mirrored(own_server, own_database, tmp_path, monkeypatch):
     """A desk, and a mirror in `tmp_path` that moves only when told to."""
     monkeypatch.setattr(layout, "SEGMENT_EVENTS", 4)
     async with own_server() as server:
-        mirror = Mirror(database, tmp_path)
+        mirror = Mirror(own_database, tmp_path)
         yield await server.desk(), mirror
         mirror.close()
 
 
-async def test_a_lost_database_is_restored_from_the_mirror(own_server, database, tmp_path):
+async def test_a_lost_database_is_restored_from_the_mirror(own_server, own_database, tmp_path):
     async with own_server(mirror_dir=tmp_path) as server:
         desk = await server.desk()
-        keys = await live_a_little(desk)
-        head, texts = await desk.admin.call("verify_ledger"), await desk.admin.texts()
-        assert (await server.client().get("/health")).json()["details"]["components"]["mirror"]
+        keys, questions = await live_a_little(desk)
+        read = await answers(server, keys, questions)
+        assert "mirror" in (await server.client().get("/health")).json()["details"]["components"]
+    assert "Short the banks" in text_in(tmp_path)
     assert not any(text in text_in(tmp_path) for text in FORGOTTEN)
     assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
 
-    await database.run("MATCH (n) DETACH DELETE n", {})
+    await own_database.run("MATCH (n) DETACH DELETE n", {})
     with open_archive(tmp_path) as archive:
-        await restore(database, archive, lambda done, total: None)
+        await restore(own_database, archive, lambda done, total: None)
     async with own_server() as server:
-        admin = Actor(server, keys.admin)
-        assert (await admin.call("verify_ledger"), await admin.texts()) == (head, texts)
+        assert await answers(server, keys, questions) == read
+        again = Actor(server, keys["alpha"]).store("NVDA target 150", fact_key="NVDA/target")
+        assert (await refusal(again)).code == "tombstoned"
 
 
 async def test_what_is_forgotten_or_deleted_leaves_the_files(mirrored, tmp_path):
@@ -59,11 +62,11 @@ async def test_what_is_forgotten_or_deleted_leaves_the_files(mirrored, tmp_path)
         assert archive.manifest.heads[desk.tenant_id].hash == (await desk.admin.call("verify_ledger"))["hash"]
 
 
-async def test_a_successor_mends_a_torn_line_and_fills_the_gap(mirrored, database, tmp_path):
+async def test_a_successor_mends_a_torn_line_and_fills_the_gap(mirrored, own_database, tmp_path):
     desk, mirror = mirrored
     stored = await desk.alpha.store("Before the crash")
     await mirror.catch_up()
-    successor = Mirror(database, tmp_path)
+    successor = Mirror(own_database, tmp_path)
     await successor.catch_up()
     assert (mirror.state(), successor.state()) == ("ok", "off")
     with (tmp_path / layout.CURRENT / layout.segment_of(desk.tenant_id, stored["seq"])).open("a") as file:
@@ -80,11 +83,11 @@ async def test_a_successor_mends_a_torn_line_and_fills_the_gap(mirrored, databas
         assert archive.manifest.heads[desk.tenant_id].seq == last["seq"]
 
 
-async def test_a_history_that_the_database_lost_is_set_aside_whole(mirrored, database, tmp_path):
+async def test_a_history_that_the_database_lost_is_set_aside_whole(mirrored, own_database, tmp_path):
     desk, mirror = mirrored
     await desk.alpha.store("The only copy")
     await mirror.catch_up()
-    await database.run("MATCH (n) WHERE n.ledger = $ledger DETACH DELETE n", {"ledger": desk.tenant_id})
+    await own_database.run("MATCH (n) WHERE n.ledger = $ledger DETACH DELETE n", {"ledger": desk.tenant_id})
 
     await mirror.catch_up()
 
@@ -93,6 +96,21 @@ async def test_a_history_that_the_database_lost_is_set_aside_whole(mirrored, dat
         assert set(kept.manifest.tenants) - set(current.manifest.tenants) == {desk.tenant_id}
     with pytest.raises(ArchiveError, match="several histories"), open_archive(tmp_path):
         pass
+
+
+async def test_files_that_lost_their_manifest_are_set_aside_too(mirrored, own_database, tmp_path):
+    desk, mirror = mirrored
+    await desk.alpha.store("Trim NVDA")
+    await mirror.catch_up()
+    mirror.close()
+    (tmp_path / layout.CURRENT / layout.MANIFEST).unlink()
+
+    successor = Mirror(own_database, tmp_path)
+    await successor.catch_up()
+    successor.close()
+
+    (old,) = tmp_path.glob("set-aside-*")
+    assert "Trim NVDA" in text_in(old) and "Trim NVDA" in text_in(tmp_path / layout.CURRENT)
 
 
 async def test_a_mirror_that_cannot_write_shows_its_lag_and_then_recovers(mirrored, tmp_path):

@@ -1,11 +1,19 @@
 """A tenant's life with every type of event in it, and all that can be read of it afterwards."""
 
-from types import SimpleNamespace
+import base64
+from datetime import UTC, datetime
+
+from tests.desk import Actor, Refused
 
 FORGOTTEN = ("Insider tip on ACME", "Run note that must go", "A private aside")
 
 
+STATUSES = ["pending", "active", "verified", "disputed", "corrected", "retracted", "rejected"]
+EVERY_MEMORY = {"status": STATUSES, "validity": ["upcoming", "current", "superseded", "expired"]}
+
+
 async def live_a_little(desk):
+    """Returns the keys by name, and questions to ask with them: (key's name, operation, arguments)."""
     alpha, admin, reviewer, owner = desk.alpha, desk.admin, desk.reviewer, desk.coordinator
 
     async def stored(actor, text, **fields):
@@ -39,8 +47,19 @@ async def live_a_little(desk):
     await admin.call("revoke_key", key_id=desk.alpha_peer.key_id)
     await admin.call("set_policy", visibility="pool", pool_id="risk", review_kinds=["note"])
     await alpha.call("add_message", session_id="chat", role="user", content="What of NVDA?")
+    await alpha.call(
+        "add_fetched", session_id="chat", source_type="web_search", content="NVDA beat estimates"
+    )
+    await alpha.call(
+        "update_session", session_id="chat", system_prompt="Be brief", metadata={"mode": "research"}
+    )
+    await alpha.call("keep_from_session", session_id="chat", text="Estimates were too low")
+    await alpha.call("add_message", session_id="cleared", role="user", content="Never mind")
+    await alpha.call("clear_session", session_id="cleared")
     await alpha.call("log_process", process_name="planning", data={"step": 1})
     await alpha.call("put_file", path="notes/plan.bin", body=bytes(range(256)))
+    await alpha.call("put_file", path="notes/old.md", body=b"# Old", content_type="text/markdown")
+    await alpha.call("delete_file", path="notes/old.md")
 
     async def run(name, **fields):
         run_id = (await owner.call("create_run", name=name, **fields))["run_id"]
@@ -52,6 +71,7 @@ async def live_a_little(desk):
     doomed = await stored(in_parent, FORGOTTEN[1])
     _, in_fork = await run("fork", fork_from=parent)
     await in_fork.store("Cover the short")
+    await in_fork.call("log_process", process_name="covering")
     await owner.call("delete_run", run_id=parent)
     discarded, in_discarded = await run("discarded", clock="2020-01-01")
     await in_discarded.store("Gone with its run")
@@ -65,7 +85,43 @@ async def live_a_little(desk):
     await alpha.call("add_message", session_id="aside", role="user", content=FORGOTTEN[2])
     await admin.call("forget_session", session_id="aside", pool_id="alpha", agent_id="alpha")
     await desk.server.store.receipts.flush()
-    return SimpleNamespace(admin=admin.secret, alpha=alpha.secret, fork=in_fork.secret)
+
+    actors = {"admin": admin, "alpha": alpha, "risk": desk.risk, "revoked": desk.alpha_peer, "fork": in_fork}
+    # Pinned, because sessions expire.
+    now = {"as_of": datetime.now(UTC).isoformat()}
+    questions = [
+        *((name, "list_memories", now) for name in ("risk", "revoked")),
+        ("alpha", "list_memories", now | EVERY_MEMORY),
+        ("alpha", "list_memories", {"as_of": "2009-01-01"}),
+        *(("alpha", "get_history", now | {"memory_id": subject}) for subject in (fact, lesson, tip)),
+        ("alpha", "get_related", now | {"memory_id": decision}),
+        ("alpha", "get_facts", now | {"fact_key": "NVDA/target"}),
+        ("alpha", "list_tombstones", now),
+        *(("alpha", "get_session", now | {"session_id": name}) for name in ("chat", "cleared", "aside")),
+        ("alpha", "list_traces", now),
+        ("alpha", "get_file", now | {"path": "notes/plan.bin"}),
+        ("alpha", "list_file_versions", now | {"path": "notes/old.md"}),
+        *(("fork", operation, {}) for operation in ("list_memories", "list_traces")),
+        *(("admin", f"list_{things}", {}) for things in ("keys", "grants", "policies", "runs")),
+        ("admin", "verify_ledger", {}),
+    ]
+    return {name: actor.secret for name, actor in actors.items()}, questions
+
+
+async def answers(server, keys, questions):
+    """As JSON, without the bases: those name the ranker, which a later release may change."""
+
+    async def answer(name, operation, arguments):
+        try:
+            reply = await Actor(server, keys[name]).call(operation, **arguments)
+        except Refused as refused:
+            return {"refused": refused.code}
+        if "body" in reply:
+            reply["body"] = base64.b64encode(reply["body"]).decode()
+        reply.pop("basis", None)
+        return reply
+
+    return [await answer(*question) for question in questions]
 
 
 async def whole_graph(database):
