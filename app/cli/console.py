@@ -1,6 +1,6 @@
 """The command that opens the console, signed in.
 
-The link holds a ticket that works once, and no key. The page trades it for one with this command, on loopback.
+The link holds no key, only a ticket that works once. The page trades it with this command, on loopback.
 """
 
 import hmac
@@ -46,7 +46,7 @@ class Credential(msgspec.Struct):
 def console(no_browser: bool, wait: int) -> None:
     """Open the web console, signed in.
 
-    An admin's browser gets a new key that lasts 12 hours. Other roles cannot make keys, so theirs gets the key in use.
+    An admin's browser gets a new key that lasts 12 hours. Other roles cannot make one, and get their own.
     """
     client = connect()
     me = client.me()

@@ -62,11 +62,12 @@ function Track({ buckets, scale, asOf, setAsOf, latest, endsNow }) {
   const bar = (bucket) => {
     const [start, end] = [Date.parse(bucket.start), Date.parse(bucket.end)];
     const style = {
+      "--known": `${(100 * (at - start)) / (end - start || 1)}%`,
       left: percent(start),
       width: percent(scale.start + end - start),
       height: `${(100 * bucket.count) / tallest}%`,
     };
-    return html`<i class=${start <= at ? "known" : ""} style=${style} />`;
+    return html`<i style=${style} />`;
   };
   return html`<div class="slider">
     <div class="bars" role="img" aria-label="When memories became known: at most ${count(tallest, "memory", "memories")} in a bar">

@@ -3,14 +3,14 @@ import { excerpt, number } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
 import { latestOutcome, memoryLink } from "../../lib/memories.js";
 import { link } from "../../lib/router.js";
-import { html } from "../../lib/ui.js";
+import { html, useLayoutEffect, useRef } from "../../lib/ui.js";
 import { Card } from "../../parts/layout.js";
 import { Return, toneOf } from "../../parts/marks.js";
 import { Empty, Loaded } from "../../parts/states.js";
 import { generationsAround, parentsOf } from "./relatives.js";
 
 // Across, these are shares of the card's width; down, pixels.
-const [WIDTH, GAP] = [200, 44];
+const [WIDTH, GAP] = [200, 36];
 const [HEIGHT, ROW] = [76, 88];
 const LEAST_SCALE = 0.8;
 
@@ -28,6 +28,12 @@ export function Lineage({ memory, events, at }) {
 }
 
 function Graph({ generations, centre, at }) {
+  const frame = useRef();
+  useLayoutEffect(() => {
+    const { offsetLeft, offsetWidth } = frame.current.querySelector("[aria-current=true]");
+    frame.current.scrollLeft = offsetLeft - (frame.current.clientWidth - offsetWidth) / 2;
+  }, []);
+
   const rowsOf = ({ memories, more }) => memories.length + (more ? 0.3 : 0);
   const rows = Math.max(...generations.map(rowsOf));
   const [width, height] = [generations.length * (WIDTH + GAP) - GAP, rows * ROW - (ROW - HEIGHT)];
@@ -52,7 +58,7 @@ function Graph({ generations, centre, at }) {
   );
   const size = { minWidth: `${width * LEAST_SCALE}px`, maxWidth: `${width * 1.4}px`, height: `${height}px` };
   return html`
-    <div class="graph">
+    <div class="graph" ref=${frame}>
       <div style=${size}>
         <svg viewBox="0 0 ${width} ${height}" preserveAspectRatio="none" aria-hidden="true">${edges}</svg>
         ${nodes.map((node) => html`<${Node} memory=${node.memory} isCentre=${node.memory.memory_id === centre} at=${at} style=${{ ...box(node), height: `${HEIGHT}px` }} />`)}

@@ -5,13 +5,15 @@ import { EVERY_STATE, byIds, distinct } from "../../lib/memories.js";
 const GENERATIONS = 2;
 const PER_GENERATION = 6;
 
-/** Pairs of a parent's id and what the memory is to it. */
-export const parentsOf = (memory) =>
-  [
-    [memory.corrects, "corrects"],
-    [memory.copy_of, "copies"],
-    ...memory.derived_from.map((id) => [id, "cites"]),
-  ].filter(([id]) => id);
+/** Pairs of a parent's id and what the memory does to it. Citing gives way to the closer ties. */
+export function parentsOf({ derived_from, copy_of, corrects }) {
+  const ties = new Map([
+    ...derived_from.map((id) => [id, "cites"]),
+    [copy_of, "copies"],
+    [corrects, "corrects"],
+  ]);
+  return [...ties].filter(([id]) => id).reverse();
+}
 
 /** Generations, oldest first, each with its `memories` and how many `more` it has. */
 export async function generationsAround(memory, events, signal) {

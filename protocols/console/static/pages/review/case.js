@@ -45,9 +45,9 @@ const Byline = ({ memory, children }) => html`<div class="byline">
 </div>`;
 
 const Rival = ({ relation, other, memory }) => html`<div class="claim">
-  <h3>${relation}</h3>
+  <h3>${relation} · <a href=${memoryLink(other.memory_id)}>Open</a></h3>
   <${Difference} before=${other.text} after=${memory.text} hide="added" />
-  <${Byline} memory=${other}><span>${who(other)}</span><a href=${memoryLink(other.memory_id)}>Open</a><//>
+  <${Byline} memory=${other}><span>${who(other)}</span><//>
 </div>`;
 
 function Grounds({ doubts, rivals, sources, similar }) {

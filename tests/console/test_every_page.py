@@ -1,0 +1,100 @@
+"""What must hold on every page and dialog, in a tenant whose every text is markup."""
+
+import pytest
+from axe_playwright_python.async_playwright import Axe
+from playwright.async_api import expect
+
+MARKUP = "<img id=planted src=x onerror=alert(1)><script>alert(2)</script>"
+UNBROKEN = "W" * 200
+
+
+@pytest.fixture(scope="module")
+async def tour(server):
+    """An admin, and for each stop a view and perhaps a button to press there."""
+    desk = await server.desk()
+    author = await desk.key(MARKUP, MARKUP)
+    labels = {"symbols": [MARKUP], "keywords": [MARKUP], "source": MARKUP, "fact_key": MARKUP}
+    fields = {**labels, "summary": MARKUP, "payload": {MARKUP: MARKUP}, "visibility": "tenant"}
+    wrong = (await author.store(f"{MARKUP} 1 {UNBROKEN}", **fields))["memory_id"]
+    await author.search(MARKUP)
+    trade = (await author.store(MARKUP, kind="decision", derived_from=[wrong]))["memory_id"]
+    await author.call("record_outcome", memory_id=trade, value=1, horizon=MARKUP, lesson=MARKUP)
+    await author.call("correct_memory", memory_id=wrong, text=f"{MARKUP} 2", reason=MARKUP, cascade=True)
+    await desk.admin.call("create_grant", pool_id=MARKUP, reader_pool_id="risk")
+    await desk.admin.call("set_policy", visibility="pool", pool_id=MARKUP, review_kinds=["lesson"])
+    run_id = (await desk.admin.call("create_run", name=MARKUP, clock="2100-01-01"))["run_id"]
+    agent = await desk.key(MARKUP, MARKUP, run_id=run_id)
+    await agent.search(MARKUP)
+    decision = await agent.store(MARKUP, kind="decision")
+    await agent.call("record_outcome", memory_id=decision["memory_id"], value=-1)
+    views = [
+        *("memories?status=any", f"memories/{wrong}", f"memories/{trade}", "review", "review?tab=tombstones"),
+        *(
+            "runs",
+            f"runs/{run_id}",
+            "access",
+            "access?tab=readers",
+            "access?tab=grants",
+            "access?tab=policies",
+        ),
+        "ledger",
+    ]
+    dialogs = [(f"memories/{wrong}", "Forget"), ("review", "Correct"), ("ledger", "run.created")]
+    return desk.admin, [(view, None) for view in views] + dialogs
+
+
+async def arrive(visitor, view, button):
+    await visitor.page.keyboard.press("Escape")
+    await visitor.open(view)
+    await visitor.settle()
+    if button:
+        await visitor.button(button).click()
+        await visitor.settle()
+
+
+async def test_markup_stays_text(tour, visitor):
+    admin, stops = tour
+    await visitor.sign_in(admin)
+
+    for view, button in stops:
+        await arrive(visitor, view, button)
+        await expect(visitor.dialog if button else visitor.main).to_contain_text(MARKUP)
+        await expect(visitor.page.locator("#planted, body script, [role=alert]")).to_have_count(0)
+
+
+async def test_the_policy_refuses_markup_even_from_a_script(visitor):
+    await visitor.open("")
+
+    refusal = await visitor.page.evaluate(
+        "markup => { try { document.body.innerHTML = markup } catch (error) { return error.message } }",
+        MARKUP,
+    )
+
+    assert "TrustedHTML" in refusal
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 400)])
+async def test_every_page_fits_and_passes_axe(tour, visitor, scheme, width):
+    admin, stops = tour
+    await visitor.page.emulate_media(color_scheme=scheme)
+    await visitor.page.set_viewport_size({"width": width, "height": 900})
+    await visitor.open("")
+    await expect(visitor.page.get_by_label("API key")).to_be_focused()
+    await visitor.page.evaluate(Axe().axe_script)
+    faults = []
+
+    async def inspect(*place):
+        report = await visitor.page.evaluate("axe.run({ resultTypes: ['violations'] })")
+        assert report["passes"]
+        faults.extend((place, rule["id"], rule["nodes"][0]["html"]) for rule in report["violations"])
+        if await visitor.page.evaluate(
+            "[...document.querySelectorAll('html, dialog')].some((box) => box.scrollWidth > box.clientWidth)"
+        ):
+            faults.append((place, "too wide"))
+
+    await inspect("signing in")
+    await visitor.sign_in(admin)
+    for stop in [*stops, ("ledger?tab=health", None), ("access", "New key")]:
+        await arrive(visitor, *stop)
+        await inspect(*stop)
+    assert faults == []

@@ -1,0 +1,142 @@
+import asyncio
+import os
+import sys
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx
+import pytest
+from playwright.async_api import expect
+
+from tests.command_line import run
+
+
+@asynccontextmanager
+async def waiting_command(actor):
+    """`finagent-memory console`, and the link that it printed."""
+    command = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "finagent_memory.app", "console", "--no-browser"),
+        env={**os.environ, "MEMORY_URL": actor.server.url, "MEMORY_API_KEY": actor.secret},
+        stdout=asyncio.subprocess.PIPE,
+    )
+    try:
+        await command.stdout.readline()
+        yield command, (await command.stdout.readline()).decode().strip()
+    finally:
+        if command.returncode is None:
+            command.kill()
+        await command.wait()
+
+
+async def expiring_keys(desk):
+    return [key for key in (await desk.admin.call("list_keys"))["keys"] if key["expires_at"]]
+
+
+async def test_a_key_signs_in_and_a_wrong_one_says_so(desk, visitor):
+    await visitor.open("access")
+    await visitor.offer("ключ")
+    await expect(visitor.page.get_by_role("alert")).to_contain_text("That is not an API key")
+    await visitor.offer("not-a-key")
+    refusal = await desk.server.client("not-a-key").get("/v1/me")
+    await expect(visitor.page.get_by_role("alert")).to_have_text(refusal.json()["detail"])
+
+    await visitor.offer(f" {desk.admin.secret} ")
+    await expect(visitor.card("Keys")).to_be_visible()
+    await visitor.page.reload()
+    await expect(visitor.card("Keys")).to_be_visible()
+
+    await visitor.button("Sign out").click()
+    await visitor.page.reload()
+    await expect(visitor.page.get_by_label("API key")).to_be_visible()
+    assert (await desk.admin.call("who_am_i"))["role"] == "admin"
+
+
+async def test_a_new_tab_is_signed_in_and_out_with_the_first(desk, visitor):
+    await visitor.sign_in(desk.alpha)
+    tab = await visitor.page.context.new_page()
+    await tab.goto(visitor.url)
+
+    await tab.get_by_role("button", name="Sign out").click()
+
+    await expect(visitor.page.get_by_label("API key")).to_be_visible()
+
+
+async def test_a_revoked_key_is_signed_out_with_the_reason(desk, visitor):
+    await visitor.sign_in(desk.reviewer)
+
+    await desk.admin.call("revoke_key", key_id=desk.reviewer.key_id)
+
+    await expect(visitor.page.get_by_label("API key")).to_be_visible()
+    refusal = await desk.reviewer.http.get("/v1/me")
+    await expect(visitor.page.get_by_role("alert")).to_have_text(refusal.json()["detail"])
+
+
+async def test_the_command_hands_over_a_short_lived_key_once_and_in_no_url(desk, visitor):
+    urls, keys = [], set()
+    visitor.page.on("request", lambda request: urls.append(request.url))
+    visitor.page.on("request", lambda request: keys.add(request.headers.get("authorization")))
+    visitor.page.on("framenavigated", lambda frame: urls.append(frame.url))
+
+    async with waiting_command(desk.admin) as (command, link):
+        await visitor.page.goto(link, wait_until="commit")
+        await expect(visitor.main).to_contain_text("No memories yet")
+        assert await command.wait() == 0
+
+    (secret,) = [header.removeprefix("Bearer ") for header in keys if header]
+    assert secret != desk.admin.secret
+    assert not [url for url in (link, *urls) if secret in url or desk.admin.secret in url]
+    (key,) = await expiring_keys(desk)
+    assert datetime.fromisoformat(key["expires_at"]) < datetime.now(UTC) + timedelta(hours=12)
+
+    await visitor.button("Sign out").click()
+    await expect(visitor.page.get_by_label("API key")).to_be_visible()
+    assert (await expiring_keys(desk))[0]["revoked_at"]
+
+    await visitor.page.goto(link)
+    await expect(visitor.main).to_contain_text("This link did not sign you in")
+
+
+async def test_the_command_answers_only_its_ticket_from_the_console(desk):
+    async with waiting_command(desk.reviewer) as (command, link), httpx.AsyncClient(trust_env=False) as http:
+        given = dict(parse_qsl(urlsplit(link).fragment))
+
+        async def redeem(ticket, origin):
+            return await http.post(
+                f"http://127.0.0.1:{given['port']}", content=ticket, headers={"Origin": origin}
+            )
+
+        assert (await redeem(given["ticket"][::-1], desk.server.url)).status_code == 403
+        assert (await redeem(given["ticket"], "https://elsewhere.example")).status_code == 403
+        reply = await redeem(given["ticket"], desk.server.url)
+        assert reply.json() == {"secret": desk.reviewer.secret, "temporary": False}
+        assert await command.wait() == 0
+
+
+async def test_an_unused_link_makes_no_key(desk):
+    result = await run(desk.admin, "console --no-browser --wait 1", exit_code=1)
+
+    assert "No browser used the link" in result.stderr
+    assert await expiring_keys(desk) == []
+
+
+@pytest.mark.parametrize(
+    ("member", "pages"),
+    [
+        ("alpha", ["Memories"]),
+        ("coordinator", ["Memories", "Runs"]),
+        ("reviewer", ["Memories", "Review", "Runs", "Access", "Ledger"]),
+    ],
+)
+async def test_a_role_is_offered_only_what_it_may_use(desk, visitor, member, pages):
+    refused = []
+    visitor.page.on("response", lambda response: response.status == 403 and refused.append(response.url))
+    await visitor.sign_in(getattr(desk, member), "ledger")
+
+    await expect(visitor.pages).to_have_text(pages)
+    await expect(visitor.main).to_contain_text("Verification" if "Ledger" in pages else "No such page")
+    for link in await visitor.pages.all():
+        await link.click()
+        await visitor.settle()
+        await expect(visitor.main.get_by_role("button", name="New")).to_have_count(0)
+    assert refused == []

@@ -1,0 +1,49 @@
+"""A person at the console, who finds things by role and label."""
+
+from playwright.async_api import expect
+
+
+class Visitor:
+    def __init__(self, page, server_url):
+        self.page, self.url = page, f"{server_url}/console"
+        self.dialog = page.get_by_role("dialog")
+        self.main = page.get_by_role("main")
+        self.pages = page.get_by_role("navigation", name="Pages").get_by_role("link")
+
+    async def offer(self, secret):
+        await self.page.get_by_label("API key").fill(secret)
+        await self.page.keyboard.press("Enter")
+
+    async def sign_in(self, actor, view=""):
+        await self.open(view)
+        await self.offer(actor.secret)
+        await expect(self.button("Sign out")).to_be_visible()
+
+    async def open(self, view):
+        await self.page.goto(f"{self.url}#/{view}")
+
+    async def settle(self):
+        """Until nothing has been loading for some frames: one answer may start the next request."""
+        await self.page.evaluate(
+            """async () => {
+                for (let calm = 0; calm < 4; calm = document.querySelector("[aria-busy=true]") ? 0 : calm + 1)
+                    await new Promise(requestAnimationFrame);
+            }"""
+        )
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def card(self, title):
+        return self.page.get_by_role("region", name=title)
+
+    def rows(self, table):
+        return self.page.get_by_role("table", name=table).locator("tbody tr")
+
+    async def confirm(self, verb, **fields):
+        """Fill the open dialog, by the fields' names, and see it through."""
+        for name, value in fields.items():
+            await self.dialog.locator(f"[name={name}]").fill(value)
+        button = self.dialog.get_by_role("button", name=verb, exact=True)
+        await button.click()
+        await expect(button).to_have_count(0)
