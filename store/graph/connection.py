@@ -1,12 +1,14 @@
 """The one driver, and what its failures mean to the rest of the service."""
 
 import asyncio
+import logging
 import ssl
 from collections.abc import AsyncGenerator, Generator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, LiteralString, Protocol, cast
 
+import structlog
 from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransaction, exceptions
 
 from ...schema.errors import StartupError, Unavailable
@@ -17,7 +19,6 @@ BULK_SECONDS = 120.0
 # For statements whose hints fix the plan. Planning again as the data grows would stall a request.
 PLANNED_ONCE = "CYPHER replan=skip "
 _ATTEMPTS = 4
-_NOT_ANSWERING = "The database is not answering. Try again shortly."
 # A DatabaseError is among these because a read can trip over a record that a commit is rewriting.
 _WORTH_REPEATING = (
     exceptions.ServiceUnavailable,
@@ -36,6 +37,9 @@ _INTERRUPTED = (
 )
 # Other passing errors leave the outcome open: a cluster may raise one for a commit that took effect.
 _ROLLED_BACK = ("Neo.TransientError.Transaction.DeadlockDetected", "Neo.TransientError.Transaction.Outdated")
+
+log = structlog.get_logger()
+logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # It logs every connection that an outage breaks.
 
 
 @dataclass(frozen=True)
@@ -62,18 +66,34 @@ class Runner(Protocol):
         ...
 
 
-@contextmanager
-def _translated() -> Generator[None]:
-    try:
-        yield
-    except exceptions.ConstraintError:
-        raise AlreadyExists from None
-    except _UNREACHABLE:
-        raise Disconnected(_NOT_ANSWERING) from None
-    except exceptions.ClientError as error:
-        if error.code.startswith(_INTERRUPTED):
-            raise Disconnected(_NOT_ANSWERING) from None
-        raise
+class _Outages:
+    """Turns the driver's failures into ours, and logs where each spell of them begins and ends."""
+
+    def __init__(self) -> None:
+        self._is_on = False
+
+    @contextmanager
+    def translated(self) -> Generator[None]:
+        try:
+            yield
+        except exceptions.ConstraintError:
+            raise AlreadyExists from None
+        except _UNREACHABLE as error:
+            raise self._disconnected(error) from None
+        except exceptions.ClientError as error:
+            if error.code.startswith(_INTERRUPTED):
+                raise self._disconnected(error) from None
+            raise
+        if self._is_on:
+            self._is_on = False
+            log.info("Neo4j answers again")
+
+    def _disconnected(self, error: Exception) -> Disconnected:
+        if not self._is_on:
+            self._is_on = True
+            cause = error.code if isinstance(error, exceptions.Neo4jError) else type(error).__name__
+            log.warning("Neo4j is not answering", cause=cause)
+        return Disconnected("The database is not answering. Try again shortly.")
 
 
 def _open_driver(connection: Connection) -> AsyncDriver:
@@ -99,6 +119,7 @@ class Database:
         self._driver = _open_driver(connection)
         self._spare = _open_driver(connection)  # For pings, which must not queue behind slow statements.
         self._watchdog = Watchdog(self._ping)
+        self._outages = _Outages()
 
     async def connect(self, *, restoring: bool = False) -> None:
         """Only a restore may open a store that an earlier one left unfinished."""
@@ -137,7 +158,7 @@ class Database:
         self, statement: LiteralString, parameters: dict[str, Any], *, seconds: float = POINT_SECONDS
     ) -> list[Any]:
         """Run one statement in a transaction of its own: one round trip, committed when this returns."""
-        with _translated():
+        with self._outages.translated():
             for attempt in range(1, _ATTEMPTS):
                 try:
                     return await self._run_once(statement, parameters, seconds)
@@ -151,7 +172,7 @@ class Database:
         self, statement: LiteralString, parameters: dict[str, Any], *, seconds: float = POINT_SECONDS
     ) -> list[Any]:
         """Run a statement that is safe to repeat. A pooled connection may have died with an old server."""
-        with _translated():
+        with self._outages.translated():
             try:
                 return await self._run_once(statement, parameters, seconds)
             except _WORTH_REPEATING:
@@ -162,15 +183,15 @@ class Database:
         """Rolled back unless the caller commits it."""
         session = self._session()
         try:
-            with _translated():
+            with self._outages.translated():
                 async with self._watchdog.limit(POINT_SECONDS):
                     # With a time limit, so that Neo4j frees its locks if this process freezes.
                     transaction = await session.begin_transaction(timeout=BULK_SECONDS)
-            yield Transaction(transaction, self._watchdog)
+            yield Transaction(transaction, self._watchdog, self._outages)
         finally:
             # Failing to end it says nothing of its outcome, and hanging up rolls it back just as well.
             try:
-                with suppress(Disconnected), _translated():
+                with suppress(exceptions.GqlError, OSError):
                     async with self._watchdog.limit(POINT_SECONDS):
                         await session.close()
             finally:
@@ -192,20 +213,21 @@ class Database:
 
 
 class Transaction:
-    def __init__(self, transaction: AsyncTransaction, watchdog: Watchdog) -> None:
+    def __init__(self, transaction: AsyncTransaction, watchdog: Watchdog, outages: _Outages) -> None:
         self._transaction = transaction
         self._watchdog = watchdog
+        self._outages = outages
 
     async def run(
         self, statement: LiteralString, parameters: dict[str, Any], *, seconds: float = POINT_SECONDS
     ) -> list[Any]:
-        with _translated():
+        with self._outages.translated():
             async with self._watchdog.limit(seconds):
                 row = await (await self._transaction.run(statement, parameters)).single()
         return [] if row is None else row.values()
 
     async def commit(self) -> None:
-        with _translated():
+        with self._outages.translated():
             async with self._watchdog.limit(BULK_SECONDS):
                 await self._transaction.commit()
 

@@ -8,15 +8,11 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-import structlog
-
 from ..tasks import detach
 
 PATIENCE_SECONDS = 1.0
 PING_SECONDS = 8.0
 _PING_STEPS = 8
-
-log = structlog.get_logger()
 
 
 class Watchdog:
@@ -58,14 +54,12 @@ class Watchdog:
                 await self._sit_out()
 
     async def _sit_out(self) -> None:
-        log.error("Neo4j has gone silent. Calls get 503 until it answers")
         self._is_silent = True
         for timeout in self._waiting:
             if not timeout.expired():
                 timeout.reschedule(0)
         while self._is_silent:
             self._is_silent = not await self._is_heard()
-        log.info("Neo4j is no longer silent")
 
     async def _is_heard(self) -> bool:
         ping = asyncio.ensure_future(self._ping())
