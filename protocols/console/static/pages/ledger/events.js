@@ -44,8 +44,9 @@ export function Events({ params }) {
       "Event",
       (event) =>
         html`<button type="button" class="plain" onClick=${() => setOpened(event)}>${event.type}</button>`,
+      "wide",
     ],
-    ["By", (event) => html`${who(event.actor)} <span class="quiet">${event.role}</span>`, "wide"],
+    ["By", (event) => html`${who(event.actor)} <span class="quiet">${event.role}</span>`],
     ["Subject", (event) => html`<${Subject} event=${event} />`],
     ["Recorded", (event) => html`<${Time} of=${event.recorded_at} show=${second} />`],
     ["Hash", (event) => html`<code>${event.hash.slice(0, 10)}</code>`],

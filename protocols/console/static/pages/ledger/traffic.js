@@ -10,7 +10,8 @@ import { quantile, rate, readMetrics } from "./metrics.js";
 const EVERY_SECONDS = 3;
 const KEPT = 21; // a minute of readings
 
-const megabytes = (bytes) => `${number(bytes / 2 ** 20)} MiB`;
+const megabytes = (bytes) => `${number(bytes / 2 ** 20, 1)} MiB`;
+const milliseconds = (seconds) => `${number(1000 * seconds, seconds < 0.01 ? 1 : 0)} ms`;
 
 export function Traffic() {
   const about = "Rates cover up to the last minute. Counts and latencies are since this replica started.";
@@ -32,10 +33,7 @@ function Readings() {
 
 function Rates({ first, last }) {
   const perSecond = (name) => (first === last ? "…" : number(rate(first, last, name), 1));
-  const latency =
-    (share) =>
-    ({ buckets }) =>
-      `${number(1000 * quantile(buckets, share), 1)} ms`;
+  const latency = (share) => (operation) => milliseconds(quantile(operation.buckets, share));
   const { projection_bytes, projection_budget_bytes, writes_waiting, receipts_waiting } = last.gauges;
   const figures = {
     "Calls a second": perSecond(),

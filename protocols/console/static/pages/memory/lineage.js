@@ -50,9 +50,10 @@ function Graph({ generations, centre, at }) {
     memories.map((memory, row) => ({ memory, ...spot(column, row) })),
   );
 
+  // Only between neighbouring generations: a longer edge would seem to pass through the memories in between.
   const edges = nodes.flatMap((child) =>
     parentsOf(child.memory).flatMap(([id, relation]) => {
-      const parent = nodes.find((node) => node.memory.memory_id === id && node.x < child.x);
+      const parent = nodes.find((node) => node.memory.memory_id === id && node.x === child.x - WIDTH - GAP);
       return parent ? html`<path class=${relation} d=${curve(parent, child)} />` : [];
     }),
   );
@@ -85,5 +86,5 @@ function Node({ memory, isCentre, at, style }) {
 function curve(parent, child) {
   const [from, to] = [parent.y + HEIGHT / 2, child.y + HEIGHT / 2];
   const middle = child.x - GAP / 2;
-  return `M${parent.x + WIDTH} ${from} H${child.x - GAP} C${middle} ${from} ${middle} ${to} ${child.x} ${to}`;
+  return `M${parent.x + WIDTH} ${from} C${middle} ${from} ${middle} ${to} ${child.x} ${to}`;
 }
