@@ -27,19 +27,22 @@ _NAME = re.compile(
 )
 _UNITS = re.compile(r"(?i)\b(thousands|millions|billions|per share|percent)\b")
 _REFERS_BACK = re.compile(r"(It|Its|They|Their|This|That|These|Those|The (company|firm|group|stock))\b")
+# A phrase that a report might also use counts only where it opens a sentence, or stands alone.
 _FURNITURE = re.compile(
     r"(?i)\b(skip to (main )?(content|navigation)|(we|site|website) uses? cookies|accept (all )?cookies"
-    r"|cookie (policy|settings|preferences)|privacy policy|terms (of (use|service)|and conditions)"
-    r"|all rights reserved|subscribe (now|today|to our|for)|click here|back to top|follow us|share this"
-    r"|enable javascript|sign up for|(sign|log) ?in to)\b|\u00a9|^page \d+ of \d+$"
-    r"|^\W*(home|menu|search|sign (in|up)|log ?(in|out)|subscribe|advertisement|sponsored|read more|next"
-    r"|previous|share|print|close|contact( us)?|about( us)?|loading)\W*$"
+    r"|cookie (policy|settings|preferences)|all rights reserved|subscribe (now|today|to our)|click here"
+    r"|enable javascript)\b|\u00a9|^page \d+ of \d+$"
+    r"|^\W*(please )?(back to top|follow us|share this|subscribe for|sign up for|(sign|log) ?in to)\b"
+    r"|^(\W*\b(home|menu|search|sign (in|up)|log ?(in|out)|subscribe|advertisement|sponsored|read more|next"
+    r"|previous|share|print|close|contact( us)?|about( us)?|loading|privacy policy"
+    r"|terms (of (use|service)|and conditions))\b){1,12}\W*$"
 )
 _FAILURE = re.compile(
-    r"(?i)\b(no (search |relevant |matching )?results|(search|request|fetch|scrape|scraping) (has )?"
-    r"(failed|timed out|returned no)|failed to (fetch|load|retrieve|scrape|search)|did not match any"
-    r"|(error|http|status)\W{1,3}[45]\d\d|[45]\d\d\W{1,3}(page )?(not found|forbidden|error|bad gateway)"
-    r"|page not found|access denied|too many requests|rate limit exceeded"
+    r"(?i)(^\W*|[:,] |returned )no (search |relevant |matching )?results|\b(no results (were )?found"
+    r"|(search|fetch|scrape|scraping) (has )?(failed|timed out|returned no)|^request (failed|timed out)"
+    r"|failed to (fetch|load|retrieve|scrape|search)|did not match any"
+    r"|(error|http|status)\W{1,3}[45]\d\d\b|[45]\d\d\W{1,3}(page )?(not found|forbidden|error|bad gateway)"
+    r"|page not found|^access denied|too many requests|rate limit exceeded"
     r"|I (could not|couldn't|was unable to|am unable to) (find|fetch|access|retrieve))"
 )
 _PLEASANTRY = re.compile(
@@ -74,11 +77,11 @@ def key_lines(text: str, *, is_request: bool = False) -> list[str]:
     kept: list[str] = []
     for line, following in zip(lines, [*lines[1:], ""][: len(lines)], strict=True):
         heads_figures = len(line) <= _CAPTION_CHARS and bool(_DIGIT.search(following))
-        if _is_menu(line) and not (heads_figures and " | " in following):
+        if _is_menu(line) and not (is_request or (heads_figures and " | " in following)):
             continue
         passed_over = None
         for sentence in filter(None, _SENTENCE_END.split(line)):
-            if _is_noise(sentence):
+            if _is_pleasantry(sentence) if is_request else _is_noise(sentence):
                 continue
             if is_request or _informs(sentence) or (heads_figures and sentence == line):
                 kept += (
@@ -150,8 +153,11 @@ def _informs(sentence: str) -> bool:
 def _is_noise(sentence: str) -> bool:
     if _AMOUNT.search(sentence):
         return False
-    is_pleasantry = len(sentence) < 60 and _PLEASANTRY.fullmatch(sentence)
-    return bool(is_pleasantry or _FURNITURE.search(sentence) or _FAILURE.search(sentence))
+    return _is_pleasantry(sentence) or bool(_FURNITURE.search(sentence) or _FAILURE.search(sentence))
+
+
+def _is_pleasantry(sentence: str) -> bool:
+    return len(sentence) < 60 and bool(_PLEASANTRY.fullmatch(sentence))
 
 
 def _is_menu(line: str) -> bool:

@@ -28,6 +28,7 @@ from ..snapshot import ReadHandle
 from ..times import NEVER, to_datetime
 from . import compression, restoration
 from .log import Layered, contents, logs_of, owner_named
+from .passages import best_chunks
 from .session_state import (
     STEP,
     Compression,
@@ -205,7 +206,7 @@ class SessionReader(ReadHandle):
             return []
         query = await self._query(state, request)
         chosen: dict[int, str] = {}
-        for index in await asyncio.to_thread(restoration.best_chunks, self._snapshot, chunks, query):
+        for index in await asyncio.to_thread(best_chunks, self._snapshot, chunks, query):
             block = restoration.block("facts", chunks[index].text, "summary")
             if len(block) <= room and len(chosen) < _RECALLED_CHUNKS:
                 chosen[index] = block

@@ -57,7 +57,7 @@ def _restoration(bench, agent):
     newest = "\n\n".join(text_of.values())[-4 * BUDGET :]
     bench.figure("evidence in a restored context", share_found(restored), "%", at_least=80)
     bench.figure("evidence in the newest 4,000 tokens", share_found(lambda query: newest), "%")
-    bench.figure("first restoration, which embeds the session", took[0], "ms")
+    bench.figure("first restoration", took[0], "ms")
     bench.figure("later restorations, median", median(took[1:]), "ms")
 
     session = agent.get(path)

@@ -89,6 +89,29 @@ async def test_restoration_brings_back_the_passage_and_the_recent_turns_in_eithe
     assert REVENUE in context["text"]
 
 
+async def test_restoring_a_long_session_embeds_only_part_of_it(desk, monkeypatch):
+    tab, embedded = Tab(desk.alpha), []
+    await tab.fetch(REVENUE)
+    await tab.fetch("\n\n".join([filler(0)] * 200))
+    embedder = desk.server.store.embedder
+    embed = embedder.embed_documents
+    monkeypatch.setattr(embedder, "embed_documents", lambda texts: embedded.extend(texts) or embed(texts))
+
+    context = await tab.call("get_session_context", query="Zanzibar's sales")
+
+    assert context["passages"][0]["text"] == REVENUE
+    assert 0 < len("".join(embedded)) <= 48_000
+
+
+async def test_a_session_of_nothing_but_a_prompt_restores_as_empty(desk):
+    tab = Tab(desk.alpha)
+    await tab.call("update_session", system_prompt="Be brief")
+
+    assert [
+        (await tab.call("get_session_context", **query))["text"] for query in ({}, {"query": "sales"})
+    ] == ["", ""]
+
+
 async def test_no_budget_is_exceeded_and_a_small_one_still_gets_the_fact(desk):
     tab = await researched(desk.alpha)
 
@@ -155,3 +178,17 @@ async def test_a_failing_or_inventing_llm_falls_back_on_the_key_lines(desk, llm,
 )
 def test_a_figure_counts_as_stated_only_with_its_scale(claim, invented):
     assert prose.unsupported(claim, PAGE) == invented
+
+
+@pytest.mark.parametrize(
+    ("fact", "lookalike"),
+    [
+        ("Nvidia gained market share this year.", "Share this on Facebook"),
+        ("Meta changed its privacy policy in Europe.", "Privacy Policy - Terms of Use"),
+        ("Holders may subscribe for Series B shares.", "Subscribe for Daily Updates"),
+        ("The Pfizer trial has no results yet.", "Sorry, no results for Pfizer."),
+    ],
+)
+def test_a_fact_is_not_taken_for_navigation_or_a_failure(fact, lookalike):
+    assert prose.key_lines(f"{lookalike}\n{fact}") == [fact]
+    assert prose.key_lines(f"{lookalike}\nThanks!", is_request=True) == [lookalike]
