@@ -119,11 +119,11 @@ class Administrator(WriteHandle):
             key = draft.access.keys.get(key_id)
             if key is None or not self._controls(draft, key):
                 raise NotFound("No such key.", field="key_id")
-            admins = [
-                other for other in draft.access.keys.values() if other.facts.role == "admin" and other.is_live
-            ]
-            if admins == [key]:
-                raise Conflict("This is the tenant's last admin key. Make another before you revoke it.")
+            admins = [one for one in draft.access.keys.values() if one.facts.role == "admin" and one.is_live]
+            if ([one for one in admins if one.facts.expires_at is None] or admins) == [key]:
+                raise Conflict(
+                    "This is the tenant's last lasting admin key. Make another before you revoke it."
+                )
             if key.revoked_at is None:
                 draft.append(KeyRevoked(), key_id, ACCESS_SHELF)
 

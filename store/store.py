@@ -24,7 +24,7 @@ from .search.embedding import Embedder
 from .search.ranking import RANKER_VERSION
 from .search.reranking import Reranker
 from .shelves import Budget
-from .tasks import SharedWork, detach
+from .tasks import SharedWork, Turnstile, detach
 from .tenant import Tenant
 
 T = TypeVar("T")
@@ -61,6 +61,8 @@ class Store:
         self._tenants: dict[str, Tenant] = {}
         self._tenant_of_key: dict[str, str] = {}
         self._committers: dict[Ledger, Committer] = {}
+        # These come before any key's own limits, so a flood of wrong keys could take every connection.
+        self._key_searches = Turnstile(at_once=16, waiting=4_096)
         self._opening = SharedWork()
         self._background: set[asyncio.Task[None]] = set()
 
@@ -70,26 +72,16 @@ class Store:
     async def authenticate(self, secret: str) -> Caller:
         """From the caches, if they know the key. Each operation checks it again at the database's head."""
         key_hash = sha256(secret.encode(errors="replace").decode())
-        tenant_id = self._tenant_of_key.get(key_hash) or await ledgers.tenant_with_key(
-            self.database, key_hash
-        )
-        if tenant_id is None:
-            raise bad_key()
-        self._tenant_of_key[key_hash] = tenant_id
-
-        async def look_up(tenant: Tenant, is_retry: bool) -> Key | None:
-            if key_hash not in tenant.access.keys_by_hash or not tenant.access.keys_by_hash[key_hash].is_live:
-                await tenant.sync()
-            return tenant.access.keys_by_hash.get(key_hash)
-
-        key = await self.attempt(tenant_id, look_up)
-        if key is None or not key.is_live:
-            raise bad_key()
-        holder = key.facts.holder
+        tenant = self._tenants.get(self._tenant_of_key.get(key_hash, ""))
+        key = None if tenant is None or tenant.main.dropped else tenant.access.keys_by_hash.get(key_hash)
+        if tenant is None or key is None or not key.is_live:
+            async with self._key_searches.turn():
+                tenant, key = await self._find_key(key_hash)
+        holder, facts = key.facts.holder, key.facts
         caller = Caller(
-            tenant_id, holder.pool_id, holder.agent_id, key.facts.role, key.key_id, key.facts.run_id, secret
+            tenant.tenant_id, holder.pool_id, holder.agent_id, facts.role, key.key_id, facts.run_id, secret
         )
-        (await self.tenant(tenant_id)).access.check(caller)
+        tenant.access.check(caller)
         return caller
 
     async def attempt(self, tenant_id: str, work: Callable[[Tenant, bool], Awaitable[T]]) -> T:
@@ -139,6 +131,22 @@ class Store:
         await asyncio.gather(*self._background, return_exceptions=True)
         while self._committers:
             await asyncio.wait([committer.task for committer in self._committers.values()])
+
+    async def _find_key(self, key_hash: str) -> tuple[Tenant, Key]:
+        tenant_id = self._tenant_of_key.get(key_hash) or await ledgers.tenant_with_key(
+            self.database, key_hash
+        )
+        if tenant_id is None:
+            raise bad_key()
+        self._tenant_of_key[key_hash] = tenant_id
+
+        async def look_up(tenant: Tenant, is_retry: bool) -> tuple[Tenant, Key]:
+            await tenant.sync()
+            if (key := tenant.access.keys_by_hash.get(key_hash)) is None:
+                raise bad_key()
+            return tenant, key
+
+        return await self.attempt(tenant_id, look_up)
 
     async def _open(self, tenant_id: str) -> Tenant:
         if diverged := self._tenants.pop(tenant_id, None):

@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from contextvars import Context
 from typing import Any, TypeVar
 
+from ..schema.errors import Overloaded
+
 T = TypeVar("T")
 
 
@@ -24,6 +26,25 @@ async def started(work: Coroutine[Any, Any, T]) -> AsyncGenerator[asyncio.Task[T
     finally:
         if not task.cancel() and not task.cancelled():
             task.exception()  # Or asyncio would log a failure that the block never asked about.
+
+
+class Turnstile:
+    """Lets a few through at once, and refuses those beyond a bounded queue."""
+
+    def __init__(self, *, at_once: int, waiting: int) -> None:
+        self._turns = asyncio.Semaphore(at_once)
+        self._room = at_once + waiting
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncGenerator[None]:
+        if not self._room:
+            raise Overloaded("The service has too many requests open. Wait, then retry.")
+        self._room -= 1
+        try:
+            async with self._turns:
+                yield
+        finally:
+            self._room += 1
 
 
 class SharedWork:

@@ -154,3 +154,11 @@ async def test_a_retried_key_request_gets_the_same_secret(desk):
 
     assert first == second
     assert "secret" not in (await desk.admin.call("list_keys"))["keys"][0]
+
+
+async def test_an_admin_key_that_will_expire_does_not_replace_the_last_lasting_one(desk):
+    await desk.admin.call("create_key", pool_id="a", agent_id="b", role="admin", expires_at="2990-01-01")
+    assert (await refusal(desk.admin.call("revoke_key", key_id=desk.admin.key_id))).status == 409
+
+    await desk.key("a", "b", "admin")
+    assert (await desk.admin.call("revoke_key", key_id=desk.admin.key_id))["revoked_at"]
