@@ -10,7 +10,11 @@ export function Dialog({ title, onClose, children }) {
     element.showModal();
     return () => element.close(); // which gives the focus back
   }, []);
-  return html`<dialog ref=${dialog} aria-labelledby=${id} onClose=${({ target }) => target.isConnected && onClose()}>
+  return html`<dialog
+    ref=${dialog}
+    aria-labelledby=${id}
+    onClose=${({ target }) => target.isConnected && onClose()}
+  >
     <h2 id=${id}>${title}</h2>
     ${children}
   </dialog>`;
@@ -34,7 +38,9 @@ export function FormDialog({ title, verb, danger, disabled, onSubmit, onClose, c
       <${Problem} error=${action.error} />
       <div class="actions">
         <button type="button" onClick=${onClose}>Cancel</button>
-        <button class=${danger ? "danger" : "primary"} disabled=${disabled} aria-busy=${action.busy}>${verb}</button>
+        <button class=${danger ? "danger" : "primary"} disabled=${disabled} aria-busy=${action.busy}>
+          ${verb}
+        </button>
       </div>
     </form>
   <//>`;

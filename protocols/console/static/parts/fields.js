@@ -16,7 +16,11 @@ export function Input({ label, hint, as = "input", control, ...rest }) {
 export function Select({ options, initial, ...rest }) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, capital(option)]));
   return html`<${Input} as="select" ...${rest}>
-    ${pairs.map(([value, label]) => html`<option value=${value} defaultSelected=${value === initial}>${label}</option>`)}
+    ${pairs.map(
+      ([value, label]) => html`<option value=${value} defaultSelected=${value === initial}>
+        ${label}
+      </option>`,
+    )}
   <//>`;
 }
 
@@ -27,12 +31,22 @@ export const Checks = ({ label, name, options, initial }) => html`<fieldset>
   <legend>${label}</legend>
   ${options.map(
     (value) =>
-      html`<${Check} name=${name} value=${value} label=${capital(value)} defaultChecked=${initial.includes(value)} />`,
+      html`<${Check}
+        name=${name}
+        value=${value}
+        label=${capital(value)}
+        defaultChecked=${initial.includes(value)}
+      />`,
   )}
 </fieldset>`;
 
 export const Reason = ({ optional, hint = "Kept in the history." }) =>
-  html`<${Input} name="reason" label=${optional ? "Reason (optional)" : "Reason"} required=${!optional} hint=${hint} />`;
+  html`<${Input}
+    name="reason"
+    label=${optional ? "Reason (optional)" : "Reason"}
+    required=${!optional}
+    hint=${hint}
+  />`;
 
 /** A date and time in UTC. `onTime` gets RFC 3339, or "" once the field is cleared. */
 export function Moment({ time, onTime, ...rest }) {
@@ -40,5 +54,11 @@ export function Moment({ time, onTime, ...rest }) {
   const report = ({ target }) =>
     target.validity.badInput || onTime(target.value && iso(parseTime(target.value)));
   const value = Number.isNaN(at) ? "" : iso(at).slice(0, 16);
-  return html`<${Input} type="datetime-local" max="9999-12-31T23:59" value=${value} onChange=${report} ...${rest} />`;
+  return html`<${Input}
+    type="datetime-local"
+    max="9999-12-31T23:59"
+    value=${value}
+    onChange=${report}
+    ...${rest}
+  />`;
 }

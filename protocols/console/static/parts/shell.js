@@ -44,7 +44,11 @@ export function Shell({ onSignOut }) {
         ${sections.map(
           (section) => html`<a href=${link(section.name)} aria-current=${section.name === name && "page"}>
             <${Icon} name=${section.name} />${section.label}
-            ${section.name === "review" && waiting.total > 0 && html`<span class="tally">${number(waiting.total)}</span>`}
+            ${
+              section.name === "review" &&
+              waiting.total > 0 &&
+              html`<span class="tally">${number(waiting.total)}</span>`
+            }
           </a>`,
         )}
       </nav>
@@ -63,7 +67,10 @@ export function Shell({ onSignOut }) {
 function Guarded({ children }) {
   const [error, retry] = useErrorBoundary((error) => reportError(error));
   if (!error) return children;
-  return html`<${Problem} error=${new Error(`The console could not draw this page: ${error.message}`)} retry=${retry} />`;
+  return html`<${Problem}
+    error=${new Error(`The console could not draw this page: ${error.message}`)}
+    retry=${retry}
+  />`;
 }
 
 const NoPage = () => html`<${Heading}

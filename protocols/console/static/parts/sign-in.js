@@ -20,7 +20,14 @@ export function SignIn({ ended, onKey }) {
     <form onSubmit=${submit}>
       <img src="console/static/icon.svg" alt="" width="36" height="36" />
       <h1>Sign in to finagent-memory</h1>
-      <${Input} label="API key" name="key" type="password" required autofocus hint="It is kept until you close the tab." />
+      <${Input}
+        label="API key"
+        name="key"
+        type="password"
+        required
+        autofocus
+        hint="It is kept until you close the tab."
+      />
       <${Problem} error=${action.error ?? ended} />
       <button class="primary" aria-busy=${action.busy}>Sign in</button>
       <p class="quiet">On the server's machine, <code>finagent-memory console</code> signs you in without one.</p>

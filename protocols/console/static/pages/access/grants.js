@@ -9,7 +9,9 @@ import { announce } from "../../parts/notices.js";
 import { Empty, Loaded } from "../../parts/states.js";
 import { Table } from "../../parts/table.js";
 
-const NONE = html`<${Empty} title="No grants">Each pool's shared space is closed to the others until an admin makes one.<//>`;
+const NONE = html`<${Empty} title="No grants">
+  Each pool's shared space is closed to the others until an admin makes one.
+<//>`;
 
 export function Grants({ mayEdit }) {
   const grants = useGet("v1/grants");
@@ -44,23 +46,44 @@ export function Grants({ mayEdit }) {
   return html`<${Card}
     title="Grants"
     about="A grant opens one pool's shared space to another. Private spaces stay closed."
-    actions=${mayEdit && html`<button type="button" class="primary" onClick=${() => setMaking(true)}>New grant</button>`}
+    actions=${
+      mayEdit &&
+      html`<button type="button" class="primary" onClick=${() => setMaking(true)}>
+        New grant
+      </button>`
+    }
   >
     <${Loaded} from=${grants}>
-      ${({ grants }) => html`<${Table} label="Grants" columns=${columns} rows=${grants} id=${(grant) => grant.grant_id} step=${100} empty=${NONE} />`}
+      ${({ grants }) =>
+        html`<${Table}
+          label="Grants"
+          columns=${columns}
+          rows=${grants}
+          id=${(grant) => grant.grant_id}
+          step=${100}
+          empty=${NONE}
+        />`}
     <//>
     ${
       making &&
       html`<${FormDialog} title="New grant" verb="Grant" onSubmit=${make} onClose=${() => setMaking(false)}>
-      <${Input} label="Let the pool" name="reader_pool_id" required />
-      <${Input} label="Read the shared space of" name="pool_id" required />
-    <//>`
+        <${Input} label="Let the pool" name="reader_pool_id" required />
+        <${Input} label="Read the shared space of" name="pool_id" required />
+      <//>`
     }
     ${
       ending &&
-      html`<${FormDialog} title="Revoke this grant" verb="Revoke" danger onSubmit=${end} onClose=${() => setEnding(null)}>
-      <p><strong>${ending.reader_pool_id}</strong> stops reading <strong>${ending.pool_id}</strong>, in reads of the past too.</p>
-    <//>`
+      html`<${FormDialog}
+        title="Revoke this grant"
+        verb="Revoke"
+        danger
+        onSubmit=${end}
+        onClose=${() => setEnding(null)}
+      >
+        <p>
+          <strong>${ending.reader_pool_id}</strong> stops reading <strong>${ending.pool_id}</strong>, in reads of the past too.
+        </p>
+      <//>`
     }
   <//>`;
 }

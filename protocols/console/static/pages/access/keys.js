@@ -40,7 +40,9 @@ export function Keys({ params }) {
   }
 
   const holder = (key) =>
-    html`<span class="marks"><strong>${who(key)}</strong>${key.key_id === me.key_id && html`<${Badge} tone="notice">in use here<//>`}</span>`;
+    html`<span class="marks">
+      <strong>${who(key)}</strong>${key.key_id === me.key_id && html`<${Badge} tone="notice">in use here<//>`}
+    </span>`;
   const columns = [
     ["Holder", holder, "wide"],
     ["Role", (key) => key.role],
@@ -60,22 +62,47 @@ export function Keys({ params }) {
   ];
   const listed = (all) => all.filter((key) => params.ended || stateOf(key) === "live").reverse();
   const actions = html`
-    <${Check} label="Show revoked and expired" checked=${Boolean(params.ended)} onChange=${({ target }) => adjust({ ended: target.checked ? "yes" : "" })} />
+    <${Check}
+      label="Show revoked and expired"
+      checked=${Boolean(params.ended)}
+      onChange=${({ target }) => adjust({ ended: target.checked ? "yes" : "" })}
+    />
     <button type="button" class="primary" onClick=${() => setMaking(true)}>New key</button>
   `;
   return html`<${Card} title="Keys" about="Only a hash of each is stored." actions=${actions}>
     <${Loaded} from=${keys}>
-      ${({ keys }) => html`<${Table} label="Keys" columns=${columns} rows=${listed(keys)} id=${(key) => key.key_id} step=${100} />`}
+      ${({ keys }) =>
+        html`<${Table}
+          label="Keys"
+          columns=${columns}
+          rows=${listed(keys)}
+          id=${(key) => key.key_id}
+          step=${100}
+        />`}
     <//>
     ${making && html`<${NewKey} onMade=${show} onClose=${() => setMaking(false)} />`}
     ${made && !making && html`<${Secret} of=${made} onClose=${() => setMade(null)} />`}
     ${
       revoking &&
-      html`<${FormDialog} title="Revoke this key" verb="Revoke" danger onSubmit=${revoke} onClose=${() => setRevoking(null)}>
-      <p>This key of <strong>${who(revoking)}</strong> stops working at once. The agent's memories stay.</p>
-      ${isLastWayIn(revoking, keys.data?.keys ?? []) && html`<p class="problem">This is the only admin key that does not expire. Make another first, or you may be locked out.</p>`}
-      ${revoking.key_id === me.key_id && html`<p class="banner">You are signed in with it, and will be signed out.</p>`}
-    <//>`
+      html`<${FormDialog}
+        title="Revoke this key"
+        verb="Revoke"
+        danger
+        onSubmit=${revoke}
+        onClose=${() => setRevoking(null)}
+      >
+        <p>This key of <strong>${who(revoking)}</strong> stops working at once. The agent's memories stay.</p>
+        ${
+          isLastWayIn(revoking, keys.data?.keys ?? []) &&
+          html`<p class="problem">
+            This is the only admin key that does not expire. Make another first, or you may be locked out.
+          </p>`
+        }
+        ${
+          revoking.key_id === me.key_id &&
+          html`<p class="banner">You are signed in with it, and will be signed out.</p>`
+        }
+      <//>`
     }
   <//>`;
 }

@@ -26,7 +26,9 @@ export function NewKey({ onMade, onClose }) {
     onMade(await api.post("v1/api-keys", { ...fields, expires_at: days && iso(Date.now() + days * DAY) }));
   }
   return html`<${FormDialog} title="New key" verb="Make the key" onSubmit=${make} onClose=${onClose}>
-    <div class="pair"><${Input} label="Pool" name="pool_id" required /><${Input} label="Agent" name="agent_id" required /></div>
+    <div class="pair">
+      <${Input} label="Pool" name="pool_id" required /><${Input} label="Agent" name="agent_id" required />
+    </div>
     <${Select} label="Role" name="role" options=${ROLES} />
     <${Select} label="Expires" name="days" options=${LIFETIMES} />
   <//>`;
@@ -40,7 +42,14 @@ export function Secret({ of: key, onClose }) {
     return "Copied";
   });
   return html`<${Dialog} title="The key for ${who(key)}" onClose=${onClose}>
-    <${Input} label="Secret" class="secret" readonly value=${key.secret} onFocus=${({ target }) => target.select()} hint="Copy it now. It cannot be shown again." />
+    <${Input}
+      label="Secret"
+      class="secret"
+      readonly
+      value=${key.secret}
+      onFocus=${({ target }) => target.select()}
+      hint="Copy it now. It cannot be shown again."
+    />
     <${Problem} error=${copy.error} />
     <div class="actions">
       <button type="button" aria-live="polite" onClick=${copy.run}>${copy.result ?? "Copy"}</button>

@@ -46,24 +46,44 @@ export function Policies({ mayEdit }) {
   return html`<${Card}
     title="Review policies"
     about="What agents write that waits for a person. In a space that is not listed, only changes to verified memories wait."
-    actions=${mayEdit && html`<button type="button" class="primary" onClick=${() => setEditing(BLANK)}>New policy</button>`}
+    actions=${
+      mayEdit &&
+      html`<button type="button" class="primary" onClick=${() => setEditing(BLANK)}>
+        New policy
+      </button>`
+    }
   >
     <${Loaded} from=${policies}>
-      ${({ policies }) => html`<${Table} label="Policies" columns=${columns} rows=${policies} id=${space} step=${100} />`}
+      ${({ policies }) =>
+        html`<${Table} label="Policies" columns=${columns} rows=${policies} id=${space} step=${100} />`}
     <//>
     ${
       editing &&
-      html`<${FormDialog} title=${editing === BLANK ? "New policy" : `Policy: ${space(editing)}`} verb="Save" onSubmit=${save} onClose=${() => setEditing(null)}>
-      ${
-        editing === BLANK &&
-        html`<div class="pair">
-        <${Input} label="Pool" name="pool_id" required />
-        <${Input} label="Agent (optional)" name="agent_id" hint="For its private space." />
-      </div>`
-      }
-      <${Checks} label="Kinds that wait for review" name="review_kinds" options=${KINDS} initial=${editing.review_kinds} />
-      <${Check} name="protect_verified" label="Changes to verified memories wait too" defaultChecked=${editing.protect_verified} />
-    <//>`
+      html`<${FormDialog}
+        title=${editing === BLANK ? "New policy" : `Policy: ${space(editing)}`}
+        verb="Save"
+        onSubmit=${save}
+        onClose=${() => setEditing(null)}
+      >
+        ${
+          editing === BLANK &&
+          html`<div class="pair">
+            <${Input} label="Pool" name="pool_id" required />
+            <${Input} label="Agent (optional)" name="agent_id" hint="For its private space." />
+          </div>`
+        }
+        <${Checks}
+          label="Kinds that wait for review"
+          name="review_kinds"
+          options=${KINDS}
+          initial=${editing.review_kinds}
+        />
+        <${Check}
+          name="protect_verified"
+          label="Changes to verified memories wait too"
+          defaultChecked=${editing.protect_verified}
+        />
+      <//>`
     }
   <//>`;
 }

@@ -52,13 +52,28 @@ export function Events({ params }) {
     ["Hash", (event) => html`<code>${event.hash.slice(0, 10)}</code>`],
   ];
   const actions = html`
-    <${Select} label="Show" options=${GROUPS} value=${group} onChange=${({ target }) => adjust({ show: target.value })} />
+    <${Select}
+      label="Show"
+      options=${GROUPS}
+      value=${group}
+      onChange=${({ target }) => adjust({ show: target.value })}
+    />
     <button type="button" onClick=${pages.reload}>Refresh</button>
   `;
-  const empty = html`<${Empty}>${pages.more ? "None among the latest events. Older ones may hold some." : "No such event has happened."}<//>`;
+  const empty = html`<${Empty}>
+    ${pages.more ? "None among the latest events. Older ones may hold some." : "No such event has happened."}
+  <//>`;
   return html`<${Card} title="Events" about="Newest first. The ledger holds no content." actions=${actions}>
     <${Loaded} from=${pages}>
-      ${({ events }) => html`<${Table} label="Events" columns=${columns} rows=${events} id=${(event) => event.seq} more=${pages.more} empty=${empty} />`}
+      ${({ events }) =>
+        html`<${Table}
+          label="Events"
+          columns=${columns}
+          rows=${events}
+          id=${(event) => event.seq}
+          more=${pages.more}
+          empty=${empty}
+        />`}
     <//>
     ${opened && html`<${Sealed} event=${opened} onClose=${() => setOpened(null)} />`}
   <//>`;

@@ -10,7 +10,10 @@ const TABS = { events: "Events", health: "Health" };
 export function LedgerPage({ params }) {
   const tab = params.tab === "health" ? params.tab : "events";
   return html`
-    <${Heading} title="Ledger and health" about="Every change, sealed in a hash chain, and how the server is doing." />
+    <${Heading}
+      title="Ledger and health"
+      about="Every change, sealed in a hash chain, and how the server is doing."
+    />
     <${Tabs} path="ledger" tabs=${TABS} current=${tab} />
     ${tab === "events" ? html`<${Verification} /><${Events} params=${params} />` : html`<${Health} /><${Traffic} />`}
   `;

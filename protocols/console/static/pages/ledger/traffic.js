@@ -18,7 +18,9 @@ export function Traffic() {
   if (useMe().tenant_id === "default")
     return html`<${Card} title="Traffic" about=${about}><${Readings} /><//>`;
   return html`<${Card} title="Traffic">
-    <${Empty}>Rates and latencies cover every tenant. Sign in as a reviewer or admin of the tenant <code>default</code> to see them.<//>
+    <${Empty}>
+      Rates and latencies cover every tenant. Sign in as a reviewer or admin of the tenant <code>default</code> to see them.
+    <//>
   <//>`;
 }
 
@@ -28,7 +30,9 @@ function Readings() {
     async (signal) => (kept.current = [...kept.current, await readMetrics(signal)].slice(-KEPT)),
   );
   useRefresh(readings, EVERY_SECONDS);
-  return html`<${Loaded} from=${{ ...readings, busy: false }}>${(all) => html`<${Rates} first=${all[0]} last=${all.at(-1)} />`}<//>`;
+  return html`<${Loaded} from=${{ ...readings, busy: false }}>
+    ${(all) => html`<${Rates} first=${all[0]} last=${all.at(-1)} />`}
+  <//>`;
 }
 
 function Rates({ first, last }) {
@@ -51,5 +55,8 @@ function Rates({ first, last }) {
     ["p99", latency(0.99), "figure"],
   ];
   const busiest = [...last.operations.values()].sort((a, b) => b.calls - a.calls);
-  return html`<${Figures} of=${figures} /><${Table} label="Operations" columns=${columns} rows=${busiest} id=${({ name }) => name} />`;
+  return html`
+    <${Figures} of=${figures} />
+    <${Table} label="Operations" columns=${columns} rows=${busiest} id=${({ name }) => name} />
+  `;
 }

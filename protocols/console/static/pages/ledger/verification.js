@@ -11,16 +11,22 @@ export function Verification() {
   return html`<${Card}
     title="Verification"
     about="Reads every event and its content from the database, and checks them against the chain."
-    actions=${html`<button type="button" class="primary" aria-busy=${busy} onClick=${run}>${busy ? "Verifying…" : "Verify the ledger"}</button>`}
+    actions=${html`<button type="button" class="primary" aria-busy=${busy} onClick=${run}>
+      ${busy ? "Verifying…" : "Verify the ledger"}
+    </button>`}
   >
     <${Problem} error=${error} />
-    <div role="status">${result && html`<div class="inset"><${result.ok ? Whole : Broken} ...${result} /></div>`}</div>
+    <div role="status">
+      ${result && html`<div class="inset"><${result.ok ? Whole : Broken} ...${result} /></div>`}
+    </div>
   <//>`;
 }
 
 const Whole = ({ events_checked, seq, hash }) => html`
   <p><${Badge} tone="good">Whole<//> ${count(events_checked, "event")} checked.</p>
-  <p class="quiet">Keep the head elsewhere, to show later that nothing was rewritten: seq ${seq}, <code>${hash}</code></p>
+  <p class="quiet">
+    Keep the head elsewhere, to show later that nothing was rewritten: seq ${seq}, <code>${hash}</code>
+  </p>
 `;
 
 const Broken = ({ first_bad: { ledger, seq, problem } }) =>

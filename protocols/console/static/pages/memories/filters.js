@@ -57,7 +57,13 @@ export function Filters({ params }) {
   return html`<form class="filters" role="search" onSubmit=${apply} onChange=${apply}>
     <div class="query">
       <${Icon} name="search" />
-      <input type="search" name="q" ref=${follow("q")} aria-label="Search" placeholder="Search by words or by meaning" />
+      <input
+        type="search"
+        name="q"
+        ref=${follow("q")}
+        aria-label="Search"
+        placeholder="Search by words or by meaning"
+      />
       <button class="primary">Search</button>
     </div>
     <div class="narrowing">
@@ -65,7 +71,15 @@ export function Filters({ params }) {
         ([name, label, options]) =>
           html`<${Select} name=${name} label=${label} options=${options} control=${follow(name)} />`,
       )}
-      ${typed.map(([name, label]) => html`<${Input} key=${name} name=${name} label=${label} placeholder="Any" control=${follow(name)} />`)}
+      ${typed.map(
+        ([name, label]) => html`<${Input}
+          key=${name}
+          name=${name}
+          label=${label}
+          placeholder="Any"
+          control=${follow(name)}
+        />`,
+      )}
       ${isFiltered && html`<a href=${link("memories", { as_of: params.as_of, run_id: params.run_id })}>Clear</a>`}
     </div>
   </form>`;

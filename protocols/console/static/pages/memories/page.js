@@ -41,7 +41,13 @@ function Listing({ params, filters }) {
     actions=${html`<${Select} label="Order" options=${ORDERS} value=${params.order ?? ""} onChange=${reorder} />`}
   >
     <${Loaded} from=${pages}>
-      ${(page) => html`<${MemoryTable} ...${page} at=${at} more=${pages.more} empty=${isNarrowed ? NO_MATCH : NOTHING_YET} />`}
+      ${(page) =>
+        html`<${MemoryTable}
+          ...${page}
+          at=${at}
+          more=${pages.more}
+          empty=${isNarrowed ? NO_MATCH : NOTHING_YET}
+        />`}
     <//>
   <//>`;
 }
@@ -53,9 +59,12 @@ function Hits({ params, filters }) {
   const hits = useLoad((signal) => api.post("v1/search", request, signal), request);
   const found = hits.data?.results.map((result) => result.memory);
   const more = found?.length === limit && limit < MOST_HITS ? () => setLimit(limit + PAGE) : null;
-  return html`<${Card} title=${found ? count(found.length, "best match", "best matches") + known(params, hits.data) : "Results"}>
+  return html`<${Card}
+    title=${found ? count(found.length, "best match", "best matches") + known(params, hits.data) : "Results"}
+  >
     <${Loaded} from=${hits}>
-      ${({ basis }) => html`<${MemoryTable} memories=${found} basis=${basis} at=${at} more=${more} empty=${NO_MATCH} />`}
+      ${({ basis }) =>
+        html`<${MemoryTable} memories=${found} basis=${basis} at=${at} more=${more} empty=${NO_MATCH} />`}
     <//>
   <//>`;
 }

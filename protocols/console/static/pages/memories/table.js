@@ -19,5 +19,12 @@ export function MemoryTable({ memories, basis, at, more, empty }) {
     ["Source", ({ source }) => source && html`<span class="clipped" title=${source}>${source}</span>`],
     ["Track record", (memory) => html`<${TrackRecord} memory=${memory} />`, "figure"],
   ];
-  return html`<${Table} label="Memories" columns=${columns} rows=${memories} id=${(memory) => memory.memory_id} more=${more} empty=${empty} />`;
+  return html`<${Table}
+    label="Memories"
+    columns=${columns}
+    rows=${memories}
+    id=${(memory) => memory.memory_id}
+    more=${more}
+    empty=${empty}
+  />`;
 }

@@ -38,11 +38,19 @@ export function TimeSlider({ params, filters }) {
     <button type="button" disabled=${buckets.length < 2} onClick=${zoom}>Zoom in</button>
     ${isZoomed && html`<button type="button" onClick=${() => adjust({ from: "", to: "" })}>Show all</button>`}
   `;
-  return html`<${Card} title="What was known" about="Drag to see what an agent could have known then." actions=${actions}>
+  return html`<${Card}
+    title="What was known"
+    about="Drag to see what an agent could have known then."
+    actions=${actions}
+  >
     <${Loaded} from=${timeline}>
       ${({ basis }) =>
         scale
-          ? html`<${Track} ...${{ buckets, scale, asOf, setAsOf }} latest=${Date.parse(basis.as_of)} endsNow=${!to} />`
+          ? html`<${Track}
+            ...${{ buckets, scale, asOf, setAsOf }}
+            latest=${Date.parse(basis.as_of)}
+            endsNow=${!to}
+          />`
           : html`<p class="inset quiet">Nothing that matches became known in this period.</p>`}
     <//>
   <//>`;
@@ -70,7 +78,11 @@ function Track({ buckets, scale, asOf, setAsOf, latest, endsNow }) {
     return html`<i style=${style} />`;
   };
   return html`<div class="slider">
-    <div class="bars" role="img" aria-label="When memories became known: at most ${count(tallest, "memory", "memories")} in a bar">
+    <div
+      class="bars"
+      role="img"
+      aria-label="When memories became known: at most ${count(tallest, "memory", "memories")} in a bar"
+    >
       ${buckets.filter((bucket) => bucket.count).map(bar)}
       <b style=${{ left: percent(at) }} />
     </div>
@@ -82,7 +94,9 @@ function Track({ buckets, scale, asOf, setAsOf, latest, endsNow }) {
       value=${Math.round((at - scale.start) / scale.step)}
       onInput=${slide}
     />
-    <div class="axis" aria-hidden="true">${scale.ticks(5).map((time) => html`<span>${scale.label(time)}</span>`)}</div>
+    <div class="axis" aria-hidden="true">
+      ${scale.ticks(5).map((time) => html`<span>${scale.label(time)}</span>`)}
+    </div>
   </div>`;
 }
 

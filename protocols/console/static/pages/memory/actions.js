@@ -32,7 +32,14 @@ export function Actions({ memory, onChanged }) {
   return html`
     ${offered.map(
       ([label, dialog]) =>
-        html`<button key=${label} type="button" class=${dialog === Forget ? "wary" : ""} onClick=${() => setOpen({ dialog })}>${label}</button>`,
+        html`<button
+          key=${label}
+          type="button"
+          class=${dialog === Forget ? "wary" : ""}
+          onClick=${() => setOpen({ dialog })}
+        >
+          ${label}
+        </button>`,
     )}
     ${open && html`<${open.dialog} memory=${memory} onDone=${done} onClose=${() => setOpen(null)} />`}
   `;

@@ -24,7 +24,15 @@ export function Audience({ memory: { memory_id }, at }) {
   const empty = html`<${Empty}>No search or context has shown it to anyone.<//>`;
   return html`<${Card} title="Who was shown it">
     <${Loaded} from=${pages}>
-      ${({ receipts }) => html`<${Table} label="Receipts" columns=${columns} rows=${receipts} id=${(receipt) => receipt.receipt_id} more=${pages.more} empty=${empty} />`}
+      ${({ receipts }) =>
+        html`<${Table}
+          label="Receipts"
+          columns=${columns}
+          rows=${receipts}
+          id=${(receipt) => receipt.receipt_id}
+          more=${pages.more}
+          empty=${empty}
+        />`}
     <//>
   <//>`;
 }

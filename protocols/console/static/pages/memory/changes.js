@@ -21,7 +21,13 @@ function Change({ memory, verb, did, effect, danger, onDone, onClose, children }
     onDone(result);
   }
 
-  return html`<${FormDialog} title="${verb} this memory" verb=${verb} danger=${danger} onSubmit=${submit} onClose=${onClose}>
+  return html`<${FormDialog}
+    title="${verb} this memory"
+    verb=${verb}
+    danger=${danger}
+    onSubmit=${submit}
+    onClose=${onClose}
+  >
     <blockquote class="prose" dir="auto">${excerpt(memory.text)}</blockquote>
     <p class="quiet">${effect}</p>
     ${children}
@@ -29,25 +35,44 @@ function Change({ memory, verb, did, effect, danger, onDone, onClose, children }
 }
 
 export const Verify = (props) =>
-  html`<${Change} ...${props} verb="Verify" did="Verified" effect="It will be served as verified, under your name.">
+  html`<${Change}
+    ...${props}
+    verb="Verify"
+    did="Verified"
+    effect="It will be served as verified, under your name."
+  >
     <${Reason} optional />
   <//>`;
 
 const BARRED = "It and its copies stop being served, and a tombstone refuses its text from now on.";
 
 export const Reject = (props) =>
-  html`<${Change} ...${props} verb="Reject" did="Rejected" danger effect=${BARRED}><${Reason} /><${Cascade} /><//>`;
+  html`<${Change} ...${props} verb="Reject" did="Rejected" danger effect=${BARRED}>
+    <${Reason} /><${Cascade} />
+  <//>`;
 
 export const Retract = (props) =>
-  html`<${Change} ...${props} verb="Retract" did="Retracted" danger effect=${BARRED}><${Reason} /><${Cascade} /><//>`;
+  html`<${Change} ...${props} verb="Retract" did="Retracted" danger effect=${BARRED}>
+    <${Reason} /><${Cascade} />
+  <//>`;
 
 export const Dispute = (props) =>
-  html`<${Change} ...${props} verb="Dispute" did="Disputed" effect="It is still served, marked as disputed, until a reviewer decides.">
+  html`<${Change}
+    ...${props}
+    verb="Dispute"
+    did="Disputed"
+    effect="It is still served, marked as disputed, until a reviewer decides."
+  >
     <${Reason} hint="All its readers see this." />
   <//>`;
 
 export const Expire = (props) =>
-  html`<${Change} ...${props} verb="Expire" did="Expired" effect="It stops being served from now on. Its text may be stored again.">
+  html`<${Change}
+    ...${props}
+    verb="Expire"
+    did="Expired"
+    effect="It stops being served from now on. Its text may be stored again."
+  >
     <${Reason} optional />
   <//>`;
 
@@ -55,8 +80,22 @@ export function Correct(props) {
   const { text, summary, payload, confidence } = props.memory;
   const drops = [summary, payload, confidence].some((value) => value !== null);
   const hint = drops && "A new text does not inherit the summary, payload or confidence.";
-  return html`<${Change} ...${props} verb="Correct" did="Corrected" effect="The correction replaces it and its copies, and a tombstone refuses the old text.">
-    <${Input} as="textarea" name="text" label="What is right" rows="4" dir="auto" required defaultValue=${text} hint=${hint} />
+  return html`<${Change}
+    ...${props}
+    verb="Correct"
+    did="Corrected"
+    effect="The correction replaces it and its copies, and a tombstone refuses the old text."
+  >
+    <${Input}
+      as="textarea"
+      name="text"
+      label="What is right"
+      rows="4"
+      dir="auto"
+      required
+      defaultValue=${text}
+      hint=${hint}
+    />
     <${Reason} />
     <${Cascade} />
   <//>`;
@@ -68,7 +107,12 @@ export function Share(props) {
     ["pool", `The pool ${pool_id}`],
     ["tenant", "The whole tenant"],
   ].filter(([name]) => name !== visibility);
-  return html`<${Change} ...${props} verb="Share" did="Shared" effect="A copy goes to the wider space. Later corrections reach it.">
+  return html`<${Change}
+    ...${props}
+    verb="Share"
+    did="Shared"
+    effect="A copy goes to the wider space. Later corrections reach it."
+  >
     <${Select} name="visibility" label="With" options=${wider} />
     <${Reason} optional />
   <//>`;

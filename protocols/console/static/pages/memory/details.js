@@ -13,7 +13,10 @@ export const Content = ({ memory, at }) => html`<section class="card content" ar
   </div>
   <p class="prose lead" dir="auto">${memory.text}</p>
   ${memory.summary && html`<p class="prose quiet" dir="auto">${memory.summary}</p>`}
-  ${memory.payload !== null && html`<details><summary>Payload</summary><${Json} value=${memory.payload} /></details>`}
+  ${
+    memory.payload !== null &&
+    html`<details><summary>Payload</summary><${Json} value=${memory.payload} /></details>`
+  }
 </section>`;
 
 export function Details({ memory, at }) {

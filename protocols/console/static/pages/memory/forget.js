@@ -32,12 +32,27 @@ export function Forget({ memory, onDone, onClose }) {
     onDone(null);
   }
 
-  return html`<${FormDialog} title="Forget this memory" verb="Erase for good" danger disabled=${preview.busy || !preview.data} onSubmit=${submit} onClose=${onClose}>
+  return html`<${FormDialog}
+    title="Forget this memory"
+    verb="Erase for good"
+    danger
+    disabled=${preview.busy || !preview.data}
+    onSubmit=${submit}
+    onClose=${onClose}
+  >
     <p class="quiet">The content is erased at all times, past reads included. This cannot be undone.</p>
     <${Loaded} from=${preview}>
-      ${([erased, left]) => html`<${Affected} title="Will be erased" ...${erased} /><${Affected} title="Derived from it, and left in place" ...${left} />`}
+      ${([erased, left]) =>
+        html`<${Affected}
+          title="Will be erased"
+          ...${erased}
+        /><${Affected} title="Derived from it, and left in place" ...${left} />`}
     <//>
-    <${Check} label="Also erase the memories derived from it" checked=${cascade} onChange=${({ target }) => setCascade(target.checked)} />
+    <${Check}
+      label="Also erase the memories derived from it"
+      checked=${cascade}
+      onChange=${({ target }) => setCascade(target.checked)}
+    />
     <${Reason} optional hint="Kept for ever, so do not quote the content." />
   <//>`;
 }
@@ -47,7 +62,11 @@ function Affected({ title, total, memories }) {
   return html`<div class="affected">
     <h3>${title}: ${number(total)}</h3>
     <ul aria-label=${title}>
-      ${memories.map((memory) => html`<li><bdi>${excerpt(memory.text, 120)}</bdi> <span class="quiet">${space(memory)}</span></li>`)}
+      ${memories.map(
+        (memory) => html`<li>
+          <bdi>${excerpt(memory.text, 120)}</bdi> <span class="quiet">${space(memory)}</span>
+        </li>`,
+      )}
       ${total > memories.length && html`<li class="quiet">and ${number(total - memories.length)} more</li>`}
     </ul>
   </div>`;

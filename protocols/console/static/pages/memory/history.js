@@ -21,12 +21,17 @@ export const History = ({ events, at }) => html`<${Card} title="History">
         </p>
         <p class="quiet">
           <${Time} of=${event.known_at} />
-          ${minute(event.recorded_at) !== minute(event.known_at) && html`, recorded <${Time} of=${event.recorded_at} />`}
+          ${
+            minute(event.recorded_at) !== minute(event.known_at) &&
+            html`, recorded <${Time} of=${event.recorded_at} />`
+          }
         </p>
         ${event.reason && html`<blockquote class="prose" dir="auto">${event.reason}</blockquote>`}
         ${
           event.other_memory_id &&
-          html`<a href=${memoryLink(event.other_memory_id, at)}>${OTHERS[event.type] ?? "The memory that caused this"}</a>`
+          html`<a href=${memoryLink(event.other_memory_id, at)}>
+            ${OTHERS[event.type] ?? "The memory that caused this"}
+          </a>`
         }
       </li>`,
     )}

@@ -17,12 +17,17 @@ const LEAST_SCALE = 0.8;
 export function Lineage({ memory, events, at }) {
   const generations = useLoad((signal) => generationsAround(memory, events, signal), memory.basis);
   const citing = link("memories", { ...at, derived_from: memory.memory_id, status: "any", validity: "any" });
-  return html`<${Card} title="Lineage" actions=${generations.data?.length > 1 && html`<a href=${citing}>All that cite it</a>`}>
+  return html`<${Card}
+    title="Lineage"
+    actions=${generations.data?.length > 1 && html`<a href=${citing}>All that cite it</a>`}
+  >
     <${Loaded} from=${generations}>
       ${(found) =>
         found.length > 1
           ? html`<${Graph} generations=${found} centre=${memory.memory_id} at=${at} />`
-          : html`<${Empty}>It cites nothing, and nothing has come of it. Agents cite with <code>derived_from</code>.<//>`}
+          : html`<${Empty}>
+            It cites nothing, and nothing has come of it. Agents cite with <code>derived_from</code>.
+          <//>`}
     <//>
   <//>`;
 }
@@ -62,7 +67,14 @@ function Graph({ generations, centre, at }) {
     <div class="graph" ref=${frame}>
       <div style=${size}>
         <svg viewBox="0 0 ${width} ${height}" preserveAspectRatio="none" aria-hidden="true">${edges}</svg>
-        ${nodes.map((node) => html`<${Node} memory=${node.memory} isCentre=${node.memory.memory_id === centre} at=${at} style=${{ ...box(node), height: `${HEIGHT}px` }} />`)}
+        ${nodes.map(
+          (node) => html`<${Node}
+            memory=${node.memory}
+            isCentre=${node.memory.memory_id === centre}
+            at=${at}
+            style=${{ ...box(node), height: `${HEIGHT}px` }}
+          />`,
+        )}
         ${generations.map(
           ({ memories, more }, column) =>
             more > 0 && html`<p style=${box(spot(column, memories.length))}>and ${number(more)} more</p>`,
@@ -70,14 +82,21 @@ function Graph({ generations, centre, at }) {
       </div>
     </div>
     <p class="legend">
-      <span class="cites">is cited by</span><span class="copies">was shared as</span><span class="corrects">was corrected to</span>
+      <span class="cites">
+        is cited by</span><span class="copies">was shared as</span><span class="corrects">was corrected to
+      </span>
     </p>
   `;
 }
 
 function Node({ memory, isCentre, at, style }) {
   const outcome = latestOutcome(memory);
-  return html`<a class="node ${toneOf(memory.status)}" href=${memoryLink(memory.memory_id, at)} aria-current=${isCentre} style=${style}>
+  return html`<a
+    class="node ${toneOf(memory.status)}"
+    href=${memoryLink(memory.memory_id, at)}
+    aria-current=${isCentre}
+    style=${style}
+  >
     <small>${memory.kind} · ${memory.status} ${outcome && html`<${Return} value=${outcome.value} />`}</small>
     <span dir="auto">${excerpt(memory.text)}</span>
   </a>`;

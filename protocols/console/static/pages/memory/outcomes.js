@@ -31,6 +31,12 @@ export function Outcomes({ memory }) {
       : "No settled decision cites this memory.";
   return html`<${Card} title="Outcomes">
     ${record && html`<${Figures} of=${record} />`}
-    <${Table} label="Outcomes" columns=${COLUMNS} rows=${memory.outcomes} id=${(outcome) => outcome.horizon ?? ""} empty=${!record && html`<${Empty}>${none}<//>`} />
+    <${Table}
+      label="Outcomes"
+      columns=${COLUMNS}
+      rows=${memory.outcomes}
+      id=${(outcome) => outcome.horizon ?? ""}
+      empty=${!record && html`<${Empty}>${none}<//>`}
+    />
   <//>`;
 }

@@ -29,7 +29,10 @@ export function Versions({ memory, at }) {
   if (error) return html`<${Problem} error=${error} retry=${reload} />`;
   if (!(versions?.length > 1)) return null;
   const all = { ...at, fact_key: memory.fact_key, status: "any", validity: "any" };
-  return html`<${Card} title="Versions" actions=${memory.fact_key && html`<a href=${link("memories", all)}>All of this fact</a>`}>
+  return html`<${Card}
+    title="Versions"
+    actions=${memory.fact_key && html`<a href=${link("memories", all)}>All of this fact</a>`}
+  >
     <ol class="rows">
       ${versions.map((version, index) => {
         const before = versions[index - 1] ?? version;
@@ -38,7 +41,13 @@ export function Versions({ memory, at }) {
           <div class="byline">
             <${Standing} memory=${version} />
             <span><${Time} of=${version.known_at} /> · ${who(version.written_by ?? version)}</span>
-            ${isThis ? html`<strong>This one</strong>` : html`<a href=${memoryLink(version.memory_id, at)}>Open</a>`}
+            ${
+              isThis
+                ? html`<strong>
+                  This one
+                </strong>`
+                : html`<a href=${memoryLink(version.memory_id, at)}>Open</a>`
+            }
           </div>
           <${Difference} before=${before.text} after=${version.text} />
           <${ChangedFields} before=${before} after=${version} />

@@ -29,7 +29,12 @@ export function Case({ memory, version, buttons }) {
           ${memory.payload !== null && html`<${Json} value=${memory.payload} />`}
           <${Byline} memory=${memory} />
         </div>
-        ${closest && html`<div class="stack">${evidence.data.rivals.map((rival) => html`<${Rival} ...${rival} memory=${memory} />`)}</div>`}
+        ${
+          closest &&
+          html`<div class="stack">
+            ${evidence.data.rivals.map((rival) => html`<${Rival} ...${rival} memory=${memory} />`)}
+          </div>`
+        }
       </div>
       <${Loaded} from=${evidence}>${(found) => html`<${Grounds} ...${found} />`}<//>
     </div>
@@ -65,7 +70,12 @@ function Grounds({ doubts, rivals, sources, similar }) {
         <p class="quiet">${who(event.actor)} · <${Time} of=${event.known_at} /></p>
       </blockquote>`,
     )}
-    ${!doubts.length && html`<p class="quiet">A policy holds it, or its author asked for review.${!rivals.length && " No conflict was found."}</p>`}
+    ${
+      !doubts.length &&
+      html`<p class="quiet">
+        A policy holds it, or its author asked for review.${!rivals.length && " No conflict was found."}
+      </p>`
+    }
     ${listed("It rests on", sources)} ${listed("Similar memories", similar)}
   `;
 }

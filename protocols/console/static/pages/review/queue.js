@@ -1,6 +1,7 @@
+import { api } from "../../lib/api.js";
 import { age, count, excerpt, who } from "../../lib/format.js";
 import { useShortcuts } from "../../lib/keyboard.js";
-import { usePages } from "../../lib/loading.js";
+import { useLoad } from "../../lib/loading.js";
 import { mayJudge, useMe } from "../../lib/me.js";
 import { memoryLink } from "../../lib/memories.js";
 import { adjust, link } from "../../lib/router.js";
@@ -12,6 +13,8 @@ import { Correct, Reject, Verify } from "../memory/changes.js";
 import { Case } from "./case.js";
 import { QUEUE } from "./waiting.js";
 
+const PAGE = 100;
+const LONGEST = 1000;
 const VERDICTS = [
   { key: "v", label: "Verify", dialog: Verify, style: "primary" },
   { key: "r", label: "Reject", dialog: Reject, style: "wary" },
@@ -20,12 +23,18 @@ const VERDICTS = [
 
 export function Queue({ params, waiting }) {
   const me = useMe();
-  const pages = usePages("v1/memories", "memories", { ...QUEUE, limit: 100 }, waiting.version);
+  // A longer page, not a cursor: each live event reads the queue again, and must not shorten it.
+  const [limit, setLimit] = useState(PAGE);
+  const queue = useLoad(
+    (signal) => api.get("v1/memories", { ...QUEUE, limit }, signal),
+    [limit, waiting.version],
+  );
+  const more = queue.data?.next_cursor && limit < LONGEST ? () => setLimit(limit + PAGE) : null;
   // A dialog keeps the memory that it was opened on, however the queue moves behind it.
   const [open, setOpen] = useState(null);
   const [judged, setJudged] = useState({});
   const memories =
-    pages.data?.memories.filter((item) => judged.from !== pages.data || item.memory_id !== judged.id) ?? [];
+    queue.data?.memories.filter((item) => judged.from !== queue.data || item.memory_id !== judged.id) ?? [];
   const index = Math.max(
     0,
     memories.findIndex((item) => item.memory_id === params.item),
@@ -43,26 +52,39 @@ export function Queue({ params, waiting }) {
 
   function done() {
     choose(memories[index + 1] ?? memories[index - 1]);
-    setJudged({ from: pages.data, id: open.memory.memory_id });
+    setJudged({ from: queue.data, id: open.memory.memory_id });
     waiting.reload();
   }
 
   const buttons = verdicts.map(
     ({ key, label, dialog, style }) =>
-      html`<button key=${key} type="button" class=${style} aria-keyshortcuts=${key} onClick=${() => setOpen({ dialog, memory })}>
+      html`<button
+        key=${key}
+        type="button"
+        class=${style}
+        aria-keyshortcuts=${key}
+        onClick=${() => setOpen({ dialog, memory })}
+      >
         ${label}<kbd aria-hidden="true">${key}</kbd>
       </button>`,
   );
   return html`
-    <${Loaded} from=${pages}>
+    <${Loaded} from=${queue}>
       ${({ total, basis }) =>
         memory
           ? html`<div class="review">
               <${Card} title="${count(total, "memory", "memories")} waiting" actions=${KEYS}>
                 <ol class="queue">
-                  ${memories.map((item) => html`<${Item} key=${item.memory_id} memory=${item} now=${basis.as_of} isChosen=${item === memory} />`)}
+                  ${memories.map(
+                    (item) => html`<${Item}
+                      key=${item.memory_id}
+                      memory=${item}
+                      now=${basis.as_of}
+                      isChosen=${item === memory}
+                    />`,
+                  )}
                 </ol>
-                <${More} load=${pages.more} />
+                <${More} load=${more} />
               <//>
               <${Case} key=${memory.memory_id} memory=${memory} version=${waiting.version} buttons=${buttons} />
             </div>`

@@ -53,15 +53,31 @@ export function Tombstones({ params, waiting }) {
   >
     <${Problem} error=${texts.error} retry=${texts.reload} />
     <${Loaded} from=${pages}>
-      ${({ tombstones }) => html`<${Table} label="Tombstones" columns=${columns} rows=${tombstones} id=${(tombstone) => tombstone.tombstone_id} more=${pages.more} empty=${empty} />`}
+      ${({ tombstones }) =>
+        html`<${Table}
+          label="Tombstones"
+          columns=${columns}
+          rows=${tombstones}
+          id=${(tombstone) => tombstone.tombstone_id}
+          more=${pages.more}
+          empty=${empty}
+        />`}
     <//>
     ${
       lifting &&
-      html`<${FormDialog} title="Lift this tombstone" verb="Lift" onSubmit=${lift} onClose=${() => setLifting(null)}>
-      ${memoryOf(lifting) && html`<blockquote class="prose" dir="auto">${excerpt(memoryOf(lifting).text)}</blockquote>`}
-      <p class="quiet">Agents may then store this text again. The memory itself stays ${lifting.cause}.</p>
-      <${Reason} optional hint="Kept in the ledger." />
-    <//>`
+      html`<${FormDialog}
+        title="Lift this tombstone"
+        verb="Lift"
+        onSubmit=${lift}
+        onClose=${() => setLifting(null)}
+      >
+        ${
+          memoryOf(lifting) &&
+          html`<blockquote class="prose" dir="auto">${excerpt(memoryOf(lifting).text)}</blockquote>`
+        }
+        <p class="quiet">Agents may then store this text again. The memory itself stays ${lifting.cause}.</p>
+        <${Reason} optional hint="Kept in the ledger." />
+      <//>`
     }
   <//>`;
 }

@@ -34,16 +34,20 @@ export function RunActions({ run }) {
     ${
       open === "promote" &&
       html`<${FormDialog} title="Promote this run's memories" verb="Promote" onSubmit=${promote} onClose=${close}>
-      <p class="quiet">They are copied into the real data as known from now, so no later backtest sees them early.</p>
-      <${Checks} label="Kinds" name="kind" options=${KINDS} initial=${["lesson"]} />
-      <${Select} label="Space" name="visibility" options=${[["", "Each memory's own"], ...VISIBILITIES]} />
-    <//>`
+        <p class="quiet">
+          They are copied into the real data as known from now, so no later backtest sees them early.
+        </p>
+        <${Checks} label="Kinds" name="kind" options=${KINDS} initial=${["lesson"]} />
+        <${Select} label="Space" name="visibility" options=${[["", "Each memory's own"], ...VISIBILITIES]} />
+      <//>`
     }
     ${
       open === "delete" &&
       html`<${FormDialog} title="Delete this run" verb="Delete" danger onSubmit=${discard} onClose=${close}>
-      <p>All that <strong>${run.name}</strong> wrote is discarded for good, and its keys end. What was promoted stays.</p>
-    <//>`
+        <p>
+          All that <strong>${run.name}</strong> wrote is discarded for good, and its keys end. What was promoted stays.
+        </p>
+      <//>`
     }
   `;
 }

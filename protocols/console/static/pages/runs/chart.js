@@ -32,7 +32,9 @@ export function OutcomeChart({ run, decisions, chosen, onChoose }) {
     const value = latestOutcome(decision)?.value;
     const [across, top] = [percent(x(decision)), percent(y(value ?? 0))];
     return html`<g class=${value > 0 ? "gain" : value < 0 ? "loss" : "open"}>
-      <title>${minute(decision.known_at)}, ${value === undefined ? "open" : signed(value)}: ${excerpt(decision.text, 100)}</title>
+      <title>
+        ${minute(decision.known_at)}, ${value === undefined ? "open" : signed(value)}: ${excerpt(decision.text, 100)}
+      </title>
       <line x1=${across} x2=${across} y1=${percent(y(0))} y2=${top} />
       <circle cx=${across} cy=${top} r=${decision === chosen ? 6 : decisions.length > 200 ? 1.5 : 3.5} />
     </g>`;
@@ -40,17 +42,31 @@ export function OutcomeChart({ run, decisions, chosen, onChoose }) {
 
   return html`
     <div class="chart">
-      <svg role="img" aria-label="${count(decisions.length, "decision")}, whose outcomes sum to ${signed(sum)}" onClick=${chooseNearest}>
+      <svg
+        role="img"
+        aria-label="${count(decisions.length, "decision")}, whose outcomes sum to ${signed(sum)}"
+        onClick=${chooseNearest}
+      >
         ${up.ticks.map((tick) => {
           const at = percent(y(tick));
-          return html`<line class=${tick ? "grid" : "zero"} x2="100%" y1=${at} y2=${at} /><text x="-8" y=${at}>${signed(tick)}</text>`;
+          return html`
+            <line class=${tick ? "grid" : "zero"} x2="100%" y1=${at} y2=${at} />
+            <text x="-8" y=${at}>${signed(tick)}</text>
+          `;
         })}
         ${chosen && html`<line class="cursor" x1=${percent(x(chosen))} x2=${percent(x(chosen))} y2="100%" />`}
         <svg viewBox="0 0 1 1" preserveAspectRatio="none"><path class="sum" d="M0 ${y(0)} ${steps} H1" /></svg>
         ${decisions.map(mark)}
       </svg>
-      <div class="axis" aria-hidden="true">${across.ticks(5).map((time) => html`<span>${across.label(time)}</span>`)}</div>
+      <div class="axis" aria-hidden="true">
+        ${across.ticks(5).map((time) => html`<span>${across.label(time)}</span>`)}
+      </div>
     </div>
-    <p class="legend"><span class="sum">running sum</span><span class="dot gain">won</span><span class="dot loss">lost</span><span class="dot open">open or flat</span></p>
+    <p class="legend">
+      <span class="sum">running sum</span>
+      <span class="dot gain">won</span>
+      <span class="dot loss">lost</span>
+      <span class="dot open">open or flat</span>
+    </p>
   `;
 }

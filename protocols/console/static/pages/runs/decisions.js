@@ -3,7 +3,7 @@ import { EVERY_STATE } from "../../lib/memories.js";
 
 const MOST_PAGES = 5;
 
-/** A run's own decisions, newest first. Withdrawn ones count, as in a track record; corrected ones would count twice. */
+/** A run's own decisions, newest first. Withdrawn ones count, as they do in a track record. */
 export async function decisionsOf({ run_id, as_of_seq, fork_from, started_at }, signal) {
   // A read in a run also serves the real data, all of which was recorded by the time of its pin.
   const { basis } = await api.get("v1/memories", { as_of_seq, limit: 1 }, signal);

@@ -11,7 +11,8 @@ const COLUMNS = [
   [
     "Run",
     (run) => html`<span class="marks">
-      <a class="memory-link" href=${runLink(run.run_id)}>${run.name}</a>${run.fork_from && html`<${Badge} tone="outline">fork<//>`}
+      <a class="memory-link" href=${runLink(run.run_id)}>${run.name}</a>
+      ${run.fork_from && html`<${Badge} tone="outline">fork<//>`}
     </span>`,
     "wide",
   ],
@@ -28,10 +29,21 @@ const NONE = html`<${Empty} title="No runs yet">
 export function RunsPage() {
   const runs = useGet("v1/runs");
   return html`
-    <${Heading} title="Runs" about="Backtests. Each has a simulated clock, and keeps what it writes apart from the real data." />
+    <${Heading}
+      title="Runs"
+      about="Backtests. Each has a simulated clock, and keeps what it writes apart from the real data."
+    />
     <div class="card">
       <${Loaded} from=${runs}>
-        ${({ runs }) => html`<${Table} label="Runs" columns=${COLUMNS} rows=${runs} id=${(run) => run.run_id} step=${100} empty=${NONE} />`}
+        ${({ runs }) =>
+          html`<${Table}
+            label="Runs"
+            columns=${COLUMNS}
+            rows=${runs}
+            id=${(run) => run.run_id}
+            step=${100}
+            empty=${NONE}
+          />`}
       <//>
     </div>
   `;

@@ -53,7 +53,9 @@ function Results({ run, decisions, isPartial, params }) {
     [
       "Decided",
       (decision) =>
-        html`<button type="button" class="plain" onClick=${() => choose(decision)}>${minute(decision.known_at)}</button>`,
+        html`<button type="button" class="plain" onClick=${() => choose(decision)}>
+          ${minute(decision.known_at)}
+        </button>`,
     ],
     [
       "Decision",
@@ -67,19 +69,37 @@ function Results({ run, decisions, isPartial, params }) {
       "figure",
     ],
   ];
-  const none = html`<${Empty}>Nothing has been decided. Agents store a decision as a memory of the kind <code>decision</code>.<//>`;
+  const none = html`<${Empty}>
+    Nothing has been decided. Agents store a decision as a memory of the kind <code>decision</code>.
+  <//>`;
   return html`<div class="stack">
-    ${isPartial && html`<p class="banner">This run is long. Only its latest ${number(decisions.length)} decisions are shown and counted.</p>`}
+    ${
+      isPartial &&
+      html`<p class="banner">
+        This run is long. Only its latest ${number(decisions.length)} decisions are shown and counted.
+      </p>`
+    }
     <div class="card"><${Figures} of=${figures} /></div>
     ${
       decisions.length > 0 &&
-      html`<${Card} title="Outcomes over simulated time" about="Choose a decision to see what its agent had been shown.">
-      <${OutcomeChart} run=${run} decisions=${decisions} chosen=${chosen} onChoose=${choose} />
-    <//>`
+      html`<${Card}
+        title="Outcomes over simulated time"
+        about="Choose a decision to see what its agent had been shown."
+      >
+        <${OutcomeChart} run=${run} decisions=${decisions} chosen=${chosen} onChoose=${choose} />
+      <//>`
     }
     <div class="halves">
       <${Card} title="Decisions">
-        <${Table} label="Decisions" columns=${columns} rows=${decisions} id=${(decision) => decision.memory_id} current=${params.decision} step=${15} empty=${none} />
+        <${Table}
+          label="Decisions"
+          columns=${columns}
+          rows=${decisions}
+          id=${(decision) => decision.memory_id}
+          current=${params.decision}
+          step=${15}
+          empty=${none}
+        />
       <//>
       <${Step} run=${run} decision=${chosen} time=${params.at} />
     </div>

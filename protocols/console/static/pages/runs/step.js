@@ -20,8 +20,14 @@ export function Step({ run, decision, time }) {
   }
   const at = decision?.known_at ?? (parseTime(time) ? time : run.clock);
   const moveTo = (at) => adjust({ at, decision: "" }, { replace: true });
-  return html`<${Card} title="What was shown" actions=${html`<${Moment} label="Step (UTC)" time=${at} onTime=${moveTo} />`}>
-    ${decision && html`<p class="inset quiet">Before ${who(decision)} decided: <bdi>${excerpt(decision.text, 120)}</bdi></p>`}
+  return html`<${Card}
+    title="What was shown"
+    actions=${html`<${Moment} label="Step (UTC)" time=${at} onTime=${moveTo} />`}
+  >
+    ${
+      decision &&
+      html`<p class="inset quiet">Before ${who(decision)} decided: <bdi>${excerpt(decision.text, 120)}</bdi></p>`
+    }
     <${Receipts} run=${run} decision=${decision} at=${at} />
   <//>`;
 }
