@@ -24,6 +24,8 @@ async def live_a_little(desk):
         alpha, "NVDA target 150", fact_key="NVDA/target", symbols=["NVDA"], payload={"n": 150}
     )
     await alpha.call("correct_memory", memory_id=fact, text="NVDA target 140", reason="A typo")
+    dated = await stored(alpha, "Earnings are on Tuesday", symbols=["AMD"])
+    await alpha.call("correct_memory", memory_id=dated, symbols=["NVDA"], reason="The same text")
     decision = await stored(alpha, "Buy NVDA \u2028 at the open 🚀", kind="decision", derived_from=[old])
     await alpha.call("record_outcome", memory_id=decision, value=0.02)
     await alpha.call(
