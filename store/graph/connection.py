@@ -14,18 +14,15 @@ from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransactio
 from ...schema.errors import StartupError, Unavailable
 from .watchdog import PING_SECONDS, Watchdog
 
-POINT_SECONDS = 15.0
+# Generous, because a busy server should give slow answers. The watchdog notices one that gives none.
+POINT_SECONDS = 60.0
 BULK_SECONDS = 120.0
 # For statements whose hints fix the plan. Planning again as the data grows would stall a request.
 PLANNED_ONCE = "CYPHER replan=skip "
 _ATTEMPTS = 4
+_HUNG_UP = (exceptions.ServiceUnavailable, exceptions.SessionExpired)
 # A DatabaseError is among these because a read can trip over a record that a commit is rewriting.
-_WORTH_REPEATING = (
-    exceptions.ServiceUnavailable,
-    exceptions.SessionExpired,
-    exceptions.TransientError,
-    exceptions.DatabaseError,
-)
+_WORTH_REPEATING = (*_HUNG_UP, exceptions.TransientError, exceptions.DatabaseError)
 _UNREACHABLE = (*_WORTH_REPEATING, exceptions.ConnectionAcquisitionTimeoutError, OSError)
 # The driver blames the client for these, but they come of a server that stops, starts or gives up.
 _INTERRUPTED = (
@@ -203,8 +200,12 @@ class Database:
     async def _run_once(
         self, statement: LiteralString, parameters: dict[str, Any], seconds: float
     ) -> list[Any]:
-        async with self._watchdog.limit(seconds), self._session() as session:
-            row = await (await session.run(statement, parameters)).single()
+        try:
+            async with self._watchdog.limit(seconds), self._session() as session:
+                row = await (await session.run(statement, parameters)).single()
+        except _HUNG_UP:
+            self._watchdog.expect_restart()
+            raise
         return [] if row is None else row.values()
 
     async def _ping(self) -> None:

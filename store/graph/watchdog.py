@@ -21,6 +21,7 @@ class Watchdog:
         self._ping = ping
         self._waiting: set[asyncio.Timeout] = set()
         self._answers = 0
+        self._may_be_starting = True
         self._is_silent = False
         self._watching: asyncio.Task[None] | None = None
 
@@ -29,8 +30,7 @@ class Watchdog:
         """Raises `TimeoutError` after so many seconds, or as soon as the database is known to be silent."""
         if self._is_silent:
             raise TimeoutError
-        # Not before a first answer: a server that has just started takes long over its first sign-in.
-        if self._answers and (self._watching is None or self._watching.done()):
+        if self._watching is None or self._watching.done():
             self._watching = detach(self._watch())
         async with asyncio.timeout(seconds) as timeout:
             self._waiting.add(timeout)
@@ -39,6 +39,11 @@ class Watchdog:
             finally:
                 self._waiting.remove(timeout)
         self._answers += 1
+        self._may_be_starting = False
+
+    def expect_restart(self) -> None:
+        """A server that has just started is slow over its first sign-in, so let it answer once in peace."""
+        self._may_be_starting = True
 
     async def close(self) -> None:
         if self._watching:
@@ -49,9 +54,11 @@ class Watchdog:
         while self._waiting:
             answers = self._answers
             await asyncio.sleep(PATIENCE_SECONDS)
-            is_suspect = self._waiting and self._answers == answers
-            if is_suspect and not await self._is_heard() and self._answers == answers:
+            if self._is_suspect(answers) and not await self._is_heard() and self._is_suspect(answers):
                 await self._sit_out()
+
+    def _is_suspect(self, answers: int) -> bool:
+        return bool(self._waiting) and self._answers == answers and not self._may_be_starting
 
     async def _sit_out(self) -> None:
         self._is_silent = True
