@@ -18,9 +18,6 @@ export function stateOf(key, now = Date.now()) {
   return key.expires_at && Date.parse(key.expires_at) <= now ? "expired" : "live";
 }
 
-const lasts = (key) => key.role === "admin" && !key.revoked_at && !key.expires_at;
-const isLastWayIn = (key, keys) => lasts(key) && keys.filter(lasts).length === 1;
-
 export function Keys({ params }) {
   const me = useMe();
   const keys = useGet("v1/api-keys");
@@ -92,12 +89,6 @@ export function Keys({ params }) {
         onClose=${() => setRevoking(null)}
       >
         <p>This key of <strong>${who(revoking)}</strong> stops working at once. The agent's memories stay.</p>
-        ${
-          isLastWayIn(revoking, keys.data?.keys ?? []) &&
-          html`<p class="problem">
-            This is the only admin key that does not expire. Make another first, or you may be locked out.
-          </p>`
-        }
         ${
           revoking.key_id === me.key_id &&
           html`<p class="banner">You are signed in with it, and will be signed out.</p>`
