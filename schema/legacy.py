@@ -3,13 +3,21 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, ValidationError, convert, field
 
 from . import limits, original
 from .basis import Basis, Read
 from .fields import Label, Limit, Request, Visibility
 from .memories import ActingFor
 from .statistics import TrendingWord
+
+
+def fitting(value: object, kind: Any) -> Any:
+    """The value if it is valid for a field of this type, else None. The original service checked nothing."""
+    try:
+        return convert(value, kind)
+    except (ValidationError, UnicodeError):
+        return None
 
 
 class Features(Struct):

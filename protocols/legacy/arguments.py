@@ -3,20 +3,23 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
 from ...schema.errors import InvalidInput
 from ...schema.fields import Label
 from ...schema.filters import Filters
-from ...schema.legacy import BatchArguments
+from ...schema.legacy import BatchArguments, fitting
 from ...schema.original import StoreArguments
+from ...store import times
 from ...store.caller import Caller
 from ..arguments import decode, fields_of
 from ..documents import as_list, as_object, invalid, unwrapped
 from ..operation import Operation
 from .keyless import is_keyless
-from .records import finite, fitting
+from .records import finite
 from .tools import ORIGINAL_TOOLS
 
 Arguments = dict[str, Any]
@@ -49,8 +52,9 @@ def for_storing(kind: type[Struct], caller: Caller, given: Arguments) -> Argumen
     fields, payload = fields_of(kind), given.get("payload")
     arguments: Arguments = {}
     extras: Arguments = {}
+    foreign = _foreign(kind, given) if is_keyless(caller) else ()
     for name, value in given.items():
-        is_used = name in fields and (name in _NO_DATA or _fits(kind, name, value))
+        is_used = name in fields and name not in foreign and (name in _NO_DATA or _fits(kind, name, value))
         if is_used and value is not None:
             arguments[name] = value
         if not is_used or (payload is None and name not in _NO_DATA and name not in _ORIGINAL_LABELS):
@@ -116,6 +120,25 @@ def _for_reading(kind: type[Struct], given: Arguments, *, ignore_unknown: bool) 
                 del given[name]
                 given = filters_of(criteria) | given
     return {name: value for name, value in given.items() if name in fields_of(kind) or not ignore_unknown}
+
+
+def _foreign(kind: type[Struct], given: Arguments) -> set[str]:
+    """Arguments that have our names and plainly mean something else. Each would cost the whole write."""
+    moments = {name: _moment(given.get(name)) for name in ("known_at", "valid_from", "valid_to")}
+    foreign = {name for name, moment in moments.items() if moment is None}
+    if (moments["valid_to"] or 0) <= (moments["valid_from"] or times.now()):
+        foreign.add("valid_to")
+    if not fitting(given.get("derived_from"), list[UUID]):
+        foreign.add("derived_from")
+    choices = {"agent_id", "visibility", "on_duplicate"} & given.keys()
+    return foreign | {name for name in choices if not _fits(kind, name, given[name])}
+
+
+def _moment(value: object) -> int | None:
+    try:
+        return times.parse(value, "", ZoneInfo("UTC")) if isinstance(value, str) else None
+    except InvalidInput:
+        return None
 
 
 def _fits(kind: type[Struct], name: str, value: object) -> bool:

@@ -7,13 +7,13 @@ from starlette.types import Scope
 
 from ...schema import limits
 from ...schema.fields import Agent, Label, Name
+from ...schema.legacy import fitting
 from ...schema.memories import MemoryPage, StoredMemory
 from ...schema.search import SearchResults
 from ..dispatch import Dispatcher, caller_of
 from ..documents import as_list
 from .arguments import adapted
 from .keyless import is_keyless
-from .records import fitting
 
 Record = dict[str, Any]
 

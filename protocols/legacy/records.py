@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from ...schema import limits
 from ..documents import as_list, as_object, invalid
 
@@ -33,14 +31,6 @@ def _words(value: object) -> Iterator[str]:
             yield from _words(item)
     elif value is not None:
         yield f"{value},"
-
-
-def fitting(value: object, kind: Any) -> Any:
-    """The value if it is valid for a field of this type, else None."""
-    try:
-        return msgspec.convert(value, kind)
-    except (msgspec.ValidationError, UnicodeError):
-        return None
 
 
 def finite(value: Any, depth: int = 0) -> Any:

@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 from ...schema.fields import Label
+from ...schema.legacy import fitting
 from ..documents import as_object, invalid
 from .arguments import just_after
 from .calls import Calls, Record
-from .records import describe, fitting
+from .records import describe
 
 _POOL = "risk_agent_pool"
 _SOURCE = "risk bridge"

@@ -1,6 +1,7 @@
 """The original service's A2A actions, which answer with a finished task and a line of prose."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -9,12 +10,13 @@ from uuid import uuid4
 import msgspec
 
 from ...schema import limits
-from ...schema.memories import MemoryPage
+from ...schema.memories import ListMemories, MemoryPage
 from ...schema.original import HealthReply, RetrieveReply, Row, StatisticsReply, StoreReply
-from ...store.search.text import words
 from ..a2a.actions import resolve
+from ..arguments import fields_of
 from ..documents import as_list, as_object, invalid, unwrapped
 from ..operations.original import row_of
+from .arguments import merged
 from .calls import Calls, Record
 from .records import finite
 from .replies import failure
@@ -83,7 +85,10 @@ async def _store(calls: Calls, arguments: Record) -> _Answer:
         key = _as_text(key)
         fields |= {"keywords": [key], "summary": f"Stored: {key}", "fact_key": key}
     # Stating a payload, if only an empty one, keeps the fields above out of it.
-    fields |= {"payload": {} if isinstance(value, str) else value, **arguments, "query": _as_text(value)}
+    payload: object = {} if isinstance(value, str) else value
+    if "query" in arguments:  # The value takes its place.
+        payload = merged(payload, {"query": arguments["query"]})
+    fields |= {"payload": payload, **arguments, "query": _as_text(value)}
     reply: StoreReply = await calls.perform("store_memory", fields, fields.pop("idempotency_key", None))
     return _Answer(f"✅ Stored memory: {key or reply.stored_memory.memory_id}", reply)
 
@@ -91,10 +96,9 @@ async def _store(calls: Calls, arguments: Record) -> _Answer:
 async def _retrieve(calls: Calls, arguments: Record) -> _Answer:
     """What was stored under the key, if anything was; otherwise a search."""
     if arguments.get("query") is None and (key := _as_text(arguments.get("key") or "")):
-        filters = {"keywords": [key[: limits.LABEL_CHARS]], "limit": 5, "as_of": arguments.get("as_of")}
-        page: MemoryPage = await calls.perform("list_memories", filters)
-        if page.memories:
-            return _listing([row_of(memory) for memory in page.memories])
+        rows = await _newest(calls, {"limit": 5, **arguments, "keywords": [key[: limits.LABEL_CHARS]]})
+        if rows:
+            return _listing(rows)
     return await _search(calls, arguments)
 
 
@@ -108,8 +112,13 @@ async def _search(calls: Calls, arguments: Record) -> _Answer:
 
 
 async def _list(calls: Calls, arguments: Record) -> _Answer:
-    page: MemoryPage = await calls.perform("list_memories", {"limit": arguments.get("limit") or 10})
-    return _listing([row_of(memory) for memory in page.memories])
+    return _listing(await _newest(calls, arguments | {"limit": arguments.get("limit") or 10}))
+
+
+async def _newest(calls: Calls, arguments: Record) -> list[Row]:
+    known = {name: value for name, value in arguments.items() if name in fields_of(ListMemories)}
+    page: MemoryPage = await calls.perform("list_memories", known)
+    return [row_of(memory) for memory in page.memories]
 
 
 async def _stats(calls: Calls, arguments: Record) -> _Answer:
@@ -139,20 +148,31 @@ async def _batch(calls: Calls, arguments: Record) -> _Answer:
 
 
 async def _converse(calls: Calls, text: str) -> _Answer:
-    """Text is a search if some memory has all its words. Otherwise it says something new, and is kept."""
     reply: RetrieveReply = await calls.perform(
         "retrieve_memory", {"search_query": text[: limits.QUERY_CHARS]}
     )
-    asked = set(words(text))
-    if any(
-        asked <= set(words(" ".join((row.text, row.summary or "", *row.keywords))))
-        for row in reply.retrieved_memories
-    ):
-        return _listing([*reply.retrieved_memories])
+    rows: list[Row] = [*reply.retrieved_memories]
+    if _is_search(text, rows):
+        return _listing(rows)
     note = {"query": text, "agent_id": _AGENT, "event_type": "A2A_NOTE"}
     stored: StoreReply = await calls.perform("store_memory", note)
-    nearest = _lines([*reply.retrieved_memories])
+    nearest = _lines(rows)
     return _Answer("✅ Stored as a note" + (nearest and f". The nearest memories:{nearest}"), stored)
+
+
+def _is_search(text: str, nearest: list[Row]) -> bool:
+    """A question, or words that some memory has. Anything else may say something new, and is kept."""
+    if text.rstrip().endswith("?"):
+        return True
+    if not isinstance(unwrapped(unwrapped(text, "{"), "["), str):  # A record, such as a signal.
+        return False
+    asked = _words(text)
+    return bool(asked) and any(asked <= _words(row.text, row.summary or "", *row.keywords) for row in nearest)
+
+
+def _words(*texts: str) -> set[str]:
+    """Stop words too: "do not buy" is news beside "buy"."""
+    return set(re.findall(r"\w+", " ".join(texts).casefold()))
 
 
 _ACTIONS: dict[str, Callable[[Calls, Record], Awaitable[_Answer]]] = {

@@ -13,8 +13,10 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from ...schema import limits
 from ...schema.errors import InvalidInput
 from ...schema.fields import Id, Label, Labels, Name, Summary, Text, Visibility
+from ...schema.legacy import fitting
 from ...schema.memories import NewMemory
 from .. import times
 from ..graph.adoption import as_json
@@ -55,7 +57,7 @@ class Unreadable(Exception):
 
 
 def id_of(properties: Mapping[str, Any]) -> str | None:
-    return _fitting(properties.get("memory_id"), Id)
+    return fitting(properties.get("memory_id"), Id)
 
 
 def read(properties: dict[str, Any], placement: Placement) -> Adoptee:
@@ -73,7 +75,7 @@ def read(properties: dict[str, Any], placement: Placement) -> Adoptee:
         del rest["content"]
     fields = {name: _take(name, kind, rest, content or {}) for name, kind in _FIELDS.items()}
     agent_id = _take("agent_id", Name, rest, content or {}) or UNKNOWN_AGENT
-    pool_id = _fitting(placement.pools.get(agent_id), Name) or _take("pool_id", Name, rest)
+    pool_id = fitting(placement.pools.get(agent_id), Name) or _take("pool_id", Name, rest)
     text = _take_text(rest, content, fields)
     _drop_derived(rest, text, fields)
     if content:
@@ -118,15 +120,26 @@ def _take_time(rest: dict[str, Any], zone: ZoneInfo) -> tuple[int, bool]:
 
 
 def _take_text(rest: dict[str, Any], content: dict[str, Any] | None, fields: dict[str, Any]) -> str:
-    text = _take("query", Text, rest, content or {}) or _take("content", Text, rest)
-    if text is None and any(str(holder.get("query", "")).strip() for holder in (rest, content or {})):
-        raise Unreadable("Its query is not a string, or is longer than a memory's text may be.")
+    text = (
+        _take("query", Text, rest, content or {})
+        or _as_text(rest.get("query", (content or {}).get("query")))
+        or _take("content", Text, rest)
+        or _as_text(rest.get("content"))
+    )
     others = (holder.get(name) for name in _OTHER_TEXTS for holder in (rest, content or {}))
     data = json.dumps(content, ensure_ascii=False) if content else None
     for choice in (text, fields["summary"], *others, data, " ".join(fields["keywords"] or ())):
-        if found := _fitting(choice, Text):
+        if found := fitting(choice, Text):
             return found
     raise Unreadable("It has no query, content, summary or keywords that can be its text.")
+
+
+def _as_text(value: object) -> str | None:
+    """Of a value that is too long or no string, as an A2A `store` could leave. The payload keeps it whole."""
+    if value is None:
+        return None
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return fitting(text[: limits.TEXT_CHARS], Text)
 
 
 def _drop_derived(rest: dict[str, Any], text: str, fields: dict[str, Any]) -> None:
@@ -140,18 +153,11 @@ def _drop_derived(rest: dict[str, Any], text: str, fields: dict[str, Any]) -> No
 
 def _take(name: str, kind: Any, *holders: dict[str, Any]) -> Any:
     """The first value that fits the field. Any other value stays where it is."""
-    value = next((found for holder in holders if (found := _fitting(holder.get(name), kind))), None)
+    value = next((found for holder in holders if (found := fitting(holder.get(name), kind))), None)
     for holder in holders:
         if name in holder and holder[name] in (value, None, "", []):
             del holder[name]
     return value
-
-
-def _fitting(value: object, kind: Any) -> Any:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError:
-        return None
 
 
 def _json_object(text: object) -> dict[str, Any] | None:

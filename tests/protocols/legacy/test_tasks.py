@@ -43,13 +43,13 @@ async def test_the_official_client_follows_the_card_and_reads_the_task(old, lega
 
 async def test_a_key_gives_its_latest_value_with_its_structure_and_extras(old):
     await old.send(store("limits", {"gross": 1}))
-    await old.send(store("limits", {"gross": 2, "names": ["é"]}, desk="rates"))
+    await old.send(store("limits", {"gross": 2, "names": ["é"]}, desk="rates", query="Why"))
     await old.send(store("other", "limits are elsewhere"))
 
     (row,) = data(await old.send({"action": "retrieve", "key": "limits"}))["memories"]
 
     assert json.loads(row["text"]) == {"gross": 2, "names": ["é"]}
-    assert row["payload"] == {"gross": 2, "names": ["é"], "desk": "rates"}
+    assert row["payload"] == {"gross": 2, "names": ["é"], "desk": "rates", "query": "Why"}
 
 
 async def test_plain_text_is_a_search_when_a_memory_has_its_words_and_else_a_note(old):
@@ -60,6 +60,31 @@ async def test_plain_text_is_a_search_when_a_memory_has_its_words_and_else_a_not
     assert "1. Copper inventories fell in Shanghai" in prose(asked)
     assert prose(told).startswith("✅ Stored as a note")
     assert texts(await old.rows(event_type="A2A_NOTE")) == ["Copper smelters are closing"]
+
+
+async def test_a_denial_and_a_record_are_kept_though_their_words_are_known_and_a_question_is_not(old):
+    await old.store("Buy symbol AAPL")
+    told = ["Do not buy AAPL", '{"symbol": "AAPL"}']
+
+    for text in told:
+        await old.send(text)
+    asked = await old.send("What should we do about Apple shares?")
+
+    assert "Buy symbol AAPL" in prose(asked)
+    assert texts(await old.rows(event_type="A2A_NOTE")) == told[::-1]
+
+
+@pytest.mark.parametrize("read", [{"action": "list"}, {"action": "retrieve", "key": "gold"}])
+async def test_a_listing_keeps_to_its_basis_and_its_filters(old, read):
+    first = data(await old.send(store("gold", "2400", agent_id="metals")))["stored_memory"]
+    await old.send(store("gold", "2500", agent_id="macro"))
+
+    async def found(**options):
+        return texts(data(await old.send(read | options))["memories"])
+
+    assert await found(unknown=1) == ["2500"]
+    assert await found(as_of=first["known_at"]) == await found(recorded_as_of=first["known_at"]) == ["2400"]
+    assert await found(agent_id="metals") == []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The tools of the original service's first port, and what all tools do with arguments they never had."""
 
+from uuid import uuid4
+
 import httpx2
 import pytest
 from mcp import Client
@@ -75,6 +77,25 @@ async def test_no_argument_is_dropped(old, arguments, payload):
     assert [row["payload"] for row in await old.rows()] == [payload]
 
 
+async def test_an_argument_that_only_shares_a_fields_name_does_not_cost_the_write(old):
+    theirs = {
+        "known_at": "the open",
+        "valid_from": "Q3",
+        "valid_to": "2020-01-01",
+        "derived_from": ["garch"],
+        "visibility": "internal",
+        "on_duplicate": "skip",
+        "agent_id": "",
+    }
+    first = await old.store("Buy NVDA", **theirs)
+    await old.store("Hold NVDA", valid_from="2020-01-01", valid_to="2999-01-01", derived_from=[first])
+
+    ours, foreign = await old.rows()
+
+    assert (foreign["payload"], foreign["visibility"]) == (theirs, "tenant")
+    assert (ours["derived_from"], ours["valid_from"][:4], ours["valid_to"][:4]) == ([first], "2020", "2999")
+
+
 async def test_an_event_that_happens_twice_is_logged_twice_unless_it_is_a_retry(old):
     ids = [await old.store("Order filled", idempotency_key=key) for key in ("first", "second", "second")]
 
@@ -88,7 +109,7 @@ async def test_a_batch_stores_what_it_can_and_says_what_it_skipped(old):
         {"content": "Nobody's"},
         {"agent_id": "metals"},
         {"agent_id": "rates", "content": {"tenor": "10y", "yield": 4.2}, "event_type": "CURVE"},
-        {"agent_id": "rates", "content": "Cites nothing real", "derived_from": ["nothing"]},
+        {"agent_id": "rates", "content": "Cites nothing real", "derived_from": [str(uuid4())]},
     ]
 
     reply = await old.graph_tool("store_graph_memories_batch", events=events, session_id="morning")
