@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from zoneinfo import ZoneInfo
 
 import click
 
@@ -20,6 +19,7 @@ from ..files.rejects import default_path, write_rejects
 from ..files.rows import FileError
 from ..files.spool import Spool
 from .support import connect, echo, json_option, json_text, one_line, options, print_json, split_commas
+from .zones import ZONE
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
@@ -40,13 +40,6 @@ _FIELD_HELP = {
 }
 
 
-def _zone(name: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ValueError("must be a zone such as America/New_York or UTC.") from None
-
-
 def _delimiter(text: str) -> str:
     text = "\t" if text in ("tab", "\\t") else text
     if len(text) != 1 or text in '"\r\n ':
@@ -58,7 +51,7 @@ def _delimiter(text: str) -> str:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @options(*(click.option(option(name), metavar="COLUMN", help=_FIELD_HELP.get(name)) for name in FIELDS))
 @click.option("--ignore", multiple=True, callback=split_commas, metavar="A,B", help="Columns to leave out.")
-@click.option("--timezone", type=_zone, metavar="ZONE", help="Of times without one. Default: the server's.")
+@click.option("--timezone", type=ZONE, metavar="ZONE", help="Of times without one. Default: the server's.")
 @click.option("--date-order", type=click.Choice(ORDERS), help="How to read 01/02/2024.")
 @click.option("--format", type=click.Choice(FORMATS), help="Default: from the file's name and content.")
 @click.option("--encoding", metavar="NAME", help="If it is not UTF-8, UTF-16 or Windows-1252.")

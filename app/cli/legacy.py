@@ -2,7 +2,7 @@
 
 import os
 from typing import TYPE_CHECKING, Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import click
 import msgspec
@@ -21,6 +21,7 @@ from .support import (
     print_json,
     print_table,
 )
+from .zones import ZONE
 
 if TYPE_CHECKING:
     from ...store.adoption.takeover import Report
@@ -42,16 +43,8 @@ def _assignment(text: str) -> tuple[str, str]:
     return _name(agent_id), _name(pool_id)
 
 
-def _zone(text: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(text)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError("must be a time zone's name, such as America/New_York.") from None
-
-
 NAME: Any = _name
 ASSIGNMENT: Any = _assignment
-ZONE: Any = _zone
 
 
 @click.command()

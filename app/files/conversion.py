@@ -12,7 +12,7 @@ import msgspec
 from ...schema import limits
 from ...schema.memories import NewMemory
 from .cells import NumberColumn, as_json, as_list, as_share, as_text, whole_if_possible
-from .dates import DateColumn, on_the_wire
+from .dates import DateColumn
 from .formats import open_table
 from .formulas import unguard
 from .mapping import REJECT_COLUMNS, ColumnMap, expected_names
@@ -47,14 +47,20 @@ class Conversion:
         self.table = open_table(path, hints, options.format)
         self.layout = self.table.layout
         self.map = ColumnMap(self._columns(), options.fields, options.ignore)
-        self._zone = options.timezone
         self._dates = {
-            name: DateColumn(f"the column {source}" if source.column else str(source), options.date_order)
+            name: DateColumn(
+                f"the column {source}" if source.column else str(source),
+                options.date_order,
+                options.timezone,
+                bare_is_end=name == "known_at",
+            )
             for name, source in self.map.sources.items()
             if name in TIMES
         }
         self._numbers = {column: NumberColumn() for column in self.map.rest} if self.layout.tabular else {}
         self.row_count = self._survey(tick)
+        if "known_at" in self._dates and not self.map.is_export:
+            self.layout.notes += self._dates["known_at"].doubts()
 
     def memory(self, row: Row) -> dict[str, Any]:
         """Raises `BadRow`."""
@@ -133,7 +139,7 @@ class Conversion:
         if name in TIMES:
             if name == "valid_to" and str(value).strip().lower() in _NO_VALUE:
                 return None
-            return on_the_wire(self._dates[name].moment(value), self._zone, bare_is_end=name == "known_at")
+            return self._dates[name].on_the_wire(value)
         if name in _LISTS:
             return as_list(value) or None
         if name == "confidence":

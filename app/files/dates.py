@@ -3,6 +3,7 @@
 import calendar
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
@@ -23,10 +24,11 @@ _HOURS_EAST = {"z": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "pst": -8, "pdt
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _CLOCK = re.compile(
     r"(?:(?<=\d)t|,? (?:at )?)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
-    r"|(?= ?[ap]\.?m\b)) ?(?:(?P<half>[ap])\.?m\b\.?)? ?(?P<zone>.*?)(?P<year> \d{4})?$"
+    r"|(?= ?[ap]\.?m\b))(?: ?(?P<half>[ap])\.?m\b\.?)?(?P<zone>.*?)(?P<year> \d{4})?$"
 )
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?):?([0-5]\d)?")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:t?\d{4}(?:\d\d)?z?)?")
+_ZONE_NAME = re.compile(r"(?<=[+-]\d{4}) \([^()]*\)$")  # JavaScript names the zone after its offset.
 _NUMBER = re.compile(r"-?\d{1,19}(?:[.,]\d{1,20})?(?:e\+?\d\d?)?")
 _THREE_NUMBERS = re.compile(r"(\d{1,4}) ?[-/. 年] ?(\d\d?) ?[-/. 月] ?(\d{1,4})[.日]?")
 
@@ -38,31 +40,65 @@ class Reading:
     days: dict[str, date]
     clock: time | None = None
     zone_is_implied: bool = False
+    if_year_first: date | None = None  # 24-Mar-01, which only a stated order reads that way
 
     @property
-    def is_plain_midnight(self) -> bool:
-        if self.clock is None:
-            return True
-        return self.clock.replace(tzinfo=None) == time.min and (self.zone_is_implied or not self.clock.tzinfo)
+    def is_midnight(self) -> bool:
+        return self.clock is None or self.clock.replace(tzinfo=None) == time.min
+
+    @property
+    def stated_zone(self) -> tzinfo | None:
+        return None if self.clock is None or self.zone_is_implied else self.clock.tzinfo
 
 
 class DateColumn:
     """Sees a whole column, then reads its cells."""
 
-    def __init__(self, name: str, order: str | None = None) -> None:
+    def __init__(
+        self, name: str, order: str | None = None, zone: tzinfo | None = None, *, bare_is_end: bool
+    ) -> None:
         self._name = name
+        self._zone = zone
+        self._bare_is_end = bare_is_end
         self._stated = order
         self._orders = [order] if order else list(ORDERS)
         self._ruled_out: dict[str, str] = {}
         self._differences: dict[tuple[str, str], str] = {}
         self._only_midnights = True
+        self._midnights = 0
+        self._has_local_times = False
+        self._zones: set[tzinfo] = set()
+        self._swap = _Swap()
+
+    def doubts(self) -> Iterator[str]:
+        """What was assumed, and could make a row known too early."""
+        if self._is_of_days:
+            return
+        if self._midnights:
+            yield (
+                f"Midnight is taken as an instant in {self._midnights:,} of the rows. If these are plain "
+                "dates, write them without a time, or a backtest sees them up to a day early."
+            )
+        if self._has_local_times and self._zone is None:
+            yield "Times without a zone are read in the server's. For another, give --timezone."
+
+    @property
+    def _is_of_days(self) -> bool:
+        """Programs write a plain date as its midnight. Only in UTC is that as likely to be an instant."""
+        return self._only_midnights and self._zones != {UTC}
 
     def observe(self, value: object, place: str) -> None:
         try:
             reading = read(value)
         except BadRow:
             return
-        self._only_midnights &= reading.is_plain_midnight
+        self._only_midnights &= reading.is_midnight
+        if reading.clock:
+            self._midnights += reading.is_midnight
+            self._has_local_times |= reading.clock.tzinfo is None
+        if reading.stated_zone:
+            self._zones.add(reading.stated_zone)
+        self._swap.observe(value, reading, place)
         for order in ORDERS:
             if order not in reading.days:
                 self._ruled_out.setdefault(order, f"{str(value).strip()!r} ({place})")
@@ -74,6 +110,12 @@ class DateColumn:
         """Raises `FileError` if the column leaves the order of day and month open."""
         if self._stated:
             return
+        if examples := self._swap.evidence():
+            raise FileError(
+                f"A spreadsheet seems to have swapped day and month in {self._name}: it made dates only of "
+                f"those that it could read either way. See {examples}. Import the file that it opened, "
+                "or give --date-order if its dates are right."
+            )
         self._orders = [order for order in ORDERS if order not in self._ruled_out]
         if not self._orders:
             examples = " and ".join(dict.fromkeys(self._ruled_out.values()))
@@ -89,18 +131,42 @@ class DateColumn:
                     f"Give {choices}."
                 )
 
-    def moment(self, value: object) -> date | datetime:
+    def on_the_wire(self, value: object) -> str:
+        """Raises `BadRow`."""
         reading = read(value)
-        day = reading.days.get(self._orders[0])
+        day = (self._stated == "ymd" and reading.if_year_first) or reading.days.get(self._orders[0])
         if day is None:
             raise BadRow(f"{str(value).strip()!r} is not a date in the order {self._orders[0]}.")
-        # Programs write a plain date as its midnight. Taken at its word, it would be known a day early.
-        if reading.clock is None or self._only_midnights:
-            return day
-        return datetime.combine(day, reading.clock)
+        if reading.clock is None or self._is_of_days:
+            return _placed(day, reading.stated_zone or self._zone, bare_is_end=self._bare_is_end)
+        return _placed(datetime.combine(day, reading.clock), self._zone, bare_is_end=self._bare_is_end)
 
 
-def on_the_wire(moment: date | datetime, zone: tzinfo | None, *, bare_is_end: bool) -> str:
+class _Swap:
+    """A spreadsheet set to the other order turns 01/02 into the wrong date, and leaves 13/02 as text."""
+
+    def __init__(self) -> None:
+        self._converted = self._left = ""
+        self._is_ruled_out = False
+
+    def observe(self, value: object, reading: Reading, place: str) -> None:
+        text = str(value).strip()
+        if isinstance(value, date) or _NUMBER.fullmatch(text):
+            day = reading.days["ymd"]
+            self._is_ruled_out |= day.day > 12
+            if day.day != day.month:
+                self._converted = self._converted or f"{day} ({place})"
+        elif "dmy" in reading.days and "mdy" in reading.days:
+            self._is_ruled_out |= reading.days["dmy"] != reading.days["mdy"]
+        else:
+            self._left = self._left or f"{text!r} ({place})"
+
+    def evidence(self) -> str | None:
+        is_likely = self._converted and self._left and not self._is_ruled_out
+        return f"{self._converted} and {self._left}" if is_likely else None
+
+
+def _placed(moment: date | datetime, zone: tzinfo | None, *, bare_is_end: bool) -> str:
     """Without a zone, a bare date or a local time is left for the server to place."""
     if not isinstance(moment, datetime):
         if zone is None:
@@ -118,11 +184,13 @@ def on_the_wire(moment: date | datetime, zone: tzinfo | None, *, bare_is_end: bo
 
 def read(value: object) -> Reading:
     if isinstance(value, datetime):
-        moment = value.astimezone(UTC) if value.tzinfo else value
-        return Reading(_certain(moment.date()), moment.timetz())
+        offset = value.utcoffset()  # It says which is meant of an hour that the clocks repeat.
+        return Reading(
+            _certain(value.date()), value.time().replace(tzinfo=None if offset is None else timezone(offset))
+        )
     if isinstance(value, date):
         return Reading(_certain(value))
-    text = str(value).strip()
+    text = f"{value:f}" if isinstance(value, float) else str(value).strip()
     try:
         return _read_text(text[:100])
     except (ValueError, OverflowError):
@@ -141,12 +209,14 @@ def _read_text(written: str) -> Reading:
             else date.fromisoformat(text)
         )
     if _NUMBER.fullmatch(text):
-        return _read_number(Decimal(text.replace(",", ".")))
-    text = _WEEKDAY.sub("", text)
-    clock = _CLOCK.search(text)
-    if clock is None:
-        return Reading(_days(text))
-    return Reading(_days(text[: clock.start()] + (clock["year"] or "")), _time(clock))
+        number = Decimal(text.replace(",", "."))
+        if "e" in text and len(number.as_tuple().digits) < 10:
+            raise BadRow(f"{written!r} has lost digits, as when a spreadsheet saves a long number.")
+        return _read_number(number)
+    text = _ZONE_NAME.sub("", _WEEKDAY.sub("", text))
+    if clock := _CLOCK.search(text):
+        text = text[: clock.start()] + (clock["year"] or "")
+    return Reading(_days(text), clock and _time(clock), if_year_first=_named_month(text, year_first=True))
 
 
 def _read_number(number: Decimal) -> Reading:
@@ -179,21 +249,22 @@ def _days(text: str) -> dict[str, date]:
         }
         days = {order: day for order, parts in layouts.items() if (day := _day(*parts))}
     else:
-        days = _days_with_month_name(text)
+        found = _named_month(text, year_first=False)
+        days = _certain(found) if found else {}
     if not days:
         raise ValueError
     return days
 
 
-def _days_with_month_name(text: str) -> dict[str, date]:
+def _named_month(text: str, *, year_first: bool) -> date | None:
     parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b", "", text))
     months = [_MONTHS[part] for part in parts if part in _MONTHS]
     numbers = [part for part in parts if part.isdecimal()]
     if (len(parts), len(months), len(numbers)) != (3, 1, 2):
-        return {}
-    day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-    found = _day(year, str(months[0]), day)
-    return _certain(found) if found else {}
+        return None
+    is_reversed = len(numbers[0]) == 4 or (year_first and parts[1] in _MONTHS)
+    day, year = reversed(numbers) if is_reversed else numbers
+    return _day(year, str(months[0]), day)
 
 
 def _day(year: str, month: str, day: str) -> date | None:
@@ -211,7 +282,8 @@ def _time(clock: re.Match[str]) -> time:
             raise ValueError
         hour = hour % 12 + (12 if clock["half"] == "p" else 0)
     microsecond = int((clock["part"] or "")[:6].ljust(6, "0"))
-    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), microsecond, _zone(clock["zone"]))
+    zone = _zone(clock["zone"].strip())
+    return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), microsecond, zone)
 
 
 def _zone(name: str) -> tzinfo | None:

@@ -133,7 +133,7 @@ def _is_rival(column: str, chosen: str) -> bool:
     """Beside a date, `time` is the time of day. A report's date is not the day that it was filed."""
     name = loose(column)
     says_when = name in _OBVIOUS["known_at"] or re.match(
-        r"(fil(ed|ing)|accepted|released?)(at|on|date|$)", name
+        r"(fil(ed|ing)|accepted|released?|reported|announce(d|ment))(at|on|date|$)", name
     )
     return bool(says_when or column == f"{chosen}_2") and column != chosen and name != "time"
 

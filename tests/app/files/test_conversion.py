@@ -3,7 +3,7 @@ import io
 import json
 import tracemalloc
 import unicodedata
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import openpyxl
@@ -135,6 +135,7 @@ def test_a_file_as_people_save_it_gives_the_clean_files_memories(read, name):
         ("a.csv", "Title\nРынок падает\n".encode("cp1251"), "Line 2.*--encoding"),
         ("a.csv", "Title\nSociété\n".encode() + b"G\xe9n\xe9rale\n", "Line 3.*--encoding"),
         ("a.csv", "Title,Date,Filed\nQ4,2008-01-02,2008-02-20\n", "date or filed.*--known-at"),
+        ("a.csv", "Title,Date,reportedDate\nQ4,2008-01-02,2008-02-20\n", "date or reporteddate"),
         ("a.json", '[{"text": "a"},\n{"text": "b"', "Line 2 is not valid JSON"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.xlsx", workbook(A=[HEADER, *ROWS], B=[HEADER, *ROWS]), "A, B.*--sheet"),
@@ -147,6 +148,24 @@ def test_a_file_as_people_save_it_gives_the_clean_files_memories(read, name):
 def test_a_file_that_cannot_be_read_safely_stops_with_advice(read, name, content, advice):
     with pytest.raises(FileError, match=advice):
         read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("clocks", "zone", "doubts"),
+    [
+        (("00:00Z", "00:00Z"), None, ["instant in 2 of"]),
+        (("00:00", "09:30"), None, ["instant in 1 of", "--timezone"]),
+        (("09:00", "09:30"), UTC, []),
+        (("00:00", "00:00"), None, []),
+    ],
+)
+def test_what_could_make_a_row_known_too_early_is_noted(tmp_path, clocks, zone, doubts):
+    rows = with_dates(*(f"2008-01-02T{clock}" for clock in clocks))
+    (path := tmp_path / "a.csv").write_text(table(rows), encoding="utf-8")
+
+    notes = Conversion(path, Options(timezone=zone)).layout.notes
+
+    assert all(doubt in note for doubt, note in zip(doubts, notes, strict=True))
 
 
 def test_options_settle_what_a_file_leaves_open(read):
