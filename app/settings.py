@@ -180,7 +180,7 @@ def _folder(text: str) -> Path:
     return Path(text).expanduser().absolute()
 
 
-def _zone(text: str) -> ZoneInfo:
+def parse_zone(text: str) -> ZoneInfo:
     try:
         return ZoneInfo(text)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -236,7 +236,7 @@ _port = _whole(0, 65535)
 VARIABLES: Mapping[str, Callable[[str], object]] = {
     "MEMORY_DATA_DIR": _folder,
     "MEMORY_CACHE_DIR": _folder,
-    "MEMORY_TIMEZONE": _zone,
+    "MEMORY_TIMEZONE": parse_zone,
     "LOG_LEVEL": _choice("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"),
     "LOG_FORMAT": _log_format,
     "MEMORY_HOST": lambda text: text.strip("[]"),

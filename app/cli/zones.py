@@ -1,14 +1,16 @@
 """The type of a `--timezone` option."""
 
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
+
+from ..settings import parse_zone
 
 
 def _zone(text: str) -> ZoneInfo:
     try:
-        return ZoneInfo(text)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError("must be a time zone's name, such as America/New_York.") from None
+        return parse_zone(text)
+    except ValueError as wanted:
+        raise ValueError(f"must be {wanted}.") from None
 
 
 ZONE: Any = _zone

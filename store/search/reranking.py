@@ -10,7 +10,6 @@ from ...schema.errors import StartupError, Unavailable
 from .models import OnnxModel, well_formed
 from .ranking import Hit
 
-DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 RERANK_DEPTH = 30
 
 _PAIR_TOKENS = 384
