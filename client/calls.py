@@ -9,6 +9,7 @@ from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from ..schema.errors import ServiceError
+from .wire import frozen
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -47,10 +48,14 @@ class Pages(Generic[T]):
     call: Call[Any]
     items: Callable[[Any], list[T]]
 
-    def after(self, page: Any) -> Call[Any] | None:
-        if page.next_cursor is None:
-            return None
-        return replace(self.call, fields={**self.call.fields, "cursor": page.next_cursor})
+    def first(self) -> Call[Any]:
+        return replace(self.call, fields=frozen(self.call.fields))
+
+
+def _following(call: Call[Any], page: Any) -> Call[Any] | None:
+    if page.next_cursor is None:
+        return None
+    return replace(call, fields={**call.fields, "cursor": page.next_cursor})
 
 
 # Work of several calls, written once for both clients. It yields each call, and gets its reply or its error.
@@ -97,11 +102,11 @@ class Blocking(ABC):
     def send(self, call: Call[T]) -> T: ...
 
     def walk(self, pages: Pages[T]) -> Iterator[T]:
-        call = pages.call
+        call = pages.first()
         while call:
             page = self.send(call)
             yield from pages.items(page)
-            call = pages.after(page)
+            call = _following(call, page)
 
 
 class Awaiting(ABC):
@@ -109,12 +114,12 @@ class Awaiting(ABC):
     async def send(self, call: Call[T]) -> T: ...
 
     async def walk(self, pages: Pages[T]) -> AsyncIterator[T]:
-        call = pages.call
+        call = pages.first()
         while call:
             page = await self.send(call)
             for item in pages.items(page):
                 yield item
-            call = pages.after(page)
+            call = _following(call, page)
 
 
 class operation(Generic[P, T]):

@@ -9,6 +9,7 @@ import mimetypes
 import os
 import re
 import shutil
+import stat
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -102,9 +103,11 @@ class _Pass:
             yield from self._push(name, body, file)
             self._agree(name, ours)
         elif keep_remote or ours == agreed:
-            if file is None and not keep_remote:
-                # Raises NotFound unless it was deleted. A server that lost it must not cost the last copy.
-                yield Files.list_file_versions.describe(self, name, agent_id=self.agent_id)
+            if ours and not keep_remote:
+                # A server that lost this version, as by a restore, must not cost its last copy.
+                call = Files.list_file_versions.describe(self, name, agent_id=self.agent_id)
+                if ours not in [version.sha256 for version in (yield from reply_to(call))]:
+                    raise Conflict("The server no longer has this version.")
             yield from self._pull(name, ours, file)
             self._agree(name, theirs)
         else:
@@ -170,11 +173,15 @@ class _Pass:
             raise InvalidInput(f"Names that begin with {RECORD} are reserved.")
         if any(part.is_symlink() for part in (path, *path.parents)[: name.count("/") + 1]):
             raise InvalidInput("Symbolic links are not followed.")
-        if not path.exists() or path.is_dir():
+        try:
+            status = path.stat()  # `exists` may take a file that is out of reach for a deleted one.
+        except (FileNotFoundError, NotADirectoryError):
             return None
-        if not path.is_file():
+        if stat.S_ISDIR(status.st_mode):
+            return None
+        if not stat.S_ISREG(status.st_mode):
             raise InvalidInput("It is not a regular file.")
-        if path.stat().st_size > FILE_BYTES:
+        if status.st_size > FILE_BYTES:
             raise TooLarge(f"A file holds at most {FILE_BYTES:,} bytes.")
         return path.read_bytes()
 

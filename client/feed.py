@@ -15,6 +15,7 @@ from .calls import Call
 from .connection import AsyncConnection, SyncConnection
 from .errors import UnexpectedReply, origin
 from .exchange import Exchange
+from .wire import frozen
 
 C = TypeVar("C", SyncConnection, AsyncConnection)
 
@@ -45,7 +46,7 @@ class _Subscription(Generic[C]):
     def __init__(self, client: C, query: Mapping[str, Any]) -> None:
         self.last_id: str | None = query.get("after")  # Keep it, and pass it as `after` to resume.
         self._client: C = client
-        self._query = query
+        self._query = frozen(query)
         self._exchange = self._new_exchange()
         self._unread = b""
         self._is_new = True

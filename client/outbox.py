@@ -22,7 +22,7 @@ import msgspec
 from ..schema.errors import Overloaded, Problem, ServiceError, Unauthenticated, Unavailable
 from .calls import Call, Script
 from .errors import UnexpectedReply
-from .wire import header_safe, stated, to_json
+from .wire import frozen, header_safe, to_json
 
 T = TypeVar("T")
 
@@ -197,8 +197,7 @@ class Outbox:
 
 
 def _as_queued(call: Call[Any]) -> Queued:
-    """Frozen as JSON at once, so that every attempt says the same."""
-    fields: dict[str, Any] = msgspec.json.decode(to_json(stated(call.fields)))
+    fields = frozen(call.fields)
     return Queued(
         idempotency_key=header_safe(fields.pop("idempotency_key", uuid4().hex), "idempotency_key"),
         queued_at=datetime.now(UTC),

@@ -56,9 +56,14 @@ def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON has them, for a call that is sent again: a generator, say, can be read only once."""
+    return msgspec.json.decode(to_json(stated(fields)))
+
+
 def to_query(fields: Mapping[str, Any]) -> dict[str, str]:
     """Whatever is not text goes as JSON, so an empty list stays an empty list."""
-    values: dict[str, Any] = msgspec.json.decode(to_json(stated(fields)))
+    values = frozen(fields)
     for name in AtBasis.__annotations__:
         if values.get(name) == "":
             # A blank in a URL counts as absent, which would turn a read of the past into one of today.

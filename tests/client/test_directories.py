@@ -101,6 +101,17 @@ async def test_losing_one_side_whole_deletes_nothing_on_the_other(desk, pair):
     assert (await there.sync(keep_remote=[there.dir / "plan.md"])).deleted == [there.dir / "plan.md"]
 
 
+async def test_a_server_that_went_back_to_an_older_version_does_not_overwrite_the_newer(desk, pair):
+    here, _ = pair
+    (plan := here.dir / "plan.md").write_text("second")
+    await here.sync()
+    await desk.admin.call("forget_file", pool_id="alpha", agent_id="alpha", path="plan.md")
+    await here.client.put_file("plan.md", "first")
+
+    assert await here.sync() == SyncReport(conflicts=[plan])
+    assert plan.read_text() == "second"
+
+
 async def test_links_and_oversized_files_are_skipped_and_the_rest_goes_on(pair, tmp_path):
     here, there = pair
     (outside := tmp_path / "outside").mkdir()

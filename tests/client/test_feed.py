@@ -48,6 +48,22 @@ async def test_the_iterator_resumes_after_each_break_without_gap_or_repeat(desk)
     assert texts(await asyncio.to_thread(read)) == written[:5]
 
 
+async def test_a_filter_given_as_a_generator_holds_after_a_break_and_on_every_page(desk):
+    notes = [{"text": f"{symbol} {n}", "symbols": [symbol]} for n in range(4) for symbol in ("AMD", "NVDA")]
+    await desk.alpha.call("create_memories", memories=notes)
+
+    def read():
+        with httpx.Client(transport=Breaking(verify=False)) as http:
+            client = MemoryClient(desk.server.url, desk.alpha.secret, retries=1, http=http)
+            with client.watch(after_seq=0, symbols=iter(["AMD"])) as events:
+                streamed = texts([next(events) for _ in range(3)])
+        with MemoryClient(desk.server.url, desk.alpha.secret) as client:
+            listed = client.iter_memories(symbols=iter(["AMD"]), order="oldest", limit=1)
+            return streamed, [memory.text for memory in listed][:3]
+
+    assert await asyncio.to_thread(read) == (["AMD 0", "AMD 1", "AMD 2"],) * 2
+
+
 async def test_a_stream_that_always_fails_after_opening_gives_up_after_its_retries():
     places = []
 
