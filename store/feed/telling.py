@@ -26,7 +26,7 @@ async def tell(
     wanted = [
         (header, position)
         for header, position in reached
-        if (request.type is None or header.facts.type in request.type) and _is_readable(snapshot, header)
+        if (not request.type or header.facts.type in request.type) and _is_readable(snapshot, header)
     ]
     headers = [header for header, _ in wanted]
     about = await _memories(snapshot, [header for header in headers if _memory_id(header)])
@@ -122,6 +122,6 @@ def _passes(request: Watch, memory: Memory | None) -> bool:
         names = ("memory_id", "kind", "fact_key", "agent_id", "pool_id")
         held = {name: [getattr(memory, name)] for name in names} | {"symbols": memory.symbols}
     return all(
-        (wanted := getattr(request, name)) is None or not set(wanted).isdisjoint(held.get(name, ()))
+        not (wanted := getattr(request, name)) or not set(wanted).isdisjoint(held.get(name, ()))
         for name in ("memory_id", "kind", "symbols", "fact_key", "agent_id", "pool_id")
     )

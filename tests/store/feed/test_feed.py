@@ -193,3 +193,10 @@ async def test_a_bad_start_is_refused_at_once(server, start, error):
     with pytest.raises(error):
         async with watch(server.root, **start):
             pass
+
+
+async def test_an_empty_filter_is_no_filter_as_in_a_listing(desk):
+    await desk.alpha.store("Trim NVDA", symbols=["NVDA"])
+    await end(desk)
+
+    assert texts(await replay(desk, desk.alpha, symbols=[], type=[])) == ["Trim NVDA"]
