@@ -9,12 +9,14 @@ from . import limits
 from .basis import Basis
 from .entries import EntryRead, EntryWrite, ForgetEntries, HappenedAt
 from .fields import Id, Kind, Label, Labels, Request, Source, Text, Visibility
-from .search import QueryText
 
 CONTENT_CHARS = 2_000_000
 
 SessionId = Annotated[Label, Meta(description="One for each tab or end user. Any name; it begins on use.")]
 SessionText = Annotated[str, Meta(max_length=CONTENT_CHARS)]
+SessionQuery = Annotated[
+    str, Meta(max_length=limits.QUERY_CHARS, description="If blank or left out, the user's last message.")
+]
 Speaker = Literal["user", "assistant", "system"]
 ContextMode = Literal["unified", "mem0"]
 
@@ -88,7 +90,7 @@ class GetSession(EntryRead, kw_only=True):
 
 
 class GetChatMessages(GetSession, kw_only=True):
-    query: Annotated[QueryText, Meta(description="Default: the user's last message.")] | None = None
+    query: SessionQuery | None = None
 
 
 class GetSessionContext(GetChatMessages, kw_only=True):

@@ -62,7 +62,7 @@ class GetFile(ListVersions, kw_only=True):
 
 
 class ListFiles(EntryRead, kw_only=True):
-    prefix: Label | None = None
+    prefix: Annotated[str, Meta(max_length=PATH_BYTES)] | None = None
     limit: Limit = 1_000
     cursor: Cursor | None = None
 

@@ -1,7 +1,9 @@
 """Condensing turns and pages into chunks."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import structlog
 
@@ -9,7 +11,7 @@ from ...schema.errors import Unavailable
 from ...schema.sessions import Chunk
 from . import llm, prose
 from .options import EntryOptions
-from .session_state import Found, Said
+from .session_state import Found, Rules, Said
 
 _LLM_INPUT_CHARS = 24_000
 _INSTRUCTION = (
@@ -21,14 +23,16 @@ _INSTRUCTION = (
 log = structlog.get_logger()
 
 
-def extract(steps: Iterable[Said | Found], max_chars: int) -> list[Chunk]:
+def extract(steps: Sequence[Said | Found], max_chars: int, ratio: float) -> list[Chunk]:
     """Key lines under the name of their source, which a new chunk repeats."""
     chunks: list[str] = []
     seen: set[tuple[str, ...]] = set()
+    sources = [(step, list(_new_lines(step, seen))) for step in steps]
+    spare = _spare_lines(sources, ratio)
     current = open_heading = ""
-    for step in steps:
+    for step, lines in sources:
         heading = _heading(step, max_chars // 2)
-        for line in _new_lines(step, seen):
+        for line in (line for line in lines if line not in spare):
             for start, stop in prose.cuts(line, max_chars - len(heading) - 1):
                 piece = line[start:stop].strip()
                 addition = f"\n{piece}" if heading == open_heading else f"\n{heading}\n{piece}"
@@ -41,11 +45,11 @@ def extract(steps: Iterable[Said | Found], max_chars: int) -> list[Chunk]:
     return [Chunk(text, "extractive") for text in (*chunks, current) if text]
 
 
-async def summarise(options: EntryOptions, steps: Sequence[Said | Found], max_chars: int) -> list[Chunk]:
+async def summarise(options: EntryOptions, steps: Sequence[Said | Found], rules: Rules) -> list[Chunk]:
     """The LLM's summaries, and the key lines wherever it fails or makes something up."""
     chunks: list[Chunk] = []
-    is_up = True
-    for part in await asyncio.to_thread(extract, steps, max(_LLM_INPUT_CHARS, max_chars)):
+    is_up, size = True, max(_LLM_INPUT_CHARS, rules.max_chars)
+    for part in await asyncio.to_thread(extract, steps, size, rules.target_ratio):
         summary = None
         try:
             summary = await llm.complete(options, _INSTRUCTION, part.text) if is_up else None
@@ -58,9 +62,30 @@ async def summarise(options: EntryOptions, steps: Sequence[Said | Found], max_ch
         text = summary or part.text
         chunks += (
             Chunk(text[start:stop].strip(), "llm" if summary else "extractive")
-            for start, stop in prose.cuts(text, max_chars)
+            for start, stop in prose.cuts(text, rules.max_chars)
         )
     return chunks
+
+
+def _spare_lines(sources: list[tuple[Said | Found, list[str]]], ratio: float) -> set[str]:
+    """The pages' commentary that must go to reach the ratio, longest first. Every name stays somewhere."""
+    kept = [line for _, lines in sources for line in lines]
+    excess = sum(len(line) + 1 for line in kept) - ratio * sum(len(step.content) for step, _ in sources)
+    commentary = [
+        line
+        for step, lines in sources
+        for line, following in pairwise([*lines, ""])
+        if isinstance(step, Found) and prose.is_commentary(line, following)
+    ]
+    mentions = Counter(word for line in kept for word in prose.capitalised(line))
+    spare: set[str] = set()
+    for line in sorted(commentary, key=len, reverse=True):
+        names = prose.capitalised(line)
+        if excess > 0 and all(mentions[name] > 1 for name in names):
+            spare.add(line)
+            mentions.subtract(names)
+            excess -= len(line) + 1
+    return spare
 
 
 def _heading(step: Said | Found, room: int) -> str:

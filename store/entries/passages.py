@@ -1,7 +1,7 @@
 """Finding the passages of a session that bear on a query.
 
 Keywords pick the candidates, and only the leading ones are embedded. So a write never waits for the model,
-and a read waits a bounded time however long the session is.
+and a read waits a bounded time however long the session is. Where keywords find little, more are embedded.
 """
 
 import asyncio
@@ -15,14 +15,25 @@ import numpy as np
 from ...schema.sessions import Chunk
 from ..search.index import SearchIndex
 from ..search.ranking import Corpus, Query, rank
+from ..search.text import query_terms, terms
 from ..snapshot import Snapshot
 from . import prose
 from .log import Layered, contents
 from .session_state import STEP, AnyStep, Found, Item, Said, SessionLog, Summarised
 
-_EMBEDDED_PASSAGES = 200
-_EMBEDDED_CHARS = 48_000
 _INDEXED_AT_ONCE = 200
+_JUDGED_PASSAGES = 10
+
+
+class Allowance(NamedTuple):
+    """How much one read may embed."""
+
+    passages: int
+    chars: int
+
+
+_USUAL = Allowance(200, 48_000)
+_WITHOUT_KEYWORDS = Allowance(2_000, 400_000)  # A session at the default limit, whole.
 
 
 class Passage(NamedTuple):
@@ -44,25 +55,44 @@ async def best_passages(
         for start, stop in spans
     ]
     parts = [(index, len(spans)) for _, spans, index in indexed]
-    groups, limit = [passage.group for passage in passages], max(limit, _EMBEDDED_PASSAGES)
-    order = await asyncio.to_thread(_ranked, snapshot, parts, groups, query, b"", limit)
+    groups, limit = [passage.group for passage in passages], max(limit, _USUAL.passages)
 
-    sources = list(dict.fromkeys(passages[at].item for at in order))
-    whole = dict(zip(sources, map(_text, await contents(snapshot, sources, STEP)), strict=True))
-    texts = {at: whole[passages[at].item][passages[at].start : passages[at].stop].strip() for at in order}
+    async def by_keywords(count: int) -> dict[int, str]:
+        found = await asyncio.to_thread(_ranked, snapshot, parts, groups, query, b"", count)
+        return dict(zip(found, await _texts(snapshot, [passages[at] for at in found]), strict=True))
+
+    texts = await by_keywords(limit)
+    order = list(texts)
     if query.strip() and snapshot.store.embedder.dimensions:
-        sizes = accumulate(len(texts[at]) for at in order[:_EMBEDDED_PASSAGES])
-        leading = sorted(order[: sum(size <= _EMBEDDED_CHARS for size in sizes)])
+        allowance = _USUAL
+        if not _any_covers([texts[at] for at in order[:_JUDGED_PASSAGES]], query):
+            allowance = _WITHOUT_KEYWORDS
+            texts = await by_keywords(max(limit, allowance.passages))
+            order = list(texts)
+        sizes = accumulate(len(texts[at]) for at in order[: allowance.passages])
+        leading = sorted(order[: sum(size <= allowance.chars for size in sizes)])
         again = await _by_meaning_too(
             snapshot, [texts[at] for at in leading], [groups[at] for at in leading], query
         )
         order[: len(leading)] = (leading[place] for place in again)
-    return [(passages[at].item, texts[at]) for at in order]
+    return [(passages[at].item, texts[at]) for at in order[:limit]]
 
 
 def best_chunks(snapshot: Snapshot, chunks: Sequence[Chunk], query: str) -> list[int]:
     index = _index_of([chunk.text for chunk in chunks])
     return _ranked(snapshot, [(index, len(chunks))], [0] * len(chunks), query, b"", len(chunks))
+
+
+async def _texts(snapshot: Snapshot, passages: list[Passage]) -> list[str]:
+    sources = list(dict.fromkeys(passage.item for passage in passages))
+    whole = dict(zip(sources, map(_text, await contents(snapshot, sources, STEP)), strict=True))
+    return [whole[passage.item][passage.start : passage.stop].strip() for passage in passages]
+
+
+def _any_covers(texts: list[str], query: str) -> bool:
+    """Whether one of them has at least half of the query's words."""
+    wanted = set(query_terms(query).phrase)
+    return any(2 * len(wanted.intersection(terms(text))) >= len(wanted) for text in texts)
 
 
 async def _by_meaning_too(snapshot: Snapshot, texts: list[str], groups: list[int], query: str) -> list[int]:

@@ -25,6 +25,7 @@ _NAME = re.compile(
     r"(?<=[\w,;] )[A-Z][A-Za-z&]+|\b[A-Z]{2,}\b|^(?!(?:The|This|These|That|It|Its|We|An|In|Our|There|They|As"
     r"|For|If|Here|Sure|Let|You|Your|Please|Yes|No|Such|However|Also|When|While)\b)[A-Z][A-Za-z&]+"
 )
+_CAPITALISED = re.compile(r"\b[A-Z][A-Za-z&]+")
 _UNITS = re.compile(r"(?i)\b(thousands|millions|billions|per share|percent)\b")
 _REFERS_BACK = re.compile(r"(It|Its|They|Their|This|That|These|Those|The (company|firm|group|stock))\b")
 # A phrase that a report might also use counts only where it opens a sentence, or stands alone.
@@ -91,6 +92,16 @@ def key_lines(text: str, *, is_request: bool = False) -> list[str]:
             else:
                 passed_over = sentence
     return kept
+
+
+def is_commentary(line: str, following: str) -> bool:
+    """Whether a key line is a plain sentence that no figure or URL needs: neither its own, nor the next's."""
+    is_needed = " | " in line or " | " in following or _REFERS_BACK.match(following)
+    return line.endswith(".") and not (is_needed or any(each.search(line) for each in (_DIGIT, URL, _UNITS)))
+
+
+def capitalised(text: str) -> set[str]:
+    return set(_CAPITALISED.findall(text))
 
 
 def is_furniture(text: str) -> bool:

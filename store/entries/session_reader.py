@@ -181,7 +181,7 @@ class SessionReader(ReadHandle):
         return prompt, metadata
 
     async def _query(self, state: SessionState, request: GetChatMessages) -> str:
-        if request.query:
+        if request.query and request.query.strip():
             return request.query
         for turn in reversed(state.turns):
             if isinstance(turn.outline.step, Said) and turn.outline.step.role == "user":
@@ -194,8 +194,10 @@ class SessionReader(ReadHandle):
             if summary := state.summaries.get(done.key):
                 chunks += (await contents(self._snapshot, [summary], Summarised))[0].chunks
             else:
-                sources = [steps[item] for item in done.items]
-                chunks += await asyncio.to_thread(compression.extract, sources, done.max_chars)
+                sources, rules = [steps[item] for item in done.items], done.rules
+                chunks += await asyncio.to_thread(
+                    compression.extract, sources, rules.max_chars, rules.target_ratio
+                )
         return chunks
 
     async def _recalled(

@@ -122,11 +122,11 @@ class SessionLog(Log[Outline]):
 @dataclass(slots=True)
 class Compression:
     items: list[Item]
-    max_chars: int
+    rules: Rules
 
     @property
     def key(self) -> str:
-        return sha256(encode([self.max_chars, *(item.subject for item in self.items)]))[:32]
+        return sha256(encode([self.rules.max_chars, *(item.subject for item in self.items)]))[:32]
 
 
 @dataclass
@@ -198,7 +198,7 @@ class SessionState:
                 self._live_tokens -= item.outline.tokens
         self.live.extendleft(reversed(spared))
         if taken:
-            self.compressions.append(Compression(taken, self.rules.max_chars))
+            self.compressions.append(Compression(taken, self.rules))
 
 
 def state_at(logs: list[Layered[SessionLog]], as_of: int) -> SessionState | None:

@@ -2,7 +2,8 @@
 
 import asyncio
 from dataclasses import replace
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, NoReturn
 
 import structlog
 
@@ -130,7 +131,7 @@ class SessionWriter(WriteHandle):
         if wanted is None:
             return False
         done, steps = wanted
-        chunks = await compression.summarise(self._store.entry_options, steps, done.max_chars)
+        chunks = await compression.summarise(self._store.entry_options, steps, done.rules)
 
         async def plan(draft: Draft) -> None:
             if await are_stored(draft, done.items, SessionLog):
@@ -145,7 +146,11 @@ class SessionKeeper(Writer):
     async def keep(self, request: KeepFromSession) -> StoredMemory:
         if request.text is None and request.entry_id is None:
             raise InvalidInput("Give the text to keep, or the entry_id of a message or page.", field="text")
-        item, step = await SessionReader.perform(self._call, lambda reader: reader.source_to_keep(request))
+        try:
+            item, step = await SessionReader.perform(self._call, lambda each: each.source_to_keep(request))
+        except NotFound as gone:
+            # A retry may come after the session has ended. Only the committer knows that it was served.
+            return await self._write_memory(partial(_refuse, gone))
         text = request.text or step.content
         if not text.strip() or len(text) > limits.TEXT_CHARS:
             raise InvalidInput(
@@ -175,6 +180,10 @@ class SessionKeeper(Writer):
             return admit(draft, candidate, "merge")
 
         return await self._write_memory(plan, spaces)
+
+
+async def _refuse(error: ServiceError, draft: Draft) -> NoReturn:
+    raise error
 
 
 def _write(draft: Draft, shelf: str, step: AnyStep) -> Written:

@@ -103,6 +103,37 @@ async def test_restoring_a_long_session_embeds_only_part_of_it(desk, monkeypatch
     assert 0 < len("".join(embedded)) <= 48_000
 
 
+async def test_an_old_passage_that_shares_no_word_with_the_query_is_found_by_meaning(desk):
+    tab, layoffs = Tab(desk.alpha), "The carmaker will dismiss 4,000 workers and shut two factories."
+    await tab.fetch(layoffs)
+    await tab.fetch("\n\n".join([filler(0)] * 120))
+
+    context = await tab.call("get_session_context", query="job cuts", max_tokens=500)
+
+    assert context["passages"][0]["text"] == layoffs
+
+
+async def test_commentary_gives_way_to_the_ratio_but_no_figure_subject_or_name_does(desk):
+    commentary = (
+        "Acme remains mindful of the many uncertainties that surround its markets" + ", and more" * 20
+    )
+    needed = [
+        "Acme sold its mill after a long search for a buyer who would keep all of the staff on.",
+        "It fetched $12 million.",
+        "Acme faces a rival in Borealis, which has long wished to sell the same goods to the same people.",
+        "Acme is hiring.",
+    ]
+    tab = Tab(desk.alpha)
+    await tab.fetch(" ".join([f"{commentary}.", *needed]) + "\n")
+    await tab.fetch("Acme " + "9, " * 280)
+    await tab.call("update_session", system_prompt="x" * 8_000)
+    await tab.call("update_session", settings={**COMPRESSING, "target_ratio": 0.9})
+
+    (chunk,) = await tab.chunks()
+
+    assert [line for line in (commentary, *needed) if line in chunk["text"]] == needed
+
+
 async def test_a_session_of_nothing_but_a_prompt_restores_as_empty(desk):
     tab = Tab(desk.alpha)
     await tab.call("update_session", system_prompt="Be brief")

@@ -172,3 +172,27 @@ async def test_bad_input_is_named_and_begins_no_session(desk, name, arguments, f
 
     assert (await refusal(tab.call(name, **arguments))).field == field
     assert (await refusal(tab.turns())).status == 404
+
+
+async def test_a_retry_of_keeping_is_answered_after_the_session_has_ended(desk):
+    tab = Tab(desk.alpha)
+    await tab.say("I hold Acme")
+    kept = await tab.call("keep_from_session", text="Holds Acme", idempotency_key="once")
+    await tab.call("clear_session")
+
+    again = await tab.call("keep_from_session", text="Holds Acme", idempotency_key="once")
+
+    assert again["memory_id"] == kept["memory_id"]
+    assert (await refusal(tab.call("keep_from_session", text="Holds Acme"))).status == 404
+
+
+async def test_a_blank_query_is_the_last_question_and_a_blank_prefix_is_every_file(desk):
+    tab = Tab(desk.alpha)
+    await tab.fetch("Acme earned $41 million.")
+    await tab.say("What did Acme earn?")
+    await desk.alpha.call("put_file", path="plan.md", body=b"Hold")
+
+    usual, blank = [await tab.call("get_session_context", **query) for query in ({}, {"query": ""})]
+
+    assert "$41 million" in blank["text"] == usual["text"]
+    assert [file["path"] for file in (await desk.alpha.call("list_files", prefix=""))["files"]] == ["plan.md"]
