@@ -73,6 +73,8 @@ def test_a_memory_outlives_the_death_of_neo4j_and_of_the_server(machine):
     subprocess.run(curl, shell=True, check=True, capture_output=True)
     assert machine.texts() == ["Trim NVDA before earnings"]
     assert "Another server" in the_error(machine.run("serve"))
+    backup = str(machine.folder.root / "desk.zip")
+    assert machine.run("backup", backup).stdout.startswith(f"Wrote {backup}: 4 events of 1 tenant")
 
     [first] = find_servers(machine.folder.neo4j)
     assert read_secret(machine.folder.neo4j / "password") not in " ".join(first.cmdline())
@@ -102,16 +104,19 @@ def test_a_memory_outlives_the_death_of_neo4j_and_of_the_server(machine):
     assert log.endswith("Stopped\n") and "NVDA" not in log
 
 
-def test_start_and_doctor_explain_a_taken_port(machine):
+def test_start_and_doctor_explain_a_taken_port(machine, tmp_path):
+    (tmp_path / "mirror" / "set-aside-1").mkdir(parents=True)
+    others = {"MEMORY_TIME_ZONE": "UTC", "MEMORY_MIRROR_DIR": str(tmp_path / "mirror")}
     with socket.create_server(("127.0.0.1", 0)) as other:
         port = str(other.getsockname()[1])
         started = machine.run("start", MEMORY_SERVER_PORT=port)
-        examined = machine.run("doctor", MEMORY_SERVER_PORT=port, MEMORY_TIME_ZONE="UTC")
+        examined = machine.run("doctor", MEMORY_SERVER_PORT=port, **others)
 
     advice = f"Port {port} is already in use. Set MEMORY_SERVER_PORT to another.\n"
     assert started.returncode == examined.returncode == 1
     assert started.stderr.endswith(advice) and advice in examined.stdout
     assert "Did you mean MEMORY_TIMEZONE?" in examined.stdout
+    assert "set-aside-1 was set aside" in examined.stdout
     assert not machine.folder.neo4j.exists()
 
 
