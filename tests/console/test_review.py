@@ -78,12 +78,28 @@ async def test_items_arrive_live_and_a_verdict_moves_to_the_next(desk, visitor):
 async def test_a_verdict_stays_on_its_memory_when_the_queue_moves(desk, visitor):
     first = await propose(desk, "Copper leads")
     await propose(desk, "Oil lags")
+    await propose(desk, "Gold hedges")
     await visitor.sign_in(desk.reviewer, "review")
     await visitor.button("Reject").click()
 
     await desk.admin.call("verify_memory", memory_id=first["memory_id"])
-    await expect(visitor.main).to_contain_text("1 memory waiting")
+    await expect(visitor.main).to_contain_text("2 memories waiting")
     await visitor.confirm("Reject", reason="It lags")
 
     assert await desk.reviewer.texts(status="rejected") == ["Copper leads"]
-    assert await desk.reviewer.texts(status="pending") == ["Oil lags"]
+    assert sorted(await desk.reviewer.texts(status="pending")) == ["Gold hedges", "Oil lags"]
+    await visitor.settle()
+    await expect(visitor.card("2 memories waiting").locator("[aria-current=true]")).to_contain_text("Oil")
+
+
+async def test_a_claim_about_a_period_that_is_over_gets_its_verdict(desk, visitor):
+    await propose(desk, CLAIM, valid_from="2024-02-01", valid_to="2024-03-01")
+    await visitor.sign_in(desk.reviewer, "review")
+
+    await visitor.main.get_by_role("link", name="Expired (1)").click()
+    await visitor.card("1 memory waiting").get_by_role("link", name=CLAIM).click()
+    await visitor.button("Verify").click()
+    await visitor.confirm("Verify")
+
+    await expect(visitor.main.get_by_role("link", name="Expired", exact=True)).to_be_visible()
+    assert await desk.risk.texts(valid_at="2024-02-15") == [CLAIM]

@@ -62,6 +62,26 @@ async def test_a_new_tab_is_signed_in_and_out_with_the_first(desk, visitor):
     await expect(visitor.page.get_by_label("API key")).to_be_visible()
 
 
+async def test_a_new_tab_is_signed_in_by_one_that_is_slow_to_answer(desk, visitor):
+    await visitor.sign_in(desk.alpha)
+    await visitor.page.evaluate(
+        """() => {
+            const post = BroadcastChannel.prototype.postMessage;
+            const gate = new Promise((resolve) => (window.answer = resolve));
+            BroadcastChannel.prototype.postMessage = function (message) {
+                gate.then(() => post.call(this, message));
+            };
+        }"""
+    )
+    tab = await visitor.page.context.new_page()
+    await tab.goto(visitor.url)
+    await expect(tab.get_by_label("API key")).to_be_visible()
+
+    await visitor.page.evaluate("answer()")
+
+    await expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
+
+
 async def test_a_revoked_key_is_signed_out_with_the_reason(desk, visitor):
     await visitor.sign_in(desk.reviewer)
 
@@ -111,6 +131,17 @@ async def test_the_command_answers_only_its_ticket_from_the_console(desk):
         reply = await redeem(given["ticket"], desk.server.url)
         assert reply.json() == {"secret": desk.reviewer.secret, "temporary": False}
         assert await command.wait() == 0
+
+
+@pytest.mark.parametrize(("ticket", "is_sent"), [("a" * 32, True), ('{"text":"planted"}', False)])
+async def test_a_link_gets_nothing_but_a_ticket_posted(server, visitor, ticket, is_sent):
+    posted = []
+    visitor.page.on("request", lambda request: request.method == "POST" and posted.append(request.post_data))
+
+    await visitor.page.goto(f"{visitor.url}/handoff#port={urlsplit(server.url).port}&ticket={ticket}")
+
+    await expect(visitor.main).to_contain_text("This link did not sign you in")
+    assert posted == ([ticket] if is_sent else [])
 
 
 async def test_an_unused_link_makes_no_key(desk):

@@ -6,7 +6,10 @@ history.replaceState(null, "", location.pathname);
 
 async function redeem() {
   const port = Number.parseInt(given.get("port"));
-  const response = await fetch(`http://127.0.0.1:${port}/`, { method: "POST", body: given.get("ticket") });
+  const ticket = given.get("ticket");
+  // Anyone can write a link, and must not get a body of their own posted to loopback from this origin.
+  if (!/^[\w-]{32}$/.test(ticket)) throw new Error("not a ticket");
+  const response = await fetch(`http://127.0.0.1:${port}/`, { method: "POST", body: ticket });
   if (!response.ok) throw new Error("refused");
   return response.json();
 }

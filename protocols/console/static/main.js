@@ -22,9 +22,10 @@ function Console() {
 
   useEffect(() => {
     whenForgotten((error) => setSession({ error }));
-    borrow()
-      .then((credential) => (credential ? signIn(credential) : setSession({})))
-      .catch((error) => setSession({ error }));
+    borrow(
+      (credential) => signIn(credential).catch((error) => setSession({ error })),
+      () => setSession({}),
+    );
   }, []);
 
   if (checking) return null;

@@ -1,12 +1,18 @@
 // The key lives in session storage, so it goes when the last tab does. Open tabs lend it to a new one.
 const NAME = "finagent-memory.credential";
 const LEND_MS = 150;
+const THIS_TAB = String(Math.random());
 
 const tabs = new BroadcastChannel(NAME);
 let onForgotten = () => {};
+let onLent = null;
 
 export const kept = () => JSON.parse(sessionStorage.getItem(NAME));
-export const keep = (credential) => sessionStorage.setItem(NAME, JSON.stringify(credential));
+
+export function keep(credential) {
+  onLent = null;
+  sessionStorage.setItem(NAME, JSON.stringify(credential));
+}
 
 export function whenForgotten(listener) {
   onForgotten = listener;
@@ -17,13 +23,16 @@ export function forget(cause) {
   drop(cause);
 }
 
-export async function borrow() {
-  if (kept()) return kept();
-  tabs.postMessage({ wanted: true });
-  return new Promise((resolve) => {
-    tabs.addEventListener("message", ({ data }) => data.lent && resolve(data.lent));
-    setTimeout(resolve, LEND_MS, null);
-  });
+/** Gives `use` this tab's key or another tab's. A busy tab may answer after `onSlow` has been called. */
+export function borrow(use, onSlow) {
+  if (kept()) return use(kept());
+  const timer = setTimeout(onSlow, LEND_MS);
+  onLent = (credential) => {
+    onLent = null;
+    clearTimeout(timer);
+    use(credential);
+  };
+  tabs.postMessage({ wanted: THIS_TAB });
 }
 
 function drop(cause) {
@@ -33,6 +42,7 @@ function drop(cause) {
 
 tabs.addEventListener("message", ({ data }) => {
   const credential = kept();
-  if (credential && data.wanted) tabs.postMessage({ lent: credential });
+  if (credential && data.wanted) tabs.postMessage({ lent: credential, to: data.wanted });
+  if (data.lent && data.to === THIS_TAB) onLent?.(data.lent);
   if (credential && data.forgotten === credential.secret) drop();
 });

@@ -1,18 +1,34 @@
+import { api } from "../../lib/api.js";
+import { number } from "../../lib/format.js";
+import { useLoad } from "../../lib/loading.js";
 import { html } from "../../lib/ui.js";
 import { Heading, Tabs } from "../../parts/layout.js";
 import { Badge } from "../../parts/marks.js";
 import { Queue } from "./queue.js";
 import { Tombstones } from "./tombstones.js";
-
-const TABS = { queue: "Queue", tombstones: "Tombstones" };
+import { EXPIRED_QUEUE, QUEUE } from "./waiting.js";
 
 export function ReviewPage({ params, waiting }) {
-  const tab = params.tab === "tombstones" ? params.tab : "queue";
+  const expired = useLoad(
+    (signal) => api.get("v1/memories", { ...EXPIRED_QUEUE, limit: 1 }, signal),
+    waiting.version,
+  ).data?.total;
+  const tabs = {
+    queue: "Queue",
+    expired: expired ? `Expired (${number(expired)})` : "Expired",
+    tombstones: "Tombstones",
+  };
+  const tab = Object.hasOwn(tabs, params.tab) ? params.tab : "queue";
   return html`
     <${Heading} title="Review" about="Pending and disputed memories, oldest first.">
       <${Badge} tone=${waiting.live ? "good" : "warn"}>${waiting.live ? "Live" : "Connecting…"}<//>
     <//>
-    <${Tabs} path="review" tabs=${TABS} current=${tab} />
-    <${tab === "queue" ? Queue : Tombstones} params=${params} waiting=${waiting} />
+    <${Tabs} path="review" tabs=${tabs} current=${tab} />
+    <${tab === "tombstones" ? Tombstones : Queue}
+      key=${tab}
+      query=${tab === "expired" ? EXPIRED_QUEUE : QUEUE}
+      params=${params}
+      waiting=${waiting}
+    />
   `;
 }

@@ -11,7 +11,6 @@ import { Standing } from "../../parts/marks.js";
 import { Empty, Loaded, More } from "../../parts/states.js";
 import { Correct, Reject, Verify } from "../memory/changes.js";
 import { Case } from "./case.js";
-import { QUEUE } from "./waiting.js";
 
 const PAGE = 100;
 const LONGEST = 1000;
@@ -21,16 +20,16 @@ const VERDICTS = [
   { key: "c", label: "Correct", dialog: Correct },
 ];
 
-export function Queue({ params, waiting }) {
+export function Queue({ query, params, waiting }) {
   const me = useMe();
   // A longer page, not a cursor: each live event reads the queue again, and must not shorten it.
   const [limit, setLimit] = useState(PAGE);
   const queue = useLoad(
-    (signal) => api.get("v1/memories", { ...QUEUE, limit }, signal),
+    (signal) => api.get("v1/memories", { ...query, limit }, signal),
     [limit, waiting.version],
   );
   const more = queue.data?.next_cursor && limit < LONGEST ? () => setLimit(limit + PAGE) : null;
-  // A dialog keeps the memory that it was opened on, however the queue moves behind it.
+  // A dialog keeps the memory that it was opened on, and the next one, however the queue moves behind it.
   const [open, setOpen] = useState(null);
   const [judged, setJudged] = useState({});
   const memories =
@@ -42,16 +41,17 @@ export function Queue({ params, waiting }) {
   const memory = memories[index];
   const verdicts = memory ? VERDICTS.filter(({ dialog }) => dialog === Correct || mayJudge(me, memory)) : [];
   const choose = (item) => item && adjust({ item: item.memory_id }, { replace: true });
+  const ask = (dialog) => setOpen({ dialog, memory, next: memories[index + 1] ?? memories[index - 1] });
 
   useShortcuts({
     j: () => choose(memories[index + 1]),
     k: () => choose(memories[index - 1]),
     o: () => memory && location.assign(memoryLink(memory.memory_id)),
-    ...Object.fromEntries(verdicts.map(({ key, dialog }) => [key, () => setOpen({ dialog, memory })])),
+    ...Object.fromEntries(verdicts.map(({ key, dialog }) => [key, () => ask(dialog)])),
   });
 
   function done() {
-    choose(memories[index + 1] ?? memories[index - 1]);
+    choose(open.next);
     setJudged({ from: queue.data, id: open.memory.memory_id });
     waiting.reload();
   }
@@ -63,7 +63,7 @@ export function Queue({ params, waiting }) {
         type="button"
         class=${style}
         aria-keyshortcuts=${key}
-        onClick=${() => setOpen({ dialog, memory })}
+        onClick=${() => ask(dialog)}
       >
         ${label}<kbd aria-hidden="true">${key}</kbd>
       </button>`,
@@ -79,6 +79,7 @@ export function Queue({ params, waiting }) {
                     (item) => html`<${Item}
                       key=${item.memory_id}
                       memory=${item}
+                      tab=${params.tab}
                       now=${basis.as_of}
                       isChosen=${item === memory}
                     />`,
@@ -94,13 +95,13 @@ export function Queue({ params, waiting }) {
   `;
 }
 
-function Item({ memory, now, isChosen }) {
+function Item({ memory, tab, now, isChosen }) {
   const item = useRef();
   useEffect(() => {
     if (isChosen) item.current.scrollIntoView({ block: "nearest" });
   }, [isChosen]);
   return html`<li ref=${item}>
-    <a href=${link("review", { item: memory.memory_id })} aria-current=${isChosen}>
+    <a href=${link("review", { tab, item: memory.memory_id })} aria-current=${isChosen}>
       <span class="memory-link" dir="auto">${excerpt(memory.text)}</span>
       <span class="byline"><${Standing} memory=${memory} />${who(memory)} · ${age(memory.known_at, now)}</span>
     </a>

@@ -8,6 +8,8 @@ import { useState } from "../../lib/ui.js";
 
 // A superseded version is still served for its own period, so it needs its verdict too.
 export const QUEUE = { status: WAITING, validity: ["current", "upcoming", "superseded"], order: "oldest" };
+// So is one whose period is over. These are apart, because what its author deleted is among them.
+export const EXPIRED_QUEUE = { ...QUEUE, validity: "expired" };
 
 const CHANGES = ["stored", "held", "verified", "disputed", "corrected", "retracted", "rejected", "expired"];
 const EVENTS = [...CHANGES.map((change) => `memory.${change}`), "tombstone.lifted", "content.forgotten"];
