@@ -23,16 +23,14 @@ queue_options = options(
     click.option("--pool", "pool_id", multiple=True, metavar="NAME"),
     click.option("--agent", "agent_id", multiple=True, metavar="NAME"),
     click.option("--kind", multiple=True, type=KINDS),
+    click.option("--expired", is_flag=True, default=None, help="Those whose period is over, instead."),
 )
 
 
 def _queue(client: "MemoryClient", filters: dict[str, Any]) -> list[Memory]:
     # A superseded version is still served for its own period, so it needs its verdict too.
-    query: dict[str, Any] = {
-        "status": WAITING,
-        "validity": ("current", "upcoming", "superseded"),
-        **given(filters),
-    }
+    query: dict[str, Any] = {"status": WAITING, **given(filters)}
+    query["validity"] = ("expired",) if query.pop("expired", False) else ("current", "upcoming", "superseded")
     return list(client.iter_memories(order="oldest", **query))
 
 

@@ -1,8 +1,9 @@
 """The commands and code in the manual work as printed."""
 
+import re
 import sys
 
-from tests.examples.programs import code_blocks, execute
+from tests.examples.programs import ROOT, code_blocks, execute
 
 
 async def test_the_bad_trade_goes_as_its_page_says(desk):
@@ -44,3 +45,31 @@ async def test_the_client_guide_runs(desk):
 
     assert result.returncode == 0, result.stdout
     assert "Trim NVDA before earnings" in result.stdout
+
+
+async def test_the_readmes_backtest_runs(desk):
+    (program,) = code_blocks("../README.md", "python")
+    report = "print(memory.list_memories(run_id=run.run_id).total)"
+
+    result = await execute(desk.admin, sys.executable, "-c", program + report)
+
+    assert result.stdout == "3\n"
+
+
+def test_every_link_between_pages_leads_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [
+        (page, *link)
+        for page in pages
+        for link in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text())
+    ]
+
+    def leads_somewhere(page, path, anchor):
+        target = page.parent / path if path else page
+        if not (anchor and target.exists()):
+            return target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+        return anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+    assert len(links) > 50
+    assert [link for link in links if not leads_somewhere(*link)] == []

@@ -38,6 +38,13 @@ async def test_a_refused_verdict_does_not_end_the_queue(desk):
     assert await desk.alpha.texts() == ["Revenue was 24"]
 
 
+async def test_memories_whose_period_is_over_have_a_queue_of_their_own(desk):
+    await desk.alpha.store("February was weak", valid_from="2020-02-01", valid_to="2020-03-01", review=True)
+
+    assert "February" not in await output(desk.reviewer, "review list")
+    assert "February" in await output(desk.reviewer, "review list --expired")
+
+
 async def test_verdicts_can_be_scripted_by_people_alone(desk):
     await run(desk.admin, "policies set pool --pool alpha --review note")
     good, bad = [await output(desk.alpha, f"store {text} --visibility pool") for text in ("Good", "Bad")]
