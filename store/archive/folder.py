@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -46,6 +46,13 @@ def replacing(path: Path, draft: Path) -> Generator[BinaryIO]:
         sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _line_of_event(text: bytes, seq: int, name: str) -> Line:
+    with suppress(ValueError, msgspec.MsgspecError):
+        if layout.record_in(text).header.seq == seq:
+            return layout.decode_line(text)
+    raise ArchiveError(f"{name} is damaged.")
 
 
 class Folder:
@@ -112,12 +119,12 @@ class Folder:
     def _erase(self, erasure: Erasure, upto: int) -> None:
         held = sorted(seq for seq in erasure.seqs if seq <= upto)
         for name, seqs in groupby(held, lambda seq: layout.segment_of(erasure.ledger, seq)):
-            places = set(map(layout.place_in_segment, seqs))
+            places = {layout.place_in_segment(seq): seq for seq in seqs}
             path = self.root / name
             with replacing(path, self.root / _DRAFT) as file, path.open("rb") as old:
                 for place, text in enumerate(old):
                     if place in places:
-                        line = layout.decode_line(text)
+                        line = _line_of_event(text, places[place], name)
                         erased_by = line.erased_by or erasure.by
                         text = layout.json_line(Line(line.header, line.hash, erased_by=erased_by))
                     file.write(text)

@@ -26,6 +26,9 @@ _LAST_PASS_SECONDS = 5
 
 log = structlog.get_logger()
 
+# A thread may still be appending for these, so their locks are kept until the process ends.
+_cut_short: list["Mirror"] = []
+
 
 class Mirror:
     def __init__(self, database: Database, root: Path) -> None:
@@ -134,7 +137,9 @@ async def mirroring(store: Store, root: Path) -> AsyncGenerator[Mirror]:
         yield mirror
     finally:
         stopping.set()
-        with suppress(TimeoutError):
+        try:
             await asyncio.wait_for(following, _LAST_PASS_SECONDS)
-        mirror.close()
+            mirror.close()
+        except TimeoutError:
+            _cut_short.append(mirror)
         del store.monitors["mirror"]

@@ -113,6 +113,25 @@ async def test_files_that_lost_their_manifest_are_set_aside_too(mirrored, own_da
     assert "Trim NVDA" in text_in(old) and "Trim NVDA" in text_in(tmp_path / layout.CURRENT)
 
 
+async def test_a_damaged_line_does_not_keep_a_forget_from_the_mirror(mirrored, tmp_path):
+    desk, mirror = mirrored
+    memory = await desk.alpha.store("Zanzibar")
+    await desk.alpha.store("Stays")
+    await mirror.catch_up()
+    segment = tmp_path / layout.CURRENT / layout.segment_of(desk.tenant_id, memory["seq"])
+    lines = segment.read_bytes().splitlines(keepends=True)
+    lines[layout.place_in_segment(memory["seq"])] = b"Zanzibar, garbled\n"
+    segment.write_bytes(b"".join(lines))
+
+    await desk.admin.call("forget_memory", memory_id=memory["memory_id"])
+    for _ in range(2):
+        await mirror.catch_up()
+
+    assert mirror.state() == "ok"
+    assert "Stays" in text_in(tmp_path / layout.CURRENT)
+    assert "Zanzibar" not in text_in(tmp_path / layout.CURRENT)
+
+
 async def test_a_mirror_that_cannot_write_shows_its_lag_and_then_recovers(mirrored, tmp_path):
     desk, mirror = mirrored
     (tmp_path / layout.CURRENT).write_text("in the way")
