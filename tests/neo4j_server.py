@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,23 +36,12 @@ class PrivateNeo4j(ManagedNeo4j):
     def __init__(self, folder: Path):
         super().__init__(Settings(data_dir=folder, **download_settings()))
 
-    async def restart(self):
-        await self.stop()
-        await self.start()
-
-    async def empty(self):
-        """Begin again with no data, constraints or indexes."""
-        await self.kill()
-        for kind in ("databases", "transactions"):
-            shutil.rmtree(self.home / "data" / kind / self.database)
-        await self.start()
-
 
 class ShortLivedNeo4j(PrivateNeo4j):
     """Starts sooner, without the optimising compiler. Not for measurements."""
 
     def _launch(self, command):
-        super()._launch([command[0], "-XX:TieredStopAtLevel=1", *command[1:]])
+        super()._launch([command[0], "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *command[1:]])
 
     async def admin(self, *arguments):
         """Run `neo4j-admin` on the stopped server."""
@@ -82,7 +70,7 @@ def neo4j(tmp_path_factory):
     if uri := os.environ.get("MEMORY_TEST_NEO4J_URI"):
         yield Neo4jAddress(uri, "neo4j", os.environ["MEMORY_TEST_NEO4J_PASSWORD"], "neo4j")
         return
-    server = PrivateNeo4j(tmp_path_factory.mktemp("neo4j"))
+    server = ShortLivedNeo4j(tmp_path_factory.mktemp("neo4j"))
     # With a loop factory, the runner leaves the tests' own event loop alone.
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(server.download())

@@ -19,7 +19,7 @@ from finagent_memory.store.adoption.shapes import Placement
 from finagent_memory.store.graph.connection import Connection
 from tests.command_line import invoke
 from tests.desk import Actor, Refused
-from tests.neo4j_server import PrivateNeo4j
+from tests.neo4j_server import ShortLivedNeo4j
 from tests.protocols.legacy.callers import OldCaller, texts
 from tests.store.adoption import old_graph
 from tests.store.adoption.old_graph import MEMORIES, cypher
@@ -41,7 +41,7 @@ async def adopt(settings, tenant_id, origin=None, dry_run=False, progress=lambda
 
 @pytest.fixture(scope="module")
 async def old(tmp_path_factory):
-    async with PrivateNeo4j(tmp_path_factory.mktemp("old-neo4j")) as neo4j:
+    async with ShortLivedNeo4j(tmp_path_factory.mktemp("old-neo4j")) as neo4j:
         connection = Connection(neo4j.uri, neo4j.user, neo4j.password, neo4j.database)
         yield SimpleNamespace(neo4j=neo4j, connection=connection, id=await old_graph.build(neo4j))
 
