@@ -24,7 +24,7 @@ S = TypeVar("S", bound=Shelf)
 _FIRST_PAGE = 64
 _PAGE_EVENTS = 2_000
 _PAGE_BYTES = 8_000_000
-_EVENTS_PER_TURN = 100
+_EVENTS_PER_TURN = 16  # A search gives way to the load at each of its dozen waits.
 _MARKS_KEPT = 1_024
 _RELOAD_BEYOND = 100_000
 _OWN_COMMIT_SECONDS = 0.25
