@@ -25,25 +25,8 @@ Found = list[tuple[Row, SearchResult]]
 
 
 async def search(snapshot: Snapshot, request: Search | GetContext, *, explain: bool = False) -> Found:
-    async with started(snapshot.store.embedder.embed_query(request.query)) as embedding:
-        view = await snapshot.view()
-        scan = view.scan
-        mask = await matching(snapshot, scan, request)
-        corpus = scan.corpus(mask)
-        matches = await match_while_embedding(corpus, request.query, embedding) if mask.any() else None
-        vector = await embedding
-    query = Query(
-        text=request.query,
-        vector=vector,
-        limit=max(request.limit, RERANK_DEPTH) if request.rerank else request.limit,
-        as_of=view.as_of,
-        timezone=snapshot.store.timezone,
-        half_life_days=request.half_life_days,
-        similarity_threshold=request.similarity_threshold,
-        outcome_weight=request.outcome_weight,
-        track_signal=lambda position: track_signal(view, scan.row(position)),
-    )
-    hits = rank(corpus, query, matches)
+    view, mask, hits = await _ranked(snapshot, request)
+    scan = view.scan
     if request.rerank:
         hits = (await _reranked(snapshot, view, request.query, hits))[: request.limit]
     origins: list[str | None] = [None] * len(hits)
@@ -82,6 +65,32 @@ async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[Row], C
     text, used = render_context(items, request.max_tokens)
     rows = [found[index][0] for index in used]
     return rows, Context(text, [row.memory_id for row in rows], count_tokens(text), snapshot.basis)
+
+
+async def _ranked(snapshot: Snapshot, request: Search | GetContext) -> tuple[View, Bools, list[Hit]]:
+    async with started(snapshot.store.embedder.embed_query(request.query)) as embedding:
+        view = await snapshot.view()
+        scan = view.scan
+        mask = await matching(snapshot, scan, request)
+        corpus = scan.corpus(mask)
+        matches = None
+        if mask.any():
+            matches = await match_while_embedding(
+                corpus, request.query, embedding, snapshot.store.large_scans
+            )
+        vector = await embedding
+    query = Query(
+        text=request.query,
+        vector=vector,
+        limit=max(request.limit, RERANK_DEPTH) if request.rerank else request.limit,
+        as_of=view.as_of,
+        timezone=snapshot.store.timezone,
+        half_life_days=request.half_life_days,
+        similarity_threshold=request.similarity_threshold,
+        outcome_weight=request.outcome_weight,
+        track_signal=lambda position: track_signal(view, scan.row(position)),
+    )
+    return view, mask, rank(corpus, query, matches)
 
 
 def _record_of(memory: Memory) -> str | None:

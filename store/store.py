@@ -52,6 +52,7 @@ class Store:
         self.entry_options = options.entries
         self.ranker = f"{RANKER_VERSION}/{embedder.name}"
         self.budget = Budget(options.projection_budget)
+        self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.
         self.receipts = ReceiptLog(database, options.receipt_retention_days)
         # Other parts of the service add themselves here, to be seen in /health.
         self.monitors: dict[str, Callable[[], str]] = {

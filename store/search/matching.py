@@ -19,15 +19,16 @@ def match(corpus: Corpus, text: str, vector: bytes) -> Matches:
     return Matches(match_keywords(corpus, text), _cosines(corpus, vector))
 
 
-async def match_while_embedding(corpus: Corpus, text: str, embedding: Awaitable[bytes]) -> Matches:
+async def match_while_embedding(
+    corpus: Corpus, text: str, embedding: Awaitable[bytes], large_scans: asyncio.Semaphore
+) -> Matches:
     """The same result, sooner: keywords do not wait for the model, nor the loop for a large scan."""
     if not corpus.is_large:
         return Matches(match_keywords(corpus, text), _cosines(corpus, await embedding))
-
-    async def meaning() -> Floats32 | None:
-        return await asyncio.to_thread(_cosines, corpus, await embedding)
-
-    return Matches(*await asyncio.gather(asyncio.to_thread(match_keywords, corpus, text), meaning()))
+    vector = await embedding
+    async with large_scans:
+        keywords = asyncio.to_thread(match_keywords, corpus, text)
+        return Matches(*await asyncio.gather(keywords, asyncio.to_thread(_cosines, corpus, vector)))
 
 
 def _cosines(corpus: Corpus, vector: bytes) -> Floats32 | None:
