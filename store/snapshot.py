@@ -181,8 +181,8 @@ class ReadHandle(Handle):
                     await freshness.confirm()
                 raise
             await freshness.confirm()
-            for effect in snapshot.once_confirmed:
-                effect()
+            while snapshot.once_confirmed:
+                snapshot.once_confirmed.pop(0)()
             return result
 
         return await store.attempt(caller.tenant_id, attempt)

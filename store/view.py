@@ -35,7 +35,8 @@ class View:
 
     @cached_property
     def scan(self) -> Scan:
-        return Scan(self)
+        # On a twin: a cycle would keep its arrays until the garbage collector came by.
+        return Scan(View(self.spaces, self.as_of, self.valid_at))
 
     def locate(self, memory_id: str, space: str | None = None) -> Row | None:
         """Its row, even if it is forgotten or not yet known."""
