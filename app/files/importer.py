@@ -1,5 +1,6 @@
 """An import: read every row, have the server check them all, and only then store them."""
 
+import gc
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -195,6 +196,7 @@ def _overlapped(
             if len(flying) == at_once:
                 oldest, result = flying.popleft()
                 yield oldest, result.result()
+                gc.collect()  # httpx keeps each exchange, bodies and all, in a reference cycle
         for batch, result in flying:
             yield batch, result.result()
 

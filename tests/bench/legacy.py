@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+from functools import partial
 from itertools import count
 from statistics import fmean
 
 from tests.bench.client import CallFailed, Client
-from tests.bench.timing import interleave
+from tests.bench.timing import interleave, together
 from tests.protocols.legacy.callers import message, prose
 from tests.store.adoption.old_graph import cypher
 
@@ -38,7 +39,7 @@ def _call(bench, caller):
             raise CallFailed(f"{name}: {reply}")
         return reply
 
-    def a2a_store():
+    def a2a_store(caller=caller):
         request = message({"action": "store", "key": f"key_{next(keys)}", "value": texts.memory()})
         task = json.loads(caller.request("POST", "/", json.dumps(request).encode()))["result"]
         if task["status"]["state"] != "completed":
@@ -55,6 +56,14 @@ def _call(bench, caller):
     took = interleave({**tools, "A2A": a2a_store}, bench.size(200, quick=40))
     mean = {name: fmean(timings.milliseconds) for name, timings in took.items()}
     bench.figure("A2A stores, one caller", 1000 / mean["A2A"], "/s", at_least=50)
+    each = bench.size(100, quick=10)
+
+    def keep_storing(own):
+        for _ in range(each):
+            a2a_store(own)
+
+    seconds = together([partial(keep_storing, caller.clone()) for _ in range(4)])
+    bench.figure("A2A stores, four callers", 4 * each / seconds, "/s", at_least=50)
     bench.figure("slowest MCP tool, mean", max(mean[name] for name in tools), "ms", at_most=200)
     bench.figure("retrieve_memory, mean", mean["retrieve_memory"], "ms", at_most=150)
     bench.figure("store_memory, mean", mean["store_memory"], "ms", at_most=100)
