@@ -5,9 +5,10 @@ from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...schema.errors import ServiceError
+from ..bodies import replaying
 from ..dispatch import Dispatcher
 from ..documents import as_object, invalid, parse
 from ..responses import json_response
@@ -55,12 +56,7 @@ class LegacyLayer:
         body = await Request(scope, receive).body()
         if response := await (self._plain(scope, body) if path in _HANDLERS else self._rpc(scope, body)):
             return await response(scope, receive, send)
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        return await self._app(scope, replay, send)
+        return await self._app(scope, replaying(body, receive), send)
 
     async def _plain(self, scope: Scope, body: bytes) -> Response:
         try:

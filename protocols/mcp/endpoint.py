@@ -18,6 +18,7 @@ from ...schema.errors import MalformedRequest
 from ...store.caller import Caller
 from ...store.feed.following import Feed
 from .. import about
+from ..bodies import replaying
 from ..dispatch import Dispatcher, caller_of
 from ..documents import as_object, parse
 from .context import ARGUMENTS, STRUCTURED_REPLY
@@ -75,12 +76,9 @@ class McpEndpoint:
             body = _set_arguments_aside(message, scope) or body
         else:
             await self._confirm(caller_of(scope))  # It may run no operation, which would check the key.
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self._manager.handle_request(scope, replay, _adding_structured_reply(scope, send))
+        await self._manager.handle_request(
+            scope, replaying(body, receive), _adding_structured_reply(scope, send)
+        )
 
 
 def _message_in(body: bytes) -> dict[str, Any]:
