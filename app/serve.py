@@ -12,6 +12,7 @@ from ..schema.errors import StartupError
 from ..store.access import new_secret
 from ..store.archive.mirror import mirroring
 from ..store.entries.options import EntryOptions
+from ..store.pacing import favour_the_event_loop
 from ..store.store import Store, StoreOptions, open_store
 from . import legacy
 from .asgi import create_app
@@ -54,6 +55,7 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
             await stack.enter_async_context(mirroring(store, settings.mirror_dir))
         await stack.enter_async_context(http_server(create_app(store, settings), sockets))
 
+        favour_the_event_loop()
         gc.freeze()  # modules and models never die, and walking them would stall requests
         stack.callback(gc.unfreeze)
         if settings.legacy:

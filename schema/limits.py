@@ -17,5 +17,6 @@ LABELS_PER_FIELD = 256
 IDS_PER_FIELD = 1_000
 BATCH_SIZE = 5_000
 PAGE_SIZE = 1_000
+PAGE_BYTES = 16 * 1024 * 1024  # Of stored content. A page always holds at least one item.
 CONTEXT_TOKENS = 200_000
 TRENDING_SAMPLE = 20_000

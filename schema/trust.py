@@ -18,6 +18,7 @@ from .fields import (
     Name,
     Reason,
     Request,
+    Seq,
     Share,
     Source,
     Status,
@@ -30,6 +31,12 @@ from .filters import Filters
 from .memories import KnownAt
 
 Cascade = Annotated[bool, Meta(description="Also dispute the memories derived from it.")]
+SeenSeq = Annotated[
+    Seq,
+    Meta(
+        description="The `basis.as_of_seq` of the read that you judged. If the case has changed since: 409."
+    ),
+]
 
 
 class Change(Request, kw_only=True):
@@ -46,6 +53,14 @@ class ReasonedChange(Request, kw_only=True):
 
 class Withdraw(ReasonedChange, kw_only=True):
     cascade: Cascade = False
+
+
+class VerifyMemory(Change, kw_only=True):
+    seen_seq: SeenSeq | None = None
+
+
+class RejectMemory(Withdraw, kw_only=True):
+    seen_seq: SeenSeq | None = None
 
 
 class Correct(Withdraw, kw_only=True):

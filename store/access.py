@@ -23,6 +23,7 @@ from .events import (
     Secret,
     TenantCreated,
 )
+from .shelves import Shelf
 from .spaces import TENANT_SPACE, Reach, reach_of
 
 SECRET_PREFIX = "fam_"
@@ -71,9 +72,7 @@ class RunState:
         )
 
 
-class Access:
-    nbytes = 0
-
+class Access(Shelf):
     def __init__(self) -> None:
         self.keys: dict[str, Key] = {}
         self.keys_by_hash: dict[str, Key] = {}
@@ -113,9 +112,6 @@ class Access:
                 del self.runs[header.subject]
             case _:
                 pass
-
-    def erase(self, seq: int) -> None:
-        """Nothing here can be forgotten."""
 
     def check(self, caller: Caller) -> None:
         if caller.key_id is not None:

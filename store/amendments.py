@@ -121,7 +121,9 @@ async def _withdraw_restatements(target: Target, barred: Content) -> None:
     draft, ever = target.draft, target.then.ever
     rows = [
         row
-        for row in same_text(ever, home_spaces(target.row.author), barred.text, after=target.known_at)
+        for row in same_text(
+            ever, home_spaces(target.row.author), draft.prepared.analysis(barred), after=target.known_at
+        )
         if not ever.at(row.known_at).state(row).is_withdrawn
         and (draft.caller.is_person or (may_change(draft, row) and not ever.state(row).vouched))
     ]

@@ -3,9 +3,10 @@
 from bisect import bisect_right
 
 from .events import ClockMoved, Event
+from .shelves import Shelf
 
 
-class Clock:
+class Clock(Shelf):
     """Every move, so that a fork can be cut where the clock passed a time."""
 
     def __init__(self) -> None:
@@ -20,9 +21,6 @@ class Clock:
         if isinstance(facts := event.header.facts, ClockMoved):
             self._seqs.append(event.header.seq)
             self._times.append(facts.to)
-
-    def erase(self, seq: int) -> None:
-        """A move has no content."""
 
     def at(self, seq: int, start: int) -> int:
         moves = bisect_right(self._seqs, seq)

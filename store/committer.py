@@ -21,6 +21,8 @@ from .graph.append import Served, append
 from .graph.connection import AlreadyExists, Disconnected, Transaction
 from .graph.head import lock_head
 from .ledger import Ledger, Stale
+from .pacing import paced
+from .preparation import Preparation
 from .scope import Book, Scope, bind
 from .tasks import detach
 from .tenant import Tenant
@@ -48,6 +50,7 @@ class Submission:
     run_id: str | None
     book: Book
     plan: Callable[[Draft], Awaitable[Any]]
+    prepared: Preparation
     key: str | None = None
     digest: str = ""
     served: Served | None = None
@@ -157,7 +160,7 @@ class Committer:
             if not await self._write(batch, requests, governed_at, transaction):
                 raise Stale
             with suppress(Stale):
-                ledger.advance(batch.records)
+                await ledger.advance(batch.records)
         finally:
             ledger.committing = None
             committing.set()
@@ -166,7 +169,7 @@ class Committer:
     async def _plan(self, group: list[Submission], batch: Batch) -> Outcomes:
         outcomes: Outcomes = {}
         size = 0
-        for submission in group:
+        async for submission in paced(group):
             start = len(batch.records)
             try:
                 outcomes[submission] = await self._plan_one(submission, batch)
@@ -191,7 +194,8 @@ class Committer:
                 raise IdempotencyConflict("This idempotency key was used for another request. Use a new one.")
             return Done(served.result, scope.cut_at(top=served.seq), [], is_replay=True)
         start = len(batch.records)
-        result = await submission.plan(Draft(self._store, scope.cut_at(top=batch.base.seq), batch))
+        draft = Draft(self._store, scope.cut_at(top=batch.base.seq), batch, submission.prepared)
+        result = await submission.plan(draft)
         return Done(result, scope.cut_at(top=batch.head.seq), batch.records[start:])
 
     async def _recall(self, submissions: list[Submission]) -> bool:

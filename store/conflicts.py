@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from .analysis import TextAnalysis
 from .parts import Row
 from .scan import Sample
 from .search.arrays import Ints
 from .search.projection import DATED, Column, Projection
-from .traits import Traits, wording_and_claim
 from .view import View
 
 _REPORTED = 3
@@ -14,7 +14,9 @@ _REPORTED = 3
 _SERIES_FROM = 8
 
 
-def same_period(view: View, spaces: tuple[str, ...], fact: str, valid_from: int, traits: Traits) -> list[Row]:
+def same_period(
+    view: View, spaces: tuple[str, ...], fact: str, valid_from: int, traits: TextAnalysis
+) -> list[Row]:
     """The versions of a fact that give another value for the same period: in each space, the latest."""
     versions = view.versions(spaces, fact)
     rivals = versions.present & (versions[Column.VALID_FROM] == valid_from)
@@ -22,7 +24,7 @@ def same_period(view: View, spaces: tuple[str, ...], fact: str, valid_from: int,
         return []
     standing = versions.standing
     rivals &= standing.has_served_status & (standing.ends == versions[Column.VALID_TO])
-    in_order = sorted(versions.rows(np.flatnonzero(rivals)), key=lambda row: (row.known_at, row.when[2]))
+    in_order = sorted(versions.rows(np.flatnonzero(rivals)), key=view.place)
     latest = {row.space: row for row in in_order}
     return [row for row in latest.values() if row.cell(Column.CLAIM) != traits.claim]
 
@@ -30,7 +32,7 @@ def same_period(view: View, spaces: tuple[str, ...], fact: str, valid_from: int,
 def same_wording(
     view: View,
     spaces: tuple[str, ...],
-    traits: Traits,
+    traits: TextAnalysis,
     *,
     valid_from: int | None,
     has_fact: bool,
@@ -48,9 +50,9 @@ def same_wording(
     return sorted(served, key=lambda row: row.when, reverse=True)[:_REPORTED]
 
 
-def same_text(view: View, spaces: tuple[str, ...], text: str, *, after: int) -> list[Row]:
+def same_text(view: View, spaces: tuple[str, ...], traits: TextAnalysis, *, after: int) -> list[Row]:
     """The memories known after a time that may have this text, in any case of letters."""
-    wording, claim = wording_and_claim(text)
+    wording, claim = traits.wording, traits.claim
 
     def alike(projection: Projection) -> Ints:
         if wording:
@@ -63,7 +65,7 @@ def same_text(view: View, spaces: tuple[str, ...], text: str, *, after: int) -> 
     )
 
 
-def _other_claims(alike: Sample, traits: Traits, valid_from: int | None, has_fact: bool) -> list[Row]:
+def _other_claims(alike: Sample, traits: TextAnalysis, valid_from: int | None, has_fact: bool) -> list[Row]:
     rivals = alike.present & (alike[Column.CLAIM] != traits.claim)
     if has_fact:  # Two facts, or two versions of one, are compared by key and period instead.
         rivals &= alike[Column.FACT] == 0

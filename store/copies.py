@@ -52,7 +52,7 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
         candidate.copy_of = next((first.memory_id for first in replacements.values()), None)
         candidate.text_from = row.memory_id if keeps_text(old, candidate.content) else None
         candidate.review = is_held or (state.status == "pending" and not draft.caller.is_person)
-        (candidate.vector,) = await draft.store.embedder.embed_documents([candidate.content.searchable])
+        candidate.vector = draft.prepared.vectors(candidate.content)
         replacements[row.memory_id] = candidate
 
     if not is_held:

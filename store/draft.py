@@ -4,14 +4,18 @@ import uuid
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from msgspec.structs import asdict
+
 from ..schema.basis import StatedBasis
 from ..schema.errors import Forbidden
 from . import chain, times
+from .analysis import AnalysedRecord, Analysis
 from .basis import resolve
 from .caller import Permission
 from .chain import Head
 from .events import SPACE_SHELF, Actor, AnyFacts, Header, Note, Record, encode
 from .parts import Part
+from .preparation import Preparation
 from .scope import Scope
 from .search.projection import Projection
 from .snapshot import Snapshot
@@ -54,10 +58,11 @@ class Batch:
 class Draft:
     """One request's turn in a batch: it sees the head and its predecessors, and appends after them."""
 
-    def __init__(self, store: "Store", scope: Scope, batch: Batch) -> None:
+    def __init__(self, store: "Store", scope: Scope, batch: Batch, prepared: Preparation) -> None:
         self.store = store
         self.scope = scope
         self.batch = batch
+        self.prepared = prepared
         self.caller = scope.caller
         self.access = scope.tenant.access
         self.actor = Actor.of(scope.caller)
@@ -119,12 +124,14 @@ class Draft:
         known_at: int | None = None,
         content: object = None,
         vector: bytes | None = None,
+        analysis: Analysis | None = None,
     ) -> Header:
         head, known_at = self.batch.head, self.now if known_at is None else known_at
         header = Header(
             self.batch.ledger, head.seq + 1, self._stamp, known_at, shelf, subject, self.actor, facts
         )
-        self.batch.add(chain.seal(head, header, None if content is None else encode(content), vector))
+        record = chain.seal(head, header, None if content is None else encode(content), vector)
+        self.batch.add(AnalysedRecord(**asdict(record), analysis=analysis) if analysis else record)
         if shelf.startswith(SPACE_SHELF):
             self._lay_over(shelf.removeprefix(SPACE_SHELF))
         return header

@@ -241,6 +241,10 @@ class Content(Struct, omit_defaults=True, gc=False):
         return searchable_text(self.text, self.summary, self.keywords, self.symbols)
 
 
+class _RawContent(Content, gc=False):
+    payload: msgspec.Raw = msgspec.Raw()
+
+
 class Note(Struct):
     reason: str
 
@@ -258,6 +262,18 @@ class Secret(Struct):
 
 decode_header = msgspec.json.Decoder(Header).decode
 decode_content = msgspec.json.Decoder(Content).decode
+_decode_raw_content = msgspec.json.Decoder(_RawContent).decode
+
+
+def skim_content(stored: str) -> Content:
+    """The content with its payload left as JSON text. Decoded, a payload can take thirty times the memory."""
+    content = _decode_raw_content(stored)
+    fields: dict[str, Any] = msgspec.structs.asdict(content) | {"payload": content.payload or None}
+    return Content(**fields)
+
+
+def stored_size(content: str) -> int:
+    return len(content) if content.isascii() else len(content.encode())
 
 
 def encode(value: object) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from ..schema.errors import InvalidInput
 from ..schema.filters import Filters
 from . import times
-from .events import Result, decode_content
+from .events import decode_content
 from .payloads import compile_filter
 from .scan import Scan
 from .search.arrays import Bools
@@ -65,23 +65,6 @@ async def matching(snapshot: Snapshot, scan: Scan, filters: Filters, *, served: 
     return mask
 
 
-def latest_outcomes(scan: Scan) -> dict[int, tuple[int, Result]]:
-    """For each settled decision's position, when its latest outcome became known, and that outcome."""
-    view = scan.view
-    settled = {
-        (memory_id, space): None
-        for space, parts in view.spaces.items()
-        for part in parts
-        for memory_id in part.projection.outcomes
-    }
-    latest: dict[int, tuple[int, Result]] = {}
-    for memory_id, space in settled:
-        if (row := view.locate(memory_id, space)) and (posted := view.settlements(row)):
-            seen, result = posted[-1]
-            latest[scan.position(row)] = (seen.header.known_at, result)
-    return latest
-
-
 def _conditions(scan: Scan, filters: Filters) -> Iterator[Bools]:
     view = scan.view
     for field in _LABELS:
@@ -92,14 +75,7 @@ def _conditions(scan: Scan, filters: Filters) -> Iterator[Bools]:
     if filters.memory_id is not None:
         yield scan.mask([scan.position(row) for row in map(view.find, filters.memory_id) if row])
     if filters.derived_from:
-        yield scan.mask(
-            [
-                scan.position(child)
-                for parent in filters.derived_from
-                for child in (view.children(parent) if view.find(parent) else ())
-                if child.lineage and parent in child.lineage.derived_from
-            ]
-        )
+        yield scan.mask(scan.citing([parent for parent in filters.derived_from if view.find(parent)]))
     if visibilities := filters.visibility:
         yield scan.in_parts(lambda part: visibility_of(part.projection.space) in visibilities)
     if prefix := filters.fact_key_prefix:
@@ -110,7 +86,7 @@ def _conditions(scan: Scan, filters: Filters) -> Iterator[Bools]:
         yield scan[Column.CONFIDENCE] >= int(filters.min_confidence * CONFIDENCE_SCALE)
     if filters.settled is not None:
         yield scan[Column.FLAGS] & KIND_BITS == KINDS.index("decision")
-        yield scan.mask(list(latest_outcomes(scan))) == filters.settled
+        yield scan.outcomes.is_settled == filters.settled
 
 
 def _under_prefix(projection: Projection, prefix: str) -> list[int]:

@@ -13,6 +13,7 @@ from ..schema.errors import Duplicate, InvalidInput
 from ..schema.fields import Agent, Kind
 from ..schema.memories import Contradiction, Neighbour, OnDuplicate
 from . import conflicts
+from .analysis import Analysis, TextAnalysis, fingerprint_of
 from .draft import Draft, new_id
 from .events import (
     SPACE_SHELF,
@@ -33,7 +34,6 @@ from .spaces import home_spaces, narrowest
 from .standing import CURRENT, EXPIRED
 from .times import NEVER
 from .tombstones import Marker, barring, fact_digest, tombstone_for
-from .traits import Traits, traits_of
 from .view import View
 
 WITHDRAWALS: dict[Withdrawal, type[Corrected | Retracted | Rejected]] = {
@@ -81,8 +81,10 @@ def admit(
     markers = barring(then.ever, draft.access, home_spaces(candidate.author), candidate.content)
     refuse_if_barred(markers, then)
 
-    traits = traits_of(candidate.space, candidate.author, candidate.kind, candidate.content)
-    if on_duplicate != "keep" and candidate.kind != "decision" and (twin := _twin(then, candidate, traits)):
+    traits = draft.prepared.analysis(candidate.content)
+    fingerprint = fingerprint_of(candidate.space, candidate.author, candidate.kind, candidate.content)
+    may_merge = on_duplicate != "keep" and candidate.kind != "decision"
+    if may_merge and (twin := _twin(then, candidate, fingerprint)):
         if on_duplicate == "error":
             raise Duplicate("This memory is already stored.", context={"memory_id": twin.memory_id})
         return Admitted(twin.memory_id, duplicate=True)
@@ -113,6 +115,7 @@ def admit(
         known_at=candidate.known_at,
         content=candidate.content,
         vector=candidate.vector,
+        analysis=Analysis(candidate.content, fingerprint, traits),
     )
     for row, _ in contradicted:
         link = Linked(target=row.memory_id, relationship=CONTRADICTS)
@@ -153,10 +156,8 @@ def _is_reviewed(draft: Draft) -> bool:
     return not (draft.scope.run or draft.caller.is_person)
 
 
-def _twin(then: View, candidate: Candidate, traits: Traits) -> Row | None:
-    alike = then.sample(
-        (candidate.space,), lambda projection: projection.fingerprints.rows(traits.fingerprint)
-    )
+def _twin(then: View, candidate: Candidate, fingerprint: int) -> Row | None:
+    alike = then.sample((candidate.space,), lambda projection: projection.fingerprints.rows(fingerprint))
     if not len(alike):
         return None
     valid_to = NEVER if candidate.valid_to is None else candidate.valid_to
@@ -198,7 +199,7 @@ def _must_wait(draft: Draft, then: View, candidate: Candidate, fact: str | None)
 
 
 def _contradicted(
-    then: View, candidate: Candidate, fact: str | None, traits: Traits
+    then: View, candidate: Candidate, fact: str | None, traits: TextAnalysis
 ) -> list[tuple[Row, Contradiction]]:
     spaces = home_spaces(candidate.author)
     found: list[tuple[Row, Contradiction]] = []

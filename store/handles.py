@@ -22,6 +22,8 @@ class Call:
     operation: str
     request: Struct
     idempotency_key: str | None = None
+    # The operation only passes payloads on, so they may stay JSON text (`msgspec.Raw`) in both directions.
+    raw_json: bool = False
 
 
 class Handle(ABC):

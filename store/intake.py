@@ -31,6 +31,10 @@ def content_of(caller: Caller, memory: NewMemory) -> Content:
     if memory.visibility is None and caller.role == "ingester":
         raise InvalidInput("An ingester must state visibility: private, pool or tenant.", field="visibility")
     check_size(memory.payload, "payload")
+    return unchecked_content(memory)
+
+
+def unchecked_content(memory: NewMemory) -> Content:
     return Content(
         text=memory.text,
         summary=memory.summary,

@@ -16,15 +16,15 @@ from .graph import ledgers
 from .graph.connection import Database
 from .graph.head import is_indexed, settled_head
 from .graph.ledgers import Mark
+from .pacing import paced
 from .shelves import Budget, Shelf
-from .tasks import SharedWork
+from .tasks import SharedWork, detach
 
 S = TypeVar("S", bound=Shelf)
 
 _FIRST_PAGE = 64
 _PAGE_EVENTS = 2_000
 _PAGE_BYTES = 8_000_000
-_EVENTS_PER_TURN = 16  # A search gives way to the load at each of its dozen waits.
 _MARKS_KEPT = 1_024
 _RELOAD_BEYOND = 100_000
 _OWN_COMMIT_SECONDS = 0.25
@@ -56,32 +56,62 @@ class Ledger:
         self._marks: OrderedDict[int, Mark] = OrderedDict()
         self._work = SharedWork()
         self._pulling = asyncio.Lock()
+        self._advancing = asyncio.Lock()
 
-    def advance(self, records: Sequence[Record]) -> None:
-        """Take committed records. Caches move only here, and only by the event that follows the head."""
+    async def advance(self, records: Sequence[Record]) -> None:
+        """Take committed records. Caches move only here, and only by the event that follows the head.
+
+        The slow part is done in turns. The head then moves in one step, so that no read sees half a commit.
+        """
         try:
-            self._apply(records)
+            async with self._advancing:
+                records = [record for record in records if record.header.seq > self.head.seq]
+                await self._check_chain(records)
+                self._move_head(records, await self._run_ahead(records))
         except Stale:
             raise
-        except Exception as error:
+        except BaseException as error:
             # Half an event may have been applied. The commit stands, and fresh caches will load it.
+            self.drop()
+            if not isinstance(error, Exception):
+                raise
             log.error("The caches could not take an event", exc_info=error)
-            raise self._start_over() from None
+            raise Stale from None
 
-    def _apply(self, records: Sequence[Record]) -> None:
-        touched: set[Shelf] = set()
+    async def _check_chain(self, records: Sequence[Record]) -> None:
+        head = self.head
+        async for record in paced(records):
+            if record.header.seq != head.seq + 1 or chain.link(head.hash, record.sealed) != record.hash:
+                raise self._diverged()
+            head = head.after(record)
+
+    async def _run_ahead(self, records: Sequence[Record]) -> set[Shelf]:
+        """Extend the shelves that may run ahead of the head, including any that are loaded meanwhile."""
+        by_shelf: dict[str, list[Record]] = {}
+        for record in records:
+            by_shelf.setdefault(record.header.shelf, []).append(record)
+        extended: set[Shelf] = set()
+        while waiting := [
+            (shelf, events)
+            for name, events in by_shelf.items()
+            if (shelf := self._shelves.get(name)) and shelf.may_run_ahead and shelf not in extended
+        ]:
+            async for shelf, events in paced(waiting):
+                await shelf.extend(events)
+                extended.add(shelf)
+        return extended
+
+    def _move_head(self, records: Sequence[Record], extended: set[Shelf]) -> None:
+        touched = set(extended)
         for record in records:
             header = record.header
-            if header.seq <= self.head.seq:
-                continue
-            if header.seq != self.head.seq + 1 or chain.link(self.head.hash, record.sealed) != record.hash:
-                raise self._diverged()
             self.head = self.head.after(record)
             self._remember(header.seq, Mark(record.hash, header.recorded_at))
             if header.shelf.startswith(SPACE_SHELF):
                 self._spaces.add(header.shelf.removeprefix(SPACE_SHELF))
             if (shelf := self._shelves.get(header.shelf)) is not None:
-                shelf.apply(record)
+                if shelf not in extended:
+                    shelf.apply(record)
                 touched.add(shelf)
             elif header.shelf in self._backlogs:
                 self._backlogs[header.shelf].append(record)
@@ -166,23 +196,27 @@ class Ledger:
 
     async def _reach(self, found: Head, before: Head) -> bool:
         if found.seq > self.head.seq:
-            async with self._pulling:
-                async for records in ledgers.records(self._database, self.name, self.head.seq, found.seq):
-                    self.advance(records)
+            # In a task of its own: if this request gave up half way, the caches would have to be dropped.
+            await asyncio.shield(detach(self._pull(found.seq)))
         return before.seq <= found.seq <= self.head.seq and (await self.mark(found.seq)).hash == found.hash
+
+    async def _pull(self, upto: int) -> None:
+        async with self._pulling:
+            async for records in ledgers.records(self._database, self.name, self.head.seq, upto):
+                await self.advance(records)
 
     async def _load(self, name: str, empty: Callable[[], Shelf], pinned: bool) -> tuple[Shelf, int]:
         shelf = empty()
         backlog = self._backlogs[name] = []
         try:
             await self._fill(shelf, name, self.head.seq)
+            while steps := backlog.copy():
+                backlog.clear()
+                await shelf.extend([step for step in steps if not isinstance(step, int)])
+                async for seq in paced(step for step in steps if isinstance(step, int)):
+                    shelf.erase(seq)
         finally:
             del self._backlogs[name]
-        for step in backlog:
-            if isinstance(step, int):
-                shelf.erase(step)
-            else:
-                shelf.apply(step)
         if self.dropped:
             raise Stale
         self._shelves[name] = shelf
@@ -201,10 +235,7 @@ class Ledger:
                 mean_size = 1 + sum(len(event.content or "") for event in page) // limit
                 limit = max(1, min(_PAGE_EVENTS, _PAGE_BYTES // mean_size))
                 following = asyncio.ensure_future(read(page[-1].header.seq, upto, limit))
-            for start in range(0, len(page), _EVENTS_PER_TURN):
-                await asyncio.sleep(0)
-                for event in page[start : start + _EVENTS_PER_TURN]:
-                    shelf.apply(event)
+            await shelf.extend(page)
             page = await following if following else []
 
     def _remember(self, seq: int, mark: Mark) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..schema.memories import ListMemories, MemoryPage
 from .basis import bad_cursor, cursor_key, write_cursor
-from .filtering import latest_outcomes, matching
+from .filtering import matching
 from .parts import Row
 from .rendering import render
 from .scan import Scan
@@ -61,12 +61,11 @@ def _sort_keys(scan: Scan, positions: Ints, request: ListMemories) -> Keys:
         del keys[1]
     if request.order in ("newest", "oldest"):
         return keys if request.order == "newest" else [-key for key in keys]
-    latest = latest_outcomes(scan)
-    outcomes = [latest.get(position) for position in positions.tolist()]
-    unsettled = np.array([outcome is None for outcome in outcomes], np.int64)
+    latest = scan.outcomes
+    unsettled = (~latest.is_settled[positions]).astype(np.int64)
     if request.order == "settled":
-        return [unsettled, np.array([-outcome[0] if outcome else 0 for outcome in outcomes], np.int64), *keys]
-    values = np.array([outcome[1].value if outcome else 0 for outcome in outcomes], np.float64)
+        return [unsettled, -latest.known_at[positions], *keys]
+    values = latest.value[positions]
     return [unsettled, -values if request.order == "best_outcome" else values, *keys]
 
 
@@ -79,11 +78,9 @@ def fact_rows(view: View, fact: str, *, series: bool) -> list[Row]:
 
     # As with the key itself, a period whose latest vintage was expired or forgotten is left empty.
     latest = versions.known & standing.has_served_status
-    ranks, periods = (
-        (versions.order, versions.column(Column.KNOWN_AT)),
-        (versions.column(Column.VALID_FROM), versions.column(Column.FACT)),
-    )
-    latest[all_but_greatest(np.flatnonzero(latest), ranks, periods)] = False
+    served = np.flatnonzero(latest)
+    periods = [versions[Column.VALID_FROM][served], versions[Column.FACT][served]]
+    latest[all_but_greatest(served, versions.precedence(served), periods)] = False
     ends = standing.ends
     removed = (ends < versions[Column.VALID_TO]) & (ends <= view.valid_at)
     vintages = versions.rows(np.flatnonzero(latest & versions.present & ~removed))

@@ -8,6 +8,7 @@ from ..schema import limits
 from ..schema.basis import StatedBasis
 from ..schema.errors import Conflict, Duplicate, Forbidden, InvalidInput, NotFound, ServiceError
 from ..schema.runs import Promote
+from .amendments import content_in
 from .basis import resolve
 from .copies import copy_of
 from .draft import Draft
@@ -31,6 +32,7 @@ async def promote(draft: Draft, request: Promote) -> list[Admitted]:
     rows = _chosen(run, request)
     events = await snapshot.memories(rows, vectors=True)
 
+    draft.prepared.require([content_in(event) for event in events])
     await draft.load()
     admitted: list[Admitted] = []
     for row, state, event in zip(rows, run.states(rows), events, strict=True):

@@ -5,7 +5,6 @@ from ..schema.memories import Memory
 from ..schema.search import Context, GetContext, Search, SearchResult
 from .events import decode_content
 from .filtering import matching
-from .lineage import track_signal
 from .neighbours import linked, similar
 from .parts import Row
 from .rendering import render
@@ -16,6 +15,7 @@ from .search.ranking import Hit, Query, rank
 from .search.reranking import RERANK_DEPTH, blend
 from .snapshot import Snapshot
 from .tasks import started
+from .track_records import track_signal
 from .view import View
 
 _NEIGHBOUR_SHARE = 0.5
@@ -88,7 +88,7 @@ async def _ranked(snapshot: Snapshot, request: Search | GetContext) -> tuple[Vie
         half_life_days=request.half_life_days,
         similarity_threshold=request.similarity_threshold,
         outcome_weight=request.outcome_weight,
-        track_signal=lambda position: track_signal(view, scan.row(position)),
+        track_signal=lambda position: track_signal(scan, position),
     )
     return view, mask, rank(corpus, query, matches)
 

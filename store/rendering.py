@@ -8,12 +8,12 @@ from ..schema.memories import Memory
 from ..schema.outcomes import Outcome
 from .events import Corrected, MemoryStored, Result, decode_content
 from .graph.ledgers import Fetched
-from .lineage import track_record
 from .parts import Row
 from .snapshot import Snapshot
 from .spaces import visibility_of
 from .standing import State
 from .times import optional_datetime, to_datetime
+from .track_records import track_record
 from .view import View
 
 M = TypeVar("M", bound=Memory)

@@ -4,20 +4,42 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..schema.fields import Agent
 from .parts import Part, Row
-from .search.arrays import Bools, Ints
-from .search.columns import NO_ROWS, Spliced
-from .search.projection import DATED, ELSEWHERE, ENDS, ERASED, PENDING, Column, Projection
+from .search.arrays import Bools, Floats, Ints, among
+from .search.columns import NO_ROWS, Spliced, Table
+from .search.projection import (
+    CORRECTION,
+    DATED,
+    ELSEWHERE,
+    ENDS,
+    ERASED,
+    PENDING,
+    Column,
+    EventColumn,
+    Projection,
+)
 from .search.ranking import Corpus
 from .standing import CHANGE_CODES, Changes, Memories, Standing, State, judge
 
 if TYPE_CHECKING:
     from .view import View
+
+
+_LOOKED_UP_SINGLY = 200  # For more rows than this, joining whole tables is quicker.
+
+
+class LatestOutcomes(NamedTuple):
+    """Columns over a scan: each decision's latest outcome, of any horizon. They hold 0 for other rows."""
+
+    is_settled: Bools
+    known_at: Ints
+    order: Ints
+    value: Floats
 
 
 class Sample:
@@ -84,13 +106,38 @@ class Sample:
             begun=self.known if begins_when_known else self._reached(Column.VALID_FROM, valid_at),
             lapsed=self._reached(Column.VALID_TO, valid_at) if self._may_have(ENDS) else self._none(),
             pending=self._flagged(PENDING),
-            known_at=self.column(Column.KNOWN_AT),
-            valid_from=self.column(Column.VALID_FROM),
             valid_to=self.column(Column.VALID_TO),
             fact=self.column(Column.FACT) if has_facts else None,
-            order=self.order,
+            precedence=self.precedence,
         )
         return judge(memories, self._changes(), valid_at)
+
+    def precedence(self, positions: Ints) -> list[Ints]:
+        """The keys that order versions of a fact, the last counting most. See `View.place`."""
+        order = self.order[positions]
+        known_at, place = self.column(Column.KNOWN_AT)[positions], order
+        if self._may_have(CORRECTION):
+            place = order.copy()
+            corrections = np.flatnonzero(self.column(Column.FLAGS)[positions] & CORRECTION)
+            picks = np.searchsorted(self._starts, positions[corrections], "right") - 1
+            for pick in map(int, np.unique(picks)):
+                part, chosen = self._picks[pick][0], corrections[picks == pick]
+                cells, origins = part.projection.table.cells, self.column(Column.ORIGIN)[positions[chosen]]
+                known_at[chosen] = cells[Column.KNOWN_AT, origins]
+                place[chosen] = cells[Column.SEQ, origins] + part.first_order
+                # These began by correcting a memory in a ledger under their own.
+                for index in chosen[cells[Column.FLAGS, origins] & CORRECTION != 0].tolist():
+                    known_at[index], place[index] = self.view.place(self.row(positions.item(index)))
+        return [order, place, known_at, self.column(Column.VALID_FROM)[positions]]
+
+    def positions_of(self, ids: Ints) -> Ints:
+        """The position of each memory, given its `Column.ID`; ELSEWHERE for one that is not among these."""
+        found = np.full(len(ids), ELSEWHERE)
+        if len(ids) and len(held := among(self[Column.ID], np.sort(ids))):
+            held = held[self[Column.ID][held].argsort()]
+            nearest = held.take(self[Column.ID][held].searchsorted(ids), mode="clip")
+            np.copyto(found, nearest, where=self[Column.ID][nearest] == ids)
+        return found
 
     def _may_have(self, flag: int) -> bool:
         return any(part.projection.flags_in_use & flag for part, _ in self._picks)
@@ -107,6 +154,8 @@ class Sample:
         return np.zeros(len(self), np.bool_)
 
     def _changes(self) -> Changes | None:
+        if len(self) > _LOOKED_UP_SINGLY:
+            return self._changes_by_join()
         found: list[tuple[int, int, int, int]] = []
         for (part, rows), start in zip(self._picks, self._starts, strict=False):
             ids, layers = part.projection.ids, self.view.spaces[part.projection.space]
@@ -120,6 +169,33 @@ class Sample:
                         if (code := CHANGE_CODES.get(type(seen.header.facts))) is not None
                     )
         return Changes(*np.array(found, np.int64).T) if found else None
+
+    def _changes_by_join(self) -> Changes | None:
+        columns = self._events(lambda projection: projection.change_table)
+        return Changes(*columns) if len(columns[0]) else None
+
+    def _events(self, table_of: Callable[[Projection], Table]) -> Ints:
+        """The events inside the basis that concern these rows: position, `known_at`, order and value."""
+        found: list[Ints] = [np.empty((len(EventColumn), 0), np.int64)]
+        for space in dict.fromkeys(part.projection.space for part, _ in self._picks):
+            for part in self.view.spaces[space]:
+                if not (table := table_of(part.projection)).count:
+                    continue
+                inside = table.column(EventColumn.KNOWN_AT) <= self.view.as_of
+                cells = table.cells[:, np.flatnonzero(inside & (table.column(EventColumn.SEQ) <= part.cut))]
+                cells[EventColumn.SEQ] += part.first_order
+                cells[EventColumn.TARGET] = self._positions_in(part, cells[EventColumn.TARGET])
+                found.append(cells)
+        cells = np.concatenate(found, axis=1)
+        targets = cells[EventColumn.TARGET]
+        unplaced = np.flatnonzero(targets == ELSEWHERE)
+        targets[unplaced] = self.positions_of(cells[EventColumn.TARGET_ID, unplaced])
+        columns = [EventColumn.TARGET, EventColumn.KNOWN_AT, EventColumn.SEQ, EventColumn.VALUE]
+        return cells[columns][:, targets != ELSEWHERE]
+
+    def _positions_in(self, part: Part, rows: Ints) -> Ints:
+        """A short cut from rows to positions, where there is one. Otherwise ELSEWHERE."""
+        return np.full(len(rows), ELSEWHERE)
 
 
 class Scan(Sample):
@@ -151,6 +227,39 @@ class Scan(Sample):
             return self.by_authors(lambda author: getattr(author, field) == value)
         return self.posted(lambda space: [rows] if (rows := space.labels.get(field, {}).get(value)) else ())
 
+    def citing(self, memory_ids: Sequence[str]) -> Ints:
+        """The positions of the rows that have any of these in `derived_from`, visible or not."""
+        return self.posted(lambda space: filter(None, map(space.citations.get, memory_ids)))
+
+    @cached_property
+    def outcomes(self) -> LatestOutcomes:
+        posted = self._events(lambda projection: projection.outcome_table)
+        posted = posted[:, ~np.isnan(posted[-1].copy().view(np.float64))]
+        positions, *columns = posted[:, np.lexsort((posted[2], posted[1]))]
+        latest = np.zeros((len(columns), len(self)), np.int64)
+        for kept, column in zip(latest, columns, strict=True):
+            kept[positions] = column  # Where a position repeats, numpy keeps the last value.
+        return LatestOutcomes(self.mask(positions), latest[0], latest[1], latest[2].view(np.float64))
+
+    @cached_property
+    def first_forms(self) -> Ints | None:
+        """At each settled position, the earliest visible memory that it copies or corrects, or itself.
+
+        None if every settled memory is its own first form.
+        """
+        earlier = self.column(Column.EARLIER)
+        settled = np.flatnonzero(self.outcomes.is_settled)
+        if not len(following := settled[earlier[settled] != 0]):
+            return None
+        first = np.arange(len(self))
+        while len(following):
+            found = self.positions_of(earlier[first[following]])
+            is_visible = (found != ELSEWHERE) & self.present[found]
+            following = following[is_visible]
+            first[following] = found[is_visible]
+            following = following[earlier[first[following]] != 0]
+        return first
+
     def in_parts(self, wanted: Callable[[Part], bool]) -> Bools:
         chosen = np.array([wanted(part) for part, _ in self._picks], np.bool_)
         return np.repeat(chosen, self._sizes)
@@ -178,20 +287,5 @@ class Scan(Sample):
             labelled=self.labelled,
         )
 
-    def _changes(self) -> Changes | None:
-        found: list[Ints] = []
-        for part in self.view.parts:
-            table = part.projection.change_table
-            if not table.count:
-                continue
-            inside = np.flatnonzero((table.column(1) <= self.view.as_of) & (table.column(2) <= part.cut))
-            cells = table.cells[:, inside]
-            elsewhere = np.flatnonzero(cells[0] == ELSEWHERE)
-            cells[0] += self._start_of.get(part, 0)
-            cells[2] += part.first_order
-            for change in elsewhere.tolist():
-                memory_id = part.projection.change_targets[inside.item(change)]
-                row = self.view.locate(memory_id, part.projection.space)
-                cells[0, change] = ELSEWHERE if row is None else self.position(row)
-            found.append(cells[:, cells[0] != ELSEWHERE])
-        return Changes(*np.concatenate(found, axis=1)) if found else None
+    def _positions_in(self, part: Part, rows: Ints) -> Ints:
+        return np.where(rows == ELSEWHERE, ELSEWHERE, rows + self._start_of.get(part, 0))

@@ -1,20 +1,31 @@
 """What is kept in memory of a shelf, and the budget that all such caches share."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Collection
-from typing import Protocol
+from collections.abc import Callable, Collection, Sequence
+from typing import ClassVar
 
 from .events import Event
+from .pacing import paced
 
 
-class Shelf(Protocol):
+class Shelf:
     """State folded from one shelf's events. It may be dropped and built again at any time."""
 
+    # Whether every reader ignores events beyond its own seq, so that the shelf may run ahead of the head.
+    may_run_ahead: ClassVar[bool] = False
+
     @property
-    def nbytes(self) -> int: ...
+    def nbytes(self) -> int:
+        return 0
 
     def apply(self, event: Event) -> None:
         """Take the next event. One that was forgotten comes without content."""
+        raise NotImplementedError
+
+    async def extend(self, events: Sequence[Event]) -> None:
+        """Apply many events without holding up other requests."""
+        async for event in paced(events):
+            self.apply(event)
 
     def erase(self, seq: int) -> None:
         """Drop what came from this event's content, if the event is on this shelf."""

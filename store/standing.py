@@ -1,5 +1,6 @@
 """Status and validity, computed from the events inside a basis. Neither is ever stored."""
 
+from collections.abc import Callable
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -36,11 +37,9 @@ class Memories(NamedTuple):
     begun: Bools
     lapsed: Bools  # Its stated period is over.
     pending: Bools
-    known_at: Spliced
-    valid_from: Spliced
     valid_to: Spliced
     fact: Spliced | None
-    order: Spliced
+    precedence: Callable[[Ints], list[Ints]]  # Sort keys for versions of a fact. The last counts most.
 
 
 class Changes(NamedTuple):
@@ -120,19 +119,18 @@ def judge(memories: Memories, changes: Changes | None, valid_at: int) -> Standin
     standing = Standing(status, validity, vouched, memories.valid_to, expired, expired_at)
     if (fact := memories.fact) is not None:
         is_rival = fact.where(lambda facts: facts != 0) & memories.known & memories.begun
-        ranks = (memories.order, memories.known_at, memories.valid_from)
         rivals = np.flatnonzero(is_rival & standing.has_served_status)
-        validity[all_but_greatest(rivals, ranks, (fact,))] = SUPERSEDED
+        validity[all_but_greatest(rivals, memories.precedence(rivals), [fact[rivals]])] = SUPERSEDED
     return standing
 
 
-def all_but_greatest(positions: Ints, ranks: tuple[Spliced, ...], groups: tuple[Spliced, ...]) -> Ints:
+def all_but_greatest(positions: Ints, ranks: list[Ints], groups: list[Ints]) -> Ints:
     """The positions that another of their group outranks. The last of `ranks` counts most."""
-    ranked = positions[np.lexsort([column[positions] for column in (*ranks, *groups)])]
+    ranked = np.lexsort([*ranks, *groups])
     outranked = np.ones(max(len(ranked) - 1, 0), np.bool_)
     for group in (column[ranked] for column in groups):
         outranked &= group[:-1] == group[1:]
-    return ranked[:-1][outranked]
+    return positions[ranked[:-1][outranked]]
 
 
 def status_after(pending: bool, codes: list[int]) -> Status:

@@ -65,11 +65,23 @@ class View:
     def versions(self, spaces: Iterable[str], fact: str) -> Sample:
         return self.sample(spaces, lambda projection: projection.versions.get(fact, ()))
 
+    def place(self, row: Row) -> tuple[int, int]:
+        """Where it stands among a fact's versions for one period: `known_at`, then the order of writing.
+
+        A correction stands where the memory that it corrects stood.
+        """
+        row = Row(row.part, row.cell(Column.ORIGIN))
+        while (
+            row.lineage and row.lineage.corrects and (earlier := self.locate(row.lineage.corrects, row.space))
+        ):
+            row = Row(earlier.part, earlier.cell(Column.ORIGIN))
+        return row.known_at, row.part.first_order + row.seq
+
     def state(self, row: Row) -> State:
         return self.states([row])[0]
 
     def states(self, rows: Sequence[Row]) -> list[State]:
-        if "scan" in self.__dict__:
+        if "scan" in self.__dict__ and "standing" in self.scan.__dict__:
             return [self.scan.state(self.scan.position(row)) for row in rows]
         chosen: dict[Part, set[int]] = {}
         facts: dict[int, Row] = {}
@@ -127,6 +139,7 @@ class View:
         return [
             row
             for part in self.parts
-            for number in part.projection.children.get(memory_id, ())
+            for postings in (part.projection.citations, part.projection.successors)
+            for number in postings.get(memory_id, ())
             if (row := Row(part, number)).seq <= part.cut and self.holds(row)
         ]

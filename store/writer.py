@@ -1,6 +1,5 @@
 """Every write of memories, bound to one caller."""
 
-import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -16,8 +15,10 @@ from ..schema.trust import (
     Expired,
     LiftTombstone,
     ReasonedChange,
+    RejectMemory,
     ShareMemory,
     Tombstone,
+    VerifyMemory,
     Withdraw,
 )
 from . import amendments, annotations, copies
@@ -25,7 +26,8 @@ from .draft import Draft
 from .events import Content, Result
 from .filtering import require_some
 from .gate import Admitted, admit
-from .intake import candidate_of, check_size, content_of, spaces_for, stored, written_row
+from .intake import candidate_of, check_size, content_of, spaces_for, stored, unchecked_content, written_row
+from .pacing import paced
 from .rendering import build, outcome_of
 from .scope import bind
 from .snapshot import Snapshot
@@ -34,8 +36,6 @@ from .times import NEVER, to_datetime
 from .tombstones import all_markers
 from .writing import Plan, WriteHandle
 
-_ADMITTED_PER_TURN = 25  # Then other requests get the event loop.
-
 
 class Writer(WriteHandle):
     _spaces: set[str] | None = None  # What the next plan reads, if it is less than all that the caller may.
@@ -43,7 +43,7 @@ class Writer(WriteHandle):
     async def store(self, memory: NewMemory, on_duplicate: OnDuplicate = "merge") -> StoredMemory:
         content = content_of(self.caller, memory)
         spaces = self._spaces = spaces_for(self.caller, [memory])
-        (vector,) = await self._store.embedder.embed_documents([content.searchable])
+        (vector,) = await self._embed_and_analyse([content])
 
         async def plan(draft: Draft) -> Admitted:
             await draft.load(spaces)
@@ -58,23 +58,22 @@ class Writer(WriteHandle):
         self, memories: Sequence[NewMemory], on_duplicate: OnDuplicate = "merge"
     ) -> list[StoredMemory]:
         contents: list[Content] = []
-        for index, memory in enumerate(memories):
+        async for index, memory in paced(enumerate(memories)):
             try:
                 contents.append(content_of(self.caller, memory))
             except ServiceError as error:
                 raise error.within(f"memories[{index}]") from None
         spaces = self._spaces = spaces_for(self.caller, memories)
-        vectors = await self._store.embedder.embed_documents([content.searchable for content in contents])
+        vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> list[Admitted]:
             await draft.load(spaces)
             admitted: list[Admitted] = []
-            for index, inputs in enumerate(zip(memories, contents, vectors, strict=True)):
+            async for index, inputs in paced(enumerate(zip(memories, contents, vectors, strict=True))):
                 try:
                     admitted.append(admit(draft, candidate_of(draft, *inputs), on_duplicate))
                 except ServiceError as error:
                     raise error.within(f"memories[{index}]") from None
-                await _share_the_loop(index)
             return admitted
 
         admitted, done = await self._commit(plan, list[Admitted])
@@ -82,12 +81,13 @@ class Writer(WriteHandle):
 
     async def try_batch(self, memories: Sequence[NewMemory], on_duplicate: OnDuplicate) -> list[Refusal]:
         """Every input that `store_batch` would refuse. Nothing is embedded or written."""
+        await self._prepared.analyse(map(unchecked_content, memories))
 
         async def plan(draft: Draft) -> list[Refusal]:
             await draft.load()
             start = len(draft.batch.records)
             refusals: list[Refusal] = []
-            for index, memory in enumerate(memories):
+            async for index, memory in paced(enumerate(memories)):
                 try:
                     admit(
                         draft,
@@ -96,7 +96,6 @@ class Writer(WriteHandle):
                     )
                 except ServiceError as error:
                     refusals.append(Refusal(index, error.problem()))
-                await _share_the_loop(index)
             draft.batch.keep(start)
             return refusals
 
@@ -137,10 +136,10 @@ class Writer(WriteHandle):
     async def dispute(self, request: ReasonedChange) -> Memory:
         return await self._change(partial(amendments.dispute, request=request), request.memory_id)
 
-    async def verify(self, request: Change) -> Memory:
+    async def verify(self, request: VerifyMemory) -> Memory:
         return await self._change(partial(amendments.verify, request=request), request.memory_id)
 
-    async def reject(self, request: Withdraw) -> Memory:
+    async def reject(self, request: RejectMemory) -> Memory:
         return await self._change(partial(amendments.reject, request=request), request.memory_id)
 
     async def expire_matching(self, filters: Filters, reason: str | None) -> Expired:
@@ -184,8 +183,3 @@ class Writer(WriteHandle):
             return build(Memory, snapshot, view, row, event, view.state(row))
 
         return await self._answer(done, reply)
-
-
-async def _share_the_loop(index: int) -> None:
-    if index % _ADMITTED_PER_TURN == _ADMITTED_PER_TURN - 1:
-        await asyncio.sleep(0)

@@ -1,6 +1,6 @@
 """What every handle that writes has in common: plan under the committer, then answer from the result."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
 import msgspec
@@ -11,11 +11,14 @@ from .caller import Caller
 from .chain import sha256
 from .committer import Done, Misrouted, Submission
 from .draft import Draft
-from .events import encode
+from .events import Content, encode
 from .handles import Call, Handle
 from .ledger import Stale
+from .pacing import paced
+from .preparation import Preparation, Unprepared
 from .scope import Book, bind, own_ledger
 from .snapshot import Snapshot
+from .tasks import started
 from .tenant import Tenant
 
 R = TypeVar("R")
@@ -37,6 +40,7 @@ class WriteHandle(Handle):
         self._call = call
         self._store = call.store
         self._commits = 0
+        self._prepared = Preparation(call.store.embedder)
         self.caller = call.caller
 
     @classmethod
@@ -62,14 +66,27 @@ class WriteHandle(Handle):
             ledger = await own_ledger(tenant, run_id, self.book)
             try:
                 return await self._store.committer(tenant, ledger).submit(
-                    Submission(caller, run_id, self.book, plan, key, digest)
+                    Submission(caller, run_id, self.book, plan, self._prepared, key, digest)
                 )
             except Misrouted:
                 raise Stale from None
 
-        done = await self._store.attempt(caller.tenant_id, submit)
+        while True:
+            try:
+                done = await self._store.attempt(caller.tenant_id, submit)
+                break
+            except Unprepared as needed:
+                work = needed.work
+            await work()
         result: Any = msgspec.json.decode(done.result, type=shape) if done.is_replay else done.result
         return result, done
+
+    async def _embed_and_analyse(self, contents: Sequence[Content]) -> list[bytes]:
+        """Do the slow work that the gate needs for these new memories, and return their vectors."""
+        texts = [content.searchable async for content in paced(contents)]
+        async with started(self._store.embedder.embed_documents(texts)) as embedding:
+            await self._prepared.analyse(contents)
+            return await embedding
 
     async def _prepare(self, tenant: Tenant, run_id: str | None) -> None:
         """Load what the plan will need. While a plan waits for a load, so do the ledger's other writes."""

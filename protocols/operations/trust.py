@@ -16,10 +16,12 @@ from ...schema.trust import (
     Policies,
     Policy,
     ReasonedChange,
+    RejectMemory,
     SetPolicy,
     ShareMemory,
     Tombstone,
     TombstonePage,
+    VerifyMemory,
     Withdraw,
 )
 from ...store.administration import Administrator, Directory
@@ -73,13 +75,13 @@ async def share_memory(request: ShareMemory, writer: Writer) -> StoredMemory:
 
 
 @operation(post="/v1/memories/{memory_id}/verify", needs=Permission.JUDGE)
-async def verify_memory(request: Change, writer: Writer) -> Memory:
+async def verify_memory(request: VerifyMemory, writer: Writer) -> Memory:
     """Confirm somebody else's memory. A pending one is served from now on."""
     return await writer.verify(request)
 
 
 @operation(post="/v1/memories/{memory_id}/reject", needs=Permission.JUDGE)
-async def reject_memory(request: Withdraw, writer: Writer) -> Memory:
+async def reject_memory(request: RejectMemory, writer: Writer) -> Memory:
     """Reject somebody else's memory, and every copy. Its text cannot be stored again."""
     return await writer.reject(request)
 

@@ -18,7 +18,7 @@ class Adopter(WriteHandle):
     async def adopt(self, adoptees: Sequence[Adoptee]) -> dict[str, str]:
         """Why each memory that was refused was refused, by its id."""
         contents = [content_of(self.caller, adoptee.memory) for adoptee in adoptees]
-        vectors = await self._store.embedder.embed_documents([content.searchable for content in contents])
+        vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> dict[str, str]:
             await draft.load(spaces_for(self.caller, [adoptee.memory for adoptee in adoptees]))

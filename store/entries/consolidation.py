@@ -107,7 +107,7 @@ class Consolidator(WriteHandle):
 
         lessons = [_lesson(pattern, owner, request) for pattern in await asyncio.to_thread(find)]
         contents = [content_of(self.caller, lesson) for lesson in lessons]
-        vectors = await self._store.embedder.embed_documents([content.searchable for content in contents])
+        vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> tuple[list[Admitted], int]:
             await draft.load()

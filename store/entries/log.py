@@ -20,6 +20,7 @@ from ..draft import Draft
 from ..events import ENTRY_SHELF, EntryWritten, Event, Header
 from ..ledger import Stale
 from ..scope import Scope
+from ..shelves import Shelf
 from ..snapshot import Place, Snapshot
 from ..spaces import space_of
 
@@ -45,12 +46,19 @@ class Entry(Generic[T]):
         return self.ledger, self.seq
 
 
-class Log(Generic[T]):
+class Log(Shelf, Generic[T]):
     """One shelf of one ledger. An entry that was forgotten keeps its place, with a blank outline."""
 
     def __init__(self) -> None:
         self.entries: list[Entry[T]] = []
-        self.nbytes = _ENTRY_BYTES
+        self._bytes = _ENTRY_BYTES
+
+    @property
+    def nbytes(self) -> int:
+        return self._bytes
+
+    def grow(self, size: int) -> None:
+        self._bytes += size
 
     def outline(self, header: Header, content: str | None) -> T:
         raise NotImplementedError
@@ -75,7 +83,7 @@ class Log(Generic[T]):
                 is_erased=event.content is None,
             )
         )
-        self.nbytes += _ENTRY_BYTES
+        self.grow(_ENTRY_BYTES)
 
     def erase(self, seq: int) -> None:
         if entry := self.find(seq):

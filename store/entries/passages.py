@@ -113,7 +113,7 @@ async def _index(snapshot: Snapshot, logs: list[Layered[SessionLog]], items: lis
         made = await asyncio.to_thread(list, map(_cut_and_index, steps))
         for item, outline, (spans, index) in zip(group, outlines, made, strict=True):
             for log in (layered.log for layered in logs if layered.log.find(item.seq) is item):
-                log.nbytes += 0 if outline.passages else index.nbytes
+                log.grow(0 if outline.passages else index.nbytes)
                 snapshot.scope.tenant.budget.remeasure(log)
             outline.passages = (spans, index)
 

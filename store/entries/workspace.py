@@ -73,7 +73,7 @@ class FileLog(Log[Outline]):
     def outline(self, header: Header, content: str | None) -> Outline:
         body_seq = facts_of(header).labels.get("body_seq")
         file = None if content is None else msgspec.json.decode(content, type=Described)
-        self.nbytes += len(content or "")
+        self.grow(len(content or ""))
         return Outline(body_seq if isinstance(body_seq, int) else None, file)
 
     def blank(self, outline: Outline) -> Outline:

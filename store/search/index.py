@@ -36,12 +36,15 @@ class SearchIndex:
         self._state: tuple[tuple[Segment, ...], _Tail] = ((), _empty_tail())
 
     def add(self, text: str, vectors: bytes) -> None:
-        """Append a row. One without a vector is found by keyword alone."""
+        self.add_terms(term_codes(text), vectors)
+
+    def add_terms(self, terms: tuple[bytes, bytes], vectors: bytes) -> None:
+        """Append a row, given its `term_codes`. One without a vector is found by keyword alone."""
         vectors = (bytes(vectors) or bytes(self.dimensions)) if self.dimensions else b""
         windows, excess = divmod(len(vectors), self.dimensions or 1)
         if excess:
             raise ValueError(f"{len(vectors)} bytes are not vectors of {self.dimensions} dimensions")
-        content, rest = term_codes(text)
+        content, rest = terms
         codes = content + rest
         tail = self._state[1]
         tail.codes.append(codes)

@@ -5,12 +5,15 @@ whatever is applied meanwhile.
 """
 
 from array import array
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import get_args
+from typing import cast, get_args
 
 import msgspec
+import numpy as np
 
 from ...schema.fields import Agent, Kind
+from ..analysis import AnalysedRecord, Analysis, analyse_text, fingerprint_of, stable_hash
 from ..events import (
     Content,
     Event,
@@ -24,10 +27,12 @@ from ..events import (
     TombstoneLeft,
     TombstoneLifted,
     decode_content,
+    stored_size,
 )
+from ..pacing import off_loop, paced
+from ..shelves import Shelf
 from ..standing import CHANGE_CODES
 from ..times import NEVER
-from ..traits import stable_hash, traits_of
 from .columns import HashIndex, Table
 from .index import SearchIndex
 
@@ -53,13 +58,35 @@ class Column(IntEnum):
     CLAIM = 7
     CONFIDENCE = 8
     FLAGS = 9
+    SIZE = 10  # Of its stored content, in bytes.
+    ID = 11  # A hash of its id, so that references to it can be joined as arrays.
+    EARLIER = 12  # The ID of the memory that it copies or corrects, or 0.
+    ORIGIN = 13  # The row of the first memory here that it replaces through corrections, or its own.
+
+
+class EventColumn(IntEnum):
+    """The columns of the tables of status changes and of outcomes."""
+
+    TARGET = 0  # The row of the memory concerned, or ELSEWHERE if that is in a ledger under this one.
+    TARGET_ID = 1
+    KNOWN_AT = 2
+    SEQ = 3
+    VALUE = 4  # A change's code; or the bits of an outcome's value, which is NaN once it is forgotten.
 
 
 # The bits of Column.FLAGS. The lowest three hold the kind.
 KIND_BITS, ERASED, PENDING, HAS_PAYLOAD, HAS_SYMBOLS, DATED, ENDS = 7, 8, 16, 32, 64, 128, 256
+CORRECTION = 512
 
 
-class Projection:
+def id_hash(memory_id: str) -> int:
+    """Never 0, which stands for "none". It orders nothing, so Python's per-process hash will do."""
+    return hash(memory_id) or 1
+
+
+class Projection(Shelf):
+    may_run_ahead = True
+
     def __init__(self, ledger: str, space: str, dimensions: int | None) -> None:
         """Without `dimensions` it cannot be searched, which suits events that are not yet committed."""
         self.ledger = ledger
@@ -79,16 +106,17 @@ class Projection:
         self.fingerprints = HashIndex()
         self.wordings = HashIndex()
         self.lineage: dict[int, MemoryStored] = {}
-        self.children: dict[str, array[int]] = {}
+        self.citations: dict[str, array[int]] = {}  # From an id to the rows with it in `derived_from`.
+        self.successors: dict[str, array[int]] = {}  # From an id to the rows with it as any other parent.
 
         # By the id of the memory concerned, which may be in a ledger under this one.
         self.changes: dict[str, list[Header]] = {}
         self.links: dict[str, list[Header]] = {}
         self.outcomes: dict[str, list[Header]] = {}
         self.results: dict[int, Result] = {}
-        # The status changes again, as columns: target row (or ELSEWHERE), known_at, seq and code.
-        self.change_table = Table(4)
-        self.change_targets: list[str] = []
+        # The status changes and the outcomes again, as columns.
+        self.change_table = Table(len(EventColumn))
+        self.outcome_table = Table(len(EventColumn))
 
         self.tombstones: dict[str, list[Header]] = {}
         self.tombstones_of: dict[str, list[str]] = {}  # From a memory's id to their ids.
@@ -101,19 +129,29 @@ class Projection:
         arrays = self.table.cells.nbytes + self.fingerprints.nbytes + self.wordings.nbytes
         return self._bytes + arrays + (self.index.nbytes if self.index else 0)
 
+    async def extend(self, events: Sequence[Event]) -> None:
+        async for event in paced(events):
+            if not isinstance(facts := event.header.facts, MemoryStored) or isinstance(event, AnalysedRecord):
+                self.apply(event)
+                continue
+            content = Content("") if event.content is None else decode_content(event.content)
+            fingerprint = fingerprint_of(self.space, facts.author, facts.kind, content)
+            content.payload = None if content.payload is None else True  # Only its presence matters now.
+            text = await off_loop(analyse_text, content, characters=len(content.searchable))
+            self._add_memory(event, facts, Analysis(content, fingerprint, text))
+
     def apply(self, event: Event) -> None:
+        """A memory must come with its analysis. `extend` makes one where it is missing."""
         header, facts = event.header, event.header.facts
-        self.last_seq = header.seq
         if isinstance(facts, MemoryStored):
-            self._add_memory(event, facts)
+            self._add_memory(event, facts, cast(AnalysedRecord, event).analysis)
             return
+        self.last_seq = header.seq
         self._bytes += _HEADER_BYTES
         match facts:
             case StatusChange():
                 self.changes.setdefault(header.subject, []).append(header)
-                target = self.row_of.get(header.subject, ELSEWHERE)
-                self.change_table.append((target, header.known_at, header.seq, CHANGE_CODES[type(facts)]))
-                self.change_targets.append(header.subject)
+                self._tabulate(self.change_table, header, CHANGE_CODES[type(facts)])
             case Shared():
                 self.changes.setdefault(header.subject, []).append(header)
             case Linked():
@@ -121,7 +159,8 @@ class Projection:
                     self.links.setdefault(end, []).append(header)
             case Settled() if event.content is not None:
                 self.outcomes.setdefault(header.subject, []).append(header)
-                self.results[header.seq] = msgspec.json.decode(event.content, type=Result)
+                result = self.results[header.seq] = msgspec.json.decode(event.content, type=Result)
+                self._tabulate(self.outcome_table, header, int(np.float64(result.value).view(np.int64)))
                 self._bytes += 4 * len(event.content)
             case TombstoneLeft():
                 self.tombstones.setdefault(facts.text, []).append(header)
@@ -133,7 +172,10 @@ class Projection:
                 pass
 
     def erase(self, seq: int) -> None:
-        self.results.pop(seq, None)
+        if self.results.pop(seq, None):
+            outcomes = self.outcome_table
+            number = outcomes.column(EventColumn.SEQ).searchsorted(seq)
+            outcomes.column(EventColumn.VALUE).view(np.float64)[number] = np.nan
         row = self.rows_upto(seq) - 1
         if row >= 0 and self.table.cells.item(Column.SEQ, row) == seq:
             self.table.cells[Column.FLAGS, row] |= ERASED
@@ -146,10 +188,14 @@ class Projection:
             return self.table.count
         return int(self.table.column(Column.SEQ).searchsorted(seq, "right"))
 
-    def _add_memory(self, event: Event, facts: MemoryStored) -> None:
-        header, row = event.header, self.table.count
-        content = Content("") if event.content is None else decode_content(event.content)
-        traits = traits_of(self.space, facts.author, facts.kind, content)
+    def _tabulate(self, table: Table, header: Header, value: int) -> None:
+        target = self.row_of.get(header.subject, ELSEWHERE)
+        table.append((target, id_hash(header.subject), header.known_at, header.seq, value))
+
+    def _add_memory(self, event: Event, facts: MemoryStored, analysis: Analysis) -> None:
+        header, row, content, text = event.header, self.table.count, analysis.content, analysis.text
+        self.last_seq = header.seq
+        corrected = self.row_of.get(facts.corrects or "")
         fact = 0 if facts.fact is None else hash((self.space, facts.fact)) or 1
         flags = KINDS.index(facts.kind)
         flags |= ERASED * (event.content is None) | HAS_PAYLOAD * (content.payload is not None)
@@ -158,6 +204,7 @@ class Projection:
             | DATED * (facts.valid_from is not None)
             | ENDS * (facts.valid_to is not None)
             | HAS_SYMBOLS * bool(content.symbols)
+            | CORRECTION * (facts.corrects is not None)
         )
         self.flags_in_use |= flags
         self.table.append(
@@ -168,10 +215,14 @@ class Projection:
                 NEVER if facts.valid_to is None else facts.valid_to,
                 fact,
                 0 if content.session_id is None else stable_hash(content.session_id.encode()),
-                traits.fingerprint,
-                traits.claim,
+                analysis.fingerprint,
+                text.claim,
                 -1 if content.confidence is None else int(content.confidence * CONFIDENCE_SCALE),
                 flags,
+                stored_size(event.content or ""),
+                id_hash(header.subject),
+                id_hash(earlier) if (earlier := facts.copy_of or facts.corrects) else 0,
+                row if corrected is None else self.table.cells.item(Column.ORIGIN, corrected),
             )
         )
         self.ids.append(header.subject)
@@ -179,18 +230,19 @@ class Projection:
         self._bytes += _ID_BYTES
         self._add_author(facts.author, row)
         self._add_labels(content, row)
-        self.fingerprints.add(traits.fingerprint, row)
-        if traits.wording:
-            self.wordings.add(traits.wording, row)
+        self.fingerprints.add(analysis.fingerprint, row)
+        if text.wording:
+            self.wordings.add(text.wording, row)
         if facts.fact is not None:
             self._post(self.versions, self.fact_of.setdefault(fact, facts.fact), row)
         if parents := facts.parents:
             self.lineage[row] = facts
             self._bytes += _KEY_BYTES + 100 * len(parents)
+            cited = set(facts.derived_from)
             for parent in parents:
-                self._post(self.children, parent, row)
+                self._post(self.citations if parent in cited else self.successors, parent, row)
         if self.index:
-            self.index.add(content.searchable, event.vector or b"")
+            self.index.add_terms(text.terms, event.vector or b"")
 
     def _add_author(self, author: Agent, row: int) -> None:
         # The first instance is kept, so that all of an author's rows share it.

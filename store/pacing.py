@@ -1,0 +1,54 @@
+"""Doing slow work without holding up other callers.
+
+All requests share one event loop, and all threads share one interpreter lock. So there are two tools:
+
+- `off_loop`, for a long computation in Python over values that nothing else changes meanwhile.
+- `paced`, for a loop of many steps. Use it for whatever reads the caches, which only the event loop may
+  touch, and for library calls that keep the interpreter lock, such as decoding JSON: a thread does not help.
+"""
+
+import asyncio
+import sys
+from collections.abc import AsyncGenerator, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Below this many characters, handing a text to a thread costs more than it saves.
+SHORT_TEXT = 2_000
+
+# A search awaits about twelve times, and may wait for one turn of other work at each.
+_TURN_SECONDS = 0.001
+_LONG_TURN_SECONDS = 0.005
+# The event loop must win the interpreter lock back from a busy thread after every system call.
+# At Python's default of 5 ms, that alone would make a search take half a second.
+_SWITCH_SECONDS = 0.0003
+
+_workers = ThreadPoolExecutor(2, "work")
+
+
+def favour_the_event_loop() -> None:
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+
+async def off_loop(work: Callable[..., T], *arguments: object, characters: int = SHORT_TEXT) -> T:
+    """Run `work` on a worker thread, or at once if it reads fewer than SHORT_TEXT `characters`.
+
+    All callers share the threads, so submit one text at a time rather than a whole batch.
+    """
+    if characters < SHORT_TEXT:
+        return work(*arguments)
+    return await asyncio.get_running_loop().run_in_executor(_workers, work, *arguments)
+
+
+async def paced(items: Iterable[T]) -> AsyncGenerator[T]:
+    """Yield the items, and let other requests run whenever the loop's body has used up its turn."""
+    began = perf_counter()
+    for item in items:
+        if (used := perf_counter() - began) >= _TURN_SECONDS:
+            # After a step that could not be cut short, leave others time to finish, not just to take a step.
+            await asyncio.sleep(0 if used < _LONG_TURN_SECONDS else min(used / 2, 0.02))
+            began = perf_counter()
+        yield item
