@@ -34,7 +34,7 @@ Cascade = Annotated[bool, Meta(description="Also dispute the memories derived fr
 SeenSeq = Annotated[
     Seq,
     Meta(
-        description="The `basis.as_of_seq` of the read that you judged. If the case has changed since: 409."
+        description="The `basis.as_of_seq` of the read that you judged. 409 if it has changed since."
     ),
 ]
 
