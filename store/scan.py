@@ -13,6 +13,7 @@ from .parts import Part, Row
 from .search.arrays import Bools, Floats, Ints, among
 from .search.columns import NO_ROWS, Spliced, Table
 from .search.projection import (
+    BY_PERSON_CORRECTION,
     CORRECTION,
     DATED,
     ELSEWHERE,
@@ -106,6 +107,7 @@ class Sample:
             begun=self.known if begins_when_known else self._reached(Column.VALID_FROM, valid_at),
             lapsed=self._reached(Column.VALID_TO, valid_at) if self._may_have(ENDS) else self._none(),
             pending=self._flagged(PENDING),
+            corrected_by_person=self._flagged(BY_PERSON_CORRECTION),
             valid_to=self.column(Column.VALID_TO),
             fact=self.column(Column.FACT) if has_facts else None,
             precedence=self.precedence,

@@ -37,6 +37,7 @@ class Memories(NamedTuple):
     begun: Bools
     lapsed: Bools  # Its stated period is over.
     pending: Bools
+    corrected_by_person: Bools  # It is a correction that a reviewer or an admin wrote.
     valid_to: Spliced
     fact: Spliced | None
     precedence: Callable[[Ints], list[Ints]]  # Sort keys for versions of a fact. The last counts most.
@@ -116,6 +117,7 @@ def judge(memories: Memories, changes: Changes | None, valid_at: int) -> Standin
         expired, expired_at = target[code == EXPIRY], known_at[code == EXPIRY]
         validity[expired[expired_at <= valid_at]] = EXPIRED
 
+    vouched |= memories.corrected_by_person & (status != PENDING)
     standing = Standing(status, validity, vouched, memories.valid_to, expired, expired_at)
     if (fact := memories.fact) is not None:
         is_rival = fact.where(lambda facts: facts != 0) & memories.known & memories.begun

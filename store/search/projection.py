@@ -76,7 +76,7 @@ class EventColumn(IntEnum):
 
 # The bits of Column.FLAGS. The lowest three hold the kind.
 KIND_BITS, ERASED, PENDING, HAS_PAYLOAD, HAS_SYMBOLS, DATED, ENDS = 7, 8, 16, 32, 64, 128, 256
-CORRECTION = 512
+CORRECTION, BY_PERSON_CORRECTION = 512, 1024
 
 
 def id_hash(memory_id: str) -> int:
@@ -206,6 +206,8 @@ class Projection(Shelf):
             | HAS_SYMBOLS * bool(content.symbols)
             | CORRECTION * (facts.corrects is not None)
         )
+        if facts.corrects and header.actor.role in ("reviewer", "admin"):
+            flags |= BY_PERSON_CORRECTION
         self.flags_in_use |= flags
         self.table.append(
             (
