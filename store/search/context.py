@@ -41,7 +41,7 @@ def render_context(items: Sequence[ContextItem], max_tokens: int) -> tuple[str, 
     blocks: dict[int, str] = {}
     shown: set[str] = set()
     for index, item in enumerate(items):
-        if item.text in shown:
+        if _is_too_long(item.text, room) or item.text in shown:
             continue
         block = f"{_heading(len(blocks) + 1, item)}{_quote(item.text)}\n"
         if len(block) <= room:
@@ -52,10 +52,21 @@ def render_context(items: Sequence[ContextItem], max_tokens: int) -> tuple[str, 
     return (_OPENING + "".join(blocks.values()) + _CLOSING if blocks else ""), list(blocks)
 
 
+def _is_too_long(text: str, room: int) -> bool:
+    """A quick test that reads only the start. Quoting removes nothing but hidden characters."""
+    return len(text) > room and len(_HIDDEN.sub("", _start(text, room))) > room
+
+
+def _start(text: str, length: int) -> str:
+    """Enough of a text to fill `length`, even if half of its characters are hidden."""
+    return text.strip()[: 2 * max(length, 0) + 1_000]
+
+
 def _cut_first(items: Sequence[ContextItem], room: int) -> dict[int, str]:
     for index, item in enumerate(items):
         heading = _heading(1, item)
-        kept = _cut(_quote(item.text), room - len(heading) - len(_CUT_MARK) - 1)
+        length = room - len(heading) - len(_CUT_MARK) - 1
+        kept = _cut(_quote(_start(item.text, length)), length) if length > 0 else ""
         if kept.strip("> \n"):
             return {index: f"{heading}{kept}{_CUT_MARK}\n"}
     return {}
@@ -92,4 +103,6 @@ def _quote(text: str) -> str:
 
 
 def _defuse(line: str) -> str:
+    if line.isascii() and line.isprintable() and "<" not in line and "[" not in line:
+        return line
     return _LABEL.sub(r"(\1)", _TAG.sub("&lt;", _HIDDEN.sub("", line)))

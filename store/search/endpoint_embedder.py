@@ -8,6 +8,7 @@ import httpx
 import msgspec
 
 from ...schema.errors import StartupError, Unavailable
+from ..pacing import paced
 from .models import well_formed
 from .vector_cache import VectorCache
 from .vectors import quantise
@@ -60,10 +61,11 @@ class EndpointEmbedder:
     async def embed_documents(self, texts: Sequence[str]) -> list[bytes]:
         windows = [
             [text[start : start + WINDOW_CHARACTERS] for start in window_starts(len(text), WINDOW_CHARACTERS)]
-            for text in texts
+            async for text in paced(texts)
         ]
-        found = {window: b"" for pieces in windows for window in pieces}
-        waiting = list(found)
+        found = {window: b"" async for pieces in paced(windows) for window in pieces}
+        found = {window: self._cache.get(window) or b"" async for window in paced(found)}
+        waiting = [window for window, vector in found.items() if not vector]
         slots = self._bulk if len(texts) > 1 else asyncio.Semaphore(_REQUESTS_PER_CALLER)
 
         async def work() -> None:
@@ -76,7 +78,7 @@ class EndpointEmbedder:
             await asyncio.gather(*(work() for _ in range(min(len(waiting), _REQUESTS_PER_CALLER))))
         finally:
             waiting.clear()
-        return [b"".join(found[window] for window in pieces) for pieces in windows]
+        return [b"".join(found[window] for window in pieces) async for pieces in paced(windows)]
 
     async def aclose(self) -> None:
         await self._client.aclose()

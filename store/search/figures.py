@@ -49,8 +49,11 @@ def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
     if not _DIGIT.search(text):
         return None
     chunks = text.replace(" %", "%").replace("=", " = ").split()
-    read = _cached_tokens if max(map(len, chunks)) <= _LONGEST_FIGURE else _tokens
-    tokens = [token for chunk in chunks for token in read(chunk)]
+    tokens = [
+        token
+        for chunk in chunks
+        for token in (_cached_tokens if len(chunk) <= _LONGEST_FIGURE and chunk.isascii() else _tokens)(chunk)
+    ]
     words = [token.word for token in tokens]
     places = [
         place
@@ -68,6 +71,8 @@ def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
 
 
 def _tokens(chunk: str) -> list[_Token]:
+    if chunk.isascii() and chunk.isalpha():
+        return [_Token(chunk.lower(), "", "")]
     tokens: list[_Token] = []
     for written in fold(chunk).split():
         word = written.lstrip(_LEADING).rstrip(_TRAILING)

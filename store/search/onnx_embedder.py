@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ...schema.errors import StartupError, Unavailable
+from ..pacing import paced
 from .models import DEFAULT_DIGEST, DEFAULT_MODEL, OnnxModel, well_formed
 from .vector_cache import VectorCache
 from .vectors import quantise
@@ -16,11 +17,12 @@ WINDOW_TOKENS = 126  # 128 with the two markers: the length that the default mod
 
 _TURN_CHARACTERS = 600  # how much of a bulk call is embedded before another caller gets the thread
 _SHORT_CHARACTERS = 2000
+_QUERY_CHARACTERS = 4000  # far more than the one window that a query gets
 _MAX_THREADS = 8
 
 
 class OnnxEmbedder:
-    """Queries, single writes and bulk writes have separate threads, so none queues behind another kind."""
+    """Queries, short writes and bulk writes have separate threads, so none queues behind another kind."""
 
     def __init__(self, model: str, cache_dir: Path) -> None:
         self._model = OnnxModel(model, cache_dir)
@@ -50,6 +52,7 @@ class OnnxEmbedder:
         )
 
     async def embed_query(self, text: str) -> bytes:
+        text = text[:_QUERY_CHARACTERS]
         if cached := self._cache.get(text):
             return cached[: self.dimensions]
         [vector] = await self._run(self._queries, [text], windows=1)
@@ -58,7 +61,7 @@ class OnnxEmbedder:
         return vector
 
     async def embed_documents(self, texts: Sequence[str]) -> list[bytes]:
-        found = {text: self._cache.get(text) or b"" for text in texts}
+        found = {text: self._cache.get(text) or b"" async for text in paced(texts)}
         turns = _turns([text for text, vectors in found.items() if not vectors])
 
         async def work(threads: ThreadPoolExecutor) -> None:
@@ -67,7 +70,7 @@ class OnnxEmbedder:
                     found[text] = vectors
                     self._cache.put(text, vectors)
 
-        if len(texts) == 1 or sum(map(len, texts)) <= _TURN_CHARACTERS:
+        if sum(map(len, texts)) <= (_SHORT_CHARACTERS if len(texts) == 1 else _TURN_CHARACTERS):
             await work(self._writes)
         else:
             # A caller has one turn queued for each thread at most, so callers alternate.

@@ -21,7 +21,7 @@ _ORDINAL = r"(?:st|nd|rd|th)?"
 _UNIT = "day|week|month|quarter|year"
 _COUNT = r"\d{1,3}|" + "|".join(_COUNTS)
 _PERIOD = re.compile(
-    rf"""(?<![\w$.,])(?:
+    rf"""(?<![\w$.,])(?=\w)(?:
       (?:fy|fiscal(?:\ year)?|russell|at)\ {_YEAR}  # a company's own year, an index or a price
     | (?P<iso_year>{_YEAR})[-/](?P<iso_month>\d\d)(?:[-/](?P<iso_day>\d\d)(?:t\d\d)?)?
     | q(?P<quarter>[1-4])\ (?:of\ )?(?P<quarter_year>{_YEAR})
@@ -42,14 +42,17 @@ _Days = tuple[date, date]
 
 def named_periods(text: str, as_of: int, timezone: ZoneInfo) -> list[tuple[int, int]]:
     """Each period's start and end, in microseconds. Relative ones count back from `as_of`."""
-    periods: list[tuple[int, int]] = []
+    periods: dict[tuple[int, int], None] = {}
     for match in _PERIOD.finditer(" ".join(text.lower().split())):
         try:
             today = (_EPOCH + as_of * _MICROSECOND).astimezone(timezone).date()
-            periods += [(_instant(a, timezone), _instant(b, timezone)) for a, b in _days(match, today)]
+            for start, end in _days(match, today):
+                periods[_instant(start, timezone), _instant(end, timezone)] = None
         except (ValueError, OverflowError):  # not a date after all, such as 31 February
             continue
-    return list(dict.fromkeys(periods))[:_MAX_PERIODS]
+        if len(periods) == _MAX_PERIODS:
+            break
+    return list(periods)
 
 
 def _days(match: re.Match[str], today: date) -> Iterator[_Days]:

@@ -31,10 +31,14 @@ class Reranker:
     async def scores(self, query: str, texts: Sequence[str]) -> list[float]:
         """How well each text answers the query. Pairs run alone, so no score depends on another text."""
         loop = asyncio.get_running_loop()
+        slots = asyncio.Semaphore(_THREADS)  # A caller queues one pair for each thread, so callers alternate.
+
+        async def score(text: str) -> float:
+            async with slots:
+                return await loop.run_in_executor(self._threads, self._score, query, text)
+
         try:
-            return await asyncio.gather(
-                *(loop.run_in_executor(self._threads, self._score, query, text) for text in texts)
-            )
+            return await asyncio.gather(*map(score, texts))
         except Exception as error:  # its message could quote the text
             raise Unavailable(f"The reranker failed ({type(error).__name__}). Try again.") from error
 
@@ -42,7 +46,9 @@ class Reranker:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _score(self, query: str, text: str) -> float:
-        pair = self._model.tokenizer.encode(*(well_formed(side[:_READ_CHARACTERS]) for side in (query, text)))
+        sides = tuple(well_formed(side[:_READ_CHARACTERS]) for side in (query, text))
+        # Only the batch form lets go of the interpreter lock.
+        (pair,) = self._model.tokenizer.encode_batch_fast([sides])
         return float(self._model.run(pair.ids, pair.type_ids).item())
 
 

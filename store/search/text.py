@@ -26,11 +26,16 @@ _PIECE = regex.compile(
 )
 _COMPOUND = re.compile(r"\^\w+|(?<!\w)\w+(?:[./&=-]\w+)+")
 _IGNORED = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cs}\u0300-\u036f\u064b-\u0652]")
+# Unicode normalisation is quadratic in a run of combining marks, so it gets a short stretch at a time.
+# A stretch takes along the marks and Hangul letters that combine with its last character.
+_STRETCH = regex.compile(r"(?s).{1,200}[\p{M}\u1160-\u11ff\u3131-\u318e\uff9e\uff9f]{0,30}")
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2010\u2013", "''\"\"---")
 _ORDINALS = ("first", "second", "third", "fourth")
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
 _LONGEST_TICKER = 5
 _LONGEST_CACHED = 40
+# In a shorter chunk, `regex` keeps the interpreter lock: winning it back would take longer than the match.
+_LONG_CHUNK = 20_000
 
 _stemmer: Any = cast(Any, Stemmer).Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
@@ -94,6 +99,8 @@ def term_codes(text: str) -> tuple[bytes, bytes]:
 
 
 def _codes(chunk: str) -> tuple[bytes, bytes]:
+    if chunk.isascii() and chunk.isalpha() and not chunk.isupper() and chunk.lower() not in STOP_WORDS:
+        return term_code(_stem(chunk.lower())).to_bytes(4, "little"), b""
     content, exact, filler, _ = _analyse(chunk)
     return _pack(content), _pack(exact + filler)
 
@@ -103,17 +110,27 @@ def _pack(terms: list[str]) -> bytes:
 
 
 def _chunks(text: str) -> list[_Chunk]:
+    # Other scripts can give hundreds of terms for a short chunk, which would make the cache large.
     return [
-        _analyse(chunk) if len(chunk) > _LONGEST_CACHED else _cached_analyse(chunk) for chunk in text.split()
+        _cached_analyse(chunk) if len(chunk) <= _LONGEST_CACHED and chunk.isascii() else _analyse(chunk)
+        for chunk in text.split()
     ]
 
 
+def _without_accents(stretch: str) -> str:
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", stretch), concurrent=False)
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_MARKS)
+
+
 def _analyse(chunk: str) -> _Chunk:
-    if not chunk.isascii():
-        bare = _IGNORED.sub("", unicodedata.normalize("NFKD", chunk))
-        chunk = unicodedata.normalize("NFC", bare).translate(_PLAIN_MARKS)
     found = _Chunk([], [], [], [])
-    for match in _PIECE.finditer(chunk):
+    if not chunk.isascii():
+        stretches = _STRETCH.finditer(chunk, concurrent=False)
+        chunk = "".join([_without_accents(stretch[0]) for stretch in stretches])
+    elif chunk.isalpha():
+        _add_word(found, chunk)
+        return found
+    for match in _PIECE.finditer(chunk, concurrent=len(chunk) > _LONG_CHUNK):
         piece = match[0]
         match match.lastgroup:
             case "word":
@@ -138,10 +155,18 @@ def _analyse(chunk: str) -> _Chunk:
             case _:
                 found.filler.append(piece)
     found.filler[:] = dict.fromkeys(found.filler)
-    if names := [name.lower() for name in _COMPOUND.findall(chunk)]:
+    if names := _compound_names(chunk):
         known = set(found.content)
         found.exact.extend(name for name in names if name != name.upper() and name not in known)
     return found
+
+
+def _compound_names(chunk: str) -> list[str]:
+    """Such as `brk.b` and `^vix`."""
+    if not any(mark in chunk for mark in "^./&=-"):
+        return []
+    # Normalising may have put spaces in the chunk, and made it eighteen times as long.
+    return [match[0].lower() for part in chunk.split(" ") for match in _COMPOUND.finditer(part)]
 
 
 def _add_word(found: _Chunk, piece: str) -> None:
@@ -168,5 +193,5 @@ def _stem(word: str) -> str:
         return _stemmer.stemWord(SPELLINGS.get(word, word))
 
 
-_cached_analyse = lru_cache(maxsize=1 << 15)(_analyse)
+_cached_analyse = lru_cache(maxsize=1 << 14)(_analyse)
 _cached_codes = lru_cache(maxsize=1 << 16)(_codes)
