@@ -159,4 +159,5 @@ class ContextManager:
 
 
 def _plain(reply: msgspec.Struct) -> dict[str, Any]:
-    return {name: value for name, value in msgspec.to_builtins(reply).items() if name != "basis"}
+    fields = msgspec.to_builtins(reply)
+    return {name: value for name, value in fields.items() if name not in ("basis", "next_cursor")}

@@ -18,7 +18,7 @@ from uuid import uuid4
 import msgspec
 
 from ..schema.errors import Conflict, InvalidInput, NotFound, TooLarge
-from ..schema.workspace import FILE_BYTES, File, checked_path
+from ..schema.workspace import FILE_BYTES, File, FileVersions, checked_path
 from .calls import Script, reply_to
 from .operations.access import AccessOperations
 from .operations.workspace import WorkspaceOperations as Files
@@ -103,15 +103,23 @@ class _Pass:
             yield from self._push(name, body, file)
             self._agree(name, ours)
         elif keep_remote or ours == agreed:
-            if ours and not keep_remote:
-                # A server that lost this version, as by a restore, must not cost its last copy.
-                call = Files.list_file_versions.describe(self, name, agent_id=self.agent_id)
-                if ours not in [version.sha256 for version in (yield from reply_to(call))]:
-                    raise Conflict("The server no longer has this version.")
+            # A server that lost this version, as by a restore, must not cost its last copy.
+            if ours and not keep_remote and not (yield from self._is_on_server(name, ours)):
+                raise Conflict("The server no longer has this version.")
             yield from self._pull(name, ours, file)
             self._agree(name, theirs)
         else:
             raise Conflict("It changed on both sides.")
+
+    def _is_on_server(self, name: str, sha256: str) -> Script[bool]:
+        call = Files.list_file_versions.describe(self, name, agent_id=self.agent_id)
+        while True:
+            page: FileVersions = yield call
+            if any(version.sha256 == sha256 for version in page.versions):
+                return True
+            if page.next_cursor is None:
+                return False
+            call = replace(call, fields={**call.fields, "cursor": page.next_cursor})
 
     def _push(self, name: str, body: bytes | None, file: File | None) -> Script[None]:
         version, agent_id = file.version if file else 0, self.agent_id

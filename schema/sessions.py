@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from . import limits
 from .basis import Basis
 from .entries import EntryRead, EntryWrite, ForgetEntries, HappenedAt
-from .fields import Id, Kind, Label, Labels, Request, Source, Text, Visibility
+from .fields import Cursor, Id, Kind, Label, Labels, Request, Source, Text, Visibility
 
 CONTENT_CHARS = 2_000_000
 
@@ -85,11 +85,15 @@ class ForgetSession(ForgetEntries, kw_only=True):
     session_id: SessionId
 
 
-class GetSession(EntryRead, kw_only=True):
+class SessionRead(EntryRead, kw_only=True):
     session_id: SessionId
 
 
-class GetChatMessages(GetSession, kw_only=True):
+class GetSession(SessionRead, kw_only=True):
+    cursor: Cursor | None = None
+
+
+class GetChatMessages(SessionRead, kw_only=True):
     query: SessionQuery | None = None
 
 
@@ -133,6 +137,7 @@ class Session(Struct, kw_only=True):
     conversation_history: list[Message]
     chunks: Annotated[list[Chunk], Meta(description="What compression kept, oldest first.")]
     basis: Basis
+    next_cursor: Annotated[str | None, Meta(description="Set if the session goes on beyond 16 MiB.")] = None
 
 
 class SettingsInForce(Struct, kw_only=True):
@@ -169,6 +174,7 @@ class ChatMessages(Struct):
     messages: list[ChatMessage]
     tokens: int
     basis: Basis
+    truncated: Annotated[bool, Meta(description="True if only the newest 16 MiB are here.")] = False
 
 
 class Excerpt(Struct, kw_only=True):

@@ -17,7 +17,7 @@ KnownBefore = Annotated[Time, Meta(description="Logged before this time.")]
 Layout = Literal["traces", "mindx"]
 
 # JSON allows these in a string, but some readers end a line at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_LINE_BREAKS = {chr(code).encode(): b"\\u%04x" % code for code in (0x85, 0x2028, 0x2029)}
 
 
 class LogProcess(EntryWrite, kw_only=True):
@@ -92,5 +92,7 @@ def json_line(trace: Trace, layout: Layout = "traces") -> bytes:
         "process_data": trace.data,
         "memory_id": trace.trace_id,
     }
-    line = msgspec.json.encode(trace if layout == "traces" else mindx).decode()
-    return f"{line.translate(_LINE_BREAKS)}\n".encode()
+    line = msgspec.json.encode(trace if layout == "traces" else mindx)
+    for line_break, escaped in _LINE_BREAKS.items():
+        line = line.replace(line_break, escaped)
+    return line + b"\n"

@@ -13,6 +13,7 @@ from .fields import Cursor, Label, Limit, Seq
 
 FILE_BYTES = 16 * 1024 * 1024
 PATH_BYTES = 512
+VERSIONS_PER_PAGE = 10_000
 _NAME_BYTES = 255
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]|^[A-Za-z]:")
 
@@ -53,11 +54,15 @@ class ForgetFile(ForgetEntries, kw_only=True):
     path: FilePath
 
 
-class ListVersions(EntryRead, kw_only=True):
+class NamedFile(EntryRead, kw_only=True):
     path: FilePath
 
 
-class GetFile(ListVersions, kw_only=True):
+class ListVersions(NamedFile, kw_only=True):
+    cursor: Cursor | None = None
+
+
+class GetFile(NamedFile, kw_only=True):
     version: Annotated[int, Meta(ge=1, description="Default: the latest.")] | None = None
 
 
@@ -102,3 +107,4 @@ class FilePage(Struct):
 class FileVersions(Struct):
     versions: Annotated[list[File], Meta(description="Oldest first.")]
     basis: Basis
+    next_cursor: str | None = None

@@ -8,11 +8,24 @@ from ...schema.memories import StoredMemory
 from ...schema.sessions import ChatMessages, Session, SessionContext, SessionStats, Speaker
 from ..arguments import EntryForgetting, EntryReading, EntryWriting, Keeping, SessionLimits, When
 from ..calls import Call, operation, write
+from ..paged import whole
 from ..wire import segment
 
 
 def _path(session_id: str, action: str = "") -> str:
     return f"/v1/sessions/{segment(session_id)}/{action}".removesuffix("/")
+
+
+def _joined(pages: list[Session]) -> Session:
+    session = pages[0]
+    for page in pages[1:]:
+        session.metadata |= page.metadata
+        session.conversation_history += page.conversation_history
+        session.chunks += page.chunks
+        for source_type, fetched in page.fetched_context.items():
+            session.fetched_context.setdefault(source_type, []).extend(fetched)
+    session.next_cursor = None
+    return session
 
 
 class SessionOperations:
@@ -81,7 +94,7 @@ class SessionOperations:
         """Take the fetched pages out of a session, or only those of one type."""
         return Call("DELETE", _path(session_id, "fetched"), Written, {"source_type": source_type, **options})
 
-    @operation
+    @whole(_joined)
     def get_session(self, session_id: str, **options: Unpack[EntryReading]) -> Call[Session]:
         """Get the whole of a session. Raises `NotFound` before its first write, and once it has expired."""
         return Call("GET", _path(session_id), Session, options)

@@ -17,12 +17,17 @@ from ...schema.workspace import (
 )
 from ..arguments import EntryForgetting, EntryReading, EntryWriting, FileListing
 from ..calls import Call, Pages, listing, operation, write
+from ..paged import whole
 from ..wire import header_safe, to_utf8
 
 
 def _path(view: str, path: str) -> str:
     # Checked here too, because an HTTP library would resolve `..` into another route.
     return f"/v1/workspace/{view}/{quote(checked_path(path))}"
+
+
+def _all_versions(pages: list[FileVersions]) -> list[File]:
+    return [version for page in pages for version in page.versions]
 
 
 class WorkspaceOperations:
@@ -69,10 +74,10 @@ class WorkspaceOperations:
         """Iterate over all of a workspace's files. `limit` is the size of a page."""
         return Pages(Call("GET", "/v1/workspace/files", FilePage, query), lambda page: page.files)
 
-    @operation
-    def list_file_versions(self, path: str, **options: Unpack[EntryReading]) -> Call[list[File]]:
+    @whole(_all_versions)
+    def list_file_versions(self, path: str, **options: Unpack[EntryReading]) -> Call[FileVersions]:
         """List every version of a file, oldest first, deletions included."""
-        return Call("GET", _path("versions", path), FileVersions, options).then(lambda reply: reply.versions)
+        return Call("GET", _path("versions", path), FileVersions, options)
 
     @write
     def delete_file(

@@ -11,7 +11,7 @@ from ...schema.errors import Unavailable
 from ...schema.sessions import Chunk
 from . import llm, prose
 from .options import EntryOptions
-from .session_state import Found, Rules, Said
+from .session_log import Found, Rules, Said
 
 _LLM_INPUT_CHARS = 24_000
 _INSTRUCTION = (
@@ -56,7 +56,7 @@ async def summarise(options: EntryOptions, steps: Sequence[Said | Found], rules:
         except Unavailable as error:
             is_up = False
             log.warning("summary_failed", cause=error.detail)
-        if summary and prose.unsupported(summary, part.text):
+        if summary and await asyncio.to_thread(prose.unsupported, summary, part.text):
             log.warning("summary_refused", cause="It holds a figure or a URL that its source does not.")
             summary = None
         text = summary or part.text

@@ -2,10 +2,13 @@
 
 import asyncio
 import re
+from collections.abc import AsyncGenerator
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from ...schema import limits
 from ...schema.consolidation import Answer, AskMemory, Citation, Consolidate, Consolidated
@@ -16,9 +19,10 @@ from ...schema.traces import TraceQuery
 from .. import times
 from ..chain import sha256
 from ..draft import Draft
-from ..events import decode_content, encode
+from ..events import encode, skim_content
 from ..gate import Admitted, Candidate, admit
 from ..intake import candidate_of, content_of, stored
+from ..pacing import paced
 from ..reader import Reader
 from ..rendering import visible
 from ..tombstones import fact_digest
@@ -29,6 +33,8 @@ from .patterns import Pattern
 from .traces import TraceLog, TraceReader
 
 _TRACES_READ = 5_000
+_PAGES_READ = 32  # Of traces, of memories and of decisions.
+_KEPT_CHARS = 16_000_000  # Of the memories' texts and labels, which are all compared at once.
 _EARLIEST = datetime(1, 1, 2, tzinfo=UTC)
 _MOST_LESSONS = 100
 _MOST_CITED = 100
@@ -64,48 +70,77 @@ class Researcher(Reader):
         cited = sorted({int(number) for group in _CITATION.findall(reply) for number in group.split(",")})
         if not cited or not all(1 <= number <= len(context.memory_ids) for number in cited):
             raise Unavailable("The LLM cited no memory, or one that it was not shown. Ask again.")
+        claim, source = _CITATION.sub("", reply), _CITATION.sub("", context.text)
         return Answer(
             answer=reply,
             citations=[Citation(number, context.memory_ids[number - 1]) for number in cited],
-            unsupported=prose.unsupported(_CITATION.sub("", reply), _CITATION.sub("", context.text)),
+            unsupported=await asyncio.to_thread(prose.unsupported, claim, source),
             basis=self.basis,
         )
 
     async def recent(self, owner: Agent, days_back: float) -> Recent:
         """An agent's own undisputed memories, and its decisions that were settled lately, oldest first."""
         start = max(self._snapshot.as_of - int(days_back * times.DAY), times.to_micros(_EARLIEST))
-        memories = await self._own(owner, ListMemories(known_after=times.show(start)))
-        memories = [memory for memory in memories if memory.kind not in ("lesson", "decision")]
-        settled = await self._own(owner, ListMemories(settled=True, order="settled"))
-        settled = [each for each in settled if times.to_micros(each.outcomes[-1].known_at) >= start]
         view, size = await self._snapshot.view(), self._snapshot.store.embedder.dimensions
-        events = await self._snapshot.memories([visible(view, m.memory_id) for m in memories], vectors=True)
-        vectors = [bytes(event.vector or b"")[:size] for event in events]
-        return Recent(times.show(start), memories, vectors, settled)
+        memories: list[Memory] = []
+        vectors: list[bytes] = []
+        async for page in self._own(owner, ListMemories(known_after=times.show(start))):
+            notes = [memory for memory in page if memory.kind not in ("lesson", "decision")]
+            events = await self._snapshot.memories([visible(view, m.memory_id) for m in notes], vectors=True)
+            memories += notes
+            vectors += (bytes(event.vector or b"")[:size] for event in events)
+        settled: list[Memory] = []
+        async for page in self._own(owner, ListMemories(settled=True, order="settled")):
+            lately = [each for each in page if times.to_micros(each.outcomes[-1].known_at) >= start]
+            settled += lately
+            if len(lately) < len(page):
+                break
+        return Recent(times.show(start), memories[::-1], vectors[::-1], settled[::-1])
 
-    async def _own(self, owner: Agent, request: ListMemories) -> list[Memory]:
+    async def _own(self, owner: Agent, request: ListMemories) -> AsyncGenerator[list[Memory]]:
+        """A page at a time, newest first, and without the large fields that no pattern needs."""
         request.agent_id, request.pool_id = [owner.agent_id], [owner.pool_id]
         request.status, request.limit = ["active", "verified"], limits.PAGE_SIZE
-        return [memory for memory in reversed((await self.page(request)).memories) if not memory.copy_of]
+        room = _KEPT_CHARS
+        for _ in range(_PAGES_READ):
+            page = await self.page(request)
+            memories = [_slimmed(memory) async for memory in paced(page.memories) if not memory.copy_of]
+            yield memories
+            room -= sum(len(memory.text) + sum(map(len, memory.symbols)) for memory in memories)
+            request.cursor, request.limit = page.next_cursor, request.limit - len(page.memories)
+            if request.cursor is None or request.limit == 0 or room <= 0:
+                return
+
+
+def _slimmed(memory: Memory) -> Memory:
+    outcomes = [structs.replace(outcome, metrics=None) for outcome in memory.outcomes[-1:]]
+    return structs.replace(
+        memory, payload=None, summary=None, keywords=[], derived_from=[], outcomes=outcomes
+    )
 
 
 class Consolidator(WriteHandle):
     async def consolidate(self, request: Consolidate) -> Consolidated:
         owner = self.caller.named(request.pool_id, request.agent_id)
-        recent = await Researcher.perform(self._call, lambda reader: reader.recent(owner, request.days_back))
+        undecoded = replace(self._call, raw_json=True)  # No pattern looks into a payload.
+        recent = await Researcher.perform(undecoded, lambda reader: reader.recent(owner, request.days_back))
         query = TraceQuery(agent_id=[owner.agent_id], pool_id=[owner.pool_id], known_after=recent.since)
-        traces = await TraceReader.perform(self._call, lambda reader: reader.latest(query, _TRACES_READ))
+        room = _PAGES_READ * limits.PAGE_BYTES
+        traces = await TraceReader.perform(
+            self._call, lambda reader: reader.latest(query, _TRACES_READ, room, patterns.step_of)
+        )
         entries = {trace.trace_id: entry for entry, trace in traces}
 
-        def find() -> list[Pattern]:
+        def find() -> list[NewMemory]:
             found = [
                 *patterns.in_outcomes(recent.settled, request.pattern_threshold),
                 *patterns.in_traces([trace for _, trace in traces], request.pattern_threshold),
                 *patterns.in_memories(recent.memories, recent.vectors, request.pattern_threshold),
             ]
-            return sorted(found, key=lambda pattern: -pattern.occurrences)[:_MOST_LESSONS]
+            found.sort(key=lambda pattern: -pattern.occurrences)
+            return [_lesson(pattern, owner, request) for pattern in found[:_MOST_LESSONS]]
 
-        lessons = [_lesson(pattern, owner, request) for pattern in await asyncio.to_thread(find)]
+        lessons = await asyncio.to_thread(find)
         contents = [content_of(self.caller, lesson) for lesson in lessons]
         vectors = await self._embed_and_analyse(contents)
 
@@ -113,7 +148,7 @@ class Consolidator(WriteHandle):
             await draft.load()
             admitted: list[Admitted] = []
             barred = 0
-            for lesson, content, vector in zip(lessons, contents, vectors, strict=True):
+            async for lesson, content, vector in paced(zip(lessons, contents, vectors, strict=True)):
                 trace_ids: list[str] = lesson.payload["trace_ids"]
                 if not await are_stored(draft, [entries[trace_id] for trace_id in trace_ids], TraceLog):
                     continue
@@ -143,7 +178,7 @@ async def _learnt_before(draft: Draft, candidate: Candidate) -> Admitted | None:
         if state.is_served or state.status == "pending"
     ]
     for row, event in zip(standing, await (await draft.snapshot()).memories(standing), strict=True):
-        if decode_content(event.content or "").text == candidate.content.text:
+        if skim_content(event.content or "").text == candidate.content.text:
             return Admitted(row.memory_id, duplicate=True)
     return None
 

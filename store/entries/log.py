@@ -4,21 +4,24 @@ Entries cannot be backdated, so on a shelf both `seq` and `known_at` only rise, 
 A cache holds each entry's header and a small outline. Its content is fetched, under the scope's predicate.
 """
 
+import heapq
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar, cast
 
 import msgspec
 
+from ...schema import limits
 from ...schema.entries import EntryRead, EntryWrite
 from ...schema.fields import Agent
 from ..access import Access
 from ..caller import Caller
 from ..draft import Draft
-from ..events import ENTRY_SHELF, EntryWritten, Event, Header
+from ..events import ENTRY_SHELF, EntryWritten, Event, Header, stored_size
 from ..ledger import Stale
+from ..pacing import paced
 from ..scope import Scope
 from ..shelves import Shelf
 from ..snapshot import Place, Snapshot
@@ -29,6 +32,7 @@ C = TypeVar("C")
 
 FORMAT = 1  # Of every entry's content.
 _ENTRY_BYTES = 400
+_VALUE_BYTES = 32  # About what each value of JSON adds once it is decoded.
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +44,7 @@ class Entry(Generic[T]):
     subject: str
     outline: T
     is_erased: bool = False
+    size: int = 0  # What it counts for in a page.
 
     @property
     def place(self) -> Place:
@@ -48,6 +53,8 @@ class Entry(Generic[T]):
 
 class Log(Shelf, Generic[T]):
     """One shelf of one ledger. An entry that was forgotten keeps its place, with a blank outline."""
+
+    may_run_ahead = True
 
     def __init__(self) -> None:
         self.entries: list[Entry[T]] = []
@@ -81,9 +88,16 @@ class Log(Shelf, Generic[T]):
                 header.subject,
                 outline,
                 is_erased=event.content is None,
+                size=_size(event.content or ""),
             )
         )
         self.grow(_ENTRY_BYTES)
+
+    def among(self, seqs: Sequence[int]) -> Sequence[int]:
+        if len(seqs) <= len(self.entries):
+            return seqs
+        wanted = set(seqs)
+        return [entry.seq for entry in self.entries if entry.seq in wanted]
 
     def erase(self, seq: int) -> None:
         if entry := self.find(seq):
@@ -92,6 +106,11 @@ class Log(Shelf, Generic[T]):
     def find(self, seq: int) -> Entry[T] | None:
         index = bisect_left(self.entries, seq, key=attrgetter("seq"))
         return self.entries[index] if index < len(self.entries) and self.entries[index].seq == seq else None
+
+
+def _size(content: str) -> int:
+    values = sum(content.count(mark) for mark in ",{[")
+    return _ENTRY_BYTES + stored_size(content) + _VALUE_BYTES * values
 
 
 L = TypeVar("L", covariant=True)
@@ -112,15 +131,29 @@ def count_within(entries: Sequence[Entry[T]], cut: int, as_of: int) -> int:
     )
 
 
-def in_effect(layers: Iterable[tuple[Sequence[Entry[T]], int]], as_of: int) -> list[Entry[T]]:
-    """The entries of several layers, each up to its cut, in the order that they take effect."""
-    found = [
-        entry
-        for entries, cut in layers
-        for entry in entries[: count_within(entries, cut, as_of)]
-        if not entry.is_erased
-    ]
-    return sorted(found, key=attrgetter("known_at"))
+def latest_first(layers: Sequence[tuple[Sequence[Entry[T]], int]], as_of: int) -> Iterator[Entry[T]]:
+    """The entries of several layers, each up to its cut, from the last to take effect back to the first."""
+    walks = (
+        map(entries.__getitem__, reversed(range(count_within(entries, cut, as_of))))
+        for entries, cut in reversed(layers)
+    )
+    merged = heapq.merge(*walks, key=attrgetter("known_at"), reverse=True)
+    return (entry for entry in merged if not entry.is_erased)
+
+
+def count_fitting(sizes: Iterable[int], room: int) -> int:
+    """How many of the first sizes fit in the room: at least one, if there is any."""
+    count = 0
+    for size in sizes:
+        if (room := room - size) < 0 and count:
+            break
+        count += 1
+    return count
+
+
+def latest_fitting(entries: Sequence[Entry[T]], room: int) -> list[Entry[T]]:
+    """As many of the last entries as fit in the room, in their order."""
+    return list(entries[len(entries) - count_fitting((entry.size for entry in reversed(entries)), room) :])
 
 
 async def logs_of(scope: Scope, shelf: str, kind: type[C]) -> list[Layered[C]]:
@@ -136,6 +169,23 @@ async def logs_of(scope: Scope, shelf: str, kind: type[C]) -> list[Layered[C]]:
 
 
 async def contents(snapshot: Snapshot, entries: Sequence[Entry[T]], shape: type[C]) -> list[C]:
+    """For at most about a page of entries."""
+    return [content async for _, content in each_content(snapshot, entries, shape)]
+
+
+async def each_content(
+    snapshot: Snapshot, entries: Sequence[Entry[T]], shape: type[C]
+) -> AsyncGenerator[tuple[Entry[T], C]]:
+    """For any number of entries. They are fetched a few megabytes at a time."""
+    start = 0
+    while start < len(entries):
+        sizes = (entries[index].size for index in range(start, len(entries)))
+        group = entries[start : (start := start + count_fitting(sizes, limits.PAGE_BYTES // 4))]
+        async for entry, stored in paced(zip(group, await _fetch(snapshot, group), strict=True)):
+            yield entry, msgspec.json.decode(stored, type=shape)
+
+
+async def _fetch(snapshot: Snapshot, entries: Sequence[Entry[T]]) -> list[str]:
     places = [(entry.ledger, entry.shelf, entry.seq) for entry in entries]
     found = await snapshot.events(places)
     gone = [entry for entry in entries if entry.place not in found]
@@ -145,12 +195,12 @@ async def contents(snapshot: Snapshot, entries: Sequence[Entry[T]], shape: type[
         for layer in snapshot.scope.layers:
             layer.ledger.erase([entry.seq for entry in gone if entry.ledger == layer.ledger.name])
         raise Stale
-    return [msgspec.json.decode(found[entry.place].content or "", type=shape) for entry in entries]
+    return [found[entry.place].content or "" for entry in entries]
 
 
 async def are_stored(draft: Draft, entries: Iterable[Entry[T]], kind: type[Log[T]]) -> bool:
     """Whether none has been forgotten since it was read. What is made from entries must ask in its plan."""
-    for entry in entries:
+    async for entry in paced(entries):
         log = await (await draft.scope.tenant.ledger(entry.ledger)).shelf(entry.shelf, kind)
         if (cached := log.find(entry.seq)) is None or cached.is_erased:
             return False

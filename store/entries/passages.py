@@ -2,6 +2,7 @@
 
 Keywords pick the candidates, and only the leading ones are embedded. So a write never waits for the model,
 and a read waits a bounded time however long the session is. Where keywords find little, more are embedded.
+The newest `PAGE_BYTES` of a session are indexed. Anything older is skimmed for candidates at each read.
 """
 
 import asyncio
@@ -12,16 +13,20 @@ from zlib import crc32
 
 import numpy as np
 
+from ...schema import limits
 from ...schema.sessions import Chunk
+from ..pacing import SHORT_TEXT, off_loop, paced
 from ..search.index import SearchIndex
 from ..search.ranking import Corpus, Query, rank
 from ..search.text import query_terms, terms
 from ..snapshot import Snapshot
 from . import prose
-from .log import Layered, contents
-from .session_state import STEP, AnyStep, Found, Item, Said, SessionLog, Summarised
+from .log import latest_fitting
+from .session_log import Derived, Found, Item, Said, each_text
+from .skimming import Span, skim
 
-_INDEXED_AT_ONCE = 200
+_SPAN_BYTES = 130
+_CACHE_ENTRY_BYTES = 600
 _JUDGED_PASSAGES = 10
 
 
@@ -43,18 +48,23 @@ class Passage(NamedTuple):
     group: int  # The passages of one page, and the turns of the conversation, lend each other weight.
 
 
+class Indexed(NamedTuple):
+    spans: list[Span]
+    rows: SearchIndex  # One for each span.
+
+
 async def best_passages(
-    snapshot: Snapshot, logs: list[Layered[SessionLog]], items: list[Item], query: str, limit: int
+    snapshot: Snapshot, derived: Derived, items: list[Item], query: str, limit: int
 ) -> list[tuple[Item, str]]:
     """Best first. Those that share no word with the query are candidates too, from the newest back."""
-    await _index(snapshot, logs, items)
-    indexed = [(item, *item.outline.passages) for item in items if item.outline.passages]
-    passages = [
-        Passage(item, start, stop, _group(number, item))
-        for number, (item, spans, _) in enumerate(indexed)
-        for start, stop in spans
-    ]
-    parts = [(index, len(spans)) for _, spans, index in indexed]
+    newest = latest_fitting(items, limits.PAGE_BYTES)
+    indexed = await _skimmed(snapshot, items[: len(items) - len(newest)], query)
+    indexed |= await _indexed(snapshot, derived, newest)
+    passages: list[Passage] = []
+    async for number, (item, (spans, _)) in paced(enumerate(indexed.items())):
+        group = _group(number, item)
+        passages += (Passage(item, start, stop, group) for start, stop in spans)
+    parts = [(index, len(spans)) for spans, index in indexed.values()]
     groups, limit = [passage.group for passage in passages], max(limit, _USUAL.passages)
 
     async def by_keywords(count: int) -> dict[int, str]:
@@ -65,7 +75,7 @@ async def best_passages(
     order = list(texts)
     if query.strip() and snapshot.store.embedder.dimensions:
         allowance = _USUAL
-        if not _any_covers([texts[at] for at in order[:_JUDGED_PASSAGES]], query):
+        if not await off_loop(_any_covers, [texts[at] for at in order[:_JUDGED_PASSAGES]], query):
             allowance = _WITHOUT_KEYWORDS
             texts = await by_keywords(max(limit, allowance.passages))
             order = list(texts)
@@ -84,9 +94,15 @@ def best_chunks(snapshot: Snapshot, chunks: Sequence[Chunk], query: str) -> list
 
 
 async def _texts(snapshot: Snapshot, passages: list[Passage]) -> list[str]:
-    sources = list(dict.fromkeys(passage.item for passage in passages))
-    whole = dict(zip(sources, map(_text, await contents(snapshot, sources, STEP)), strict=True))
-    return [whole[passage.item][passage.start : passage.stop].strip() for passage in passages]
+    by_item: dict[Item, list[Passage]] = {}
+    for passage in passages:
+        by_item.setdefault(passage.item, []).append(passage)
+    found = {
+        passage: text[passage.start : passage.stop].strip()
+        async for item, text in each_text(snapshot, list(by_item))
+        for passage in by_item[item]
+    }
+    return [found[passage] for passage in passages]
 
 
 def _any_covers(texts: list[str], query: str) -> bool:
@@ -104,26 +120,33 @@ async def _by_meaning_too(snapshot: Snapshot, texts: list[str], groups: list[int
     )
 
 
-async def _index(snapshot: Snapshot, logs: list[Layered[SessionLog]], items: list[Item]) -> None:
-    missing = [item for item in items if item.outline.passages is None]
-    for start in range(0, len(missing), _INDEXED_AT_ONCE):
-        group = missing[start : start + _INDEXED_AT_ONCE]
-        outlines = [item.outline for item in group]  # Forgetting meanwhile detaches these.
-        steps: list[AnyStep] = await contents(snapshot, group, STEP)
-        made = await asyncio.to_thread(list, map(_cut_and_index, steps))
-        for item, outline, (spans, index) in zip(group, outlines, made, strict=True):
-            for log in (layered.log for layered in logs if layered.log.find(item.seq) is item):
-                log.grow(0 if outline.passages else index.nbytes)
-                snapshot.scope.tenant.budget.remeasure(log)
-            outline.passages = (spans, index)
+async def _skimmed(snapshot: Snapshot, items: list[Item], query: str) -> dict[Item, Indexed]:
+    likely = await skim(snapshot, items, query)
+    return {
+        item: await asyncio.to_thread(_index_spans, item, text, likely[item])
+        async for item, text in each_text(snapshot, list(likely))
+    }
 
 
-def _cut_and_index(step: AnyStep) -> tuple[list[tuple[int, int]], SearchIndex]:
-    text = _text(step)
-    spans = prose.passages(text)
-    if isinstance(step, Found):
+async def _indexed(snapshot: Snapshot, derived: Derived, items: list[Item]) -> dict[Item, Indexed]:
+    found = {item: derived.get(item, "passages") async for item in paced(items)}
+    async for item, text in each_text(snapshot, [item for item in items if found[item] is None]):
+        is_long = len(text) > SHORT_TEXT
+        made = await asyncio.to_thread(_index_text, item, text) if is_long else _index_text(item, text)
+        size = _CACHE_ENTRY_BYTES + _SPAN_BYTES * len(made.spans) + made.rows.nbytes
+        derived.put(item, "passages", made, size)
+        found[item] = made
+    return found
+
+
+def _index_text(item: Item, text: str) -> Indexed:
+    return _index_spans(item, text, prose.passages(text))
+
+
+def _index_spans(item: Item, text: str, spans: list[Span]) -> Indexed:
+    if isinstance(item.outline.step, Found):
         spans = [(start, stop) for start, stop in spans if not prose.is_furniture(text[start:stop])]
-    return spans, _index_of([text[start:stop] for start, stop in spans])
+    return Indexed(spans, _index_of([text[start:stop] for start, stop in spans]))
 
 
 def _index_of(texts: list[str], vectors: list[bytes] | None = None, dimensions: int = 0) -> SearchIndex:
@@ -165,9 +188,3 @@ def _group(number: int, item: Item) -> int:
     if isinstance(step, Said):
         return 1
     return -1 - crc32(step.url.encode()) if isinstance(step, Found) and step.url else number + 2
-
-
-def _text(step: AnyStep) -> str:
-    if isinstance(step, Summarised):
-        return "\n\n".join(chunk.text for chunk in step.chunks if chunk.method == "llm")
-    return step.content if isinstance(step, Said | Found) else ""

@@ -4,12 +4,13 @@ A lesson's text holds no counts or dates; its summary does. So one that was with
 pattern goes on.
 """
 
+import heapq
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -24,6 +25,31 @@ _FAILED = {"failed", "failure", "fail", "error", "timeout", "aborted"}
 _SUCCEEDED = {"success", "succeeded", "successful", "ok", "completed", "done"}
 _VARYING = re.compile(r"\b[0-9a-f-]{8,}\b|\d+(\.\d+)?")
 _USUAL_VALUES = 3
+# How much of a long text, or of a large trace, is looked at.
+_READ_CHARS = 5_000
+_FIELDS_READ = 50
+
+
+class Step(NamedTuple):
+    """The little of a trace that patterns are found in."""
+
+    trace_id: str
+    process_name: str
+    known_at: datetime
+    verdict: str
+    error: str
+    values: dict[int, str]  # Its text fields as a lesson would quote them, by the hash of name and value.
+
+
+def step_of(trace: Trace) -> Step:
+    values: dict[int, str] = {}
+    fields, room = _fields(trace), _READ_CHARS
+    names = (name for name, value in fields.items() if isinstance(value, str))
+    for name in heapq.nsmallest(_FIELDS_READ, names):
+        if room > 0 and fields[name][:_QUOTED_CHARS].lower() not in _FAILED | _SUCCEEDED:
+            values[hash((name, fields[name]))] = quoted = f"{_quoted(name)} {_quoted(fields[name])}"
+            room -= len(quoted)
+    return Step(trace.trace_id, trace.process_name, trace.known_at, *_verdict(trace), values)
 
 
 @dataclass(kw_only=True)
@@ -34,17 +60,18 @@ class Pattern:
     occurrences: int
     symbols: list[str] = field(default_factory=list[str])
     memories: Sequence[Memory] = ()
-    traces: Sequence[Trace] = ()
+    traces: Sequence[Step] = ()
 
 
 def in_memories(memories: Sequence[Memory], vectors: Sequence[bytes], threshold: int) -> Iterator[Pattern]:
     """Groups that say much the same about the same symbols, each led by its oldest member."""
     alike = _alike([memory.text for memory in memories], vectors)
+    symbols = [frozenset(memory.symbols) for memory in memories]
     free = np.ones(len(memories), np.bool_)
     for leader, first in enumerate(memories):
-        members: list[int] = np.flatnonzero(alike[leader] & free).tolist() if free[leader] else []
+        others: list[int] = np.flatnonzero(free).tolist() if free[leader] else []
         free[leader] = False
-        members = [index for index in members if set(memories[index].symbols) == set(first.symbols)]
+        members = [index for index in others if symbols[index] == symbols[leader] and alike(leader, index)]
         if len(members) >= threshold:
             free[members] = False
             group = [memories[index] for index in members]
@@ -90,13 +117,12 @@ def in_outcomes(decisions: Sequence[Memory], threshold: int) -> Iterator[Pattern
             )
 
 
-def in_traces(traces: Sequence[Trace], threshold: int) -> Iterator[Pattern]:
+def in_traces(traces: Sequence[Step], threshold: int) -> Iterator[Pattern]:
     """Each process's recurring failures; and of its other runs, what they have in common."""
     runs = Counter(trace.process_name for trace in traces)
-    groups: defaultdict[tuple[str, str, str], list[Trace]] = defaultdict(list)
+    groups: defaultdict[tuple[str, str, str], list[Step]] = defaultdict(list)
     for trace in traces:
-        verdict, error = _verdict(trace)
-        groups[trace.process_name, verdict, error].append(trace)
+        groups[trace.process_name, trace.verdict, trace.error].append(trace)
     # Errors that are each too rare may still add up to a process that keeps failing.
     for key in [key for key, group in groups.items() if key[2] and len(group) < threshold]:
         groups[key[0], key[1], ""] += groups.pop(key)
@@ -114,15 +140,21 @@ def in_traces(traces: Sequence[Trace], threshold: int) -> Iterator[Pattern]:
             )
 
 
-def _alike(texts: list[str], vectors: Sequence[bytes]) -> "np.ndarray[Any, np.dtype[np.bool_]]":
+def _alike(texts: list[str], vectors: Sequence[bytes]) -> Callable[[int, int], bool]:
+    """A test of two indexes."""
     if texts and all(vectors):
         # Sums of int8 products are exact in float64, so their order cannot change the result.
         rows = np.array([np.frombuffer(vector, np.int8) for vector in vectors], np.float64)
         products = rows @ rows.T
         norms = np.sqrt(products.diagonal())
-        return products >= _ALIKE_IN_MEANING * np.outer(norms, norms)
-    bags = [set(words(text)) or {text} for text in texts]
-    return np.array([[len(a & b) >= _ALIKE_IN_WORDS * len(a | b) for b in bags] for a in bags], np.bool_)
+        return (products >= _ALIKE_IN_MEANING * np.outer(norms, norms)).item
+    bags = [set(words(text[:_READ_CHARS])) or {text} for text in texts]
+
+    def share_words(first: int, second: int) -> bool:
+        common = len(bags[first] & bags[second])
+        return common >= _ALIKE_IN_WORDS * (len(bags[first]) + len(bags[second]) - common)
+
+    return share_words
 
 
 def _fields(trace: Trace) -> dict[str, Any]:
@@ -132,23 +164,18 @@ def _fields(trace: Trace) -> dict[str, Any]:
 
 def _verdict(trace: Trace) -> tuple[str, str]:
     fields = trace.metadata | _fields(trace)
-    status = str(fields.get("status") or fields.get("outcome") or fields.get("result")).lower()
+    stated = fields.get("status") or fields.get("outcome") or fields.get("result")
+    status = stated[:_QUOTED_CHARS].lower() if isinstance(stated, str) else ""
     error = fields.get("error") or fields.get("exception")
     if error or fields.get("success") is False or status in _FAILED:
         cause = error or fields.get("reason") or fields.get("message")
-        return "failing", _quoted(_VARYING.sub("N", cause)) if isinstance(cause, str) else ""
+        return "failing", _quoted(_VARYING.sub("N", cause[:_READ_CHARS])) if isinstance(cause, str) else ""
     return "succeeding" if fields.get("success") is True or status in _SUCCEEDED else "recurring", ""
 
 
-def _usual_values(traces: Sequence[Trace]) -> str:
+def _usual_values(traces: Sequence[Step]) -> str:
     """Only what every one of them holds, so that forgetting any that the lesson cites reaches it."""
-    shared = [
-        f"{_quoted(name)} {_quoted(value)}"
-        for name, value in sorted(_fields(traces[0]).items())
-        if isinstance(value, str)
-        and value.lower() not in _FAILED | _SUCCEEDED
-        and all(_fields(trace).get(name) == value for trace in traces)
-    ]
+    shared = [text for key, text in traces[0].values.items() if all(key in each.values for each in traces)]
     return ", ".join(shared[:_USUAL_VALUES])
 
 
@@ -165,5 +192,5 @@ def _period(moments: Iterable[datetime]) -> str:
 
 
 def _quoted(text: str) -> str:
-    line = " ".join(text.split())
+    line = " ".join(text.lstrip()[:_READ_CHARS].split())
     return line if len(line) <= _QUOTED_CHARS else line[:_QUOTED_CHARS].rpartition(" ")[0] + " [cut]"

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from ..search.text import plain_number
 
 URL = re.compile(r"https?://[^\s<>\"')\]]*[^\s<>\"')\].,;:!?]")
 
+# One call to `re` or `str` holds up every other thread, so a long text is given to them in parts.
+_BLOCK_CHARS = 100_000
+_SENTENCE_CHARS = 5_000
 _PASSAGE_CHARS = 2_000
 _SHORT_PASSAGE_CHARS = 200
 _CAPTION_CHARS = 200
@@ -73,15 +77,16 @@ def key_lines(text: str, *, is_request: bool = False) -> list[str]:
 
     Each stays whole, so a figure keeps its unit and its subject.
     """
-    lines = [" ".join(line.replace("\t", " | ").split()) for line in text.splitlines()]
-    lines = [line for line in lines if line]
+    lines = (
+        " ".join(line.replace("\t", " | ").split()) for block in _blocks(text) for line in block.splitlines()
+    )
     kept: list[str] = []
-    for line, following in zip(lines, [*lines[1:], ""][: len(lines)], strict=True):
+    for line, following in pairwise(chain(filter(None, lines), [""])):
         heads_figures = len(line) <= _CAPTION_CHARS and bool(_DIGIT.search(following))
         if _is_menu(line) and not (is_request or (heads_figures and " | " in following)):
             continue
         passed_over = None
-        for sentence in filter(None, _SENTENCE_END.split(line)):
+        for sentence in _sentences(line):
             if _is_pleasantry(sentence) if is_request else _is_noise(sentence):
                 continue
             if is_request or _informs(sentence) or (heads_figures and sentence == line):
@@ -107,8 +112,7 @@ def capitalised(text: str) -> set[str]:
 def is_furniture(text: str) -> bool:
     """Whether it holds nothing but navigation, notices and failures."""
     return all(
-        _is_menu(line) or all(map(_is_noise, filter(None, _SENTENCE_END.split(line))))
-        for line in map(str.strip, text.splitlines())
+        _is_menu(line) or all(map(_is_noise, _sentences(line))) for line in map(str.strip, text.splitlines())
     )
 
 
@@ -116,7 +120,7 @@ def passages(text: str) -> list[tuple[int, int]]:
     """The start and end of each paragraph or table. A heading joins what follows it."""
     spans: list[tuple[int, int]] = []
     start = 0
-    for stop in [*(found.end() for found in _PARAGRAPH_BREAK.finditer(text)), len(text)]:
+    for stop in chain(_paragraph_ends(text), [len(text)]):
         if stop - start >= _SHORT_PASSAGE_CHARS or stop == len(text):
             spans += cuts(text, _PASSAGE_CHARS, start, stop)
             start = stop
@@ -139,7 +143,8 @@ def figures(text: str) -> set[tuple[str, str]]:
     """Each number in one spelling, with its scale or percent sign if it has one."""
     return {
         (plain_number(found["number"]), _UNIT_NAMES.get((found["unit"] or "").lower(), ""))
-        for found in _FIGURE.finditer(text)
+        for block in _blocks(text)
+        for found in _FIGURE.finditer(block)
     }
 
 
@@ -147,12 +152,43 @@ def unsupported(claim: str, source: str) -> list[str]:
     """The figures and URLs in a claim that its source does not state."""
     stated = figures(source)
     # A table names its unit once, above bare numbers.
-    table_units = {_UNIT_NAMES.get(word.lower().removesuffix("s"), "") for word in _UNITS.findall(source)}
+    unit_words = {word.lower() for block in _blocks(source) for word in _UNITS.findall(block)}
+    table_units = {_UNIT_NAMES.get(word.removesuffix("s"), "") for word in unit_words}
     stated |= {(number, named) for number, unit in stated if not unit for named in table_units}
     stated |= {(number, "") for number, _ in stated}
     claimed = figures(_LIST_NUMBER.sub("", URL.sub("", claim)))
     invented = sorted(f"{number} {unit}".strip() for number, unit in claimed - stated)
     return invented + [url for url in URL.findall(claim) if url not in source]
+
+
+def _blocks(text: str) -> Iterator[str]:
+    return (text[start:stop] for start, stop in cuts(text, _BLOCK_CHARS))
+
+
+def _paragraph_ends(text: str) -> Iterator[int]:
+    start = 0
+    while start < len(text):
+        # A break may straddle the end of a block, so the next search starts at the last line break.
+        stop = start + _BLOCK_CHARS
+        resume = text.rfind("\n", start + 1, stop) if stop < len(text) else -1
+        for found in _PARAGRAPH_BREAK.finditer(text, start, stop):
+            yield (start := found.end())
+        start = stop if resume < 0 else max(start, resume)
+
+
+def _sentences(line: str) -> Iterator[str]:
+    """One that is longer than `_SENTENCE_CHARS` comes in parts."""
+    start = 0
+    while len(line) - start > _SENTENCE_CHARS:
+        *whole, unfinished = _SENTENCE_END.split(line[start : start + _SENTENCE_CHARS])
+        if whole:
+            yield from filter(None, whole)
+            start += _SENTENCE_CHARS - len(unfinished)
+        else:
+            _, stop = next(cuts(line, _SENTENCE_CHARS, start))
+            yield line[start:stop].strip()
+            start = stop
+    yield from filter(None, _SENTENCE_END.split(line[start:]))
 
 
 def _informs(sentence: str) -> bool:

@@ -1,7 +1,9 @@
 """Every read of a session."""
 
 import asyncio
+import sys
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,48 +22,52 @@ from ...schema.sessions import (
     Message,
     Session,
     SessionContext,
+    SessionRead,
     SessionStats,
     SettingsInForce,
 )
+from ..basis import bad_cursor, cursor_key, write_cursor
+from ..pacing import paced
 from ..search.context import count_tokens
 from ..snapshot import ReadHandle
 from ..times import NEVER, to_datetime
 from . import compression, restoration
-from .log import Layered, contents, logs_of, owner_named
+from .log import contents, count_fitting, each_content, latest_fitting, logs_of, owner_named
 from .passages import best_chunks
-from .session_state import (
-    STEP,
-    Compression,
-    Found,
-    Item,
-    Said,
-    SessionLog,
-    SessionState,
-    Summarised,
-    Updated,
-    session_shelf,
-    state_at,
-)
+from .session_log import STEP, Derived, Found, Item, Said, SessionLog, Summarised, Updated, each_text
+from .session_state import Compression, SessionState, session_shelf, state_at
 
+_CHUNK_BYTES = 150
+_KEYS_TRACKED = 10_000
 _RECALLED_CHUNKS = 5
 _SURROUNDINGS = {"current_url": "Current page", "user_timezone": "User's zone", "user_time": "User's time"}
 
 
 class Opened(NamedTuple):
     state: SessionState
-    logs: list[Layered[SessionLog]]
+    derived: Derived
 
 
 class SessionReader(ReadHandle):
     book = "entries"
 
     async def full(self, request: GetSession) -> Session:
-        state, _ = await self._open(request)
-        prompt, metadata = await self._prompt_and_metadata(state)
-        steps, live = await self._steps(state.items), set(state.live)
+        """A page of it. The pages go through its metadata, then its turns and pages, then its chunks."""
+        state, derived = await self._open(request)
+        (start,) = cursor_key(request.cursor, tuple[int]) or (0,)
+        if start < 0:
+            raise bad_cursor()
+        parts = [*await _updates_in_force(state), *state.items, *state.compressions]
+        stop = start + count_fitting((part.size for part in parts[start:]), limits.PAGE_BYTES)
+        entries = [part for part in parts[start:stop] if not isinstance(part, Compression)]
+        metadata: dict[str, Any] = {} if start else {"mode": "normal"}
+        live = set(state.live)
         history: list[Message] = []
         fetched: dict[str, list[FetchedItem]] = {"web_search": [], "js_scraping": []}
-        for item, step in steps.items():
+        async for item, step in each_content(self._snapshot, entries, STEP):
+            if isinstance(step, Updated):
+                metadata |= step.metadata
+                continue
             common: dict[str, Any] = {
                 "entry_id": item.subject,
                 "content": step.content,
@@ -80,26 +86,28 @@ class SessionReader(ReadHandle):
             "session_id": request.session_id,
             "timestamp": to_datetime(state.updated_at),
             "token_count": state.tokens,
-            "message_count": len(history),
+            "message_count": len(state.turns),
         }
+        compressions = (part for part in parts[start:stop] if isinstance(part, Compression))
         return Session(
             session_id=request.session_id,
-            system_prompt=prompt,
+            system_prompt="" if start else await self._prompt(state),
             metadata=metadata,
             fetched_context=fetched,
             conversation_history=history,
-            chunks=await self._chunks(state, steps),
+            chunks=await self._chunks(state, derived, compressions),
+            next_cursor=write_cursor(self.basis, [stop]) if stop < len(parts) else None,
             basis=self.basis,
         )
 
     async def stats(self, request: GetSession) -> SessionStats:
         state, _ = await self._open(request)
-        _, metadata = await self._prompt_and_metadata(state)
+        metadata = await self._metadata(state, ("mode", "current_url"))
         steps = [item.outline.step for item in state.items]
         pages = Counter(step.source_type for step in steps if isinstance(step, Found))
         return SessionStats(
             session_id=request.session_id,
-            mode=metadata["mode"],
+            mode=metadata.get("mode", "normal"),
             current_url=metadata.get("current_url"),
             message_count=len(steps) - pages.total(),
             fetched_context_counts={"web_search": 0, "js_scraping": 0, **pages},
@@ -115,34 +123,34 @@ class SessionReader(ReadHandle):
         )
 
     async def chat(self, request: GetChatMessages) -> ChatMessages:
-        state, _ = await self._open(request)
-        prompt, metadata = await self._prompt_and_metadata(state)
-        steps = await self._steps(state.items)
-        live = [steps[item] for item in state.live]
-        blocks = [
-            restoration.block("page", step.content, step.source_type, step.url)
-            for step in live
-            if isinstance(step, Found)
-        ]
+        state, derived = await self._open(request)
+        prompt, metadata = await self._prompt(state), await self._metadata(state, _SURROUNDINGS)
+        shown = latest_fitting(list(state.live), limits.PAGE_BYTES)
+        blocks: list[str] = []
+        turns: list[ChatMessage] = []
+        async for item, text in each_text(self._snapshot, shown):
+            if isinstance(step := item.outline.step, Found):
+                blocks.append(await restoration.long_block("page", text, step.source_type, step.url))
+            elif isinstance(step, Said):
+                turns.append(ChatMessage(step.role, text))
         # The metadata may come from a browser, so it is data too.
-        blocks += (
-            restoration.block("facts", f"{label}: {metadata[name]}", "metadata")
+        blocks += [
+            await restoration.long_block("facts", f"{label}: {metadata[name]}", "metadata")
             for name, label in _SURROUNDINGS.items()
             if metadata.get(name)
-        )
-        turns = [ChatMessage(step.role, step.content) for step in live if isinstance(step, Said)]
-        used = (
-            len(prompt) + len(restoration.framed([" ", *blocks])) + sum(len(turn.content) for turn in turns)
-        )
-        recalled = await self._recalled(state, steps, request, 4 * state.rules.token_limit - used)
+        ]
+        used = len(prompt) + len(restoration.framed([" "])) + sum(map(len, blocks))
+        used += sum(len(turn.content) for turn in turns)
+        recalled = await self._recalled(state, derived, request, 4 * state.rules.token_limit - used)
         opening = [ChatMessage("system", prompt), ChatMessage("user", restoration.framed(recalled + blocks))]
         messages = [message for message in opening if message.content] + turns
-        return ChatMessages(messages, count_tokens("".join(each.content for each in messages)), self.basis)
+        tokens = count_tokens("".join(each.content for each in messages))
+        return ChatMessages(messages, tokens, self.basis, truncated=len(shown) < len(state.live))
 
     async def context(self, request: GetSessionContext) -> SessionContext:
-        state, logs = await self._open(request)
+        state, derived = await self._open(request)
         query = await self._query(state, request)
-        return await restoration.restore(self._snapshot, logs, state, query, request.max_tokens)
+        return await restoration.restore(self._snapshot, derived, state, query, request.max_tokens)
 
     async def source_to_keep(self, request: KeepFromSession) -> tuple[Item, Said | Found]:
         """The message or page that the request names, or else the latest."""
@@ -154,31 +162,41 @@ class SessionReader(ReadHandle):
 
     async def next_to_summarise(self, request: GetSession) -> tuple[Compression, list[Said | Found]] | None:
         state, _ = await self._open(request)
-        for done in reversed(state.compressions):
+        async for done in paced(reversed(state.compressions)):
             if done.key not in state.summaries:
                 return done, list((await self._steps(done.items)).values())
         return None
 
-    async def _open(self, request: GetSession | KeepFromSession) -> Opened:
+    async def _open(self, request: SessionRead | KeepFromSession) -> Opened:
         scope = self._snapshot.scope
         shelf = session_shelf(scope.tenant.access, owner_named(self.caller, request), request.session_id)
         logs = await logs_of(scope, shelf, SessionLog)
-        state = state_at(logs, self._snapshot.as_of)
+        state = await state_at(logs, self._snapshot.as_of)
         if state is None:
             raise NotFound(
                 "No such session: it has not begun, or it has expired. A write begins it.", field="session_id"
             )
-        return Opened(state, logs)
+        return Opened(state, Derived(self._snapshot, logs))
 
     async def _steps(self, items: list[Item]) -> dict[Item, Said | Found]:
         return dict(zip(items, await contents(self._snapshot, items, STEP), strict=True))
 
-    async def _prompt_and_metadata(self, state: SessionState) -> tuple[str, dict[str, Any]]:
-        prompt, metadata = "", dict[str, Any](mode="normal")
-        for update in await contents(self._snapshot, state.updates, Updated):
-            prompt = prompt if update.system_prompt is None else update.system_prompt
-            metadata |= update.metadata
-        return prompt, metadata
+    async def _prompt(self, state: SessionState) -> str:
+        for update in reversed(state.updates):
+            if isinstance(step := update.outline.step, Updated) and step.system_prompt is not None:
+                return (await contents(self._snapshot, [update], Updated))[0].system_prompt or ""
+        return ""
+
+    async def _metadata(self, state: SessionState, names: Iterable[str]) -> dict[str, Any]:
+        """These keys of the metadata, each from the last update that set it."""
+        missing, found = {hash(name): name for name in names}, dict[str, Any]()
+        async for update in paced(reversed(state.updates)):
+            if not missing:
+                break
+            if held := [missing.pop(key) for key in list(missing) if key in update.outline.keys]:
+                (step,) = await contents(self._snapshot, [update], Updated)
+                found |= {name: step.metadata[name] for name in held}
+        return found
 
     async def _query(self, state: SessionState, request: GetChatMessages) -> str:
         if request.query and request.query.strip():
@@ -188,29 +206,60 @@ class SessionReader(ReadHandle):
                 return (await self._steps([turn]))[turn].content[-limits.QUERY_CHARS :]
         return ""
 
-    async def _chunks(self, state: SessionState, steps: dict[Item, Said | Found]) -> list[Chunk]:
+    async def _chunks(
+        self, state: SessionState, derived: Derived, compressions: Iterable[Compression]
+    ) -> list[Chunk]:
         chunks: list[Chunk] = []
-        for done in state.compressions:
+        async for done in paced(compressions):
             if summary := state.summaries.get(done.key):
                 chunks += (await contents(self._snapshot, [summary], Summarised))[0].chunks
             else:
-                sources, rules = [steps[item] for item in done.items], done.rules
-                chunks += await asyncio.to_thread(
-                    compression.extract, sources, rules.max_chars, rules.target_ratio
-                )
+                chunks += await self._extracted(derived, done)
+        return chunks
+
+    async def _extracted(self, derived: Derived, done: Compression) -> list[Chunk]:
+        rules = done.rules
+        name = ("chunks", done.key, rules.target_ratio)
+        if (chunks := derived.get(done.items[0], name)) is None:
+            sources = await contents(self._snapshot, done.items, STEP)
+            chunks = await asyncio.to_thread(
+                compression.extract, sources, rules.max_chars, rules.target_ratio
+            )
+            size = _CHUNK_BYTES + sum(_CHUNK_BYTES + sys.getsizeof(chunk.text) for chunk in chunks)
+            derived.put(done.items[0], name, chunks, size)
         return chunks
 
     async def _recalled(
-        self, state: SessionState, steps: dict[Item, Said | Found], request: GetChatMessages, room: int
+        self, state: SessionState, derived: Derived, request: GetChatMessages, room: int
     ) -> list[str]:
-        chunks = await self._chunks(state, steps)
+        if room <= 0:
+            return []
+        count = count_fitting((done.size for done in reversed(state.compressions)), limits.PAGE_BYTES // 2)
+        chunks = await self._chunks(state, derived, state.compressions[-count:])
         if not chunks:
             return []
         query = await self._query(state, request)
         chosen: dict[int, str] = {}
         for index in await asyncio.to_thread(best_chunks, self._snapshot, chunks, query):
-            block = restoration.block("facts", chunks[index].text, "summary")
-            if len(block) <= room and len(chosen) < _RECALLED_CHUNKS:
+            if len(chosen) == _RECALLED_CHUNKS:
+                break
+            if len(text := chunks[index].text) > room:
+                continue
+            block = await restoration.long_block("facts", text, "summary")
+            if len(block) <= room:
                 chosen[index] = block
                 room -= len(block)
         return [chosen[index] for index in sorted(chosen)]
+
+
+async def _updates_in_force(state: SessionState) -> list[Item]:
+    """Those that set a key of the metadata which no later one has set again, oldest first."""
+    seen: set[int] = set()
+    found: list[Item] = []
+    async for update in paced(reversed(state.updates)):
+        if not seen.issuperset(update.outline.keys):
+            found.append(update)
+            # Beyond this many keys, an outdated update may be read too. A later one then overwrites it.
+            if len(seen) < _KEYS_TRACKED:
+                seen.update(update.outline.keys)
+    return found[::-1]

@@ -1,4 +1,4 @@
-"""What a session stores, and how that adds up to the session at a basis.
+"""How a session's entries add up to the session at a basis.
 
 Clears, idle expiry and compression write nothing over what went before. They follow from the entries, so
 every replica, and every read of the past, works out the same session.
@@ -9,120 +9,36 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
+from ...schema import limits
 from ...schema.fields import Agent
-from ...schema.sessions import Chunk, ContextMode, SessionSettings, Speaker
 from ..access import Access
 from ..chain import sha256
-from ..events import Header, encode
-from ..search.index import SearchIndex
+from ..events import encode
+from ..pacing import paced
 from ..times import NEVER
-from .log import Entry, Layered, Log, as_source, in_effect, name_digest, shelf_of
-from .options import EntryOptions
+from .log import Layered, as_source, latest_first, name_digest, shelf_of
+from .session_log import (
+    AnyStep,
+    Cleared,
+    Found,
+    Item,
+    PagesCleared,
+    Rules,
+    Said,
+    SessionLog,
+    Summarised,
+    Updated,
+)
 
 _TURNS_NEVER_COMPRESSED = 2
-
-
-class Rules(Struct, frozen=True, array_like=True):
-    """Each entry records the server's, so that changing a setting does not change the past."""
-
-    context_manager_mode: ContextMode
-    token_limit: int
-    target_ratio: float
-    max_chars: int
-    idle_seconds: int
-
-    @classmethod
-    def of(cls, options: EntryOptions) -> "Rules":
-        return cls(
-            options.context_manager_mode,
-            options.mem0_context_token_limit,
-            options.mem0_compression_target_ratio,
-            options.mem0_compression_max_chars,
-            options.session_idle_seconds,
-        )
-
-
-class Step(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
-    rules: Rules
-
-
-class Said(Step, tag="message", kw_only=True):
-    role: Speaker
-    content: str
-    metadata: dict[str, Any] = {}
-    timestamp: int | None = None
-
-
-class Found(Step, tag="fetched", kw_only=True):
-    source_type: str
-    content: str
-    url: str | None = None
-    extracted_data: dict[str, Any] | None = None
-    timestamp: int | None = None
-
-
-class Updated(Step, tag="update", kw_only=True):
-    system_prompt: str | None = None
-    metadata: dict[str, Any] = {}
-    settings: SessionSettings | None = None
-
-
-class Cleared(Step, tag="clear", kw_only=True):
-    preserve_web: bool = False
-
-
-class PagesCleared(Step, tag="clear_fetched", kw_only=True):
-    source_type: str | None = None
-
-
-class Summarised(Step, tag="summary", kw_only=True):
-    compression: str
-    chunks: list[Chunk]
-
-
-AnyStep = Said | Found | Updated | Cleared | PagesCleared | Summarised
-STEP: Any = AnyStep
-_decode_step = msgspec.json.Decoder(STEP).decode
-
-
-@dataclass(slots=True)
-class Outline:
-    step: AnyStep | None  # Without its text.
-    tokens: int = 0
-    passages: tuple[list[tuple[int, int]], SearchIndex] | None = None  # Made at the first restoration.
-
-
-Item = Entry[Outline]
-
-
-class SessionLog(Log[Outline]):
-    def outline(self, header: Header, content: str | None) -> Outline:
-        step: AnyStep | None = None if content is None else _decode_step(content)
-        match step:
-            case Said():
-                return Outline(Said(rules=step.rules, role=step.role, content=""), len(step.content) // 4)
-            case Found():
-                bare = Found(rules=step.rules, source_type=step.source_type, content="", url=step.url)
-                return Outline(bare, len(step.content) // 4)
-            case Updated():
-                prompt = step.system_prompt
-                bare = Updated(rules=step.rules, system_prompt=prompt and "", settings=step.settings)
-                return Outline(bare, len(prompt or "") // 4)
-            case Summarised():
-                return Outline(msgspec.structs.replace(step, chunks=[]))
-            case _:
-                return Outline(step)
-
-    def blank(self, outline: Outline) -> Outline:
-        return Outline(None)
 
 
 @dataclass(slots=True)
 class Compression:
     items: list[Item]
     rules: Rules
+    size: int = 0  # Of its items.
 
     @property
     def key(self) -> str:
@@ -131,6 +47,8 @@ class Compression:
 
 @dataclass
 class SessionState:
+    """`take` each entry in turn, and then `settle`."""
+
     rules: Rules
     created_at: int
     updated_at: int
@@ -139,6 +57,12 @@ class SessionState:
     compressions: list[Compression] = field(default_factory=list[Compression])
     summaries: dict[str, Item] = field(default_factory=dict[str, Item])
     updates: list[Item] = field(default_factory=list[Item])
+    _added: list[Item] = field(default_factory=list[Item])
+    # How many items had been added at the last clear: of the turns, of all pages, and of each source type.
+    _turns_cleared: int = 0
+    _pages_cleared: dict[str | None, int] = field(default_factory=dict[str | None, int])
+    # The writes at which compression may be due: how many items there were, the rules, the prompt's tokens.
+    _checks: list[tuple[int, Rules, int]] = field(default_factory=list[tuple[int, Rules, int]])
     _settings: dict[str, Any] = field(default_factory=dict[str, Any])
     _prompt_tokens: int = 0
     _live_tokens: int = 0
@@ -160,61 +84,103 @@ class SessionState:
     def take(self, entry: Item, step: AnyStep) -> None:
         match step:
             case Said() | Found():
-                self.items.append(entry)
-                self.live.append(entry)
-                self._live_tokens += entry.outline.tokens
-                if isinstance(step, Said):
-                    self._last_turns.append(entry)
+                self._added.append(entry)
             case Updated():
                 self.updates.append(entry)
                 self._settings |= msgspec.to_builtins(step.settings or {})
                 if step.system_prompt is not None:
                     self._prompt_tokens = entry.outline.tokens
             case PagesCleared():
-                self._retain([item for item in self.items if not _is_page(item, step.source_type)])
+                self._pages_cleared[step.source_type] = len(self._added)
             case _:
-                self._retain([item for item in self.items if _is_page(item)])
+                self._turns_cleared = len(self._added)
         self.rules = msgspec.structs.replace(step.rules, **self._settings) if self._settings else step.rules
         self.updated_at = entry.known_at
-        if self.rules.context_manager_mode == "unified":
-            if self.compressions:
-                self._retain(self.items)
-        elif self.tokens > self.rules.token_limit:
-            self._compress()
+        compresses = self.rules.context_manager_mode != "unified"
+        if not compresses or isinstance(step, Cleared | PagesCleared):
+            self._checks.clear()  # All that is left becomes live again.
+        if compresses:
+            self._checks.append((len(self._added), self.rules, self._prompt_tokens))
 
-    def _retain(self, items: list[Item]) -> None:
-        self.items, self.live, self.compressions = items, deque(items), []
-        self._live_tokens = sum(item.outline.tokens for item in items)
+    async def settle(self) -> None:
+        """Leave out what was cleared, and compress wherever the session passed its limit."""
+        checks = deque(self._checks)
+        async for count in paced(range(len(self._added) + 1)):
+            if count and not self._is_cleared(count - 1):
+                self._keep(self._added[count - 1])
+            while checks and checks[0][0] == count:
+                _, rules, prompt_tokens = checks.popleft()
+                if prompt_tokens + self._live_tokens > rules.token_limit:
+                    await self._compress(rules, rules.token_limit * rules.target_ratio - prompt_tokens)
 
-    def _compress(self) -> None:
-        target = self.rules.token_limit * self.rules.target_ratio
+    def _is_cleared(self, index: int) -> bool:
+        if isinstance(step := self._added[index].outline.step, Found):
+            return any(index < self._pages_cleared.get(name, 0) for name in (None, step.source_type))
+        return index < self._turns_cleared
+
+    def _keep(self, item: Item) -> None:
+        self.items.append(item)
+        self.live.append(item)
+        self._live_tokens += item.outline.tokens
+        if isinstance(item.outline.step, Said):
+            self._last_turns.append(item)
+
+    async def _compress(self, rules: Rules, target: float) -> None:
         spared: list[Item] = []
-        taken: list[Item] = []
-        while self.live and self.tokens > target:
+        taken: Compression | None = None
+        async for _ in paced(range(len(self.live))):
+            if self._live_tokens <= target:
+                break
             if (item := self.live.popleft()) in self._last_turns:
                 spared.append(item)
-            else:
-                taken.append(item)
-                self._live_tokens -= item.outline.tokens
+                continue
+            # The items of one compression are condensed together, so they must fit in memory together.
+            if taken is None or taken.size + item.size > limits.PAGE_BYTES // 2:
+                self.compressions.append(taken := Compression([], rules))
+            taken.items.append(item)
+            taken.size += item.size
+            self._live_tokens -= item.outline.tokens
         self.live.extendleft(reversed(spared))
-        if taken:
-            self.compressions.append(Compression(taken, self.rules))
 
 
-def state_at(logs: list[Layered[SessionLog]], as_of: int) -> SessionState | None:
+async def state_at(logs: list[Layered[SessionLog]], as_of: int) -> SessionState | None:
     """None before the session's first write, and once it has expired."""
     state = None
-    for entry in in_effect(((layered.log.entries, layered.cut) for layered in logs), as_of):
+    async for entry in paced(reversed(await _since_restart(logs, as_of))):
         step = entry.outline.step
         if isinstance(step, Summarised):
             if state:
                 state.summaries[step.compression] = entry
         elif step is not None:
-            starts_over = isinstance(step, Cleared) and not step.preserve_web
-            if state is None or starts_over or entry.known_at > state.expires_at:
+            if state is None or _starts_over(step) or entry.known_at > state.expires_at:
                 state = SessionState(step.rules, entry.known_at, entry.known_at)
             state.take(entry, step)
-    return state if state and as_of <= state.expires_at else None
+    if state is None or as_of > state.expires_at:
+        return None
+    await state.settle()
+    return state
+
+
+async def _since_restart(logs: list[Layered[SessionLog]], as_of: int) -> list[Item]:
+    """The entries, latest first, back to where the session was cleared or had certainly expired."""
+    settings = {seconds or NEVER for layered in logs for seconds in layered.log.idle_settings}
+    longest_set, next_write = max(settings, default=0), None
+    found: list[Item] = []
+    async for entry in paced(latest_first([(each.log.entries, each.cut) for each in logs], as_of)):
+        step = entry.outline.step
+        if step is not None and not isinstance(step, Summarised):
+            longest_idle = max(longest_set, step.rules.idle_seconds or NEVER) * 1_000_000
+            if next_write is not None and next_write > entry.known_at + longest_idle:
+                break
+            next_write = entry.known_at
+        found.append(entry)
+        if _starts_over(step):
+            break
+    return found
+
+
+def _starts_over(step: AnyStep | None) -> bool:
+    return isinstance(step, Cleared) and not step.preserve_web
 
 
 def session_shelf(access: Access, owner: Agent, session_id: str) -> str:
@@ -223,8 +189,3 @@ def session_shelf(access: Access, owner: Agent, session_id: str) -> str:
 
 def session_source(shelf: str) -> str:
     return as_source(shelf.rpartition(":")[2])
-
-
-def _is_page(item: Item, source_type: str | None = None) -> bool:
-    step = item.outline.step
-    return isinstance(step, Found) and source_type in (None, step.source_type)

@@ -29,8 +29,7 @@ from ..writer import Writer
 from ..writing import WriteHandle
 from . import compression
 from .log import are_stored, owner_named, write
-from .session_reader import SessionReader
-from .session_state import (
+from .session_log import (
     AnyStep,
     Cleared,
     Found,
@@ -40,9 +39,9 @@ from .session_state import (
     SessionLog,
     Summarised,
     Updated,
-    session_shelf,
-    session_source,
 )
+from .session_reader import SessionReader
+from .session_state import session_shelf, session_source
 
 SessionWrite = AddMessage | AddFetched | UpdateSession | ClearSession | ClearFetched
 
@@ -169,7 +168,8 @@ class SessionKeeper(Writer):
             pool_id=request.pool_id,
         )
         content, spaces = content_of(self.caller, memory), spaces_for(self.caller, [memory])
-        (vector,) = await self._store.embedder.embed_documents([content.searchable])
+        self._spaces = spaces
+        (vector,) = await self._embed_and_analyse([content])
 
         async def plan(draft: Draft) -> Admitted:
             if not await are_stored(draft, [item], SessionLog):

@@ -4,9 +4,8 @@ import heapq
 import re
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -35,15 +34,29 @@ from ..draft import Draft, new_id
 from ..events import ENTRY_SHELF, Header
 from ..graph import ledgers
 from ..handles import Call
+from ..pacing import paced
 from ..snapshot import ReadHandle
 from ..spaces import owner_of
 from ..writing import WriteHandle
-from .log import Entry, Layered, Log, contents, count_within, facts_of, logs_of, shelf_of, space_on, write
+from .log import (
+    Entry,
+    Layered,
+    Log,
+    count_fitting,
+    count_within,
+    each_content,
+    facts_of,
+    latest_fitting,
+    logs_of,
+    shelf_of,
+    space_on,
+    write,
+)
 
 T = TypeVar("T")
 
 TRACES = "traces"
-_FETCHED_AT_ONCE = 200
+_EXPORTED_AT_ONCE = 1_000
 
 Position = tuple[int, int, int]  # known_at, the layer's depth, and seq.
 
@@ -58,6 +71,9 @@ class Logged(Struct, omit_defaults=True):
 class Digests(NamedTuple):
     process: str
     run: str
+
+
+Placed = tuple[Position, Entry[Digests]]
 
 
 class TraceLog(Log[Digests]):
@@ -93,11 +109,12 @@ class TraceWriter(WriteHandle):
         owner = _owner(self.caller, request, metadata.get("agent_id"))
         timestamp = times.parse_optional(request.timestamp, "timestamp", self._store.timezone)
         logged = Logged(request.process_name, request.data, metadata, timestamp)
+        run_label = None if metadata.get("run_id") is None else str(metadata["run_id"])
 
         async def plan(draft: Draft) -> tuple[str, int]:
             labels = {"process": draft.access.digest("process", request.process_name)}
-            if (run_label := metadata.get("run_id")) is not None:
-                labels["run"] = draft.access.digest("run label", str(run_label))
+            if run_label is not None:
+                labels["run"] = draft.access.digest("run label", run_label)
             header = write(draft, shelf_of(owner, TRACES), new_id(), "trace", logged, **labels)
             return header.subject, header.known_at
 
@@ -127,15 +144,16 @@ class TraceReader(ReadHandle):
     async def page(self, request: ListTraces) -> TracePage:
         after: Position | None = cursor_key(request.cursor, Position)
         matching = await self._matching(request, newest_first=request.order == "newest", after=after)
-        found = list(islice(matching, request.limit + 1))
-        shown = found[: request.limit]
+        found = await _take(matching, request.limit + 1)
+        shown = found[: count_fitting((entry.size for _, entry in found[: request.limit]), limits.PAGE_BYTES)]
         cursor = write_cursor(self.basis, list(shown[-1][0])) if len(found) > len(shown) else None
-        return TracePage(await self._traces([entry for _, entry in shown]), cursor, self.basis)
+        traces = [trace async for _, trace in self._traces([entry for _, entry in shown])]
+        return TracePage(traces, cursor, self.basis)
 
     async def export(self, request: ExportTraces) -> TraceLines:
-        matching, body = await self._matching(request, newest_first=False), bytearray()
-        while entries := [entry for _, entry in islice(matching, _FETCHED_AT_ONCE)]:
-            body += b"".join(json_line(trace, request.layout) for trace in await self._traces(entries))
+        body = bytearray()
+        async for trace in self._oldest_first(request):
+            body += json_line(trace, request.layout)
             if len(body) > limits.BODY_BYTES:
                 raise TooLarge(
                     f"These traces take more than {limits.BODY_BYTES:,} bytes. Narrow the filters, or use"
@@ -143,14 +161,23 @@ class TraceReader(ReadHandle):
                 )
         return TraceLines(bytes(body), "application/x-ndjson")
 
-    async def latest(self, request: TraceQuery, limit: int) -> list[tuple[Entry[Digests], Trace]]:
-        """Oldest first, each with its entry, for what is to be made from them."""
-        entries = [entry for _, entry in islice(await self._matching(request, newest_first=True), limit)]
-        return list(zip(entries, await self._traces(entries), strict=True))[::-1]
+    async def latest(
+        self, request: TraceQuery, limit: int, room: int, condense: Callable[[Trace], T]
+    ) -> list[tuple[Entry[Digests], T]]:
+        """The newest `limit` that fit in `room` bytes, oldest first. Each is condensed as it is read."""
+        found = await _take(await self._matching(request, newest_first=True), limit)
+        entries = latest_fitting([entry for _, entry in reversed(found)], room)
+        return [(entry, condense(trace)) async for entry, trace in self._traces(entries)]
+
+    async def _oldest_first(self, request: TraceQuery) -> AsyncGenerator[Trace]:
+        matching = await self._matching(request, newest_first=False)
+        while found := await _take(matching, _EXPORTED_AT_ONCE):
+            async for _, trace in self._traces([entry for _, entry in found]):
+                yield trace
 
     async def _matching(
         self, request: TraceQuery, *, newest_first: bool, after: Position | None = None
-    ) -> Iterator[tuple[Position, Entry[Digests]]]:
+    ) -> AsyncGenerator[Placed]:
         snapshot = self._snapshot
         if request.run_id is not None and request.run_id != self.basis.run_id:
             request = structs.replace(
@@ -162,7 +189,10 @@ class TraceReader(ReadHandle):
             for shelf in await self._shelves(request)
             for layered in await logs_of(snapshot.scope, shelf, TraceLog)
         ]
-        return heapq.merge(*walks, key=lambda found: found[0], reverse=newest_first)
+        merged = heapq.merge(*walks, key=lambda found: found[0], reverse=newest_first)
+        return (
+            found async for found in paced(merged) if not found[1].is_erased and selection.takes(found[1])
+        )
 
     async def _shelves(self, request: TraceQuery) -> list[str]:
         caller, scope = self.caller, self._snapshot.scope
@@ -181,9 +211,9 @@ class TraceReader(ReadHandle):
             if owner.pool_id in (pools or [owner.pool_id]) and owner.agent_id in (agents or [owner.agent_id])
         ]
 
-    async def _traces(self, entries: list[Entry[Digests]]) -> list[Trace]:
-        return [
-            Trace(
+    async def _traces(self, entries: list[Entry[Digests]]) -> AsyncGenerator[tuple[Entry[Digests], Trace]]:
+        async for entry, logged in each_content(self._snapshot, entries, Logged):
+            trace = Trace(
                 trace_id=entry.subject,
                 agent_id=(owner := _owner_on(entry.shelf)).agent_id,
                 pool_id=owner.pool_id,
@@ -193,13 +223,20 @@ class TraceReader(ReadHandle):
                 metadata=logged.metadata,
                 timestamp=times.to_datetime(entry.known_at if logged.timestamp is None else logged.timestamp),
             )
-            for entry, logged in zip(entries, await contents(self._snapshot, entries, Logged), strict=True)
-        ]
+            yield entry, trace
+
+
+async def _take(matching: AsyncGenerator[Placed], count: int) -> list[Placed]:
+    taken: list[Placed] = []
+    while len(taken) < count and (found := await anext(matching, None)):
+        taken.append(found)
+    return taken
 
 
 def _walk(
     layered: Layered[TraceLog], selection: Selection, as_of: int, newest_first: bool, after: Position | None
-) -> Iterator[tuple[Position, Entry[Digests]]]:
+) -> Iterator[Placed]:
+    """The entries within the selection's times, whether or not they match its other filters."""
     entries = layered.log.entries
 
     def position(entry: Entry[Digests]) -> Position:
@@ -212,8 +249,7 @@ def _walk(
     elif after:
         start = max(start, bisect_right(entries, after, key=position))
     for index in reversed(range(start, stop)) if newest_first else range(start, stop):
-        if not (entry := entries[index]).is_erased and selection.takes(entry):
-            yield position(entry), entry
+        yield position(entries[index]), entries[index]
 
 
 def _owner(caller: Caller, request: LogProcess, label: object) -> Agent:

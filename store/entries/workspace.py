@@ -1,16 +1,22 @@
 """An agent's files. Their bodies lie on a shelf of their own, which is never cached."""
 
 import hashlib
+import heapq
+from bisect import bisect_left, insort
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from ...schema.errors import Conflict, InvalidInput, NotFound, TooLarge
+from ...schema.errors import Conflict, InvalidInput, NotFound, TooLarge, Unauthenticated
 from ...schema.fields import Agent
 from ...schema.workspace import (
     FILE_BYTES,
+    VERSIONS_PER_PAGE,
     DeleteFile,
     File,
     FileContent,
@@ -20,15 +26,19 @@ from ...schema.workspace import (
     GetFile,
     ListFiles,
     ListVersions,
+    NamedFile,
     PutFile,
     StoredFile,
     checked_path,
 )
 from ..access import Access
-from ..basis import cursor_key, write_cursor
+from ..basis import bad_cursor, cursor_key, write_cursor
 from ..draft import Draft
 from ..events import Event, Header
+from ..pacing import off_loop, paced
+from ..scope import bind
 from ..snapshot import ReadHandle
+from ..tenant import Tenant
 from ..times import NEVER, to_datetime
 from ..writing import WriteHandle
 from .log import (
@@ -36,8 +46,8 @@ from .log import (
     Layered,
     Log,
     contents,
+    count_within,
     facts_of,
-    in_effect,
     logs_of,
     name_digest,
     owner_named,
@@ -46,6 +56,7 @@ from .log import (
 )
 
 FILES, BODIES = "files", "bodies"
+_FILE_BYTES = 400
 
 
 class Described(Struct, omit_defaults=True):
@@ -68,12 +79,13 @@ Version = Entry[Outline]
 class FileLog(Log[Outline]):
     def __init__(self) -> None:
         super().__init__()
-        self.by_file: dict[str, list[Version]] = {}
+        self.by_file: dict[str, list[Version]] = {}  # By subject, without forgotten versions.
+        self.paths: list[tuple[str, str]] = []  # Of those files, sorted, each with its subject.
 
     def outline(self, header: Header, content: str | None) -> Outline:
         body_seq = facts_of(header).labels.get("body_seq")
         file = None if content is None else msgspec.json.decode(content, type=Described)
-        self.grow(len(content or ""))
+        self.grow(_FILE_BYTES + len(content or ""))
         return Outline(body_seq if isinstance(body_seq, int) else None, file)
 
     def blank(self, outline: Outline) -> Outline:
@@ -81,7 +93,40 @@ class FileLog(Log[Outline]):
 
     def apply(self, event: Event) -> None:
         super().apply(event)
-        self.by_file.setdefault(event.header.subject, []).append(self.entries[-1])
+        version = self.entries[-1]
+        if file := version.outline.file:
+            if version.subject not in self.by_file:
+                insort(self.paths, (file.path, version.subject))
+            self.by_file.setdefault(version.subject, []).append(version)
+
+    def erase(self, seq: int) -> None:
+        if (version := self.find(seq)) and (file := version.outline.file):
+            versions = self.by_file[version.subject]
+            del versions[bisect_left(versions, seq, key=attrgetter("seq"))]
+            if not versions:
+                del self.by_file[version.subject]
+                del self.paths[bisect_left(self.paths, (file.path, version.subject))]
+        super().erase(seq)
+
+
+class History:
+    """One file's versions at a basis. Finding the latest costs the same however many there are."""
+
+    def __init__(self, logs: Sequence[Layered[FileLog]], subject: str, as_of: int) -> None:
+        held = ((each.log.by_file.get(subject, []), each.cut) for each in logs)
+        self._layers = [(versions, count_within(versions, cut, as_of)) for versions, cut in held]
+        self.count = sum(count for _, count in self._layers)
+        lasts = (versions[count - 1] for versions, count in reversed(self._layers) if count)
+        self.latest = max(lasts, key=attrgetter("known_at"), default=None)
+
+    def oldest_first(self) -> list[Version]:
+        found = (version for versions, count in self._layers for version in versions[:count])
+        return sorted(found, key=attrgetter("known_at"))
+
+    def numbered(self, number: int) -> Version | None:
+        if number == self.count:
+            return self.latest
+        return self.oldest_first()[number - 1] if number < self.count else None
 
 
 def file_digest(access: Access, owner: Agent, path: str) -> str:
@@ -94,25 +139,31 @@ class WorkspaceReader(ReadHandle):
     async def page(self, request: ListFiles) -> FilePage:
         logs = await self._logs(request)
         (after,) = cursor_key(request.cursor, tuple[str]) or ("",)
-        latest: dict[str, tuple[Version, int]] = {}
-        for version in in_effect(((each.log.entries, each.cut) for each in logs), self._snapshot.as_of):
-            if file := version.outline.file:
-                latest[file.path] = (version, latest[file.path][1] + 1 if file.path in latest else 1)
-        paths = sorted(
-            path
-            for path, (version, _) in latest.items()
-            if version.outline.body_seq and path > after and path.startswith(request.prefix or "")
-        )
-        shown = paths[: request.limit]
-        cursor = write_cursor(self.basis, [shown[-1]]) if len(paths) > len(shown) else None
-        return FilePage(await self._files([latest[path] for path in shown]), cursor, self.basis)
+        prefix = request.prefix or ""
+        tails = (each.log.paths[bisect_left(each.log.paths, (max(after, prefix), "")) :] for each in logs)
+        found: list[tuple[str, Version, int]] = []
+        async for (path, subject), _ in paced(groupby(heapq.merge(*tails))):
+            if len(found) > request.limit or not path.startswith(prefix):
+                break
+            history = History(logs, subject, self._snapshot.as_of)
+            if path > after and history.latest and history.latest.outline.body_seq:
+                found.append((path, history.latest, history.count))
+        shown = found[: request.limit]
+        cursor = write_cursor(self.basis, [shown[-1][0]]) if len(found) > len(shown) else None
+        files = await self._files([(version, number) for _, version, number in shown])
+        return FilePage(files, cursor, self.basis)
 
     async def versions(self, request: ListVersions) -> FileVersions:
-        versions = await self._versions(request)
-        if not versions:
+        history = await self._history(request)
+        if not history.count:
             raise _no_such_file()
-        numbered = [(version, number) for number, version in enumerate(versions, 1)]
-        return FileVersions(await self._files(numbered), self.basis)
+        (start,) = cursor_key(request.cursor, tuple[int]) or (0,)
+        if start < 0:
+            raise bad_cursor()
+        stop = start + VERSIONS_PER_PAGE
+        shown = enumerate(history.oldest_first()[start:stop], start + 1)
+        cursor = write_cursor(self.basis, [stop]) if stop < history.count else None
+        return FileVersions(await self._files([(each, number) for number, each in shown]), self.basis, cursor)
 
     async def content(self, request: GetFile) -> FileContent:
         file, body = await self._fetch(request)
@@ -125,20 +176,20 @@ class WorkspaceReader(ReadHandle):
         except UnicodeDecodeError:
             raise InvalidInput("This file is not UTF-8 text. Use get_file.", field="path") from None
 
-    async def _logs(self, request: ListFiles | ListVersions) -> list[Layered[FileLog]]:
+    async def _logs(self, request: ListFiles | NamedFile) -> list[Layered[FileLog]]:
         shelf = shelf_of(owner_named(self.caller, request), FILES)
         return await logs_of(self._snapshot.scope, shelf, FileLog)
 
-    async def _versions(self, request: ListVersions) -> list[Version]:
+    async def _history(self, request: NamedFile) -> History:
         subject = file_digest(
             self._snapshot.scope.tenant.access, owner_named(self.caller, request), request.path
         )
-        return _versions(await self._logs(request), subject, self._snapshot.as_of)
+        return History(await self._logs(request), subject, self._snapshot.as_of)
 
     async def _fetch(self, request: GetFile) -> tuple[dict[str, Any], bytes]:
-        versions = await self._versions(request)
-        number = request.version or len(versions)
-        version = versions[number - 1] if 0 < number <= len(versions) else None
+        history = await self._history(request)
+        number = request.version or history.count
+        version = history.numbered(number)
         if version is None or not (body_seq := version.outline.body_seq):
             raise _no_such_file()
         (file,) = await self._files([(version, number)])
@@ -151,12 +202,13 @@ class WorkspaceReader(ReadHandle):
         described = await contents(self._snapshot, [version for version, _ in numbered], Described)
         return [
             _file(file, number, version.known_at)
-            for file, (version, number) in zip(described, numbered, strict=True)
+            async for file, (version, number) in paced(zip(described, numbered, strict=True))
         ]
 
 
 class WorkspaceWriter(WriteHandle):
     book = "entries"
+    _shelf: str  # The one that the next plan reads.
 
     async def put(self, request: PutFile) -> StoredFile:
         if (request.text is None) == (request.body is None):
@@ -165,9 +217,9 @@ class WorkspaceWriter(WriteHandle):
         if len(body) > FILE_BYTES:
             raise TooLarge(f"A file holds at most {FILE_BYTES:,} bytes. Split or compress it.", field="body")
         usual_type = "text/plain; charset=utf-8" if request.body is None else "application/octet-stream"
-        file = Described(
-            request.path, len(body), hashlib.sha256(body).hexdigest(), request.content_type or usual_type
-        )
+        # Hashing is hundreds of times faster than reading a text.
+        digest = await off_loop(hashlib.sha256, body, characters=len(body) // 500)
+        file = Described(request.path, len(body), digest.hexdigest(), request.content_type or usual_type)
         number, known_at, duplicate = await self._change(request, file, body)
         return StoredFile(**msgspec.structs.asdict(_file(file, number, known_at)), duplicate=duplicate)
 
@@ -175,16 +227,21 @@ class WorkspaceWriter(WriteHandle):
         number, known_at, _ = await self._change(request, Described(request.path), None)
         return _file(Described(request.path), number, known_at)
 
+    async def _prepare(self, tenant: Tenant, run_id: str | None) -> None:
+        with suppress(Unauthenticated, NotFound):  # The committer refuses, at a confirmed head.
+            await logs_of(await bind(tenant, self.caller, run_id, self.book), self._shelf, FileLog)
+
     async def _change(
         self, request: PutFile | DeleteFile, file: Described, body: bytes | None
     ) -> tuple[int, int, bool]:
         owner = owner_named(self.caller, request)
-        shelf = shelf_of(owner, FILES)
+        shelf = self._shelf = shelf_of(owner, FILES)
 
         async def plan(draft: Draft) -> tuple[int, int, bool]:
             subject = file_digest(draft.access, owner, request.path)
-            versions = await _versions_in(draft, shelf, subject)
-            current = len(versions) if versions and versions[-1].outline.body_seq else 0
+            history = await _history_in(draft, shelf, subject)
+            latest = history.latest
+            current = history.count if latest and latest.outline.body_seq else 0
             if body is None and not current:
                 raise _no_such_file()
             if request.if_version not in (None, current):
@@ -193,30 +250,26 @@ class WorkspaceWriter(WriteHandle):
                     field="if_version",
                     context={"version": current},
                 )
-            if current and versions[-1].outline.file == file:
-                return current, versions[-1].known_at, True
+            if current and latest and latest.outline.file == file:
+                return current, latest.known_at, True
             if body is None:
                 header = write(draft, shelf, subject, "file.deleted", file)
             else:
                 stored = write(draft, shelf_of(owner, BODIES), subject, "file.body", body)
                 header = write(draft, shelf, subject, "file.put", file, body_seq=stored.seq)
-            return len(versions) + 1, header.known_at, False
+            return history.count + 1, header.known_at, False
 
         return (await self._commit(plan, tuple[int, int, bool]))[0]
 
 
-def _versions(logs: list[Layered[FileLog]], subject: str, as_of: int) -> list[Version]:
-    return in_effect(((each.log.by_file.get(subject, ()), each.cut) for each in logs), as_of)
-
-
-async def _versions_in(draft: Draft, shelf: str, subject: str) -> list[Version]:
+async def _history_in(draft: Draft, shelf: str, subject: str) -> History:
     """With those that are ahead of this request in its batch."""
     ahead = FileLog()
     for record in draft.batch.records:
         if (record.header.shelf, record.header.subject) == (shelf, subject):
             ahead.apply(record)
     logs = await logs_of(draft.scope, shelf, FileLog)
-    return _versions([*logs, Layered(ahead, len(logs), NEVER)], subject, draft.now)
+    return History([*logs, Layered(ahead, len(logs), NEVER)], subject, draft.now)
 
 
 def _file(file: Described, number: int, known_at: int) -> File:
