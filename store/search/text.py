@@ -106,7 +106,10 @@ def _codes(chunk: str) -> tuple[bytes, bytes]:
 
 
 def _pack(terms: list[str]) -> bytes:
-    return b"".join([term_code(term).to_bytes(4, "little") for term in terms])
+    packed = bytearray()
+    for term in terms:
+        packed += term_code(term).to_bytes(4, "little")
+    return bytes(packed)
 
 
 def _chunks(text: str) -> list[_Chunk]:
@@ -150,7 +153,8 @@ def _analyse(chunk: str) -> _Chunk:
                 found.content.append(_SCALES[piece[0].lower()])
             case "unspaced":
                 pairs = [piece[start : start + 2] for start in range(len(piece) - 1)]
-                found.content.extend((*piece, *pairs))
+                found.content.extend(character for character in piece)  # Python code lets other threads run.
+                found.content.extend(pairs)
                 found.words.extend(pairs)
             case _:
                 found.filler.append(piece)
