@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from .basis import Read
 from .fields import Name, Reason, Request, Time
 from .memories import ActingFor
+from .trust import EarlierVersions, EraseEarlier, PreviewId, SeenPreview
 
 Whose = Annotated[Name, Meta(description="Leave out. Coordinators and overseers name whose it is.")]
 HappenedAt = Annotated[Time, Meta(description="When it happened, if not now. Only a label.")]
@@ -30,7 +31,9 @@ class ForgetEntries(Request, kw_only=True):
     agent_id: Name
     reason: Annotated[Reason, Meta(description="Kept for ever, so do not quote the content.")] | None = None
     cascade: Annotated[bool, Meta(description="Also erase what derives from the memories erased.")] = False
+    earlier_versions: EraseEarlier = False
     dry_run: bool = False
+    preview_id: SeenPreview | None = None
 
 
 class ForgottenEntries(Struct, kw_only=True):
@@ -38,6 +41,8 @@ class ForgottenEntries(Struct, kw_only=True):
     forgotten: Annotated[list[str], Meta(description="The memories made from them, erased too.")]
     descendants: Annotated[list[str], Meta(description="Derived from those, and left in place.")]
     dry_run: bool
+    earlier_versions: EarlierVersions = []
+    preview_id: PreviewId = ""
 
 
 class Written(Struct):

@@ -33,10 +33,18 @@ from .memories import KnownAt
 Cascade = Annotated[bool, Meta(description="Also dispute the memories derived from it.")]
 SeenSeq = Annotated[
     Seq,
+    Meta(description="The `basis.as_of_seq` of the read that you judged. 409 if it has changed since."),
+]
+EraseEarlier = Annotated[bool, Meta(description="Also erase the versions that they corrected.")]
+SeenPreview = Annotated[
+    str,
     Meta(
-        description="The `basis.as_of_seq` of the read that you judged. 409 if it has changed since."
+        max_length=2_048,
+        description="From a `dry_run` with the same options. 409 if more than that showed would be erased.",
     ),
 ]
+EarlierVersions = Annotated[list[str], Meta(description="Corrected by those erased, and left in place.")]
+PreviewId = Annotated[str, Meta(description="Send it with the real request to erase nothing but this.")]
 
 
 class Change(Request, kw_only=True):
@@ -104,7 +112,9 @@ class Forget(Request, kw_only=True):
     memory_id: Id
     reason: Annotated[Reason, Meta(description="Kept for ever, so do not quote the content.")] | None = None
     cascade: Annotated[bool, Meta(description="Also erase the memories derived from it.")] = False
+    earlier_versions: EraseEarlier = False
     dry_run: bool = False
+    preview_id: SeenPreview | None = None
 
 
 class ForgetMatching(Filters, kw_only=True):
@@ -112,13 +122,17 @@ class ForgetMatching(Filters, kw_only=True):
 
     reason: Reason | None = None
     cascade: bool = False
+    earlier_versions: EraseEarlier = False
     dry_run: bool = False
+    preview_id: SeenPreview | None = None
 
 
 class Forgotten(Struct):
     forgotten: Annotated[list[str], Meta(description="Erased; with `dry_run`, what would be.")]
     descendants: Annotated[list[str], Meta(description="Derived from those, and left in place.")]
     dry_run: bool
+    earlier_versions: EarlierVersions = []
+    preview_id: PreviewId = ""
 
 
 class HistoryEvent(Struct, kw_only=True):

@@ -1,104 +1,221 @@
-"""Erasure: the one thing that changes the past. It is an event of the tenant's ledger, whatever it erases."""
+"""Erasure: the one thing that changes the past. It is an event of the tenant's ledger, whatever it erases.
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+A forget surveys what it must erase, and then erases that in commits of a bounded size. Each commit also
+looks for copies that were made since the survey.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar, cast
 
 import numpy as np
+from msgspec import structs
 
+from ..schema import limits
 from ..schema.basis import StatedBasis
+from ..schema.errors import Conflict, ServiceError
 from ..schema.trust import Forget, ForgetMatching, Forgotten
 from . import events
 from .basis import resolve
-from .chain import run_ledger, tenant_of
-from .draft import Draft, new_id
-from .events import ERASURE_SHELF, Header, Held, MemoryStored, Record, StatusChange, Verified
-from .filtering import matching, require_some
+from .bulk_filters import require_constraint
+from .chain import run_ledger
+from .draft import Batch, Draft, new_id
+from .erasure_survey import Choice, Erasable, Erased, Survey, events_of
+from .events import ERASURE_SHELF
+from .filtering import matching
 from .graph.head import settled_head
-from .lineage import descend, descendants
-from .parts import Row
+from .graph.sizes import content_sizes
+from .pacing import paced
+from .previews import ForgetRequest
+from .provenance import Provenance, SavedLinks
 from .rendering import visible
-from .scope import Layer, Scope
-from .snapshot import Place, Snapshot
+from .scope import Layer, Scope, bind
+from .snapshot import Snapshot
 from .spaces import EVERYWHERE
+from .tenant import Tenant
 from .view import View
 from .writing import WriteHandle
 
-_ERASED_PER_EVENT = 1_000
+T = TypeVar("T")
 
-Choice = Callable[[Draft, View], Awaitable[list[Row]]]
+# Neo4j holds the old content of all that a transaction erases in its heap.
+_EVENTS_PER_COMMIT = 1_000
+_BYTES_PER_COMMIT = limits.PAGE_BYTES
+_MEASURED_AT_ONCE = 500
+
+Chooser = Callable[[Draft, View], Awaitable[Choice]]
 
 
 class Eraser(WriteHandle):
     async def forget(self, request: Forget) -> Forgotten:
-        async def choose(draft: Draft, everything: View) -> list[Row]:
-            return [visible(everything, request.memory_id)]
+        async def choose(draft: Draft, everything: View) -> Choice:
+            return Choice([visible(everything, request.memory_id).memory_id])
 
-        return await self._forget(choose, request)
+        return _reply(await self._forget(choose, request))
 
     async def forget_matching(self, request: ForgetMatching) -> Forgotten:
-        require_some(request)
+        require_constraint(request, served=False)
 
-        async def choose(draft: Draft, everything: View) -> list[Row]:
-            rows = await _matching(await draft.snapshot(), draft.at(draft.now), request)
+        async def choose(draft: Draft, everything: View) -> Choice:
+            ids = await _matching(await draft.snapshot(), draft.at(draft.now), request)
             for layer in await _run_layers(draft):
                 scope = Scope(draft.scope.tenant, self.caller, (layer,))
                 moment = await resolve(scope, StatedBasis(), self._store.timezone, self._store.ranker)
                 snapshot = Snapshot(self._store, moment)
-                rows += await _matching(snapshot, await snapshot.view(), request)
-            return rows
+                ids += await _matching(snapshot, await snapshot.view(), request)
+            return Choice(ids)
 
-        return await self._forget(choose, request)
+        return _reply(await self._forget(choose, request))
 
-    async def _forget(self, choose: Choice, request: Forget | ForgetMatching) -> Forgotten:
-        erased: set[Place] = set()
+    async def _forget(self, choose: Chooser, request: ForgetRequest) -> Erased:
+        if request.dry_run:
+            return (await self._survey(choose, request)).result
+        survey: Survey | None = None
 
-        async def plan(draft: Draft) -> Forgotten:
-            everything = await _everything(draft)
-            doomed = _reach(everything, await choose(draft, everything), request.cascade)
-            left = [row for row in descendants(everything, doomed) if row.memory_id not in doomed]
-            rows = sorted(doomed.values(), key=lambda row: row.when)
-            for start in range(0, 0 if request.dry_run else len(rows), _ERASED_PER_EVENT):
-                chunk = rows[start : start + _ERASED_PER_EVENT]
-                if places := {place for row in chunk for place in _holding(everything, row)} - erased:
-                    erase(
-                        draft, places, request.reason, [row.memory_id for row in chunk if not row.is_erased]
-                    )
-            return Forgotten(
-                [row.memory_id for row in rows], [row.memory_id for row in left], request.dry_run
-            )
+        async def erase_all_but_the_last() -> Callable[[Draft], Awaitable[list[str]]] | ServiceError:
+            nonlocal survey
+            try:
+                survey = await self._survey(choose, request)
+            except ServiceError as error:
+                return error
+            *first, last = await self._batches(survey.events) or [[]]
+            for number, batch in enumerate(first):
+                plan = partial(_erase_surveyed, survey=survey, batch=batch, is_first=not number)
+                survey.include((await self._commit(plan, list[str], repeatable=True))[0])
+            return partial(_erase_surveyed, survey=survey, batch=last, is_first=not first)
 
-        async def again(draft: Draft, everything: View) -> list[Row]:
-            return list(filter(None, map(everything.locate, result.forgotten)))
+        async def finish(draft: Draft) -> Erased:
+            # Only the committer knows whether a retry was already served, so it starts the work and refuses.
+            erase_the_last = draft.prepared.result("erasure", erase_all_but_the_last)
+            if isinstance(erase_the_last, ServiceError):
+                raise erase_the_last
+            latecomers, result = await erase_the_last(draft), cast(Survey, survey).result
+            return structs.replace(result, forgotten=result.forgotten + latecomers)
 
         await self._store.receipts.flush()
-        result, done = await self._commit(plan, Forgotten, repeatable=request.dry_run)
-        # A run has a ledger of its own, so it may have copied the content while this was being committed.
-        while (done.records or done.is_replay) and (runs := done.scope.tenant.runs_in_use()):
-            erased.update(_erased_by(done.records))
-            for run_id in runs:
-                await settled_head(self._store.database, run_ledger(self.caller.tenant_id, run_id))
-            choose = again
-            result, done = await self._commit(plan, Forgotten, repeatable=True)
+        result, done = await self._commit(finish, cast(type[Erased | int], Erased | int))
+        if isinstance(result, int):  # An earlier release stored the number of entries, and then the rest.
+            result = structs.replace((await self._commit(finish, Erased))[0], entries=result)
+        if done.scope.tenant.runs_in_use():
+            # A retry that was answered from its key has no survey, so it looks through all that runs hold.
+            heads = {done.scope.tenant.main.name: done.scope.top.cut}
+            survey = replace(survey, result=result) if survey else Survey(request, result, heads, {}, {})
+            survey.reached.update(dict.fromkeys(result.forgotten))
+            await self._erase_what_runs_added(survey)
         return result
 
+    async def _erase_what_runs_added(self, survey: Survey) -> None:
+        """A run has a ledger of its own, so it may have copied a memory while that was being erased."""
+        # The original is gone, so a copy could never be previewed. What only cites it is left, if unseen.
+        cascade = survey.request.cascade and survey.request.preview_id is None
 
-def erase(draft: Draft, places: Iterable[Place], reason: str | None, memory_ids: Sequence[str] = ()) -> None:
-    """Append the event that erases these events' content, in any of the tenant's ledgers."""
+        async def look(draft: Draft) -> tuple[list[str], list[Erasable]]:
+            for run_id in draft.scope.tenant.runs_in_use():
+                await settled_head(self._store.database, run_ledger(self.caller.tenant_id, run_id))
+            graph = await _provenance(draft)
+            rows = await survey.latecomers(graph, cascade=cascade)
+            found = [event async for row in paced(rows) for event in events_of(graph.view, row)]
+            async for row in paced((await graph.rows(survey.result.forgotten, erased=True)).values()):
+                found += survey.later_remarks(graph.view, row)
+            return [row.memory_id for row in rows], found
+
+        while True:
+            memory_ids, found = await self._read(look)
+            await self._erase(found, survey.request.reason)
+            if not memory_ids:
+                return
+            survey.include(memory_ids)
+
+    async def _survey(self, choose: Chooser, request: ForgetRequest) -> Survey:
+        async def work(draft: Draft) -> Survey:
+            graph = await _provenance(draft)
+            return await Survey.of(request, await choose(draft, graph.view), graph, draft.access)
+
+        survey = await self._read(work)
+        if not survey.is_as_previewed:
+            raise _not_previewed(is_first=True)
+        return survey
+
+    async def _read(self, work: Callable[[Draft], Awaitable[T]]) -> T:
+        """Run `work` at the database's head, outside the committer, on a draft that is never committed."""
+
+        async def attempt(tenant: Tenant, is_retry: bool) -> T:
+            await tenant.sync()
+            head = tenant.main.head
+            scope = (await bind(tenant, self.caller, None)).cut_at(top=head.seq)
+            return await work(Draft(self._store, scope, Batch(tenant.main.name, head), self._prepared))
+
+        return await self._store.attempt(self.caller.tenant_id, attempt)
+
+    async def _erase(self, found: Sequence[Erasable], reason: str | None) -> None:
+        for batch in await self._batches(found):
+            await self._commit(
+                partial(_append_erasure, batch=batch, reason=reason), type(None), repeatable=True
+            )
+
+    async def _batches(self, found: Sequence[Erasable]) -> list[list[Erasable]]:
+        """One list for each commit, in order. Events that have already lost their content are left out."""
+        unmeasured = [event.place async for event in paced(found) if event.size is None]
+        measured: list[int] = []
+        for start in range(0, len(unmeasured), _MEASURED_AT_ONCE):
+            places = unmeasured[start : start + _MEASURED_AT_ONCE]
+            measured += await content_sizes(self._store.database, places)
+        sizes = iter(measured)
+        batches: list[list[Erasable]] = []
+        used = 0
+        async for event in paced(found):
+            size = next(sizes) if event.size is None else event.size
+            if event.size is None and not size:
+                continue
+            used += size
+            if not batches or len(batches[-1]) == _EVENTS_PER_COMMIT or used > _BYTES_PER_COMMIT:
+                batches.append([])
+                used = size
+            batches[-1].append(event)
+        return batches
+
+
+def _reply(erased: Erased) -> Forgotten:
+    return Forgotten(**{name: getattr(erased, name) for name in Forgotten.__struct_fields__})
+
+
+async def _erase_surveyed(draft: Draft, survey: Survey, batch: list[Erasable], is_first: bool) -> list[str]:
+    """Erase one batch, with all that has been added since the survey. Returns the added memories."""
+    graph = await _provenance(draft)
+    latecomers = await survey.latecomers(graph, cascade=survey.request.cascade)
+    if latecomers and survey.request.preview_id is not None:
+        raise _not_previewed(is_first=is_first)
+    added = [event async for row in paced(latecomers) for event in events_of(graph.view, row)]
+    async for event in paced(batch):
+        added += survey.later_remarks(graph.view, event.row) if event.row else ()
+    await _append_erasure(draft, [*batch, *added], survey.request.reason)
+    return [row.memory_id for row in latecomers]
+
+
+async def _append_erasure(draft: Draft, batch: Sequence[Erasable], reason: str | None) -> None:
     erased: dict[str, list[int]] = {}
-    for ledger, seq in sorted(set(places)):
+    for ledger, seq in sorted({event.place for event in batch}):
         erased.setdefault(ledger, []).append(seq)
-    facts = events.Forgotten(erased=erased, memory_ids=tuple(memory_ids), reason=reason)
-    draft.append(facts, memory_ids[0] if len(memory_ids) == 1 else new_id(), ERASURE_SHELF)
+    if erased:
+        ids = tuple(event.row.memory_id for event in reversed(batch) if event.row)
+        facts = events.Forgotten(erased=erased, memory_ids=ids, reason=reason)
+        draft.append(facts, ids[0] if len(ids) == 1 else new_id(), ERASURE_SHELF)
 
 
-def _erased_by(records: Iterable[Record]) -> Iterator[Place]:
-    for facts in (record.header.facts for record in records):
-        if isinstance(facts, events.Forgotten):
-            yield from ((ledger, seq) for ledger, seqs in facts.erased.items() for seq in seqs)
+def _not_previewed(*, is_first: bool) -> Conflict:
+    so_far = "Nothing was erased" if is_first else "Only part of what it showed was erased"
+    return Conflict(
+        f"This would erase something that the preview did not show as erased. {so_far}."
+        " Preview again, with the options that you will confirm.",
+        field="preview_id",
+    )
 
 
-async def _matching(snapshot: Snapshot, view: View, request: ForgetMatching) -> list[Row]:
+async def _matching(snapshot: Snapshot, view: View, request: ForgetMatching) -> list[str]:
     scan = View(view.spaces, view.ever.as_of, view.valid_at).scan
-    return scan.rows(np.flatnonzero(await matching(snapshot, scan, request, served=False)))
+    positions = np.flatnonzero(await matching(snapshot, scan, request, served=False))
+    return [scan.row(position).memory_id async for position in paced(positions.tolist())]
 
 
 async def _run_layers(draft: Draft) -> tuple[Layer, ...]:
@@ -107,6 +224,10 @@ async def _run_layers(draft: Draft) -> tuple[Layer, ...]:
     if runs:
         await tenant.sync(runs)
     return tuple(Layer(ledger, ledger.head.seq, (EVERYWHERE,)) for ledger in runs)
+
+
+async def _provenance(draft: Draft) -> Provenance:
+    return Provenance(await _everything(draft), await SavedLinks.of(draft))
 
 
 async def _everything(draft: Draft) -> View:
@@ -120,59 +241,3 @@ async def _everything(draft: Draft) -> View:
         space: [*real.spaces.get(space, ()), *spaces.get(space, ())] for space in {*real.spaces, *spaces}
     }
     return View(merged, real.as_of, real.valid_at)
-
-
-def _reach(view: View, chosen: list[Row], cascade: bool) -> dict[str, Row]:
-    """The chosen memories, all that holds the same content, and with `cascade` all that descends."""
-
-    def follows(child: MemoryStored, parent_id: str) -> bool:
-        return (
-            cascade or child.generated or parent_id in (child.copy_of, child.promoted_from, child.text_from)
-        )
-
-    doomed: dict[str, Row] = {}
-    while chosen:
-        doomed.update((row.memory_id, row) for row in chosen)
-        # An original may be gone with its run while other copies of it remain.
-        originals = {
-            origin
-            for row in chosen
-            if row.lineage
-            for origin in filter(None, (row.lineage.copy_of, row.lineage.promoted_from))
-        }
-        found = [*filter(None, map(view.find, originals))]
-        found += descend(
-            view, originals, lambda child, parent_id: parent_id in (child.copy_of, child.promoted_from)
-        )
-        found += descend(view, [row.memory_id for row in chosen], follows)
-        chosen = [row for row in found if row.memory_id not in doomed]
-    return doomed
-
-
-def _holding(view: View, row: Row) -> Iterator[Place]:
-    """Once a memory is erased, only a run can have added to what was said about it."""
-    return (
-        (ledger, seq)
-        for ledger, seq in _places(view, row)
-        if not row.is_erased or (ledger != tenant_of(ledger) and (ledger, seq) != (row.ledger, row.seq))
-    )
-
-
-def _places(view: View, row: Row) -> Iterator[Place]:
-    """The memory, its outcomes, and every reason that was given about it."""
-    yield row.ledger, row.seq
-    headers: list[Header] = [seen.header for seen in view.changes(row)]
-    headers += (seen.header for seen, _ in view.settlements(row))
-    if corrected := view.find(row.lineage and row.lineage.corrects):
-        about_it = (seen.header for seen in view.changes(corrected))
-        headers += (
-            h for h in about_it if isinstance(h.facts, StatusChange) and h.facts.other == row.memory_id
-        )
-    for correction in view.children(row.memory_id):
-        if correction.lineage and correction.lineage.corrects == row.memory_id:
-            about_it = (seen.header for seen in view.changes(correction))
-            headers += (header for header in about_it if isinstance(header.facts, Held | Verified))
-    spaces = [part.projection for part in view.spaces[row.space]]
-    for tombstone_id in (left for space in spaces for left in space.tombstones_of.get(row.memory_id, ())):
-        headers += (lift for space in spaces for lift in space.lifts.get(tombstone_id, ()))
-    yield from ((header.ledger, header.seq) for header in headers if header.digest)

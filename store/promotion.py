@@ -1,6 +1,8 @@
 """Copying a run's memories into the real data. They become known now, so no backtest sees them early."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,71 +10,152 @@ from ..schema import limits
 from ..schema.basis import StatedBasis
 from ..schema.errors import Conflict, Duplicate, Forbidden, InvalidInput, NotFound, ServiceError
 from ..schema.runs import Promote
-from .amendments import content_in
 from .basis import resolve
+from .bulk_filters import require_value
 from .copies import copy_of
 from .draft import Draft
-from .events import Disputed
+from .events import Disputed, skim_content
 from .gate import Admitted, Candidate, admit
+from .graph.ledgers import Fetched
 from .lineage import family
+from .pacing import paced
+from .paging import pages, stored_size
 from .parts import Row
+from .provenance import Link, SavedLinks, is_entry, links_of, save_links
 from .scope import bind, visible_run
+from .search.projection import Column
 from .snapshot import Snapshot
 from .spaces import space_of, visibility_of
+from .standing import State
+from .tenant import Tenant
 from .view import View
 
 
-async def promote(draft: Draft, request: Promote) -> list[Admitted]:
-    tenant, caller, store = draft.scope.tenant, draft.caller, draft.store
-    visible_run(tenant, caller, request.run_id)
-    await tenant.sync([await tenant.run_ledger(request.run_id)])
-    scope = await bind(tenant, caller, request.run_id)
-    snapshot = Snapshot(store, await resolve(scope, StatedBasis(), store.timezone, store.ranker))
-    run = await snapshot.view()
-    rows = _chosen(run, request)
-    events = await snapshot.memories(rows, vectors=True)
+class _Gathered(NamedTuple):
+    """What a promotion reads from the run before it enters the committer."""
 
-    draft.prepared.require([content_in(event) for event in events])
+    memories: list[tuple[str, State, Fetched]]
+    ancestry: list[Link]  # The links of the run's other memories that these descend from.
+
+
+async def promote(draft: Draft, request: Promote) -> list[Admitted]:
+    require_value("kind", request.kind)
+    run = await (await _snapshot_of_run(draft, draft.scope.tenant, request.run_id)).view()
+    gather = partial(draft.store.attempt, draft.caller.tenant_id, partial(_gather, draft, request))
+    gathered = draft.prepared.result("promotion", gather)
+
     await draft.load()
+    promotion = _Promotion(draft, request, run)
     admitted: list[Admitted] = []
-    for row, state, event in zip(rows, run.states(rows), events, strict=True):
-        real = draft.at(draft.now)
-        if earlier := _promoted(real, row.memory_id):
-            if request.on_duplicate == "error":
-                raise Duplicate("This memory is already promoted.", context={"memory_id": earlier})
-            admitted.append(Admitted(earlier, duplicate=True))
-            continue
-        candidate = copy_of(row, state, event, draft.now)
-        candidate.author = row.author if caller.acts_for(row.author) else caller.agent
-        candidate.space = space_of(candidate.author, request.visibility or visibility_of(row.space))
-        try:
-            _carry_lineage(candidate, row, run, real)
-            admitted.append(admit(draft, candidate, request.on_duplicate))
-        except ServiceError as error:
-            raise type(error)(f"Memory {row.memory_id}: {error.detail}", context=error.context) from None
-        if state.status == "disputed" and not admitted[-1].duplicate:
-            draft.note(Disputed(), candidate.memory_id, candidate.space, candidate.known_at)
+    links = list(gathered.ancestry)
+    async for memory_id, state, event in paced(gathered.memories):
+        if row := run.find(memory_id):
+            admitted.append(promotion.copy(row, state, event))
+            links += promotion.links_lost(row, admitted[-1].memory_id)
+        elif request.memory_ids is not None:  # It was forgotten a moment ago.
+            raise _not_promotable()
+    saved = (await SavedLinks.of(draft)).links
+    await save_links(draft, [link async for link in paced(links) if link not in saved])
     return admitted
 
 
-def _carry_lineage(candidate: Candidate, row: Row, run: View, real: View) -> None:
-    """Tie it to real memories, so that corrections and forgetting reach it once the run is gone."""
+class _Promotion:
+    def __init__(self, draft: Draft, request: Promote, run: View) -> None:
+        self._draft = draft
+        self._request = request
+        self._run = run
+        self._real_ids: dict[str, str] = {}  # From an id in the run to the real memory that stands for it.
 
-    def counterparts(ids: Iterable[str]) -> list[str]:
-        found = (one if real.find(one) else _promoted(real, one) for one in ids)
-        return list(dict.fromkeys(filter(None, found)))
+    @property
+    def _real(self) -> View:
+        return self._draft.at(self._draft.now)
 
-    candidate.promoted_from = row.memory_id
-    candidate.generated = bool(row.lineage and row.lineage.generated)
-    candidate.derived_from = tuple(counterparts(candidate.derived_from))
-    candidate.text_from = next(iter(counterparts(_earlier_forms(run, row))), None)
-    candidate.copy_of = next(iter(counterparts(member.memory_id for member in family(run, row))), None)
-    if original := real.find(candidate.copy_of):
-        # Whoever may correct one copy corrects them all.
-        if original.author != candidate.author:
-            raise Forbidden("It is a copy of a real memory that only its author may share.")
-        if (state := real.state(original)).is_withdrawn:
-            raise Conflict(f"It is a copy of a memory that has since been {state.status}.")
+    def copy(self, row: Row, state: State, event: Fetched) -> Admitted:
+        draft, request = self._draft, self._request
+        if earlier := _promoted(self._real, row.memory_id):
+            if request.on_duplicate == "error":
+                raise Duplicate("This memory is already promoted.", context={"memory_id": earlier})
+            return Admitted(earlier, duplicate=True)
+        candidate = copy_of(row, state, event, draft.now)
+        candidate.content = skim_content(event.content or "")
+        candidate.author = row.author if draft.caller.acts_for(row.author) else draft.caller.agent
+        candidate.space = space_of(candidate.author, request.visibility or visibility_of(row.space))
+        try:
+            self._carry_lineage(candidate, row)
+            admitted = admit(draft, candidate, request.on_duplicate)
+        except ServiceError as error:
+            raise type(error)(f"Memory {row.memory_id}: {error.detail}", context=error.context) from None
+        if state.status == "disputed" and not admitted.duplicate:
+            draft.note(Disputed(), candidate.memory_id, candidate.space, candidate.known_at)
+        self._real_ids[row.memory_id] = admitted.memory_id
+        return admitted
+
+    def links_lost(self, row: Row, real_id: str) -> Iterator[Link]:
+        """The links of a run's memory that its real copy lacks, and that would be deleted with the run."""
+        copy = self._real.locate(real_id)
+        carried = {(link.relation, link.parent) for link in (links_of(copy) if copy else ())}
+        if ("copies", row.memory_id) not in carried:  # It was merged with an equal memory.
+            yield Link(real_id, "copies", row.memory_id)
+        for link in links_of(row):
+            if (link.relation, self._counterpart(link.parent)) not in carried:
+                yield link
+
+    def _carry_lineage(self, candidate: Candidate, row: Row) -> None:
+        """Tie it to real memories, so that corrections and forgetting reach it once the run is gone."""
+        candidate.promoted_from = row.memory_id
+        candidate.generated = bool(row.lineage and row.lineage.generated)
+        candidate.derived_from = tuple(self._counterparts(candidate.derived_from))
+        candidate.text_from = next(iter(self._counterparts(_earlier_forms(self._run, row))), None)
+        relatives = (member.memory_id for member in family(self._run, row))
+        candidate.copy_of = next(iter(self._counterparts(relatives)), None)
+        if original := self._real.find(candidate.copy_of):
+            # Whoever may correct one copy corrects them all.
+            if original.author != candidate.author:
+                raise Forbidden("It is a copy of a real memory that only its author may share.")
+            if (state := self._real.state(original)).is_withdrawn:
+                raise Conflict(f"It is a copy of a memory that has since been {state.status}.")
+
+    def _counterparts(self, ids: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self._counterpart, ids))))
+
+    def _counterpart(self, source: str) -> str | None:
+        """How the real data names a source: as the run does, by its promoted copy, or not at all."""
+        real = self._real
+        if is_entry(source) or real.find(source):
+            return source
+        return self._real_ids.get(source) or _promoted(real, source)
+
+
+async def _snapshot_of_run(draft: Draft, tenant: Tenant, run_id: str) -> Snapshot:
+    visible_run(tenant, draft.caller, run_id)
+    await tenant.sync([await tenant.run_ledger(run_id)])
+    scope, store = await bind(tenant, draft.caller, run_id), draft.store
+    return Snapshot(store, await resolve(scope, StatedBasis(), store.timezone, store.ranker))
+
+
+async def _gather(draft: Draft, request: Promote, tenant: Tenant, is_retry: bool) -> _Gathered:
+    snapshot = await _snapshot_of_run(draft, tenant, request.run_id)
+    run = await snapshot.view()
+    rows = await _chosen(run, request)
+    events = [
+        event for page in pages(rows, stored_size) for event in await snapshot.memories(page, vectors=True)
+    ]
+    await draft.prepared.analyse(skim_content(event.content or "") for event in events)
+    memories = list(zip((row.memory_id for row in rows), run.states(rows), events, strict=True))
+    return _Gathered(memories, [link async for link in paced(_ancestry(run, rows)) if link])
+
+
+def _ancestry(run: View, rows: list[Row]) -> Iterator[Link | None]:
+    """Yields None for the links of `rows` themselves, so that its caller can pause at every step."""
+    chosen = {row.memory_id for row in rows}
+    seen, waiting = set(chosen), list(rows)
+    while waiting:
+        for link in links_of(waiting.pop()):
+            yield None if link.child in chosen else link
+            if link.parent not in seen:
+                seen.add(link.parent)
+                if (parent := run.find(link.parent)) and parent.part.depth:
+                    waiting.append(parent)
 
 
 def _earlier_forms(run: View, row: Row | None) -> Iterator[str]:
@@ -82,24 +165,30 @@ def _earlier_forms(run: View, row: Row | None) -> Iterator[str]:
         row = run.find(earlier)
 
 
-def _chosen(run: View, request: Promote) -> list[Row]:
+async def _chosen(run: View, request: Promote) -> list[Row]:
     """In the order written, so that a memory's sources come before it."""
     scan = run.scan
+    own = scan.in_parts(lambda part: part.depth > 0)
     if request.memory_ids is None:
-        rows = scan.rows(np.flatnonzero(scan.served & scan.in_parts(lambda part: part.depth > 0)))
+        positions = np.flatnonzero(scan.served & own).tolist()
     else:
-        found = [run.find(memory_id) for memory_id in dict.fromkeys(request.memory_ids)]
-        rows = [row for row in found if row and row.part.depth and run.state(row).has_served_status]
-        if len(rows) < len(found):
-            raise NotFound(
-                "memory_ids names a memory that this run did not write, or withdrew.", field="memory_ids"
-            )
-    rows = [row for row in rows if not request.kind or row.kind in request.kind]
-    if len(rows) > limits.BATCH_SIZE:
+        found = [run.find(memory_id) async for memory_id in paced(dict.fromkeys(request.memory_ids))]
+        positions = [scan.position(row) for row in found if row]
+        if len(positions) < len(found) or not (own & scan.standing.has_served_status)[positions].all():
+            raise _not_promotable()
+    rows = [
+        row async for row in paced(map(scan.row, positions)) if not request.kind or row.kind in request.kind
+    ]
+    if len(rows) > limits.BATCH_SIZE or sum(row.cell(Column.SIZE) for row in rows) > limits.BODY_BYTES:
         raise InvalidInput(
-            f"At most {limits.BATCH_SIZE:,} are promoted at once. Choose by memory_ids or kind."
+            f"At most {limits.BATCH_SIZE:,} memories, and {limits.BODY_BYTES:,} bytes of content, are"
+            " promoted at once. Choose by memory_ids or kind."
         )
     return sorted(rows, key=lambda row: (row.part.depth, row.seq))
+
+
+def _not_promotable() -> NotFound:
+    return NotFound("memory_ids names a memory that this run did not write, or withdrew.", field="memory_ids")
 
 
 def _promoted(real: View, memory_id: str) -> str | None:

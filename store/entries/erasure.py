@@ -1,119 +1,129 @@
 """Forgetting sessions, files and traces: in the real data and in every run, with what was made from them."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator
 from typing import TypeVar
 
+from msgspec import structs
+
 from ...schema.entries import ForgetEntries, ForgottenEntries
-from ...schema.errors import InvalidInput
 from ...schema.fields import Agent
 from ...schema.sessions import ForgetSession
 from ...schema.traces import ForgetTraces
-from ...schema.trust import ForgetMatching
 from ...schema.workspace import ForgetFile
+from ..bulk_filters import require_value
 from ..draft import Draft
-from ..forgetting import Eraser, erase
+from ..erasure_survey import Choice, Erasable
+from ..events import decode_content
+from ..forgetting import Chooser, Eraser
+from ..pacing import paced
+from ..paging import pages, stored_size
 from ..parts import Row
+from ..provenance import is_entry
 from ..scope import own_ledger
-from ..snapshot import Place
 from ..view import View
 from .log import Entry, Log, as_source, shelf_of
 from .session_state import SessionLog, Summarised, session_shelf, session_source
-from .traces import TRACES, Digests, Selection, TraceLog
+from .traces import TRACES, Selection, TraceLog
 from .workspace import FILES, FileLog, file_digest
 
 T = TypeVar("T")
 
-_ERASED_PER_EVENT = 5_000
-
 
 class EntryEraser(Eraser):
-    """The entries go first, and then the memories, so that none can be made from them in between.
-
-    The second step picks by headers, which outlive the first, so repeating a request finishes it.
-    """
+    """Memories are found through the entries' headers, which are never erased, so a repeat finds them too."""
 
     async def forget_session(self, request: ForgetSession) -> ForgottenEntries:
         def shelf(draft: Draft) -> str:
             return session_shelf(draft.access, _owner(request), request.session_id)
 
-        async def entries(draft: Draft) -> int:
-            return _erase(draft, await _everywhere(draft, shelf(draft), SessionLog), request)
+        async def choose(draft: Draft, everything: View) -> Choice:
+            found = _everywhere(draft, shelf(draft), SessionLog)
+            events = [Erasable(entry.place) async for entry in found if not entry.is_erased]
+            kept = _promoted_without_source(everything, request, "session_id", request.session_id)
+            ids = [row.memory_id async for row in kept]
+            return Choice(ids, [session_source(shelf(draft))], events, len(events))
 
-        async def sources(draft: Draft) -> list[str]:
-            # A summary may have been stored while the first step was on its way.
-            found = await _everywhere(draft, shelf(draft), SessionLog)
-            _erase(draft, [entry for entry in found if isinstance(entry.outline.step, Summarised)], request)
-            return [session_source(shelf(draft))]
+        async def summaries(draft: Draft) -> list[Erasable]:
+            found = _everywhere(draft, shelf(draft), SessionLog)
+            return [Erasable(each.place) async for each in found if isinstance(each.outline.step, Summarised)]
 
-        return await self._forget_entries(request, entries, sources)
+        reply = await self._forget_entries(choose, request)
+        if not request.dry_run:  # A summary of the erased messages may have been stored meanwhile.
+            await self._erase(await self._read(summaries), request.reason)
+        return reply
 
     async def forget_file(self, request: ForgetFile) -> ForgottenEntries:
-        async def entries(draft: Draft) -> int:
+        async def choose(draft: Draft, everything: View) -> Choice:
             subject = file_digest(draft.access, _owner(request), request.path)
-            found = await _everywhere(draft, shelf_of(_owner(request), FILES), FileLog)
-            versions = [entry for entry in found if entry.subject == subject and not entry.is_erased]
-            bodies = [(entry.ledger, seq) for entry in versions if (seq := entry.outline.body_seq)]
-            return _erase(draft, versions, request, bodies)
+            choice = Choice()
+            async for entry in _everywhere(draft, shelf_of(_owner(request), FILES), FileLog):
+                if entry.subject == subject and (file := entry.outline.file):
+                    if body_seq := entry.outline.body_seq:  # The body is stored in base64.
+                        choice.entry_events.append(Erasable((entry.ledger, body_seq), file.size * 4 // 3))
+                    choice.entry_events.append(Erasable(entry.place))
+                    choice.entries += 1
+            return choice
 
-        count, _ = await self._commit(entries, int, repeatable=request.dry_run)
-        return ForgottenEntries(entries=count, forgotten=[], descendants=[], dry_run=request.dry_run)
+        return await self._forget_entries(choose, request)
 
     async def forget_traces(self, request: ForgetTraces) -> ForgottenEntries:
-        if [] in (request.trace_id, request.process_name, request.metadata_run_id):
-            raise InvalidInput("A filter is empty. Give it a value, or leave it out to match every trace.")
+        for name in ("trace_id", "process_name", "metadata_run_id"):
+            require_value(name, getattr(request, name))
         ids = set(request.trace_id or ())
 
-        async def matching(draft: Draft) -> list[Entry[Digests]]:
+        async def choose(draft: Draft, everything: View) -> Choice:
             selection = Selection(draft.access, request, self._store.timezone)
-            found = await _everywhere(draft, shelf_of(_owner(request), TRACES), TraceLog)
-            return [entry for entry in found if selection.takes(entry) and (not ids or entry.subject in ids)]
+            choice, trace_ids = Choice(), set[str]()
+            async for entry in _everywhere(draft, shelf_of(_owner(request), TRACES), TraceLog):
+                if selection.takes(entry) and (not ids or entry.subject in ids):
+                    trace_ids.add(entry.subject)
+                    choice.sources.append(as_source(entry.subject))
+                    choice.entry_events += () if entry.is_erased else [Erasable(entry.place)]
+            choice.entries = len(choice.entry_events)
+            lessons = _promoted_without_source(everything, request, "source", "consolidation")
+            for rows in pages([row async for row in lessons], stored_size):
+                fetched = await (await draft.snapshot()).memories(rows)
+                async for row, event in paced(zip(rows, fetched, strict=True)):
+                    payload = decode_content(event.content or "").payload
+                    if payload and trace_ids.intersection(payload["trace_ids"]):
+                        choice.memory_ids.append(row.memory_id)
+            return choice
 
-        async def entries(draft: Draft) -> int:
-            return _erase(draft, await matching(draft), request)
+        return await self._forget_entries(choose, request)
 
-        async def sources(draft: Draft) -> list[str]:
-            found = await matching(draft)
-            return [as_source(entry.subject) for entry in found if entry.is_erased or request.dry_run]
-
-        return await self._forget_entries(request, entries, sources)
-
-    async def _forget_entries(
-        self,
-        request: ForgetEntries,
-        entries: Callable[[Draft], Awaitable[int]],
-        sources: Callable[[Draft], Awaitable[list[str]]],
-    ) -> ForgottenEntries:
-        async def made_from_them(draft: Draft, everything: View) -> list[Row]:
-            return [row for source in await sources(draft) for row in everything.children(source)]
-
-        count, _ = await self._commit(entries, int, repeatable=request.dry_run)
-        manner = ForgetMatching(reason=request.reason, cascade=request.cascade, dry_run=request.dry_run)
-        memories = await self._forget(made_from_them, manner)
-        return ForgottenEntries(
-            entries=count,
-            forgotten=memories.forgotten,
-            descendants=memories.descendants,
-            dry_run=request.dry_run,
-        )
+    async def _forget_entries(self, choose: Chooser, request: ForgetEntries) -> ForgottenEntries:
+        return ForgottenEntries(**structs.asdict(await self._forget(choose, request)))
 
 
 def _owner(request: ForgetEntries) -> Agent:
     return Agent(request.pool_id, request.agent_id)
 
 
-async def _everywhere(draft: Draft, shelf: str, kind: type[Log[T]]) -> list[Entry[T]]:
+async def _everywhere(draft: Draft, shelf: str, kind: type[Log[T]]) -> AsyncIterator[Entry[T]]:
     tenant = draft.scope.tenant
     ledgers = [await own_ledger(tenant, None, "entries")]
     ledgers += [await tenant.run_ledger(run_id) for run_id in sorted(tenant.runs_in_use())]
     await tenant.sync(ledgers)
-    return [entry for ledger in ledgers for entry in (await ledger.shelf(shelf, kind)).entries]
+    for ledger in ledgers:
+        async for entry in paced(reversed((await ledger.shelf(shelf, kind)).entries)):
+            yield entry
 
 
-def _erase(
-    draft: Draft, entries: Iterable[Entry[T]], request: ForgetEntries, bodies: Iterable[Place] = ()
-) -> int:
-    doomed = [entry.place for entry in entries if not entry.is_erased]
-    places = [] if request.dry_run else [*doomed, *bodies]
-    for start in range(0, len(places), _ERASED_PER_EVENT):
-        erase(draft, places[start : start + _ERASED_PER_EVENT], request.reason)
-    return len(doomed)
+async def _promoted_without_source(
+    view: View, request: ForgetEntries, label: str, value: str
+) -> AsyncIterator[Row]:
+    """The owner's memories with this label that the service made in a run, and that name no entry.
+
+    The first release dropped a memory's entries when it promoted it, so only its content tells them.
+    """
+    labelled = (
+        Row(part, number)
+        for part in view.parts
+        for number in part.projection.labels.get(label, {}).get(value, ())
+    )
+    async for row in paced(labelled):
+        facts = row.lineage
+        if not (facts and facts.generated and facts.promoted_from) or any(map(is_entry, facts.derived_from)):
+            continue
+        if facts.author == _owner(request) and row.seq <= row.part.cut and not row.is_erased:
+            yield row

@@ -1,7 +1,19 @@
 """Erasure."""
 
+import asyncio
+import itertools
+
+import pytest
+
+from finagent_memory.schema.errors import Unavailable
 from finagent_memory.store import forgetting
 from tests.refusals import refusal
+
+ALPHA = {"pool_id": "alpha", "agent_id": "alpha"}
+
+
+async def id_of(write):
+    return (await write)["memory_id"]
 
 
 async def holders(graph, desk, marker):
@@ -82,15 +94,14 @@ async def test_a_copy_that_a_run_makes_during_a_forget_goes_too(desk, graph, mon
     memory = await desk.alpha.store("Zanzibar")
     run = await desk.admin.call("create_run", name="r", clock="2990-01-01")
     in_run = await desk.key("alpha", "alpha", run_id=run["run_id"])
-    plan_everything, copies = forgetting._everything, []
+    append_erasure, copies = forgetting._append_erasure, []
 
-    async def with_a_rival(draft):
-        everything = await plan_everything(draft)
+    async def with_a_rival(*arguments, **options):
+        await append_erasure(*arguments, **options)
         if not copies:
-            copies.append(await in_run.call("share_memory", memory_id=memory["memory_id"]))
-        return everything
+            copies.append(await in_run.call("share_memory", memory_id=memory["memory_id"], reason="Zanzibar"))
 
-    monkeypatch.setattr(forgetting, "_everything", with_a_rival)
+    monkeypatch.setattr(forgetting, "_append_erasure", with_a_rival)
     reply = await desk.admin.call("forget_memory", memory_id=memory["memory_id"])
 
     assert reply["forgotten"] == [memory["memory_id"], copies[0]["memory_id"]]
@@ -133,3 +144,176 @@ async def test_forgetting_a_source_spares_a_relabelled_memory_that_only_cites_it
     await desk.admin.call("forget_memory", memory_id=source["memory_id"])
 
     assert await desk.alpha.texts() == ["Own words"]
+
+
+async def versions(actor, count):
+    """The ids of a memory and of its successive corrections."""
+    ids = [await id_of(actor.store("Zanzibar holds 0"))]
+    for number in range(1, count):
+        correction = {"text": f"Zanzibar holds {number}", "reason": "Typo"}
+        ids.append(await id_of(actor.call("correct_memory", memory_id=ids[-1], **correction)))
+    return ids
+
+
+async def test_earlier_versions_are_listed_and_erased_when_asked(desk, graph):
+    first = await id_of(desk.alpha.store("Zanzibar holds 10"))
+    copy = await id_of(desk.alpha.call("share_memory", memory_id=first))
+    last = await id_of(desk.alpha.call("correct_memory", memory_id=first, text="Zanzibar: 20", reason="Typo"))
+
+    preview = await desk.admin.call("forget_memory", memory_id=last, cascade=True, dry_run=True)
+    assert (len(preview["forgotten"]), preview["earlier_versions"]) == (2, [first, copy])
+    done = await desk.admin.call("forget_memories", memory_id=[last], earlier_versions=True)
+
+    assert (done["forgotten"], done["earlier_versions"]) == ([first, copy, *preview["forgotten"]], [])
+    assert await holders(graph, desk, "Zanzibar") == 0
+
+
+async def test_earlier_versions_are_found_beyond_one_that_is_already_forgotten(desk):
+    first, second, third, fourth = await versions(desk.alpha, 4)
+
+    middle = await desk.admin.call("forget_memory", memory_id=third)
+    last = await desk.admin.call("forget_memory", memory_id=fourth)
+
+    assert middle["descendants"] == [fourth]
+    assert middle["earlier_versions"] == last["earlier_versions"] == [first, second]
+
+
+async def test_a_confirmation_erases_nothing_that_its_preview_did_not_show(desk):
+    _, last = await versions(desk.alpha, 2)
+
+    async def forget(**options):
+        return await desk.admin.call("forget_memory", memory_id=last, **options)
+
+    shown = (await forget(dry_run=True))["preview_id"]
+    assert (await refusal(forget(preview_id=shown, earlier_versions=True))).code == "conflict"
+    assert (await refusal(forget(preview_id="nonsense"))).code == "conflict"
+    await desk.alpha.call("share_memory", memory_id=last)
+    assert (await refusal(forget(preview_id=shown))).code == "conflict"
+    assert len(await desk.alpha.texts()) == 2
+
+    preview = await forget(dry_run=True)
+    await desk.alpha.store("Only cites it", derived_from=[last])
+    assert (await forget(preview_id=preview["preview_id"]))["forgotten"] == preview["forgotten"]
+    assert await desk.alpha.texts() == ["Only cites it"]
+
+
+async def test_a_confirmation_may_erase_less_but_not_an_old_memory_that_has_come_to_match(desk):
+    old, gone, last = [await id_of(desk.alpha.store(text, symbols=["X"])) for text in ("Old", "Gone", "Last")]
+    await desk.alpha.call("dispute_memory", memory_id=last, reason="Doubtful")
+    by_symbol, by_status = {"symbols": ["X"]}, {"status": ["disputed"]}
+    for filters in (by_symbol, by_status):
+        filters["preview_id"] = (await desk.admin.call("forget_memories", **filters, dry_run=True))[
+            "preview_id"
+        ]
+    await desk.alpha.call("dispute_memory", memory_id=old, reason="Doubtful")
+    await desk.admin.call("forget_memory", memory_id=gone)
+
+    assert (await refusal(desk.admin.call("forget_memories", **by_status))).code == "conflict"
+    assert (await desk.admin.call("forget_memories", **by_symbol))["forgotten"] == [old, last]
+
+
+@pytest.mark.parametrize(
+    ("write", "fields", "forget", "named"),
+    [
+        (
+            "add_message",
+            lambda text: {"role": "user", "content": text},
+            "forget_session",
+            {"session_id": "s"},
+        ),
+        ("put_file", lambda text: {"body": text.encode()}, "forget_file", {"path": "a.txt"}),
+        ("log_process", lambda text: {"data": text}, "forget_traces", {"process_name": "order"}),
+    ],
+)
+async def test_a_confirmation_erases_no_entry_written_since_its_preview(desk, write, fields, forget, named):
+    await desk.alpha.call(write, **named, **fields("One"))
+    stale = await desk.admin.call(forget, **named, **ALPHA, dry_run=True)
+    await desk.alpha.call(write, **named, **fields("Two"))
+
+    refused = await refusal(desk.admin.call(forget, **named, **ALPHA, preview_id=stale["preview_id"]))
+    fresh = await desk.admin.call(forget, **named, **ALPHA, dry_run=True)
+    confirmation = {**named, **ALPHA, "preview_id": fresh["preview_id"], "idempotency_key": "once"}
+    done = await desk.admin.call(forget, **confirmation)
+
+    assert (refused.code, fresh["entries"], done["entries"]) == ("conflict", 2, 2)
+    assert await desk.admin.call(forget, **confirmation) == done
+    assert (await desk.admin.call(forget, **named, **ALPHA, dry_run=True))["entries"] == 0
+
+
+def before_commit(monkeypatch, number, act):
+    """Await `act` once, when a forget has made its survey and is about to send its `number`th commit."""
+    commit, count = forgetting.Eraser._commit, itertools.count()
+
+    async def counted(self, *arguments, **options):
+        if next(count) == number:  # The last commit is the first to be called: it starts the others.
+            await act()
+        return await commit(self, *arguments, **options)
+
+    monkeypatch.setattr(forgetting.Eraser, "_commit", counted)
+
+
+@pytest.mark.parametrize("is_tied", [False, True])
+async def test_a_copy_made_after_the_survey_is_erased_unless_it_was_not_previewed(
+    desk, graph, monkeypatch, is_tied
+):
+    target = {"memory_id": await id_of(desk.alpha.store("Zanzibar"))}
+    await desk.alpha.call("dispute_memory", **target, reason="Zanzibar?")
+    preview = await desk.admin.call("forget_memory", **target, dry_run=True)
+    monkeypatch.setattr(forgetting, "_EVENTS_PER_COMMIT", 1)
+    before_commit(monkeypatch, 1, lambda: desk.alpha.call("share_memory", **target, reason="Zanzibar!"))
+
+    if is_tied:
+        refused = await refusal(desk.admin.call("forget_memory", **target, preview_id=preview["preview_id"]))
+        assert "Nothing was erased" in refused.detail
+    else:
+        assert len((await desk.admin.call("forget_memory", **target))["forgotten"]) == 2
+    assert await holders(graph, desk, "Zanzibar") == (4 if is_tied else 0)
+
+
+async def test_a_forget_that_is_cut_short_is_finished_by_repeating_it(desk, graph, monkeypatch):
+    ids = await versions(desk.alpha, 2)
+    for _ in range(2):
+        ids.append(await id_of(desk.alpha.store(f"Zanzibar {len(ids)}", derived_from=ids[-1:])))
+    request = {"memory_id": ids[1], "cascade": True, "earlier_versions": True}
+    request["preview_id"] = (await desk.admin.call("forget_memory", **request, dry_run=True))["preview_id"]
+
+    async def fail():
+        raise Unavailable("The database is not answering.")
+
+    monkeypatch.setattr(forgetting, "_BYTES_PER_COMMIT", 1)
+    before_commit(monkeypatch, 3, fail)
+    assert (await refusal(desk.admin.call("forget_memory", **request, idempotency_key="k"))).status == 503
+    assert 0 < await holders(graph, desk, "Zanzibar") < 4
+    done = await desk.admin.call("forget_memory", **request, idempotency_key="k")
+
+    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await desk.admin.call("forget_memory", **request, idempotency_key="k") == done
+    assert (await desk.admin.call("verify_ledger"))["ok"]
+
+
+async def test_each_commit_erases_a_bounded_number_of_bytes(desk, monkeypatch):
+    for letter in "abc":
+        await desk.alpha.call("put_file", path="big.bin", body=letter.encode() * 3_000)
+        await desk.alpha.call("log_process", process_name="order", data=letter * 3_000)
+        await desk.alpha.store(letter, payload=letter * 3_000)
+    monkeypatch.setattr(forgetting, "_BYTES_PER_COMMIT", 5_000)
+
+    await desk.admin.call("forget_file", **ALPHA, path="big.bin")
+    await desk.admin.call("forget_traces", **ALPHA)
+    await desk.admin.call("forget_memories", agent_id=["alpha"])
+
+    assert len((await desk.admin.call("list_events", type=["content.forgotten"]))["events"]) == 9
+
+
+async def test_the_tenants_writes_go_on_while_a_filter_reads_payloads(desk, monkeypatch):
+    await desk.alpha.store("Goes", payload={"client": "A"})
+    match = forgetting.matching
+
+    async def with_a_write(*arguments, **options):
+        await asyncio.wait_for(desk.alpha.store("Written meanwhile"), 30)
+        return await match(*arguments, **options)
+
+    monkeypatch.setattr(forgetting, "matching", with_a_write)
+    await desk.admin.call("forget_memories", payload={"client": "A"})
+
+    assert await desk.alpha.texts() == ["Written meanwhile"]

@@ -1,0 +1,16 @@
+"""How large events are, for a caller that must not fetch them to find out."""
+
+from .connection import BULK_SECONDS, Database
+
+
+async def content_sizes(database: Database, places: list[tuple[str, int]]) -> list[int]:
+    """The characters of content at each (ledger, seq), or 0 where there is none."""
+    (sizes,) = await database.read(
+        """UNWIND $places AS place
+        OPTIONAL MATCH (e:LedgerEvent {ledger: place[0], seq: place[1]})
+        USING INDEX e:LedgerEvent(ledger, seq)
+        RETURN collect(coalesce(size(e.content), 0))""",
+        {"places": [list(place) for place in places]},
+        seconds=BULK_SECONDS,
+    )
+    return sizes
