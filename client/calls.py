@@ -34,6 +34,7 @@ class Call(Generic[T]):
     steps: tuple[Callable[[Any], Any], ...] = ()
     can_wait: bool = False
     retries: int | None = None  # By default, the client's.
+    joined: str | None = None  # A list in the reply, which is completed by following `next_cursor`.
 
     def then(self, step: Callable[[T], U]) -> "Call[U]":
         """The same call, with its reply passed through `step`."""
@@ -56,6 +57,11 @@ def _following(call: Call[Any], page: Any) -> Call[Any] | None:
     if page.next_cursor is None:
         return None
     return replace(call, fields={**call.fields, "cursor": page.next_cursor})
+
+
+def _join(call: Call[Any], reply: Any, rest: Any) -> None:
+    getattr(reply, call.joined or "").extend(getattr(rest, call.joined or ""))
+    reply.next_cursor = rest.next_cursor
 
 
 # Work of several calls, written once for both clients. It yields each call, and gets its reply or its error.
@@ -127,10 +133,18 @@ class operation(Generic[P, T]):
 
     def __init__(self, describe: Callable[Concatenate[Any, P], Call[T]]) -> None:
         def blocking(sender: Blocking, /, *args: P.args, **kwargs: P.kwargs) -> T:
-            return sender.send(describe(sender, *args, **kwargs))
+            call = describe(sender, *args, **kwargs)
+            reply = sender.send(call)
+            while rest := call.joined and _following(call, reply):
+                _join(call, reply, sender.send(rest))
+            return reply
 
         async def awaiting(sender: Awaiting, /, *args: P.args, **kwargs: P.kwargs) -> T:
-            return await sender.send(describe(sender, *args, **kwargs))
+            call = describe(sender, *args, **kwargs)
+            reply = await sender.send(call)
+            while rest := call.joined and _following(call, reply):
+                _join(call, reply, await sender.send(rest))
+            return reply
 
         self._blocking = update_wrapper(blocking, describe)
         self._awaiting = update_wrapper(awaiting, describe)

@@ -37,6 +37,7 @@ KnownAt = Annotated[
     Time,
     Meta(description="When it became knowable. Default: now, or the run's clock. A bare date is its end."),
 ]
+NextCursor = Annotated[str | None, Meta(description="Present if the rest did not fit in this reply.")]
 ActingFor = Annotated[Name, Meta(description="Leave out. Coordinators and admins name whom they act for.")]
 
 
@@ -172,8 +173,14 @@ class MemoryPage(Struct):
 class GetFacts(Read, kw_only=True):
     fact_key: Label
     series: Annotated[bool, Meta(description="Give each period's latest vintage, oldest first.")] = False
+    cursor: Cursor | None = None
 
 
-class Memories(Struct):
+class GetDerived(GetMemory, kw_only=True):
+    cursor: Cursor | None = None
+
+
+class Memories(Struct, omit_defaults=True):
     memories: list[Memory]
     basis: Basis
+    next_cursor: NextCursor = None

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from .basis import Basis, Read
-from .fields import Id, Limit, Request, Visibility
-from .memories import KnownAt, Memory
+from .fields import Cursor, Id, Limit, Request, Visibility
+from .memories import KnownAt, Memory, NextCursor
 
 RelationshipType = Annotated[
     str,
@@ -35,6 +35,7 @@ class GetRelated(Read, kw_only=True):
     memory_id: Id
     relationship_type: list[RelationshipType] | None = None
     limit: Limit = 100
+    cursor: Cursor | None = None
 
 
 class RelatedMemory(Struct, kw_only=True):
@@ -44,6 +45,7 @@ class RelatedMemory(Struct, kw_only=True):
     similarity: Annotated[float | None, Meta(description="Set when the edge is computed, not stated.")]
 
 
-class Related(Struct):
+class Related(Struct, omit_defaults=True):
     related: list[RelatedMemory]
     basis: Basis
+    next_cursor: NextCursor = None

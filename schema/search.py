@@ -47,9 +47,10 @@ class SearchResult(Struct, kw_only=True, omit_defaults=True):
     related_to: Annotated[str | None, Meta(description="The hit that `expand` reached it from.")] = None
 
 
-class SearchResults(Struct):
+class SearchResults(Struct, omit_defaults=True):
     results: list[SearchResult]
     basis: Basis
+    truncated: Annotated[bool, Meta(description="True if worse hits did not fit in the reply.")] = False
 
 
 class GetContext(Ranking, kw_only=True):

@@ -1,10 +1,11 @@
 """Plans that attach something to memories: an edge, or a decision's outcome."""
 
+from ..schema import limits
 from ..schema.errors import Forbidden, InvalidInput
 from ..schema.outcomes import RecordOutcome
 from ..schema.relationships import Link
 from .draft import Draft
-from .events import SPACE_SHELF, Linked, Result, Settled
+from .events import SPACE_SHELF, Linked, Result, Settled, encode, stored_size
 from .rendering import visible
 from .spaces import home_spaces, narrowest, space_of
 
@@ -49,6 +50,16 @@ async def settle(draft: Draft, request: RecordOutcome, result: Result) -> int:
         raise InvalidInput(f"Only a decision has outcomes, and this is a {decision.kind}.", field="memory_id")
     if known_at < decision.known_at:
         raise InvalidInput("An outcome cannot be known before its decision.", field="known_at")
+    # Every read of a decision shows all its outcomes, so together they must fit in a page.
+    others = [
+        one for _, one in draft.at(draft.now).ever.outcomes(decision) if one.result.horizon != result.horizon
+    ]
+    if sum(one.size for one in others) + stored_size(encode(result)) > limits.PAGE_BYTES:
+        raise InvalidInput(
+            f"A decision's outcomes may take at most {limits.PAGE_BYTES:,} bytes together."
+            " Send smaller metrics, or replace the outcome of a horizon that it already has.",
+            field="metrics",
+        )
     draft.append(
         Settled(), decision.memory_id, SPACE_SHELF + decision.space, known_at=known_at, content=result
     )

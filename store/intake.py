@@ -12,8 +12,9 @@ from .caller import Caller
 from .draft import Draft
 from .events import Content
 from .gate import Admitted, Candidate, check_period, check_sources
+from .pacing import paced
 from .parts import Row
-from .rendering import build
+from .rendering import render
 from .snapshot import Snapshot
 from .spaces import home_spaces, space_of
 from .times import NEVER
@@ -101,19 +102,14 @@ async def stored(
 ) -> list[StoredMemory]:
     # A new memory has no children yet, so only a duplicate's track record can lie in other spaces.
     view = await snapshot.view(None if any(entry.duplicate for entry in admitted) else spaces)
-    rows = [written_row(view, entry.memory_id) for entry in admitted]
-    events = await snapshot.memories(rows, as_of=NEVER)
-    return [
-        build(
-            StoredMemory,
-            snapshot,
-            view,
-            row,
-            event,
-            state,
-            duplicate=entry.duplicate,
-            linked_memories=[other for other in entry.similar if view.find(other.memory_id)],
-            conflicts=[other for other in entry.conflicts if view.ever.find(other.memory_id)],
-        )
-        for entry, row, event, state in zip(admitted, rows, events, view.states(rows), strict=True)
-    ]
+    rows = [written_row(view, entry.memory_id) async for entry in paced(admitted)]
+
+    def extras(index: int) -> dict[str, Any]:
+        entry = admitted[index]
+        return {
+            "duplicate": entry.duplicate,
+            "linked_memories": [other for other in entry.similar if view.find(other.memory_id)],
+            "conflicts": [other for other in entry.conflicts if view.ever.find(other.memory_id)],
+        }
+
+    return await render(snapshot, view, rows, StoredMemory, extras, as_of=NEVER)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar, cast
@@ -11,7 +11,7 @@ import structlog
 
 from . import chain
 from .chain import Head
-from .events import SPACE_SHELF, Event, Record
+from .events import GOVERNING_SHELVES, SPACE_SHELF, Event, Forgotten, Record
 from .graph import ledgers
 from .graph.connection import Database
 from .graph.head import is_indexed, settled_head
@@ -22,9 +22,6 @@ from .tasks import SharedWork, detach
 
 S = TypeVar("S", bound=Shelf)
 
-_FIRST_PAGE = 64
-_PAGE_EVENTS = 2_000
-_PAGE_BYTES = 8_000_000
 _MARKS_KEPT = 1_024
 _RELOAD_BEYOND = 100_000
 _OWN_COMMIT_SECONDS = 0.25
@@ -38,8 +35,14 @@ class Stale(Exception):
 
 class Ledger:
     def __init__(
-        self, name: str, head: Head, database: Database, budget: Budget, observe: Callable[[Record], None]
+        self,
+        name: str,
+        head: Head,
+        database: Database,
+        budget: Budget,
+        observe: Callable[[Record], Awaitable[None]],
     ) -> None:
+        """`observe` is awaited for each governing event, just before the head moves past it."""
         self.name = name
         self.head = head
         self.committing: asyncio.Event | None = None
@@ -67,7 +70,11 @@ class Ledger:
             async with self._advancing:
                 records = [record for record in records if record.header.seq > self.head.seq]
                 await self._check_chain(records)
-                self._move_head(records, await self._run_ahead(records))
+                extended = await self._run_ahead(records, set())
+                for record in records:
+                    if record.header.shelf in GOVERNING_SHELVES:
+                        await self._observe(record)
+                self._move_head(records, await self._run_ahead(records, extended))
         except Stale:
             raise
         except BaseException as error:
@@ -85,12 +92,11 @@ class Ledger:
                 raise self._diverged()
             head = head.after(record)
 
-    async def _run_ahead(self, records: Sequence[Record]) -> set[Shelf]:
+    async def _run_ahead(self, records: Sequence[Record], extended: set[Shelf]) -> set[Shelf]:
         """Extend the shelves that may run ahead of the head, including any that are loaded meanwhile."""
         by_shelf: dict[str, list[Record]] = {}
         for record in records:
             by_shelf.setdefault(record.header.shelf, []).append(record)
-        extended: set[Shelf] = set()
         while waiting := [
             (shelf, events)
             for name, events in by_shelf.items()
@@ -115,7 +121,10 @@ class Ledger:
                 touched.add(shelf)
             elif header.shelf in self._backlogs:
                 self._backlogs[header.shelf].append(record)
-            self._observe(record)
+            if isinstance(header.facts, Forgotten):  # It may erase what came just before it in this commit.
+                self.erase(
+                    [seq for seq in header.facts.erased.get(self.name, ()) if seq >= records[0].header.seq]
+                )
         for shelf in touched:
             self._budget.remeasure(shelf)
         self.advanced.set()
@@ -128,11 +137,21 @@ class Ledger:
         for backlog in self._backlogs.values():
             backlog += seqs
 
+    async def erase_in_turns(self, seqs: Sequence[int]) -> None:
+        for backlog in self._backlogs.values():
+            backlog += seqs
+        async for shelf in paced(list(self._shelves.values())):
+            async for seq in paced(shelf.among(seqs)):
+                shelf.erase(seq)
+
     async def catch_up(self, found: Head, before: Head) -> None:
         """Move to a head `found` in the database by a query that was sent when ours was `before`."""
         if found.seq > self.head.seq and self.committing is not None:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.committing.wait(), _OWN_COMMIT_SECONDS)
+        if found.seq > self.head.seq and self._advancing.locked():
+            async with self._advancing:  # The events are already here, so do not fetch them again.
+                pass
         self.shared = found.seq > self.head.seq
         if found.seq > self.head.seq + _RELOAD_BEYOND:
             raise self._start_over()
@@ -209,7 +228,8 @@ class Ledger:
         shelf = empty()
         backlog = self._backlogs[name] = []
         try:
-            await self._fill(shelf, name, self.head.seq)
+            async for page in ledgers.shelf_pages(self._database, self.name, name, self.head.seq):
+                await shelf.extend(page)
             while steps := backlog.copy():
                 backlog.clear()
                 await shelf.extend([step for step in steps if not isinstance(step, int)])
@@ -223,20 +243,6 @@ class Ledger:
         if not pinned:
             self._budget.add(shelf, partial(self._shelves.pop, name, None))
         return shelf, self.head.seq
-
-    async def _fill(self, shelf: Shelf, name: str, upto: int) -> None:
-        """Each page is read while the last is applied, in turns short enough not to hold up others."""
-        read = partial(ledgers.shelf_page, self._database, self.name, name)
-        limit = _FIRST_PAGE
-        page = await read(0, upto, limit)
-        while page:
-            following = None
-            if len(page) == limit:
-                mean_size = 1 + sum(len(event.content or "") for event in page) // limit
-                limit = max(1, min(_PAGE_EVENTS, _PAGE_BYTES // mean_size))
-                following = asyncio.ensure_future(read(page[-1].header.seq, upto, limit))
-            await shelf.extend(page)
-            page = await following if following else []
 
     def _remember(self, seq: int, mark: Mark) -> None:
         self._marks[seq] = mark

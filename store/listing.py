@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from ..schema.memories import ListMemories, MemoryPage
 from .basis import bad_cursor, cursor_key, write_cursor
 from .filtering import matching
+from .paging import first_page
 from .parts import Row
 from .rendering import render
-from .scan import Scan
-from .search.arrays import Ints
+from .scan import Sample, Scan
+from .search.arrays import Bools, Ints
 from .search.projection import Column
 from .snapshot import Snapshot
 from .standing import CURRENT, all_but_greatest
@@ -25,12 +26,11 @@ async def page(snapshot: Snapshot, request: ListMemories) -> MemoryPage:
     positions = np.flatnonzero(await matching(snapshot, view.scan, request))
     keys = _sort_keys(view.scan, positions, request)
     chosen = first(keys, request.limit + 1, cursor_key(request.cursor, list[int | float]))
+    rows = await first_page(view, view.scan.rows(positions[chosen[: request.limit]]))
     next_cursor = None
-    if len(chosen) > request.limit:
-        chosen = chosen[:-1]
-        next_cursor = write_cursor(snapshot.basis, [key.item(chosen[-1]) for key in keys])
-    memories = await render(snapshot, view, view.scan.rows(positions[chosen]))
-    return MemoryPage(memories, len(positions), next_cursor, snapshot.basis)
+    if len(rows) < len(chosen):
+        next_cursor = write_cursor(snapshot.basis, [key.item(chosen[len(rows) - 1]) for key in keys])
+    return MemoryPage(await render(snapshot, view, rows), len(positions), next_cursor, snapshot.basis)
 
 
 def newest_keys(scan: Scan, positions: Ints) -> Keys:
@@ -73,8 +73,7 @@ def fact_rows(view: View, fact: str, *, series: bool) -> list[Row]:
     versions = view.versions(view.spaces, fact)
     standing = versions.standing
     if not series:
-        holding = versions.rows(np.flatnonzero(versions.served & (standing.validity == CURRENT)))
-        return sorted(holding, key=lambda row: (row.valid_from, row.when), reverse=True)
+        return _by_period(versions, versions.served & (standing.validity == CURRENT))[::-1]
 
     # As with the key itself, a period whose latest vintage was expired or forgotten is left empty.
     latest = versions.known & standing.has_served_status
@@ -83,5 +82,11 @@ def fact_rows(view: View, fact: str, *, series: bool) -> list[Row]:
     latest[all_but_greatest(served, versions.precedence(served), periods)] = False
     ends = standing.ends
     removed = (ends < versions[Column.VALID_TO]) & (ends <= view.valid_at)
-    vintages = versions.rows(np.flatnonzero(latest & versions.present & ~removed))
-    return sorted(vintages, key=lambda row: (row.valid_from, row.when))
+    return _by_period(versions, latest & versions.present & ~removed)
+
+
+def _by_period(versions: Sample, chosen: Bools) -> list[Row]:
+    positions = np.flatnonzero(chosen)
+    columns = (Column.FINGERPRINT, Column.KNOWN_AT, Column.VALID_FROM)
+    keys = [versions.order[positions], *(versions[column][positions] for column in columns)]
+    return versions.rows(positions[np.lexsort(keys)])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from .events import Linked
+from .pacing import paced
 from .parts import Row
 from .search.arrays import Bools
 from .search.ranking import nearest
@@ -22,10 +23,12 @@ class Edge(NamedTuple):
     similarity: float | None = None
 
 
-def linked(view: View, row: Row) -> list[Edge]:
+async def linked(view: View, row: Row) -> list[Edge]:
     """The stated edges whose other end is visible, whatever its status, newest first."""
-    edges = dict.fromkeys(_edges(view, row))
-    return sorted(edges, key=lambda edge: (edge.other.when, edge.relationship, edge.direction), reverse=True)
+    keys = {
+        edge: (edge.other.when, edge.relationship, edge.direction) async for edge in paced(_edges(view, row))
+    }
+    return sorted(keys, key=keys.__getitem__, reverse=True)
 
 
 def similar(view: View, among: Bools, vector: bytes | None, row: Row | None = None) -> list[Edge]:

@@ -11,8 +11,9 @@ import asyncio
 import sys
 from collections.abc import AsyncGenerator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
 
@@ -21,12 +22,15 @@ SHORT_TEXT = 2_000
 
 # A search awaits about twelve times, and may wait for one turn of other work at each.
 _TURN_SECONDS = 0.001
-_LONG_TURN_SECONDS = 0.005
+_FIRST_TURN_SECONDS = 0.004  # Longer, so that an ordinary request never queues behind long ones.
+_LONG_TURN_SECONDS = 0.006
+_LONGEST_PAUSE_SECONDS = 0.02
 # The event loop must win the interpreter lock back from a busy thread after every system call.
 # At Python's default of 5 ms, that alone would make a search take half a second.
 _SWITCH_SECONDS = 0.0003
 
 _workers = ThreadPoolExecutor(2, "work")
+_queues: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
 def favour_the_event_loop() -> None:
@@ -45,10 +49,16 @@ async def off_loop(work: Callable[..., T], *arguments: object, characters: int =
 
 async def paced(items: Iterable[T]) -> AsyncGenerator[T]:
     """Yield the items, and let other requests run whenever the loop's body has used up its turn."""
-    began = perf_counter()
+    turn_ends, busy = perf_counter() + _FIRST_TURN_SECONDS, thread_time()
     for item in items:
-        if (used := perf_counter() - began) >= _TURN_SECONDS:
-            # After a step that could not be cut short, leave others time to finish, not just to take a step.
-            await asyncio.sleep(0 if used < _LONG_TURN_SECONDS else min(used / 2, 0.02))
-            began = perf_counter()
+        if perf_counter() >= turn_ends:
+            await _give_way(thread_time() - busy)
+            turn_ends, busy = perf_counter() + _TURN_SECONDS, thread_time()
         yield item
+
+
+async def _give_way(used: float) -> None:
+    """Long loops queue for their turns, so that thirty of them delay a short request no more than one."""
+    async with _queues.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        # After a step that could not be cut short, leave others time to finish, not just to take a step.
+        await asyncio.sleep(0 if used < _LONG_TURN_SECONDS else min(used / 2, _LONGEST_PAUSE_SECONDS))

@@ -46,8 +46,7 @@ def _operator(name: str, operand: Any) -> Test:
     if name in ("$eq", "$ne"):
         return lambda value: _equal(value, operand) == (name == "$eq")
     if name == "$in" and isinstance(operand, list):
-        choices = cast(list[Any], operand)
-        return lambda value: any(_equal(value, choice) for choice in choices)
+        return _one_of(cast(list[Any], operand))
     if name in _ORDERINGS and _sort_of(operand):
         return lambda value: _sort_of(value) == _sort_of(operand) and _ORDERINGS[name](value, operand)
     raise InvalidInput(
@@ -55,6 +54,13 @@ def _operator(name: str, operand: Any) -> Test:
         " $lt and $lte a number or a string.",
         field="payload",
     )
+
+
+def _one_of(choices: list[Any]) -> Test:
+    """Looks numbers and strings up in a set, so that a long list costs no more than a short one."""
+    plain = {choice for choice in choices if _sort_of(choice)}
+    others = [choice for choice in choices if not _sort_of(choice)]
+    return lambda value: value in plain if _sort_of(value) else any(_equal(value, other) for other in others)
 
 
 def _equal(value: Any, wanted: Any) -> bool:

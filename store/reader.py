@@ -1,5 +1,6 @@
 """Every read of memories, bound to one caller and one basis. There is no unscoped read to call."""
 
+from collections.abc import Callable
 from functools import partial
 
 from ..schema.memories import ListMemories, Memories, MemoryAtBasis, MemoryPage
@@ -13,32 +14,37 @@ from .health import Health
 from .history import history
 from .lineage import descendants
 from .neighbours import CONTRADICTS, linked, similar
+from .pacing import paced
+from .paging import page_after
 from .parts import Row
-from .rendering import build, render, visible
+from .rendering import render, visible
 from .snapshot import ReadHandle
 from .tombstones import Marker, all_markers, fact_digest
+from .view import View
 
 
 class Reader(ReadHandle):
     async def get(self, memory_id: str) -> MemoryAtBasis:
         view = await self._snapshot.view()
-        row = visible(view, memory_id)
-        (event,) = await self._snapshot.memories([row])
-        return build(MemoryAtBasis, self._snapshot, view, row, event, view.state(row), basis=self.basis)
+        rows = [visible(view, memory_id)]
+        return (await render(self._snapshot, view, rows, MemoryAtBasis, lambda _: {"basis": self.basis}))[0]
 
     async def page(self, request: ListMemories) -> MemoryPage:
         return await listing.page(self._snapshot, request)
 
-    async def facts(self, fact_key: str, *, series: bool = False) -> Memories:
+    async def facts(self, fact_key: str, *, series: bool = False, cursor: str | None = None) -> Memories:
         view = await self._snapshot.view()
         fact = fact_digest(self._snapshot.scope.tenant.access, fact_key) or ""
         rows = listing.fact_rows(view, fact, series=series)
-        return Memories(await render(self._snapshot, view, rows), self.basis)
+        sign = 1 if series else -1
+        return await self._memories(
+            view, rows, lambda row: [sign * n for n in (row.valid_from, *row.when)], cursor
+        )
 
     async def search(self, request: Search) -> SearchResults:
-        found = await recall.search(self._snapshot, request, explain=request.explain)
-        self._leave_receipt([row for row, _ in found])
-        return SearchResults([result for _, result in found], self.basis)
+        rows, results = await recall.search(self._snapshot, request)
+        self._leave_receipt(rows)
+        return results
 
     async def context(self, request: GetContext) -> Context:
         rows, context = await recall.context(self._snapshot, request)
@@ -50,19 +56,22 @@ class Reader(ReadHandle):
         scan, row = view.scan, visible(view, request.memory_id)
         (event,) = await self._snapshot.memories([row], vectors=True)
         # A new version supersedes the one that it contradicts, and a reviewer needs to see the two together.
+        served = scan.served
         edges = [
             edge
-            for edge in linked(view, row)
+            async for edge in paced(await linked(view, row))
             if (state := view.state(edge.other)).is_served
             or (edge.relationship == CONTRADICTS and state.validity == "superseded")
         ]
         stated = {(edge.other, edge.relationship) for edge in edges}
-        close = similar(view, scan.served, event.vector, row)
+        close = similar(view, served, event.vector, row)
         edges += (edge for edge in close if (edge.other, edge.relationship) not in stated)
         if request.relationship_type:
             wanted = {name.upper() for name in request.relationship_type}
             edges = [edge for edge in edges if edge.relationship in wanted]
-        edges = edges[: request.limit]
+        rows = [edge.other for edge in edges[: request.limit]]
+        shown, next_cursor = await page_after(view, rows, lambda index: [index], request.cursor, self.basis)
+        edges = edges[shown.start : shown.stop]
         memories = await render(self._snapshot, view, [edge.other for edge in edges])
         related = [
             RelatedMemory(
@@ -73,12 +82,12 @@ class Reader(ReadHandle):
             )
             for edge, memory in zip(edges, memories, strict=True)
         ]
-        return Related(related, self.basis)
+        return Related(related, self.basis, next_cursor)
 
-    async def derived(self, memory_id: str) -> Memories:
+    async def derived(self, memory_id: str, *, cursor: str | None = None) -> Memories:
         view = await self._snapshot.view()
         rows = descendants(view, [visible(view, memory_id).memory_id])
-        return Memories(await render(self._snapshot, view, rows), self.basis)
+        return await self._memories(view, rows, lambda row: list(row.when), cursor)
 
     async def history(self, memory_id: str) -> History:
         view = await self._snapshot.view()
@@ -110,6 +119,13 @@ class Reader(ReadHandle):
 
     async def health(self) -> Health:
         return await self._snapshot.store.health()
+
+    async def _memories(
+        self, view: View, rows: list[Row], key: Callable[[Row], list[int]], cursor: str | None
+    ) -> Memories:
+        shown, next_cursor = await page_after(view, rows, lambda index: key(rows[index]), cursor, self.basis)
+        memories = await render(self._snapshot, view, rows[shown.start : shown.stop])
+        return Memories(memories, self.basis, next_cursor)
 
     def _leave_receipt(self, rows: list[Row]) -> None:
         snapshot = self._snapshot

@@ -1,11 +1,17 @@
 """Search and context: mask, rank, then fetch the winners."""
 
+from functools import partial
+from typing import NamedTuple
+
+from ..schema import limits
 from ..schema.errors import InvalidInput
 from ..schema.memories import Memory
-from ..schema.search import Context, GetContext, Search, SearchResult
-from .events import decode_content
+from ..schema.search import Context, GetContext, Search, SearchResult, SearchResults
+from .events import skim_content
 from .filtering import matching
-from .neighbours import linked, similar
+from .neighbours import Edge, linked, similar
+from .pacing import off_loop, paced
+from .paging import first_page, pages, reply_size
 from .parts import Row
 from .rendering import render
 from .search.arrays import Bools
@@ -21,50 +27,55 @@ from .view import View
 _NEIGHBOUR_SHARE = 0.5
 _EXPANDED_BY_SIMILARITY = 10  # Each costs a scan of the vectors.
 
-Found = list[tuple[Row, SearchResult]]
+
+class _Ranked(NamedTuple):
+    row: Row
+    hit: Hit
+    related_to: str | None = None  # The hit that `expand` reached it from.
 
 
-async def search(snapshot: Snapshot, request: Search | GetContext, *, explain: bool = False) -> Found:
-    view, mask, hits = await _ranked(snapshot, request)
-    scan = view.scan
-    if request.rerank:
-        hits = (await _reranked(snapshot, view, request.query, hits))[: request.limit]
-    origins: list[str | None] = [None] * len(hits)
-    if request.expand:
-        for hit, origin in (await _neighbours(snapshot, view, mask, hits))[: request.limit]:
-            hits.append(hit)
-            origins.append(origin)
-
-    rows = [scan.row(hit.position) for hit in hits]
-    return [
-        (
-            row,
-            SearchResult(
-                memory=memory,
-                score=hit.score,
-                similarity=hit.similarity,
-                explain=hit.parts if explain else None,
-                related_to=origin,
-            ),
+async def search(snapshot: Snapshot, request: Search) -> tuple[list[Row], SearchResults]:
+    view, ranked = await _best(snapshot, request)
+    rows = await first_page(view, [found.row for found in ranked])
+    results = [
+        SearchResult(
+            memory=memory,
+            score=found.hit.score,
+            similarity=found.hit.similarity,
+            explain=found.hit.parts if request.explain else None,
+            related_to=found.related_to,
         )
-        for row, hit, origin, memory in zip(
-            rows, hits, origins, await render(snapshot, view, rows), strict=True
-        )
+        for memory, found in zip(await render(snapshot, view, rows), ranked, strict=False)
     ]
+    return rows, SearchResults(results, snapshot.basis, truncated=len(rows) < len(ranked))
 
 
 async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[Row], Context]:
-    found = await search(snapshot, request)
+    view, ranked = await _best(snapshot, request)
     zone = snapshot.store.timezone
-    items = [
-        ContextItem(
-            m.text, m.kind, m.status, m.validity, m.known_at.astimezone(zone), m.source, _record_of(m)
-        )
-        for m in (result.memory for _, result in found)
-    ]
-    text, used = render_context(items, request.max_tokens)
-    rows = [found[index][0] for index in used]
+    items: list[ContextItem] = []
+    characters = 0
+    # A context shows no payloads, so it reads on until the texts alone would fill a page.
+    for page in pages((found.row for found in ranked), partial(reply_size, view)):
+        for m in await render(snapshot, view, page):
+            known_at = m.known_at.astimezone(zone)
+            items.append(ContextItem(m.text, m.kind, m.status, m.validity, known_at, m.source, _record_of(m)))
+            characters += len(m.text)
+        if characters >= limits.PAGE_BYTES:
+            break
+    text, used = await off_loop(render_context, items, request.max_tokens, characters=characters // 10)
+    rows = [ranked[index].row for index in used]
     return rows, Context(text, [row.memory_id for row in rows], count_tokens(text), snapshot.basis)
+
+
+async def _best(snapshot: Snapshot, request: Search | GetContext) -> tuple[View, list[_Ranked]]:
+    view, mask, hits = await _ranked(snapshot, request)
+    if request.rerank:
+        hits = (await _reranked(snapshot, view, request.query, hits))[: request.limit]
+    ranked = [_Ranked(view.scan.row(hit.position), hit) for hit in hits]
+    if request.expand:
+        ranked += await _neighbours(snapshot, view, mask, ranked, request.limit)
+    return view, ranked
 
 
 async def _ranked(snapshot: Snapshot, request: Search | GetContext) -> tuple[View, Bools, list[Hit]]:
@@ -79,7 +90,8 @@ async def _ranked(snapshot: Snapshot, request: Search | GetContext) -> tuple[Vie
                 corpus, request.query, embedding, snapshot.store.large_scans
             )
         vector = await embedding
-    query = Query(
+    prepare_query = partial(
+        Query,
         text=request.query,
         vector=vector,
         limit=max(request.limit, RERANK_DEPTH) if request.rerank else request.limit,
@@ -90,6 +102,7 @@ async def _ranked(snapshot: Snapshot, request: Search | GetContext) -> tuple[Vie
         outcome_weight=request.outcome_weight,
         track_signal=lambda position: track_signal(scan, position),
     )
+    query = await off_loop(prepare_query, characters=len(request.query))
     return view, mask, rank(corpus, query, matches)
 
 
@@ -106,25 +119,28 @@ async def _reranked(snapshot: Snapshot, view: View, query: str, hits: list[Hit])
     if reranker is None:
         raise InvalidInput("rerank needs a model. Start the server with MEMORY_RERANK_MODEL.", field="rerank")
     events = await snapshot.memories([view.scan.row(hit.position) for hit in hits[:RERANK_DEPTH]])
-    texts = [decode_content(event.content or "").text for event in events]
+    texts = [skim_content(event.content or "").text for event in events]
     return blend(hits, await reranker.scores(query, texts))
 
 
-async def _neighbours(snapshot: Snapshot, view: View, mask: Bools, hits: list[Hit]) -> list[tuple[Hit, str]]:
+async def _neighbours(
+    snapshot: Snapshot, view: View, mask: Bools, ranked: list[_Ranked], limit: int
+) -> list[_Ranked]:
     """What lies one hop from a hit and passes the same filters: by stated edges first, then by similarity."""
-    scan = view.scan
-    rows = [scan.row(hit.position) for hit in hits]
-    edges = [(hit, row, edge) for hit, row in zip(hits, rows, strict=True) for edge in linked(view, row)]
-    events = await snapshot.memories(rows[:_EXPANDED_BY_SIMILARITY], vectors=True)
-    for hit, row, event in zip(hits, rows, events, strict=False):
-        edges += ((hit, row, edge) for edge in similar(view, mask, event.vector, row))
-
-    taken = {hit.position for hit in hits}
-    found: list[tuple[Hit, str]] = []
-    for hit, row, edge in edges:
-        position = scan.position(edge.other)
-        if mask[position] and position not in taken:
+    edges: list[tuple[_Ranked, Edge]] = []
+    async for origin in paced(ranked):
+        edges += ((origin, edge) for edge in await linked(view, origin.row))
+    best = ranked[:_EXPANDED_BY_SIMILARITY]
+    events = await snapshot.memories([origin.row for origin in best], vectors=True)
+    async for origin, event in paced(zip(best, events, strict=True)):
+        edges += ((origin, edge) for edge in similar(view, mask, event.vector, origin.row))
+    taken = {found.hit.position for found in ranked}
+    neighbours: list[_Ranked] = []
+    async for origin, edge in paced(edges):
+        position = view.scan.position(edge.other)
+        if len(neighbours) < limit and mask[position] and position not in taken:
             taken.add(position)
-            score = min(hit.score * _NEIGHBOUR_SHARE, hits[-1].score)
-            found.append((Hit(position, score, None, {"related": score}), row.memory_id))
-    return found
+            score = min(origin.hit.score * _NEIGHBOUR_SHARE, ranked[-1].hit.score)
+            hit = Hit(position, score, None, {"related": score})
+            neighbours.append(_Ranked(edge.other, hit, origin.row.memory_id))
+    return neighbours

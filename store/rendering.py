@@ -1,13 +1,17 @@
 """From rows to the memories that a caller is shown. A reference appears only if its other end is visible."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
+
+import msgspec
 
 from ..schema.errors import NotFound
 from ..schema.memories import Memory
 from ..schema.outcomes import Outcome
-from .events import Corrected, MemoryStored, Result, decode_content
+from .events import Corrected, MemoryStored, Result, decode_content, skim_content
 from .graph.ledgers import Fetched
+from .ledger import Stale
+from .pacing import paced
 from .parts import Row
 from .snapshot import Snapshot
 from .spaces import visibility_of
@@ -19,6 +23,10 @@ from .view import View
 M = TypeVar("M", bound=Memory)
 
 
+class _RawResult(Result):
+    metrics: msgspec.Raw = msgspec.Raw()  # pyright: ignore[reportIncompatibleVariableOverride]
+
+
 def visible(view: View, memory_id: str, field: str = "memory_id") -> Row:
     row = view.find(memory_id)
     if row is None:
@@ -26,18 +34,31 @@ def visible(view: View, memory_id: str, field: str = "memory_id") -> Row:
     return row
 
 
-async def render(snapshot: Snapshot, view: View, rows: Sequence[Row]) -> list[Memory]:
-    events = await snapshot.memories(rows)
-    return [
-        build(Memory, snapshot, view, row, event, state)
-        for row, event, state in zip(rows, events, view.states(rows), strict=True)
-    ]
+async def render(
+    snapshot: Snapshot,
+    view: View,
+    rows: Sequence[Row],
+    shape: type[M] = Memory,
+    extras: Callable[[int], dict[str, Any]] = lambda index: {},
+    *,
+    as_of: int | None = None,
+) -> list[M]:
+    """The caller must bound the rows in bytes. `extras` gives the fields that `shape` adds to a memory."""
+    events = await snapshot.memories(rows, as_of=as_of)
+    memories: list[M] = []
+    async for index, (row, event, state) in paced(
+        enumerate(zip(rows, events, view.states(rows), strict=True))
+    ):
+        outcomes = await _outcomes(snapshot, view, row) if row.kind == "decision" else []
+        memories.append(_build(shape, snapshot, view, row, event, state, outcomes=outcomes, **extras(index)))
+    return memories
 
 
-def build(
+def _build(
     shape: type[M], snapshot: Snapshot, view: View, row: Row, event: Fetched, state: State, **more: Any
 ) -> M:
-    header, content = event.header, decode_content(event.content or "")
+    header = event.header
+    content = (skim_content if snapshot.raw_json else decode_content)(event.content or "")
     facts = cast(MemoryStored, header.facts)
     known_at = to_datetime(header.known_at)
     return shape(
@@ -70,7 +91,6 @@ def build(
         copy_of=if_visible(view, facts.copy_of),
         corrects=if_visible(view, facts.corrects),
         corrected_by=_replacement(view, row) if state.status == "corrected" else None,
-        outcomes=_outcomes(view, row) if facts.kind == "decision" else [],
         track_record=track_record(view, header.subject),
         lookup_count=event.lookup_count if snapshot.is_present else None,
         **more,
@@ -92,13 +112,25 @@ def if_visible(view: View, memory_id: str | None) -> str | None:
     return memory_id if view.find(memory_id) else None
 
 
-def _outcomes(view: View, row: Row) -> list[Outcome]:
-    """The latest for each horizon, oldest first."""
-    latest: dict[str | None, Outcome] = {}
-    for seen, result in view.settlements(row):
-        latest.pop(result.horizon, None)
-        latest[result.horizon] = outcome_of(row.memory_id, seen.header.known_at, result)
-    return list(latest.values())
+async def _outcomes(snapshot: Snapshot, view: View, row: Row) -> list[Outcome]:
+    posted = view.outcomes(row)
+    large = [seen.header for seen, cached in posted if not cached.is_whole]
+    fetched = await snapshot.events((header.ledger, header.shelf, header.seq) for header in large)
+    if len(fetched) < len(large):  # Forgotten a moment ago.
+        await snapshot.scope.tenant.sync(layer.ledger for layer in snapshot.scope.layers)
+        for seen, cached in posted:
+            if not cached.is_whole and (seen.header.ledger, seen.header.seq) not in fetched:
+                seen.part.projection.erase(seen.header.seq)
+        raise Stale
+    outcomes: list[Outcome] = []
+    async for (header, _), (result, _) in paced(posted):
+        if event := fetched.get((header.ledger, header.seq)):
+            result = msgspec.json.decode(
+                event.content or "", type=_RawResult if snapshot.raw_json else Result
+            )
+            result.metrics = None if result.metrics == msgspec.Raw() else result.metrics
+        outcomes.append(outcome_of(row.memory_id, header.known_at, result))
+    return outcomes
 
 
 def _replacement(view: View, row: Row) -> str | None:

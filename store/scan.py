@@ -224,10 +224,10 @@ class Scan(Sample):
             lambda space: (rows for author, rows in space.by_author.values() if wanted(author))
         )
 
-    def labelled(self, field: str, value: str) -> Ints:
+    def labelled(self, field: str, *values: str) -> Ints:
         if field in ("agent_id", "pool_id"):
-            return self.by_authors(lambda author: getattr(author, field) == value)
-        return self.posted(lambda space: [rows] if (rows := space.labels.get(field, {}).get(value)) else ())
+            return self.by_authors(lambda author: getattr(author, field) in values)
+        return self.posted(lambda space: filter(None, map(space.labels.get(field, {}).get, values)))
 
     def citing(self, memory_ids: Sequence[str]) -> Ints:
         """The positions of the rows that have any of these in `derived_from`, visible or not."""

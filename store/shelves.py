@@ -27,6 +27,10 @@ class Shelf:
         async for event in paced(events):
             self.apply(event)
 
+    def among(self, seqs: Sequence[int]) -> Sequence[int]:
+        """Those of these events that may be on this shelf."""
+        return seqs
+
     def erase(self, seq: int) -> None:
         """Drop what came from this event's content, if the event is on this shelf."""
 

@@ -62,7 +62,9 @@ class Snapshot:
         moment: Moment,
         freshness: Freshness | None = None,
         at_hand: Iterable[Record] = (),
+        raw_json: bool = False,
     ) -> None:
+        self.raw_json = raw_json
         self.store = store
         self.scope = moment.scope
         self.as_of = moment.as_of
@@ -173,7 +175,10 @@ class ReadHandle(Handle):
             try:
                 scope = await bind(tenant, caller, run_id, book)
                 snapshot = Snapshot(
-                    store, await resolve(scope, stated, store.timezone, store.ranker), freshness
+                    store,
+                    await resolve(scope, stated, store.timezone, store.ranker),
+                    freshness,
+                    raw_json=call.raw_json,
                 )
                 result = await work(cls(snapshot, call))
             except ServiceError as error:

@@ -1,7 +1,9 @@
 """Counts over what a caller can see at a basis. A name with no visible memory never appears."""
 
+import heapq
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -17,9 +19,12 @@ from ..schema.statistics import (
     Trending,
     TrendingWord,
 )
-from .events import Linked, decode_content
+from .events import Linked, skim_content
 from .filtering import matching
 from .listing import first, newest_keys
+from .pacing import off_loop, paced
+from .paging import pages, stored_size
+from .parts import Row
 from .scan import Scan
 from .search.arrays import Bools
 from .search.projection import KIND_BITS, KINDS, Column
@@ -28,18 +33,16 @@ from .snapshot import Snapshot
 from .standing import STATUSES
 from .times import DAY, to_datetime
 
-_READ_AT_ONCE = 500
-
 
 async def statistics(snapshot: Snapshot, request: GetStatistics) -> Statistics:
     scan = (await snapshot.view()).scan
     mask = await matching(snapshot, scan, request)
     authors: Counter[Agent] = Counter()
     event_types: Counter[str] = Counter()
-    for projection, shown in scan.split(mask):
-        for author, rows in projection.by_author.values():
+    async for projection, shown in paced(scan.split(mask)):
+        async for author, rows in paced(list(projection.by_author.values())):
             authors[author] += _count(shown, rows)
-        for event_type, rows in projection.labels.get("event_type", {}).items():
+        async for event_type, rows in paced(list(projection.labels.get("event_type", {}).items())):
             event_types[event_type] += _count(shown, rows)
     activity: Counter[str] = Counter()
     for author, count in authors.items():
@@ -47,11 +50,11 @@ async def statistics(snapshot: Snapshot, request: GetStatistics) -> Statistics:
     return Statistics(
         total_memories=int(mask.sum()),
         total_agents=len(+authors),
-        total_relationships=_relationships(scan, mask),
+        total_relationships=await _relationships(scan, mask),
         memory_types=_tally(
             zip(KINDS, np.bincount(scan[Column.FLAGS][mask] & KIND_BITS).tolist(), strict=False)
         ),
-        event_types=_tally(event_types.items()),
+        event_types=await off_loop(_tally, event_types.items(), characters=len(event_types)),
         statuses=_tally(zip(STATUSES, np.bincount(scan.standing.status[mask]).tolist(), strict=False)),
         agent_activity=_tally(activity.items()),
         basis=snapshot.basis,
@@ -64,14 +67,18 @@ async def trending(snapshot: Snapshot, request: GetTrending) -> Trending:
     positions = np.flatnonzero(await matching(snapshot, scan, request) & recent)
     sample = positions[first(newest_keys(scan, positions), limits.TRENDING_SAMPLE)]
     counts: Counter[str] = Counter()
-    for start in range(0, len(sample), _READ_AT_ONCE):
-        for event in await snapshot.memories(scan.rows(sample[start : start + _READ_AT_ONCE])):
-            counts.update(set(words(decode_content(event.content or "").searchable)))
+    sampled = 0
+    async for text in _texts(snapshot, scan.rows(sample)):
+        counts.update(await off_loop(_distinct_words, text, characters=len(text)))
+        sampled += 1
+    top = await off_loop(
+        heapq.nsmallest, request.top_k, counts.items(), _by_count, characters=len(counts) // 10
+    )
     return Trending(
-        keywords=[TrendingWord(*pair) for pair in _tally(counts.items()).items()][: request.top_k],
+        keywords=[TrendingWord(*pair) for pair in top],
         days_analyzed=request.days_back,
         total_memories=len(positions),
-        sampled_memories=len(sample),
+        sampled_memories=sampled,
         basis=snapshot.basis,
     )
 
@@ -90,24 +97,49 @@ async def timeline(snapshot: Snapshot, request: GetTimeline) -> Timeline:
     )
 
 
+async def _texts(snapshot: Snapshot, rows: list[Row]) -> AsyncIterator[str]:
+    """The searchable text of each row in turn, until a page of text has been given."""
+    characters = 0
+    for start in range(0, len(rows), limits.PAGE_SIZE):
+        for page in pages(rows[start : start + limits.PAGE_SIZE], stored_size):
+            async for event in paced(await snapshot.memories(page)):
+                yield (text := skim_content(event.content or "").searchable)
+                if (characters := characters + len(text)) >= limits.PAGE_BYTES:
+                    return
+
+
+def _distinct_words(text: str) -> set[str]:
+    return set(words(text))
+
+
 def _count(shown: Bools, rows: Sequence[int]) -> int:
     numbers = np.array(rows, np.int64)
     return int(shown[numbers[numbers < len(shown)]].sum())
 
 
 def _tally(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
-    return dict(sorted((pair for pair in counts if pair[1]), key=lambda pair: (-pair[1], pair[0])))
+    return dict(sorted((pair for pair in counts if pair[1]), key=_by_count))
 
 
-def _relationships(scan: Scan, mask: Bools) -> int:
+def _by_count(pair: tuple[str, int]) -> tuple[int, str]:
+    return -pair[1], pair[0]
+
+
+async def _relationships(scan: Scan, mask: Bools) -> int:
     view = scan.view
-    stated = {
-        (header.subject, header.facts.target, header.facts.relationship)
-        for header, _ in view.events(view.spaces, lambda p: (h for links in p.links.values() for h in links))
-        if isinstance(header.facts, Linked)
-    }
 
     def is_shown(memory_id: str) -> bool:
         return (row := view.find(memory_id)) is not None and bool(mask[scan.position(row)])
 
-    return sum(is_shown(source) and is_shown(target) for source, target, _ in stated)
+    stated: set[tuple[str, str, str]] = set()
+    for part in view.parts:
+        async for header in paced(chain.from_iterable(list(part.projection.links.values()))):
+            is_inside = header.seq <= part.cut and header.known_at <= view.as_of
+            if (
+                is_inside
+                and isinstance(link := header.facts, Linked)
+                and is_shown(header.subject)
+                and is_shown(link.target)
+            ):
+                stated.add((header.subject, link.target, link.relationship))
+    return len(stated)

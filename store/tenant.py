@@ -88,12 +88,12 @@ class Tenant:
         ledger = self._ledgers[name] = Ledger(name, head, self.database, self.budget, self._observe)
         return ledger
 
-    def _observe(self, record: Record) -> None:
+    async def _observe(self, record: Record) -> None:
         match facts := record.header.facts:
             case Forgotten():
                 for name, seqs in facts.erased.items():
                     if name in self._ledgers:
-                        self._ledgers[name].erase(seqs)
+                        await self._ledgers[name].erase_in_turns(seqs)
             case RunDeleted():
                 self.close_ledger(chain.run_ledger(self.tenant_id, record.header.subject))
             case _:

@@ -9,7 +9,7 @@ from .events import Header, Result
 from .parts import Part, Row, Seen
 from .scan import Sample, Scan
 from .search.arrays import Ints
-from .search.projection import Column, Projection
+from .search.projection import CachedResult, Column, Projection
 from .standing import State
 from .times import NEVER
 
@@ -128,6 +128,18 @@ class View:
         return self.events(self.spaces, lambda projection: projection.links.get(memory_id, ()))
 
     def settlements(self, row: Row) -> list[tuple[Seen, Result]]:
+        """Every outcome that was posted, oldest first. A large one lacks its metrics and its lesson."""
+        return [(seen, cached.result) for seen, cached in self._posted(row)]
+
+    def outcomes(self, row: Row) -> list[tuple[Seen, CachedResult]]:
+        """The latest outcome for each horizon, oldest first."""
+        latest: dict[str | None, tuple[Seen, CachedResult]] = {}
+        for seen, cached in self._posted(row):
+            latest.pop(cached.result.horizon, None)
+            latest[cached.result.horizon] = (seen, cached)
+        return list(latest.values())
+
+    def _posted(self, row: Row) -> list[tuple[Seen, CachedResult]]:
         memory_id = row.memory_id
         posted = self.events((row.space,), lambda projection: projection.outcomes.get(memory_id, ()))
         return [

@@ -22,13 +22,13 @@ from ..schema.trust import (
     Withdraw,
 )
 from . import amendments, annotations, copies
+from .bulk_filters import require_constraint
 from .draft import Draft
 from .events import Content, Result
-from .filtering import require_some
 from .gate import Admitted, admit
 from .intake import candidate_of, check_size, content_of, spaces_for, stored, unchecked_content, written_row
 from .pacing import paced
-from .rendering import build, outcome_of
+from .rendering import outcome_of, render
 from .scope import bind
 from .snapshot import Snapshot
 from .tenant import Tenant
@@ -143,7 +143,7 @@ class Writer(WriteHandle):
         return await self._change(partial(amendments.reject, request=request), request.memory_id)
 
     async def expire_matching(self, filters: Filters, reason: str | None) -> Expired:
-        require_some(filters)
+        require_constraint(filters)
         plan = partial(amendments.expire_matching, filters=filters, reason=reason)
         total = 0
         while True:
@@ -178,8 +178,6 @@ class Writer(WriteHandle):
 
         async def reply(snapshot: Snapshot) -> Memory:
             view = await snapshot.view()
-            row = written_row(view, memory_id)
-            (event,) = await snapshot.memories([row], as_of=NEVER)
-            return build(Memory, snapshot, view, row, event, view.state(row))
+            return (await render(snapshot, view, [written_row(view, memory_id)], as_of=NEVER))[0]
 
         return await self._answer(done, reply)

@@ -1,9 +1,11 @@
 """What every handle that writes has in common: plan under the committer, then answer from the result."""
 
+import hashlib
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import msgspec
+from msgspec import Struct
 
 from ..schema.basis import StatedBasis
 from .basis import resolve
@@ -14,7 +16,7 @@ from .draft import Draft
 from .events import Content, encode
 from .handles import Call, Handle
 from .ledger import Stale
-from .pacing import paced
+from .pacing import off_loop, paced
 from .preparation import Preparation, Unprepared
 from .scope import Book, bind, own_ledger
 from .snapshot import Snapshot
@@ -25,6 +27,9 @@ R = TypeVar("R")
 T = TypeVar("T")
 
 Plan = Callable[[Draft], Awaitable[R]]
+
+_canonical = msgspec.json.Encoder(order="deterministic").encode
+_HASHED_PER_CHARACTER = 500  # Hashing this many bytes takes as long as analysing one character.
 
 
 class WriteHandle(Handle):
@@ -59,7 +64,7 @@ class WriteHandle(Handle):
         """A `repeatable` plan, such as a dry run, is answered afresh whatever the idempotency key."""
         caller = as_caller or self.caller
         run_id = run_id or caller.run_id
-        key, digest = (None, "") if repeatable else self._idempotency()
+        key, digest = (None, "") if repeatable else await self._idempotency()
 
         async def submit(tenant: Tenant, is_retry: bool) -> Done:
             await self._prepare(tenant, run_id)
@@ -99,11 +104,13 @@ class WriteHandle(Handle):
             if is_retry:
                 scope = await bind(tenant, scope.caller, scope.run and scope.run.run_id, self.book)
             moment = await resolve(scope, StatedBasis(), self._store.timezone, self._store.ranker)
-            return await reply(Snapshot(self._store, moment, at_hand=done.records))
+            return await reply(
+                Snapshot(self._store, moment, at_hand=done.records, raw_json=self._call.raw_json)
+            )
 
         return await self._store.attempt(done.scope.caller.tenant_id, attempt)
 
-    def _idempotency(self) -> tuple[str | None, str]:
+    async def _idempotency(self) -> tuple[str | None, str]:
         """A write that states no key needs none stored: its events' hashes settle an unknown outcome."""
         call, caller = self._call, self.caller
         self._commits += 1
@@ -111,4 +118,21 @@ class WriteHandle(Handle):
             return None, ""
         owner = (caller.tenant_id, caller.pool_id, caller.agent_id, caller.role, caller.run_id)
         key = encode((*owner, call.operation, self._commits, call.idempotency_key))
-        return sha256(key), sha256(key + msgspec.json.encode(call.request, order="deterministic").decode())
+        request = await _with_sorted_payloads(call.request) if call.raw_json else call.request
+        canonical = _canonical(request)
+        digest = hashlib.sha256(key.encode())
+        await off_loop(digest.update, canonical, characters=len(canonical) // _HASHED_PER_CHARACTER)
+        return sha256(key), digest.hexdigest()
+
+
+async def _with_sorted_payloads(request: Struct) -> Struct:
+    """The request with its raw JSON in canonical form, so that its digest is that of a decoded one."""
+    changes: dict[str, object] = {}
+    for name, value in msgspec.structs.asdict(request).items():
+        if isinstance(value, msgspec.Raw):
+            changes[name] = msgspec.Raw(_canonical(msgspec.json.decode(value)))
+        elif isinstance(value, list) and value and isinstance(value[0], Struct):
+            changes[name] = [
+                await _with_sorted_payloads(item) async for item in paced(cast(list[Struct], value))
+            ]
+    return msgspec.structs.replace(request, **changes)

@@ -83,7 +83,8 @@ class MemoryOperations:
     @operation
     def facts(self, fact_key: str, *, series: bool = False, **basis: Unpack[AtBasis]) -> Call[Memories]:
         """Get the version of a fact that holds, one per space; with `series`, its value in each period."""
-        return Call("GET", "/v1/facts", Memories, {"fact_key": fact_key, "series": series, **basis})
+        fields = {"fact_key": fact_key, "series": series, **basis}
+        return Call("GET", "/v1/facts", Memories, fields, joined="memories")
 
     @write
     def link(
@@ -115,7 +116,7 @@ class MemoryOperations:
     ) -> Call[Related]:
         """List a memory's neighbours: those linked to it, then the most similar."""
         fields = {"relationship_type": relationship_type, "limit": limit, **basis}
-        return Call("GET", memory_path(memory_id, "related"), Related, fields)
+        return Call("GET", memory_path(memory_id, "related"), Related, fields, joined="related")
 
     @write
     def record_outcome(

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from .arrays import Bools, Codes, Floats32, Ints, nth_largest
 from .columns import Spliced
 from .index import SearchIndex
-from .segment import ROW_SHIFT, Segment
+from .segment import ROW_SHIFT, SORTED_ON_LOOP, Segment
 from .vectors import inverse_norms
 
 _MAX_PROBES = 4  # each costs a scan
-_LARGE_FROM = 60_000  # rows; with fewer, handing work to a thread costs what it saves
+_LARGE_FROM = 60_000  # vectors; with fewer, handing work to a thread costs what it saves
+_MANY_TERMS = 2_000_000
 
 _scanners = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "scan")
 
@@ -58,7 +59,13 @@ class Corpus:
 
     @property
     def is_large(self) -> bool:
-        return sum(span.stop - span.start for _, span in self._segments) >= _LARGE_FROM
+        """Whether a scan takes too long for the event loop. Few rows are enough if their texts are long."""
+        segments = [segment for segment, _ in self._segments]
+        return (
+            sum(max(len(segment), len(segment.vectors)) for segment in segments) >= _LARGE_FROM
+            or sum(len(segment.codes) for segment in segments) >= _MANY_TERMS
+            or sum(len(segment.codes) for segment in segments if segment.postings is None) >= SORTED_ON_LOOP
+        )
 
     def lengths(self) -> Codes:
         """The number of content terms at each position; 0 where it is not visible."""

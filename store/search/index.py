@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .segment import MAX_ROWS, Segment
+from .segment import MAX_ROWS, SORTED_ON_LOOP, Segment
 from .text import term_codes
 
 _TAIL_ROWS = 128
@@ -74,7 +74,7 @@ class SearchIndex:
             merged.insert(0, kept.pop())
             size, rows = size + _size(merged[0]), rows + len(merged[0])
         segment = Segment.join(merged)
-        if size > _FINAL_BYTES:  # smaller ones wait until a search needs them
+        if size > _FINAL_BYTES and len(segment.codes) < SORTED_ON_LOOP:  # others wait for a search
             segment.sort_postings()
         self._state = ((*kept, segment), _empty_tail())
         self._sealed_bytes = self.nbytes

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Floats32, Ints, run_lengths
 from .corpus import Corpus
 from .segment import FOLLOWER, LEADS
-from .text import query_terms, term_code
+from .text import QueryTerms, term_code
 
 K1 = 0.8
 B = 0.3
@@ -25,8 +25,8 @@ class KeywordMatches(NamedTuple):
     questions: Ints  # the visible positions that hold a question mark
 
 
-def match_keywords(corpus: Corpus, text: str) -> KeywordMatches:
-    phrase, exact, names = ([term_code(term) for term in terms[:MAX_TERMS]] for terms in query_terms(text))
+def match_keywords(corpus: Corpus, query: QueryTerms) -> KeywordMatches:
+    phrase, exact, names = ([term_code(term) for term in terms[:MAX_TERMS]] for terms in query)
     codes = list(dict.fromkeys(phrase + exact))
     bounds, positions, postings = corpus.occurrences(np.array([*codes, _QUESTION_MARK], np.uint32))
     edges: list[int] = bounds[:-1].tolist()

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Awaitable
 from typing import NamedTuple
 
+from ..pacing import SHORT_TEXT, off_loop
 from .arrays import Floats32
 from .corpus import Corpus
 from .keywords import KeywordMatches, match_keywords
+from .text import query_terms
 
 
 class Matches(NamedTuple):
@@ -16,18 +18,19 @@ class Matches(NamedTuple):
 
 def match(corpus: Corpus, text: str, vector: bytes) -> Matches:
     """The corpus must have a visible row."""
-    return Matches(match_keywords(corpus, text), _cosines(corpus, vector))
+    return Matches(match_keywords(corpus, query_terms(text)), _cosines(corpus, vector))
 
 
 async def match_while_embedding(
     corpus: Corpus, text: str, embedding: Awaitable[bytes], large_scans: asyncio.Semaphore
 ) -> Matches:
     """The same result, sooner: keywords do not wait for the model, nor the loop for a large scan."""
-    if not corpus.is_large:
-        return Matches(match_keywords(corpus, text), _cosines(corpus, await embedding))
+    terms = await off_loop(query_terms, text, characters=len(text))
+    if not corpus.is_large and len(text) < SHORT_TEXT:
+        return Matches(match_keywords(corpus, terms), _cosines(corpus, await embedding))
     vector = await embedding
     async with large_scans:
-        keywords = asyncio.to_thread(match_keywords, corpus, text)
+        keywords = asyncio.to_thread(match_keywords, corpus, terms)
         return Matches(*await asyncio.gather(keywords, asyncio.to_thread(_cosines, corpus, vector)))
 
 

@@ -7,7 +7,7 @@ whatever is applied meanwhile.
 from array import array
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import cast, get_args
+from typing import NamedTuple, cast, get_args
 
 import msgspec
 import numpy as np
@@ -45,6 +45,7 @@ _EMPTY_BYTES = 2_000
 _ID_BYTES = 180
 _KEY_BYTES = 220
 _HEADER_BYTES = 1_000
+_CACHED_RESULT_BYTES = 4_000
 
 
 class Column(IntEnum):
@@ -77,6 +78,29 @@ class EventColumn(IntEnum):
 # The bits of Column.FLAGS. The lowest three hold the kind.
 KIND_BITS, ERASED, PENDING, HAS_PAYLOAD, HAS_SYMBOLS, DATED, ENDS = 7, 8, 16, 32, 64, 128, 256
 CORRECTION, BY_PERSON_CORRECTION = 512, 1024
+
+
+class _BareResult(msgspec.Struct):
+    value: float
+    horizon: str | None = None
+
+
+class CachedResult(NamedTuple):
+    """An outcome's content. Of a large one only the value and the horizon are kept; reads fetch the rest."""
+
+    result: Result
+    size: int
+
+    @classmethod
+    def of(cls, content: str) -> "CachedResult":
+        if (size := stored_size(content)) <= _CACHED_RESULT_BYTES:
+            return cls(msgspec.json.decode(content, type=Result), size)
+        bare = msgspec.json.decode(content, type=_BareResult)
+        return cls(Result(bare.value, bare.horizon), size)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size <= _CACHED_RESULT_BYTES
 
 
 def id_hash(memory_id: str) -> int:
@@ -113,7 +137,7 @@ class Projection(Shelf):
         self.changes: dict[str, list[Header]] = {}
         self.links: dict[str, list[Header]] = {}
         self.outcomes: dict[str, list[Header]] = {}
-        self.results: dict[int, Result] = {}
+        self.results: dict[int, CachedResult] = {}
         # The status changes and the outcomes again, as columns.
         self.change_table = Table(len(EventColumn))
         self.outcome_table = Table(len(EventColumn))
@@ -159,9 +183,11 @@ class Projection(Shelf):
                     self.links.setdefault(end, []).append(header)
             case Settled() if event.content is not None:
                 self.outcomes.setdefault(header.subject, []).append(header)
-                result = self.results[header.seq] = msgspec.json.decode(event.content, type=Result)
-                self._tabulate(self.outcome_table, header, int(np.float64(result.value).view(np.int64)))
-                self._bytes += 4 * len(event.content)
+                cached = self.results[header.seq] = CachedResult.of(event.content)
+                self._tabulate(
+                    self.outcome_table, header, int(np.float64(cached.result.value).view(np.int64))
+                )
+                self._bytes += 4 * min(cached.size, _CACHED_RESULT_BYTES)
             case TombstoneLeft():
                 self.tombstones.setdefault(facts.text, []).append(header)
                 self.tombstones_of.setdefault(facts.memory_id, []).append(header.subject)
@@ -170,6 +196,14 @@ class Projection(Shelf):
                 self.lifts.setdefault(header.subject, []).append(header)
             case _:
                 pass
+
+    def among(self, seqs: Sequence[int]) -> Sequence[int]:
+        wanted = np.array(seqs, np.int64)
+        found: list[int] = []
+        for held in (self.table.column(Column.SEQ), self.outcome_table.column(EventColumn.SEQ)):
+            if len(held):
+                found += wanted[held.take(held.searchsorted(wanted), mode="clip") == wanted].tolist()
+        return found
 
     def erase(self, seq: int) -> None:
         if self.results.pop(seq, None):

@@ -1,8 +1,10 @@
 """What a search asks of the ranker, and what it gets back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
+
+from .periods import named_periods
 
 
 @dataclass
@@ -16,6 +18,10 @@ class Query:
     similarity_threshold: float | None = None  # a cosine; ignored without a model
     outcome_weight: float = 0.0  # 0 to 1
     track_signal: Callable[[int], float] | None = None  # a position's track record, -1 to 1
+    periods: list[tuple[int, int]] = field(init=False)  # those that the text names
+
+    def __post_init__(self) -> None:
+        self.periods = named_periods(self.text, self.as_of, self.timezone)
 
 
 @dataclass

@@ -9,7 +9,6 @@ from .arrays import Bools, Floats, Floats32, Ints
 from .columns import whole
 from .corpus import Corpus
 from .matching import Matches
-from .periods import named_periods
 from .query import Query
 from .vocabulary import STOP_WORDS
 
@@ -50,7 +49,7 @@ class Relevance:
         for positions in leading + _named(corpus, query.text):
             on_subject[positions] = True
         self._bonuses = {"subject": (on_subject, np.float32(SUBJECT_WEIGHT))}
-        if periods := named_periods(query.text, query.as_of, query.timezone):
+        if periods := query.periods:
             self._bonuses["period"] = (_dated_in(corpus, periods), np.float32(PERIOD_WEIGHT))
         for earned, weight in self._bonuses.values():
             self.total[earned.nonzero()[0]] += weight

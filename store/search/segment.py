@@ -15,6 +15,7 @@ ROW_SHIFT = 16
 LEADS = 1 << 15
 FOLLOWER = LEADS - 1
 MAX_ROWS = 1 << (32 - ROW_SHIFT)
+SORTED_ON_LOOP = 400_000  # sorting the postings of more terms than this is left to a search's thread
 
 
 class _Postings(NamedTuple):
