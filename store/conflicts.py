@@ -1,53 +1,62 @@
-"""Noticing that a new memory contradicts a served one. It is reported and linked, and nothing is retired."""
+"""Noticing that one memory contradicts another. The two are linked, and nothing is retired."""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from ..schema.memories import Contradiction
 from .analysis import TextAnalysis
+from .events import Content
 from .parts import Row
-from .scan import Sample
 from .search.arrays import Ints
 from .search.projection import DATED, Column, Projection
+from .standing import PENDING
 from .view import View
 
-_REPORTED = 3
+_MOST_SERVED = 3
+_MOST_WAITING = 100
 # More texts than this in one wording, such as daily closing prices, are a series and not a disagreement.
 _SERIES_FROM = 8
 
 
-def same_period(
-    view: View, spaces: tuple[str, ...], fact: str, valid_from: int, traits: TextAnalysis
-) -> list[Row]:
-    """The versions of a fact that give another value for the same period: in each space, the latest."""
-    versions = view.versions(spaces, fact)
-    rivals = versions.present & (versions[Column.VALID_FROM] == valid_from)
-    if not rivals.any():
-        return []
-    standing = versions.standing
-    rivals &= standing.has_served_status & (standing.ends == versions[Column.VALID_TO])
-    in_order = sorted(versions.rows(np.flatnonzero(rivals)), key=view.place)
-    latest = {row.space: row for row in in_order}
-    return [row for row in latest.values() if row.cell(Column.CLAIM) != traits.claim]
+class Claim(NamedTuple):
+    """What a memory asserts, as far as conflicts depend on it."""
+
+    text: TextAnalysis
+    fact: str | None
+    valid_from: int
+    is_dated: bool  # Its `valid_from` was stated, and is not just the time at which it was first written.
+    symbols: list[str]
+    is_decision: bool
+    own_id: int = 0  # Its `Column.ID`, if it is already stored.
+
+    @classmethod
+    def of(cls, row: Row, content: Content, text: TextAnalysis) -> "Claim":
+        fact = row.part.projection.fact_of.get(row.cell(Column.FACT))
+        is_decision, own_id = row.kind == "decision", row.cell(Column.ID)
+        return cls(text, fact, row.valid_from, is_dated(row), content.symbols, is_decision, own_id)
 
 
-def same_wording(
-    view: View,
-    spaces: tuple[str, ...],
-    traits: TextAnalysis,
-    *,
-    valid_from: int | None,
-    has_fact: bool,
-    symbols: list[str],
-) -> list[Row]:
-    alike = view.sample(spaces, lambda projection: projection.wordings.rows(traits.wording))
-    if not len(alike) or np.count_nonzero(alike.present) > _SERIES_FROM:
-        return []
-    rivals = [
-        row
-        for row in _other_claims(alike, traits, valid_from, has_fact)
-        if row.kind != "decision" and not _about_other_symbols(row, symbols)
-    ]
-    served = [row for row, state in zip(rivals, view.states(rivals), strict=True) if state.is_served]
-    return sorted(served, key=lambda row: row.when, reverse=True)[:_REPORTED]
+class Rival(NamedTuple):
+    row: Row
+    shown: Contradiction
+    is_waiting: bool
+
+
+def is_dated(row: Row) -> bool:
+    return bool(row.cell(Column.FLAGS) & DATED) and not (row.lineage and row.lineage.undated)
+
+
+def rivals(view: View, spaces: tuple[str, ...], claim: Claim, *, served: bool, waiting: bool) -> list[Rival]:
+    """The memories that contradict a claim: those that are `served`, those `waiting` for review, or both."""
+    found: list[Rival] = []
+    for space in spaces if claim.fact else ():
+        for row, waits in _same_period(view, space, claim):
+            found.append(Rival(row, Contradiction(row.memory_id, "same_fact_and_period"), waits))
+    if claim.text.wording and not claim.is_decision:
+        for row, waits in _same_wording(view, spaces, claim):
+            found.append(Rival(row, Contradiction(row.memory_id, "same_wording_other_figures"), waits))
+    return [rival for rival in found if (waiting if rival.is_waiting else served)]
 
 
 def same_text(view: View, spaces: tuple[str, ...], traits: TextAnalysis, *, after: int) -> list[Row]:
@@ -65,13 +74,50 @@ def same_text(view: View, spaces: tuple[str, ...], traits: TextAnalysis, *, afte
     )
 
 
-def _other_claims(alike: Sample, traits: TextAnalysis, valid_from: int | None, has_fact: bool) -> list[Row]:
-    rivals = alike.present & (alike[Column.CLAIM] != traits.claim)
-    if has_fact:  # Two facts, or two versions of one, are compared by key and period instead.
-        rivals &= alike[Column.FACT] == 0
-    if valid_from is not None:
-        rivals &= (alike[Column.FLAGS] & DATED == 0) | (alike[Column.VALID_FROM] == valid_from)
-    return alike.rows(np.flatnonzero(rivals))
+def _same_period(view: View, space: str, claim: Claim) -> list[tuple[Row, bool]]:
+    """The versions of a fact with another value for the same period: the winner, and those that wait."""
+    versions = view.versions((space,), claim.fact or "")
+    if not len(versions):
+        return []
+    same = versions.present & (versions[Column.VALID_FROM] == claim.valid_from)
+    if not same.any():
+        return []
+    standing = versions.standing
+    same &= (versions[Column.ID] != claim.own_id) & (standing.ends == versions[Column.VALID_TO])
+    differs = versions[Column.CLAIM] != claim.text.claim
+    served = np.flatnonzero(same & standing.has_served_status)
+    winner = served[np.lexsort(versions.precedence(served))[-1:]]
+    waiting = np.flatnonzero(same & differs & (standing.status == PENDING))[-_MOST_WAITING:]
+    return [
+        *((row, False) for row in versions.rows(winner[differs[winner]])),
+        *((row, True) for row in versions.rows(waiting)),
+    ]
+
+
+def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tuple[Row, bool]]:
+    alike = view.sample(spaces, lambda projection: projection.wordings.rows(claim.text.wording))
+    if not len(alike):
+        return []
+    others = alike.present & (alike[Column.ID] != claim.own_id)
+    if np.count_nonzero(others) > _SERIES_FROM:
+        return []
+    others &= alike[Column.CLAIM] != claim.text.claim
+    if claim.fact:  # Two facts, or two versions of one, are compared by key and period instead.
+        others &= alike[Column.FACT] == 0
+    rows = [
+        row
+        for row in sorted(alike.rows(np.flatnonzero(others)), key=lambda row: row.when, reverse=True)
+        if row.kind != "decision"
+        and not _about_other_symbols(row, claim.symbols)
+        and not (claim.is_dated and is_dated(row) and row.valid_from != claim.valid_from)
+    ]
+    in_force = [
+        (row, state)
+        for row, state in zip(rows, view.states(rows), strict=True)
+        if state.validity in ("current", "upcoming")
+    ]
+    served = [(row, False) for row, state in in_force if state.has_served_status]
+    return served[:_MOST_SERVED] + [(row, True) for row, state in in_force if state.status == "pending"]
 
 
 def _about_other_symbols(row: Row, symbols: list[str]) -> bool:

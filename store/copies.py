@@ -1,20 +1,29 @@
 """Plans that write a new memory from an old one: a correction, and a copy in a wider space."""
 
+from dataclasses import replace
 from typing import cast
 
 import msgspec
 
 from ..schema.errors import Conflict, Forbidden, InvalidInput
+from ..schema.fields import Status
 from ..schema.trust import Correct, ShareMemory
-from .amendments import Target, content_in, corrected_row, dispute_descendants, keeps_text, withdraw
+from .conflicts import is_dated
+from .digests import digests_of, digests_of_stored
 from .draft import Draft
 from .events import Content, Corrected, Disputed, Held, MemoryStored, Rejected, Retracted, Shared
 from .gate import Admitted, Candidate, admit, check_period, check_sources
 from .graph.ledgers import Fetched
+from .normalise import visible_characters
+from .pacing import paced
 from .parts import Row
+from .search.projection import BY_PERSON_CORRECTION, PENDING, Column
 from .spaces import WIDTH, space_of, visibility_of
-from .standing import State
+from .standing import CHANGE_CODES, CORRECTED, EXPIRY, State, status_after
+from .target import Target, content_in, keeps_text
 from .times import NEVER
+from .view import View
+from .withdrawal import dispute_descendants, withdraw
 
 _CORRECTABLE = ("text", "summary", "keywords", "symbols", "payload", "source", "confidence", "fact_key")
 
@@ -30,46 +39,62 @@ def copy_of(row: Row, state: State, event: Fetched, known_at: int) -> Candidate:
         known_at=known_at,
         valid_from=row.valid_from,
         valid_to=None if state.ends == NEVER else state.ends,
+        undated=not is_dated(row),
         derived_from=cast(MemoryStored, event.header.facts).derived_from,
     )
 
 
 async def correct(draft: Draft, request: Correct) -> Admitted:
     target = await Target.of(draft, request, owned=True)
-    original = corrected_row(target)
+    original = target.corrected()
     if original and target.state.status == "pending" and not target.then.state(original).is_withdrawn:
         raise Conflict("This is a correction that waits for review. Retract it, and correct the original.")
+    if request.text is not None and not visible_characters(request.text).strip():
+        raise InvalidInput("text is blank. To withdraw the memory, retract it.", field="text")
     copies = target.copies()
     events = await target.fetch(*(row for row, _ in copies))
-    old = content_in(events[0])
     # While a held correction waits, the memory that it would replace stays as it is.
     is_held = not draft.scope.run and (request.review or bool(target.guarded()))
 
-    replacements: dict[str, Candidate] = {}
-    for (row, state), event in zip(copies, events, strict=True):
-        candidate = _corrected(target, copy_of(row, state, event, target.known_at), request)
+    replacements: dict[Row, Candidate] = {}
+    barred, changes_something = None, False
+    async for (row, state), event in paced(zip(copies, events, strict=True)):
+        old = copy_of(row, state, event, target.known_at)
+        candidate = _corrected(target, old, request)
+        changes_something = changes_something or _substance(candidate) != _substance(old)
         candidate.corrects = row.memory_id
         candidate.copy_of = next((first.memory_id for first in replacements.values()), None)
-        candidate.text_from = row.memory_id if keeps_text(old, candidate.content) else None
+        if keeps_text(draft, old.content, candidate.content):
+            candidate.text_from = row.memory_id
+        elif row == target.row:
+            barred = old.content
         candidate.review = is_held or (state.status == "pending" and not draft.caller.is_person)
+        if not _is_verdict(draft, row, event):
+            candidate.takes_over = await _doubts_about_text(target, row, candidate)
+        replacements[row] = candidate
+    if not changes_something:
+        raise InvalidInput(
+            "This correction changes nothing. Give the right text, or another field that differs."
+            " A reviewer confirms a memory by verifying it."
+        )
+    async for candidate in paced(replacements.values()):
         candidate.vector = draft.prepared.vectors(candidate.content)
-        replacements[row.memory_id] = candidate
 
     if not is_held:
-        barred = None if replacements[target.row.memory_id].text_from else old
-        ids = {old_id: candidate.memory_id for old_id, candidate in replacements.items()}
+        ids = {row.memory_id: candidate.memory_id for row, candidate in replacements.items()}
         await withdraw(target, "corrected", request.reason, barred, ids)
         if request.cascade:
-            dispute_descendants(target)
-    admitted: dict[str, Admitted] = {}
-    for row, _ in copies:
-        candidate = replacements[row.memory_id]
-        admitted[row.memory_id] = admit(draft, candidate, "keep")
+            await dispute_descendants(target)
+    admitted: dict[Row, Admitted] = {}
+    async for row, candidate in paced(replacements.items()):
+        admitted[row] = admit(draft, candidate, "keep")
         if is_held:
             held = Held(other=row.memory_id, cascade=request.cascade)
             draft.note(held, candidate.memory_id, row.space, target.known_at, request.reason)
+        if row.memory_id in candidate.takes_over:
+            _follow_later_dispute(target, row, candidate)
         _follow_later_withdrawal(target, row, candidate, (Corrected,))
-    return admitted[target.row.memory_id]
+    return admitted[target.row]
 
 
 async def share(draft: Draft, request: ShareMemory) -> Admitted:
@@ -101,15 +126,13 @@ async def share(draft: Draft, request: ShareMemory) -> Admitted:
 
     admitted = admit(draft, candidate, "keep")
     target.note(Shared(other=candidate.memory_id), request.reason)
-    if state.status == "disputed":
-        draft.note(Disputed(other=row.memory_id), candidate.memory_id, candidate.space, target.known_at)
     _follow_later_withdrawal(target, row, candidate, (Corrected, Retracted, Rejected))
     return admitted
 
 
-def _corrected(target: Target, candidate: Candidate, request: Correct) -> Candidate:
-    content: Content = candidate.content
-    if request.text is not None and request.text != content.text:
+def _corrected(target: Target, old: Candidate, request: Correct) -> Candidate:
+    candidate, content = replace(old), old.content
+    if request.text is not None and not keeps_text(target.draft, content, Content(request.text)):
         # These restate the claim, so they would carry the error over.
         content = msgspec.structs.replace(content, summary=None, payload=None, confidence=None)
     given = {name: value for name in _CORRECTABLE if (value := getattr(request, name)) is not None}
@@ -121,13 +144,59 @@ def _corrected(target: Target, candidate: Candidate, request: Correct) -> Candid
     return candidate
 
 
+def _substance(candidate: Candidate) -> bytes:
+    """All that a correction can change. Spacing and invisible characters alone are no change."""
+    text = " ".join(visible_characters(candidate.content.text).split())
+    content = msgspec.structs.replace(candidate.content, text=text, summary=candidate.content.summary or None)
+    stated = (candidate.kind, candidate.valid_from, candidate.valid_to, sorted(candidate.derived_from))
+    return msgspec.json.encode((content, stated), order="deterministic")
+
+
+def _is_verdict(draft: Draft, row: Row, event: Fetched) -> bool:
+    """A correction settles a dispute or a review if it comes from someone who could verify the memory."""
+    return draft.caller.is_person and draft.caller.agent not in (row.author, event.header.actor.agent)
+
+
+async def _doubts_about_text(target: Target, row: Row, candidate: Candidate) -> dict[str, Status]:
+    """The status of the versions that had the new text: this one, or an earlier one that it goes back to."""
+    if candidate.text_from:
+        return {row.memory_id: _last_opinion(target.then, row)}
+    versions = [row]
+    doubted: dict[Row, Status] = {}
+    async for version in paced(versions):  # The list grows, back to the last that a person vouched for.
+        status = _last_opinion(target.then, version)
+        if status in ("pending", "disputed") and version != row:
+            doubted[version] = status
+        is_settled = status == "verified" or version.cell(Column.FLAGS) & BY_PERSON_CORRECTION
+        if not is_settled and (earlier := target.corrected(version)):
+            versions.append(earlier)
+    text = digests_of(target.draft, candidate.content).text
+    stored = digests_of_stored(target.draft, list(doubted))
+    return {version.memory_id: doubted[version] for version, its in stored.items() if its.text == text}
+
+
+def _last_opinion(view: View, row: Row) -> Status:
+    """Its status, leaving aside that it may have been withdrawn."""
+    codes = (CHANGE_CODES.get(type(seen.header.facts), EXPIRY) for seen in view.changes(row))
+    return status_after(bool(row.cell(Column.FLAGS) & PENDING), [code for code in codes if code < CORRECTED])
+
+
+def _follow_later_dispute(target: Target, source: Row, made: Candidate) -> None:
+    """Backdating a correction that keeps the text does not escape a dispute that is still open."""
+    ever = target.then.ever
+    if _last_opinion(ever, source) == "disputed":
+        at = max(h.known_at for h, _ in ever.changes(source) if isinstance(h.facts, Disputed))
+        if at > target.then.as_of:
+            target.draft.note(Disputed(other=source.memory_id), made.memory_id, made.space, at)
+
+
 def _restate_period(draft: Draft, candidate: Candidate, request: Correct | ShareMemory) -> None:
     valid_from, valid_to = (
         draft.time(request.valid_from, "valid_from"),
         draft.time(request.valid_to, "valid_to"),
     )
     if valid_from is not None:
-        candidate.valid_from = valid_from
+        candidate.valid_from, candidate.undated = valid_from, False
     if valid_to is not None:
         candidate.valid_to = valid_to
     if (valid_from, valid_to) != (None, None) and candidate.valid_from is not None:

@@ -39,6 +39,7 @@ class MemoryStored(Facts, tag="memory.stored", kw_only=True):
     kind: Kind
     valid_from: int | None = None
     valid_to: int | None = None
+    undated: bool = False  # `valid_from` was inherited from a memory that stated none.
     fact: str | None = None  # A keyed digest, so that a forgotten winner still holds its key empty.
     pending: bool = False
     derived_from: tuple[str, ...] = ()
@@ -106,6 +107,7 @@ class TombstoneLeft(Facts, tag="tombstone.left", kw_only=True):
     text: str  # This and the next two are keyed digests.
     fact: str | None = None
     symbols: tuple[str, ...] = ()
+    this_space_only: bool = False  # Left by turning down a share, it bars no write to another space.
 
 
 class TombstoneLifted(Facts, tag="tombstone.lifted"): ...

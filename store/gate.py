@@ -10,15 +10,17 @@ import numpy as np
 from msgspec import Struct
 
 from ..schema.errors import Duplicate, InvalidInput
-from ..schema.fields import Agent, Kind
+from ..schema.fields import Agent, Kind, Status
 from ..schema.memories import Contradiction, Neighbour, OnDuplicate
-from . import conflicts
-from .analysis import Analysis, TextAnalysis, fingerprint_of
+from .analysis import Analysis, fingerprint_of
+from .conflicts import Claim, rivals
+from .digests import Digests, digests_of
 from .draft import Draft, new_id
 from .events import (
     SPACE_SHELF,
     Content,
     Corrected,
+    Disputed,
     Held,
     Linked,
     MemoryStored,
@@ -27,9 +29,12 @@ from .events import (
     Verified,
     Withdrawal,
 )
+from .lineage import family
 from .neighbours import CONTRADICTS, similar
 from .parts import Row
-from .search.projection import Column
+from .scan import Sample
+from .search.arrays import Bools
+from .search.projection import BY_PERSON_CORRECTION, PENDING, Column
 from .spaces import home_spaces, narrowest
 from .standing import CURRENT, EXPIRED
 from .times import NEVER
@@ -54,8 +59,11 @@ class Candidate:
     states_known_at: bool = False
     valid_from: int | None = None
     valid_to: int | None = None
+    undated: bool = False  # `valid_from` is inherited from a memory that stated none.
     derived_from: tuple[str, ...] = ()
     review: bool = False
+    # By id, the status of memories with the same text whose dispute or wait for review it takes over.
+    takes_over: dict[str, Status] = field(default_factory=dict[str, Status])
     copy_of: str | None = None
     corrects: str | None = None
     promoted_from: str | None = None
@@ -77,8 +85,8 @@ def admit(
 ) -> Admitted:
     """The draft must have loaded the author's own three spaces."""
     then = draft.at(candidate.known_at)
-    # A text that was withdrawn in one of an author's spaces is no truer in another.
-    markers = barring(then.ever, draft.access, home_spaces(candidate.author), candidate.content)
+    digests = digests_of(draft, candidate.content)
+    markers = barring(draft, then.ever, candidate.author, candidate.space, digests)
     refuse_if_barred(markers, then)
 
     traits = draft.prepared.analysis(candidate.content)
@@ -90,15 +98,29 @@ def admit(
         return Admitted(twin.memory_id, duplicate=True)
 
     fact = fact_digest(draft.access, candidate.content.fact_key)
-    contradicted = _contradicted(then, candidate, fact, traits)
+    doubts = candidate.takes_over | _doubts_about_copies(then, candidate)
+    pending = _must_wait(draft, then, candidate, fact) or (
+        "pending" in doubts.values() and not draft.scope.run
+    )
+    claim = Claim(
+        text=traits,
+        fact=fact,
+        valid_from=_start(candidate),
+        is_dated=candidate.valid_from is not None and not candidate.undated,
+        symbols=candidate.content.symbols,
+        is_decision=candidate.kind == "decision",
+    )
+    # Two that both wait are linked when either is verified.
+    contradicted = rivals(then, home_spaces(candidate.author), claim, served=True, waiting=not pending)
     neighbours = _neighbours(draft, candidate) if link_similar else []
     facts = MemoryStored(
         author=candidate.author,
         kind=candidate.kind,
         valid_from=candidate.valid_from,
         valid_to=candidate.valid_to,
+        undated=candidate.undated,
         fact=fact,
-        pending=_must_wait(draft, then, candidate, fact),
+        pending=pending,
         derived_from=candidate.derived_from,
         copy_of=candidate.copy_of,
         corrects=candidate.corrects,
@@ -117,13 +139,22 @@ def admit(
         vector=candidate.vector,
         analysis=Analysis(candidate.content, fingerprint, traits),
     )
-    for row, _ in contradicted:
-        link = Linked(target=row.memory_id, relationship=CONTRADICTS)
-        draft.note(link, candidate.memory_id, narrowest(candidate.space, row.space), candidate.known_at)
-    _apply_later_tombstone(draft, then, candidate, markers)
-    if fact and not facts.pending and is_protected(draft, candidate.space, NEVER):
+    for rival in contradicted:
+        link_conflict(draft, candidate.memory_id, candidate.space, rival.row, candidate.known_at)
+    # Nothing waits in a run, so there a wait is taken over as a dispute.
+    doubted = (cause for cause, status in doubts.items() if status in ("pending", "disputed"))
+    if not pending and (cause := next(doubted, None)):
+        draft.note(Disputed(other=cause), candidate.memory_id, candidate.space, candidate.known_at)
+    _apply_later_tombstone(draft, then, candidate, markers, digests)
+    if fact and not pending and is_protected(draft, candidate.space, NEVER):
         _apply_later_verdict(draft, then, candidate, fact)
-    return Admitted(candidate.memory_id, False, neighbours, [found for _, found in contradicted])
+    shown = [rival.shown for rival in contradicted if not rival.is_waiting]
+    return Admitted(candidate.memory_id, False, neighbours, shown)
+
+
+def link_conflict(draft: Draft, memory_id: str, space: str, rival: Row, at: int) -> None:
+    link = Linked(target=rival.memory_id, relationship=CONTRADICTS)
+    draft.note(link, memory_id, narrowest(space, rival.space), at)
 
 
 def refuse_if_barred(markers: list[Marker], then: View) -> None:
@@ -138,17 +169,27 @@ def check_period(valid_from: int, valid_to: int | None) -> None:
 
 
 def check_sources(then: View, derived_from: list[str] | None) -> tuple[str, ...]:
-    for index, memory_id in enumerate(derived_from or ()):
-        if then.find(memory_id) is None:
+    if not derived_from:
+        return ()
+    # A reviewer may read thousands of spaces, so each is asked once, and not once for every id.
+    wanted = set(derived_from)
+    space_of = {
+        memory_id: part.projection.space
+        for part in then.parts
+        for memory_id in part.projection.row_of.keys() & wanted
+    }
+    for index, memory_id in enumerate(derived_from):
+        row = then.locate(memory_id, space_of[memory_id]) if memory_id in space_of else None
+        if row is None or not then.holds(row):
             raise InvalidInput(
                 f"derived_from[{index}] is not a memory that this key could read at known_at.",
                 field="derived_from",
             )
-    return tuple(dict.fromkeys(derived_from or ()))
+    return tuple(dict.fromkeys(derived_from))
 
 
 def is_protected(draft: Draft, space: str, at: int) -> bool:
-    """Whether this caller's change to a verified memory must wait for a person."""
+    """Whether this caller's change to a verified memory, or to a person's correction, must wait."""
     return _is_reviewed(draft) and draft.access.policy(space, at).protect_verified
 
 
@@ -195,29 +236,36 @@ def _must_wait(draft: Draft, then: View, candidate: Candidate, fact: str | None)
     standing = versions.standing
     revised = (versions[Column.VALID_FROM] == candidate.valid_from) & (standing.validity != EXPIRED)
     verified = versions.present & standing.has_served_status & standing.vouched
-    return bool((verified & ((standing.validity <= CURRENT) | revised)).any())
+    guarded = verified & ((standing.validity <= CURRENT) | revised)
+    corrected = then.find(candidate.corrects)
+    if corrected and guarded.any() and _keeps_place(corrected, candidate, fact):
+        guarded &= _not_above(versions, (corrected.valid_from, *then.place(corrected)))
+    return bool(guarded.any())
 
 
-def _contradicted(
-    then: View, candidate: Candidate, fact: str | None, traits: TextAnalysis
-) -> list[tuple[Row, Contradiction]]:
-    spaces = home_spaces(candidate.author)
-    found: list[tuple[Row, Contradiction]] = []
-    if fact:
-        period = candidate.known_at if candidate.valid_from is None else candidate.valid_from
-        rows = conflicts.same_period(then, spaces, fact, period, traits)
-        found += ((row, Contradiction(row.memory_id, "same_fact_and_period")) for row in rows)
-    if traits.wording and candidate.kind != "decision":
-        rows = conflicts.same_wording(
-            then,
-            spaces,
-            traits,
-            valid_from=candidate.valid_from,
-            has_fact=fact is not None,
-            symbols=candidate.content.symbols,
-        )
-        found += ((row, Contradiction(row.memory_id, "same_wording_other_figures")) for row in rows)
-    return found
+def _keeps_place(corrected: Row, candidate: Candidate, fact: str) -> bool:
+    old_fact = corrected.part.projection.fact_of.get(corrected.cell(Column.FACT))
+    return (old_fact, corrected.valid_from) == (fact, candidate.valid_from)
+
+
+def _not_above(versions: Sample, rank: tuple[int, int, int]) -> Bools:
+    """The versions that one with this `valid_from` and `View.place` would displace."""
+    _, order, known_at, valid_from = versions.precedence(np.arange(len(versions)))
+    earlier = (known_at < rank[1]) | ((known_at == rank[1]) & (order <= rank[2]))
+    return (valid_from < rank[0]) | ((valid_from == rank[0]) & earlier)
+
+
+def _start(candidate: Candidate) -> int:
+    return candidate.known_at if candidate.valid_from is None else candidate.valid_from
+
+
+def _doubts_about_copies(then: View, candidate: Candidate) -> dict[str, Status]:
+    """A shared or promoted copy is as doubtful as its source, and as any other copy in its own space."""
+    if candidate.corrects or not (candidate.copy_of or candidate.text_from):
+        return {}
+    sources = [row for row in map(then.find, (candidate.copy_of, candidate.text_from)) if row]
+    rows = sources + [row for one in sources for row in family(then, one) if row.space == candidate.space]
+    return {row.memory_id: state.status for row, state in zip(rows, then.states(rows), strict=True)}
 
 
 def _neighbours(draft: Draft, candidate: Candidate) -> list[Neighbour]:
@@ -226,29 +274,38 @@ def _neighbours(draft: Draft, candidate: Candidate) -> list[Neighbour]:
     return [Neighbour(edge.other.memory_id, edge.similarity or 0) for edge in edges]
 
 
-def _apply_later_tombstone(draft: Draft, then: View, candidate: Candidate, markers: list[Marker]) -> None:
+def _apply_later_tombstone(
+    draft: Draft, then: View, candidate: Candidate, markers: list[Marker], digests: Digests
+) -> None:
     later = next((marker for marker in markers if marker.header.known_at > then.as_of), None)
     if later is not None:
         at, cause = max(later.header.known_at, candidate.known_at), later.facts.cause
         draft.note(WITHDRAWALS[cause](), candidate.memory_id, candidate.space, at)
         if candidate.copy_of and later.space != candidate.space:
-            tombstone = tombstone_for(draft.access, candidate.memory_id, candidate.content, cause)
+            tombstone = tombstone_for(candidate.memory_id, digests, cause)
             draft.note(tombstone, new_id(), candidate.space, at)
 
 
 def _apply_later_verdict(draft: Draft, then: View, candidate: Candidate, fact: str) -> None:
-    """A backdated version waits for review from the time at which the version it displaces was verified."""
+    """A backdated version waits from the time at which a person vouched for a version that it displaces."""
     ever = then.ever
     versions = ever.versions((candidate.space,), fact)
-    standing = versions.standing
-    rank = (candidate.known_at if candidate.valid_from is None else candidate.valid_from, candidate.known_at)
+    vouched = versions.present & versions.standing.vouched
+    if not vouched.any() or (own := ever.locate(candidate.memory_id, candidate.space)) is None:
+        return
+    displaced = vouched & _not_above(versions, (own.valid_from, *ever.place(own)))
     verdicts = [
-        (seen.header.known_at, row.memory_id)
-        for row in versions.rows(np.flatnonzero(versions.present & standing.vouched))
-        if (row.valid_from, row.known_at) <= rank
-        for seen in ever.changes(row)
-        if isinstance(seen.header.facts, Verified) and seen.header.known_at > candidate.known_at
+        (at, row.memory_id)
+        for row in versions.rows(np.flatnonzero(displaced))
+        for at in _times_vouched(ever, row)
+        if at > candidate.known_at
     ]
     if verdicts:
         at, verified_id = min(verdicts)
         draft.note(Held(other=verified_id), candidate.memory_id, candidate.space, at)
+
+
+def _times_vouched(view: View, row: Row) -> list[int]:
+    times = [seen.header.known_at for seen in view.changes(row) if isinstance(seen.header.facts, Verified)]
+    took_effect_at_once = row.cell(Column.FLAGS) & (BY_PERSON_CORRECTION | PENDING) == BY_PERSON_CORRECTION
+    return [row.known_at, *times] if took_effect_at_once else times

@@ -5,12 +5,14 @@ interrupted, the work is done, and the plan starts again.
 """
 
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
 from .analysis import TextAnalysis, analyse_text
 from .events import Content
-from .normalise import normalise
+from .ledger import Stale
+from .normalise import normal_forms
 from .pacing import SHORT_TEXT, off_loop, paced
 from .search.embedding import Embedder
 
@@ -30,7 +32,7 @@ class Preparation:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._analyses: dict[tuple[str, str], TextAnalysis] = {}
-        self._normalised: dict[str, str] = {}
+        self._normalised: dict[str, tuple[str, str]] = {}
         self._results: dict[Hashable, Any] = {}
 
     async def analyse(self, contents: Iterable[Content]) -> None:
@@ -50,7 +52,11 @@ class Preparation:
 
     def normalised(self, content: Content) -> str:
         """The content's text as tombstones compare it."""
-        self.analysis(content)
+        return self.normal_forms(content)[0]
+
+    def normal_forms(self, content: Content) -> tuple[str, str]:
+        if content.text not in self._normalised:
+            self.analysis(content)
         return self._normalised[content.text]
 
     def vectors(self, content: Content) -> bytes:
@@ -58,19 +64,20 @@ class Preparation:
         return self.result(("vectors", text), partial(self._embedder.embed_documents, [text]))[0]
 
     def result(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
-        """The result of any slow work. It must depend on `key` alone, and not on the state of the ledger."""
+        """The result of any slow work. It is kept under `key`, so later events must not make it wrong."""
         if key in self._results:
             return self._results[key]
 
         async def remember() -> None:
-            self._results[key] = await work()
+            with suppress(Stale):  # The plan starts again on fresh caches, and asks for it again.
+                self._results[key] = await work()
 
         raise Unprepared(remember)
 
     def _analyse(self, content: Content) -> TextAnalysis:
         key = _key(content)
         if key not in self._analyses:
-            self._normalised[content.text] = normalise(content.text)
+            self._normalised[content.text] = normal_forms(content.text)
             self._analyses[key] = analyse_text(content)
         return self._analyses[key]
 

@@ -55,7 +55,7 @@ class Changes(NamedTuple):
 class Standing(NamedTuple):
     status: Codes
     validity: Codes
-    vouched: Bools  # A person has verified it. A later dispute does not undo that.
+    vouched: Bools  # A person verified it, or wrote it as a correction. A later dispute does not undo that.
     valid_to: Spliced
     expired: Ints
     expired_at: Ints

@@ -1,15 +1,19 @@
 """Finding the tombstones that bar a text."""
 
-from collections.abc import Iterable
 from typing import NamedTuple, cast
 
 from ..schema.errors import Tombstoned
+from ..schema.fields import Agent
 from ..schema.trust import Tombstone
 from .access import Access
-from .events import Content, Header, TombstoneLeft, Withdrawal
-from .normalise import NORMALISER_VERSION, normalise
+from .digests import Digests
+from .draft import Draft
+from .events import Header, TombstoneLeft, Withdrawal
+from .normalise import NORMALISER_VERSION
+from .old_tombstones import left_on_markup
+from .pacing import paced
 from .parts import Seen
-from .spaces import owner_of, visibility_of
+from .spaces import home_spaces, owner_of, visibility_of
 from .times import optional_datetime, show, to_datetime
 from .view import View
 
@@ -33,10 +37,14 @@ class Marker(NamedTuple):
         return self.seen.part.projection.space
 
     def refusal(self) -> Tombstoned:
-        actor = self.header.actor
+        actor, when = self.header.actor, show(self.header.known_at)
+        what = f"This text was {self.facts.cause} at {when}, and cannot be stored again."
+        if self.facts.this_space_only:
+            where = f"the {visibility_of(self.space)}'s space"
+            what = f"A share of this text was rejected at {when}, so it cannot be stored in {where}."
         return Tombstoned(
-            f"This text was {self.facts.cause} at {show(self.header.known_at)}, and cannot be stored again."
-            f" A reviewer, or {actor.pool_id}/{actor.agent_id}, can lift tombstone {self.header.subject}.",
+            f"{what} A reviewer, or {actor.pool_id}/{actor.agent_id},"
+            f" can lift tombstone {self.header.subject}.",
             field="text",
             context={"tombstone_id": self.header.subject, "memory_id": self.facts.memory_id},
         )
@@ -60,14 +68,17 @@ def fact_digest(access: Access, fact_key: str | None) -> str | None:
     return None if fact_key is None else access.digest("fact", fact_key)
 
 
-def tombstone_for(access: Access, memory_id: str, content: Content, cause: Withdrawal) -> TombstoneLeft:
+def tombstone_for(
+    memory_id: str, digests: Digests, cause: Withdrawal, *, this_space_only: bool = False
+) -> TombstoneLeft:
     return TombstoneLeft(
         memory_id=memory_id,
         cause=cause,
         normaliser=NORMALISER_VERSION,
-        text=_text_digest(access, content.text, NORMALISER_VERSION),
-        fact=_subject_digest(access, content.fact_key),
-        symbols=_symbol_digests(access, content),
+        text=digests.text,
+        fact=digests.fact,
+        symbols=digests.symbols,
+        this_space_only=this_space_only,
     )
 
 
@@ -76,17 +87,41 @@ def all_markers(view: View) -> list[Marker]:
     return [_marker(view, seen) for seen in left]
 
 
-def barring(view: View, access: Access, spaces: Iterable[str], content: Content) -> list[Marker]:
-    """The tombstones in these spaces that match the content, lifted ones too, oldest first."""
-    versions = {version for part in view.parts for version in part.projection.normalisers}
-    digests = [_text_digest(access, content.text, version) for version in versions]
-    if not digests:
-        return []
-    left = view.events(
-        spaces, lambda p: (header for text in digests for header in p.tombstones.get(text, ()))
-    )
-    markers = (_marker(view, seen) for seen in left)
-    return [marker for marker in markers if not _about_something_else(access, marker.facts, content)]
+async def find_marker(view: View, tombstone_id: str) -> Marker | None:
+    for part in list(view.parts):
+        async for headers in paced(list(part.projection.tombstones.values())):
+            for header in headers:
+                if (
+                    header.subject == tombstone_id
+                    and header.seq <= part.cut
+                    and header.known_at <= view.as_of
+                ):
+                    return _marker(view, Seen(header, part))
+    return None
+
+
+def left_by_same_act(view: View, marker: Marker) -> list[Marker]:
+    """The marker, and those that the same withdrawal left in other spaces."""
+    act = (marker.header.actor, marker.header.known_at)
+    left = view.events(view.spaces, lambda projection: projection.tombstones.get(marker.facts.text, ()))
+    return [_marker(view, seen) for seen in left if (seen.header.actor, seen.header.known_at) == act]
+
+
+def barring(draft: Draft, view: View, author: Agent, space: str, digests: Digests) -> list[Marker]:
+    """The tombstones against an author's writing a text in a space, lifted ones too, oldest first.
+
+    A text that was withdrawn in one of an author's three spaces is no truer in another.
+    """
+    home, texts = home_spaces(author), (digests.text, *digests.first_version)
+    left = view.events(home, lambda p: (header for text in texts for header in p.tombstones.get(text, ())))
+    left += (seen for one in home for seen in left_on_markup(draft, view, one, digests.text))
+    markers = (_marker(view, seen) for seen in sorted(left, key=lambda seen: seen.when))
+    return [
+        marker
+        for marker in markers
+        if (marker.space == space or not marker.facts.this_space_only)
+        and not _about_something_else(marker.facts, digests)
+    ]
 
 
 def _marker(view: View, seen: Seen) -> Marker:
@@ -94,23 +129,7 @@ def _marker(view: View, seen: Seen) -> Marker:
     return Marker(seen, lifts[0].header.known_at if lifts else None)
 
 
-def _about_something_else(access: Access, tombstone: TombstoneLeft, content: Content) -> bool:
-    if tombstone.fact and content.fact_key:
-        return tombstone.fact != _subject_digest(access, content.fact_key)
-    symbols = _symbol_digests(access, content)
-    return bool(tombstone.symbols and symbols) and set(symbols).isdisjoint(tombstone.symbols)
-
-
-def _text_digest(access: Access, text: str, version: int) -> str:
-    return access.digest(f"text/{version}", normalise(text, version))
-
-
-def _subject_digest(access: Access, name: str | None) -> str | None:
-    """Case and spacing do not make `aapl` something other than `AAPL`."""
-    return None if name is None else access.digest("subject", name.strip().casefold())
-
-
-def _symbol_digests(access: Access, content: Content) -> tuple[str, ...]:
-    return tuple(
-        sorted({digest for symbol in content.symbols if (digest := _subject_digest(access, symbol))})
-    )
+def _about_something_else(tombstone: TombstoneLeft, digests: Digests) -> bool:
+    if tombstone.fact and digests.fact:
+        return tombstone.fact != digests.fact
+    return bool(tombstone.symbols and digests.symbols) and set(digests.symbols).isdisjoint(tombstone.symbols)

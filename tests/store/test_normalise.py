@@ -1,9 +1,11 @@
 import hashlib
+import random
 import unicodedata
 
 import pytest
 
-from finagent_memory.store.normalise import normalise
+from finagent_memory.store import normalise as normaliser
+from finagent_memory.store.normalise import fold, normalise
 
 
 @pytest.mark.parametrize(
@@ -63,5 +65,71 @@ def test_version_1_never_changes():
 
 
 def test_an_unknown_version_is_refused():
-    with pytest.raises(ValueError, match="version 2"):
-        normalise("text", version=2)
+    with pytest.raises(ValueError, match="version 3"):
+        normalise("text", version=3)
+
+
+LINE_MARKS = "- * + • ◦ – — ▪ 1. 12) a) (iv) # ### · ✅"
+MARKUP = [
+    *(f"{mark} {{}}" for mark in LINE_MARKS.split()),
+    *(f"{mark}{{}}{mark}" for mark in ("*", "**", "***", "_", "__", "~~", "`", "**_")),
+    *("- [ ] {}", "* [x] {}", "  > - 1. **{}**", "**2. {}**", "## {} ##", "•{}", "\u200b- {}", "* *{}*"),
+    *("```text\n{}\n```", "{}\n===", "---\n{}\n***", "<li><b>{}</b></li>"),
+]
+
+
+@pytest.mark.parametrize(
+    "text", ["Acme defaults on bonds", "-5% in a day", "5% of loans fail", ".5 is 2*3 / 12", "利率上涨"]
+)
+def test_markup_is_no_part_of_a_text(text):
+    assert {form: normalise(form.format(text)) for form in MARKUP} == dict.fromkeys(
+        MARKUP, normalise(text, version=1)
+    )
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "> Risks:\n> Acme fell -5%\n>> Bolt rose $3",
+        "# Risks\n\n- **Acme** fell **-5**%\n  - *Bolt* rose $`3`",
+        "Risks\r\n1. Acme **fell *-5%***\r\n2. Bolt rose _$3_",
+        "(1) Risks: Acme fell -5%\n(2) Bolt rose $3",
+    ],
+)
+def test_markup_is_removed_inside_a_text_and_from_every_line(marked):
+    assert normalise(marked) == normalise("Risks: Acme fell -5%. Bolt rose $3.")
+
+
+def test_a_mark_that_may_belong_to_a_figure_stays():
+    listed = """5% | - 5% | + 5% | > 5% | >= 5% | ~5% | 1. 5% | 1.5% | $5m | - $5m | > $5m | 23 | 2*3 | 2**3
+    | 2 3 | 2*3*4 | 234 | 2 * 4 * 6 | 2 4 6 | 2~~3 | (2)*(3)*(4) | (2)(3)(4) | 5% of sales | -5% of sales
+    | > 5% of sales | < 5% of sales | (5) million lost | (7) million lost | million lost | r* rose | r rose
+    | 2023. A bad year | 2024. A bad year | It is\n12. We sold | It is\n21. We sold | #1 bank | #2 bank
+    | A. Smith left | B. Smith left | ▲ 5% today | ▼ 5% today | *** | ---"""
+    texts = listed.split("|")
+
+    assert len({normalise(text) for text in texts}) == len(texts)
+
+
+def test_long_texts_fold_as_if_unicodedata_had_taken_them_whole(monkeypatch):
+    chance = random.Random(4)
+    marks = "\u0316\u0301\u0345\u0344\u0f73\u0f71\u0334\u093f\u3099\uff9e\u0bbe"
+    alphabets = (marks + "α", marks * 30 + "ωか", marks + "a 1.각\u1100\u1161\u11a8\u0bc6ﷺİ")
+    texts = ["".join(chance.choices(alphabet, k=1500)) for alphabet in alphabets * 10]
+    in_pieces = list(map(fold, texts))
+
+    monkeypatch.setattr(normaliser, "_DECOMPOSED_AT_ONCE", 10**9)
+    assert in_pieces == list(map(fold, texts))
+
+
+def test_unicodedata_is_never_left_to_sort_a_long_run_of_marks(monkeypatch):
+    """It would take quadratic time, and keep the interpreter lock throughout."""
+    real, unsorted = unicodedata.normalize, []
+
+    def watched(form, text):
+        unsorted.append(text.count("\u0301\u0316"))
+        return real(form, text)
+
+    monkeypatch.setattr(unicodedata, "normalize", watched)
+    assert normalise("a" + "\u0316\u0301" * 5000) == "a"
+    assert 0 < max(unsorted) < 100

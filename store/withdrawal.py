@@ -1,0 +1,92 @@
+"""What follows when a memory is corrected, retracted or rejected."""
+
+from collections.abc import Sequence
+
+from .conflicts import same_text
+from .digests import digests_of, digests_of_stored
+from .draft import new_id
+from .events import Content, Disputed, Rejected, Withdrawal
+from .gate import WITHDRAWALS
+from .lineage import descend, family
+from .pacing import paced
+from .parts import Row
+from .spaces import home_spaces
+from .target import Target, may_change
+from .tombstones import barring, tombstone_for
+
+_JUDGED_AT_ONCE = 100
+
+
+async def withdraw(
+    target: Target,
+    cause: Withdrawal,
+    reason: str | None,
+    barred: Content | None,
+    replacements: dict[str, str] | None = None,
+) -> None:
+    """Reach every copy, even one that becomes known later, and leave a tombstone in each space reached."""
+    draft, reached = target.draft, set[str]()
+    digests = barred and digests_of(draft, barred)
+    async for row in paced(family(target.then.ever, target.row)):
+        at = max(target.known_at, row.known_at)
+        if target.then.at(at).state(row).is_withdrawn:
+            continue
+        facts = WITHDRAWALS[cause](other=(replacements or {}).get(row.memory_id))
+        draft.note(facts, row.memory_id, row.space, at, reason)
+        if digests and row.space not in reached:
+            reached.add(row.space)
+            draft.note(tombstone_for(row.memory_id, digests, cause), new_id(), row.space, at)
+    if barred is not None:
+        await _withdraw_restatements(target, barred)
+
+
+async def turn_down_share(target: Target, reason: str, content: Content) -> None:
+    """Reject a copy that waits, with any correction of it that waits too, and spare the other copies."""
+    draft, share, ever = target.draft, target.row, target.then.ever
+    digests = digests_of(draft, content)
+    followers = descend(ever, [share.memory_id], lambda child, parent_id: child.corrects == parent_id)
+    async for row in paced([share, *followers]):
+        at = max(target.known_at, row.known_at)
+        if ever.at(at).state(row).status == "pending":
+            draft.note(Rejected(), row.memory_id, row.space, at, reason)
+    # A copy that is already served in this space must stay correctable, so then the text is not barred.
+    if not any(row.space == share.space and state.has_served_status for row, state in target.copies()):
+        tombstone = tombstone_for(share.memory_id, digests, "rejected", this_space_only=True)
+        draft.note(tombstone, new_id(), share.space, target.known_at)
+        await _withdraw_restatements(target, content)
+
+
+async def dispute_descendants(target: Target, withdrawn: Sequence[Row] = ()) -> None:
+    """Dispute all that was derived from the withdrawn memories: by default, the target and its copies."""
+    then = target.then
+    roots = {row.memory_id for row in withdrawn or family(then, target.row)}
+    reached, parents = set(roots), list(roots)
+    rows: list[Row] = []
+    async for parent_id in paced(parents):  # The list grows as children are found.
+        async for child in paced(then.children(parent_id)):
+            if child.memory_id not in reached:
+                reached.add(child.memory_id)
+                parents.append(child.memory_id)
+                if not (child.lineage and child.lineage.corrects in roots):
+                    rows.append(child)
+    for start in range(0, len(rows), _JUDGED_AT_ONCE):
+        some = rows[start : start + _JUDGED_AT_ONCE]
+        async for row, state in paced(zip(some, then.states(some), strict=True)):
+            if state.status in ("active", "verified"):
+                target.note(Disputed(other=target.row.memory_id), None, row)
+
+
+async def _withdraw_restatements(target: Target, barred: Content) -> None:
+    """What is already stored but becomes known later would have been refused, had it come in order."""
+    draft, ever = target.draft, target.then.ever
+    traits = draft.prepared.analysis(barred)
+    rows = [
+        row
+        async for row in paced(same_text(ever, home_spaces(target.row.author), traits, after=target.known_at))
+        if not ever.at(row.known_at).state(row).is_withdrawn
+        and (draft.caller.is_person or (may_change(draft, row) and not ever.state(row).vouched))
+    ]
+    async for row, digests in paced(digests_of_stored(draft, rows).items()):
+        markers = barring(draft, ever.at(row.known_at), row.author, row.space, digests)
+        if marker := next((marker for marker in markers if marker.lifted_at is None), None):
+            draft.note(WITHDRAWALS[marker.facts.cause](), row.memory_id, row.space, row.known_at)
