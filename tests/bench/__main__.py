@@ -16,7 +16,7 @@ from tests.bench.harness import Bench
 from tests.bench.texts import FILES
 
 # Each is a module here, with `run(bench)` and, if it has slow loads to keep, `prepare(bench)`.
-PARTS = ("speed", "peers", "accuracy", "sessions", "legacy", "runs", "scale", "importer", "soak")
+PARTS = ("speed", "peers", "accuracy", "sessions", "legacy", "runs", "scale", "importer", "soak", "limits")
 
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 # Not resolved: the Python of a virtual environment is a link to another.
@@ -33,9 +33,15 @@ _PYTHON = click.Path(exists=True, dir_okay=False, executable=True, path_type=Pat
 @click.option("--keep", type=_FOLDER, help="Keep slow loads here, and use those that are already here.")
 @click.option("--prepare", is_flag=True, help="Only do the slow loads, into --keep.")
 @click.option("--largest", type=click.IntRange(100_000), default=1_000_000, help="The top size of `scale`.")
+@click.option("--case", "cases", multiple=True, help="Only the cases of `limits` with this in their name.")
+@click.option(
+    "--scale",
+    type=click.FloatRange(0, 1, min_open=True),
+    help="The share of each largest input that `limits` sends. Default: 1, or 0.02 with --quick.",
+)
 @click.option("--mem0", type=_PYTHON, help="The Python of an environment with Mem0 and PostgreSQL.")
 @click.option("--graphiti", type=_PYTHON, help="The Python of an environment with Graphiti.")
-def main(parts, data, quick, results, keep, prepare, largest, mem0, graphiti):
+def main(parts, data, quick, results, keep, prepare, largest, cases, scale, mem0, graphiti):
     if missing := [name for name in FILES if not (data / name).is_file()]:
         raise click.UsageError(f"{data} lacks {missing[0]}. docs/benchmarks.md lists the files.")
     if prepare and not keep:
@@ -47,7 +53,9 @@ def main(parts, data, quick, results, keep, prepare, largest, mem0, graphiti):
 
     peers = {"Mem0": mem0, "Graphiti": graphiti}
     failed = []
-    with closing(Bench(data, quick=quick, keep=keep, peers=peers, largest=largest)) as bench:
+    scale = scale or (0.02 if quick else 1)
+    bench = Bench(data, quick=quick, keep=keep, peers=peers, largest=largest, cases=cases, scale=scale)
+    with closing(bench):
         print(bench.report.machine + (". Quick sizes: the goals are not meant for these." if quick else ""))
         for name in dict.fromkeys(parts or PARTS):
             try:

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from tests.bench.chart import draw
-from tests.bench.report import Report
+from tests.bench.report import CaseResult, Report
 from tests.bench.service import CHECKOUT
 
 _BLOCK = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -18,17 +18,20 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("files", nargs=-1, required=True, type=_FILE)
 @click.option("--page", type=_FILE, default=CHECKOUT / "docs" / "benchmarks.md", help="Another page to fill.")
 def main(files, page):
-    parts = {}
+    parts, cases = {}, []
     for file in files:
         try:
             report = Report.read(file)
         except msgspec.DecodeError as error:
             raise click.ClickException(f"{file} was not written by --json: {error}.") from None
         if report.quick:
-            click.echo(f"{file} comes from --quick. Do not commit its figures.", err=True)
+            click.echo(f"{file} comes from --quick, --case or --scale. Do not commit its figures.", err=True)
+        cases = report.cases or cases
         for figure in report.figures:
             parts[figure.part] = [other for other in report.figures if other.part == figure.part]
     blocks = {part: _table(figures) for part, figures in parts.items()} | {"machine": f"{report.machine}.\n"}
+    if cases:
+        blocks["limits_cases"] = _table_of_cases(cases)
     page.write_text(
         _BLOCK.sub(
             lambda found: found[1] + blocks[found[2]] + found[3] if found[2] in blocks else found[0],
@@ -52,6 +55,15 @@ def _table(figures):
         *(f"| {' | '.join(row)} |" for row in rows),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _table_of_cases(cases):
+    rows = [
+        ("Case", *CaseResult.HEADINGS),
+        ("---", *["--:"] * len(CaseResult.HEADINGS)),
+        *((case.name + (" **failed**" if case.failure else ""), *case.cells) for case in cases),
+    ]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 if __name__ == "__main__":

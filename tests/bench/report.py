@@ -38,10 +38,38 @@ class Figure(msgspec.Struct, omit_defaults=True):
         return f"  {self.name:<58} {self.amount:>12}   {self.goal:<20} {self.verdict}".rstrip()
 
 
+class CaseResult(msgspec.Struct, omit_defaults=True):
+    """One row of the `limits` part. What was not measured is None."""
+
+    name: str
+    milliseconds: float | None = None
+    tenth_percent: float | None = None
+    peak_megabytes: float | None = None
+    slowest_search: float | None = None
+    refusal_milliseconds: float | None = None
+    names_limit: bool | None = None
+    failure: str | None = None
+
+    HEADINGS = ("Time", "A tenth", "Peak memory", "Slowest search", "Refusal", "Names limit")
+
+    @property
+    def cells(self):
+        amounts = (
+            (self.milliseconds, "ms"),
+            (self.tenth_percent, "%"),
+            (self.peak_megabytes, "MB"),
+            (self.slowest_search, "ms"),
+            (self.refusal_milliseconds, "ms"),
+        )
+        cells = ["" if value is None else _amount(value, unit) for value, unit in amounts]
+        return [*cells, {None: "", True: "yes", False: "no"}[self.names_limit]]
+
+
 class Report(msgspec.Struct):
     machine: str
     quick: bool
     figures: list[Figure] = []
+    cases: list[CaseResult] = []
 
     @classmethod
     def read(cls, path):

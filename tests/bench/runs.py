@@ -1,7 +1,8 @@
-"""What a backtest costs: to create, to search in, and to hold fifty of."""
+"""What a backtest costs: to create, to search in, to hold fifty of, and to go on with."""
 
 from functools import partial
 
+from tests.bench.backtest import Backtest
 from tests.bench.made import made_store, prepare_store, store_sizes
 from tests.bench.timing import interleave, together
 
@@ -20,6 +21,7 @@ def run(bench):
     _parallel(bench, store)
     _creating(bench, store)
     _searching(bench, store)
+    _going_on(bench, store.service)
 
 
 def _new_run(admin, clock=_AFTER_ALL_HEADLINES):
@@ -50,6 +52,24 @@ def _searching(bench, store):
     took = interleave(calls, bench.size(300, quick=40))
     bench.figure(f"search in a run over {size:,}, median", took["run"].median, "ms")
     bench.figure("search in a run / live search", took["run"].median / took["live"].median, "x", at_most=1.3)
+
+
+def _going_on(bench, service):
+    """Two runs, each in an empty tenant, so that no cost of other data hides that of the run's own past."""
+    early, late = sizes = bench.size((300, 3_000), quick=(30, 300))
+    backtests = {size: Backtest(service.new_tenant(), bench.texts, settled=size) for size in sizes}
+    # Steps come last and are few, because each adds a decision.
+    measures = {
+        "context": (Backtest.context, bench.size(200, quick=20)),
+        "whole step": (Backtest.step, bench.size(40, quick=10)),
+    }
+    for name, (action, rounds) in measures.items():
+        calls = {size: partial(action, backtest) for size, backtest in backtests.items()}
+        took = interleave(calls, rounds, warm_up=rounds // 4, turn=5)
+        for size in sizes:
+            bench.figure(f"{name} after {size:,} settled decisions, median", took[size].median, "ms")
+        ratio = took[late].median / took[early].median
+        bench.figure(f"{name} after {late:,} / after {early:,}", ratio, "x", at_most=1.5)
 
 
 def _parallel(bench, store):

@@ -47,6 +47,7 @@ class Service:
         self._module = "tests.bench.stand_in" if stand_in else _COMMAND
         self._folder = DataDir(folder)
         self._folder.create()
+        self.settings = self._usual
         self.neo4j = ManagedNeo4j(self._usual)
 
     def __enter__(self):
@@ -74,7 +75,7 @@ class Service:
 
     @property
     def resident_bytes(self):
-        return self._process.memory_info().rss
+        return self.process.memory_info().rss
 
     def gauge(self, name):
         lines = self.admin.request("GET", "/metrics").decode().splitlines()
@@ -83,9 +84,16 @@ class Service:
     def command(self, *arguments, key=None):
         """Run `finagent-memory` against this service, to its end."""
         target = {"MEMORY_URL": self.url, "MEMORY_API_KEY": key or self.admin.secret}
+        return self._finish(arguments, target)
+
+    def restore(self, backup):
+        """Fill the empty store from a backup. Call it before `with`."""
+        return self._finish(("restore", backup), {})
+
+    def _finish(self, arguments, variables):
         peak, began = 0, time.perf_counter()
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-            process = self._launch(_COMMAND, arguments, target, output, errors)
+            process = self._launch(_COMMAND, arguments, variables, output, errors)
             try:
                 # Sampled, because the peak that the system keeps starts from this process's own.
                 while process.poll() is None:
@@ -121,11 +129,11 @@ class Service:
             self._usual, neo4j_uri=self.neo4j.uri, neo4j_password=self.neo4j.password, **settings
         )
         with self._folder.log.open("wb") as log:
-            self._process = self._launch(self._module, ["serve"], {}, log, log)
+            self.process = self._launch(self._module, ["serve"], {}, log, log)
         deadline = time.monotonic() + _START_SECONDS
         try:
             while not ((server := self._folder.server()) and server.ready):
-                if self._process.poll() is not None or time.monotonic() > deadline:
+                if self.process.poll() is not None or time.monotonic() > deadline:
                     raise ProcessFailed(f"The service did not start:\n{self._folder.log.read_text()[-2000:]}")
                 time.sleep(_POLL_SECONDS)
         except BaseException:
@@ -135,7 +143,7 @@ class Service:
         self.admin = self.client(read_secret(self._folder.admin_key))
 
     def _stop(self):
-        _end(self._process)
+        _end(self.process)
 
     def _launch(self, module, arguments, variables, output, errors):
         return psutil.Popen(

@@ -1,15 +1,22 @@
 """The benchmark's own arithmetic and guards. Its parts need the data sets, so they do not run here."""
 
 import asyncio
+import subprocess
+import sys
 from xml.etree import ElementTree
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
 from tests.bench import publish
 from tests.bench.accuracy import score
 from tests.bench.client import CallFailed, Client
-from tests.bench.report import Figure, Report
+from tests.bench.limits.case import names_limit
+from tests.bench.limits.cases import CASES, WITHOUT_A_CASE
+from tests.bench.limits.monitor import Killed, capped
+from tests.bench.limits.requests import OPERATIONS, encode
+from tests.bench.report import CaseResult, Figure, Report
 from tests.bench.texts import LABELLED_SETS
 
 
@@ -54,16 +61,76 @@ def test_publishing_fills_the_measured_tables_and_draws_the_chart(tmp_path):
     figures += [
         Figure("peers", f"finagent-memory: {work}, median", 4.5, "ms") for work in ("search", "store")
     ]
-    Report("An abacus", quick=False, figures=figures).write(results := tmp_path / "results.json")
+    cases = [CaseResult("put_file: 16 MiB", 120.0, 11.0, 400.0, 30.0, 2.0, False, failure="Not named")]
+    Report("An abacus", quick=False, figures=figures, cases=cases).write(results := tmp_path / "results.json")
     page = tmp_path / "page.md"
     page.write_text(
-        "".join(f"<!-- figures: {part} -->\nold {part}\n<!-- end -->\n" for part in ("soak", "accuracy"))
+        "".join(
+            f"<!-- figures: {part} -->\nold {part}\n<!-- end -->\n"
+            for part in ("soak", "accuracy", "limits_cases")
+        )
     )
 
     assert CliRunner().invoke(publish.main, [str(results), "--page", str(page)]).exit_code == 0
 
     text = page.read_text()
     assert "| LoCoMo recall@10 | 0.500 | at least 0.600 | **missed** |" in text
+    assert "| put_file: 16 MiB **failed** | 120 ms | 11.0% | 400 MB | 30.0 ms | 2.00 ms | no |" in text
     assert "old soak" in text
     assert "old accuracy" not in text
     assert "4.50 ms" in ElementTree.parse(tmp_path / "page.svg").getroot().itertext()
+
+
+def test_every_operation_has_a_case_at_its_limits_or_a_reason_for_none():
+    with_a_case = {case.operation for case in CASES}
+
+    assert OPERATIONS.keys() - with_a_case == WITHOUT_A_CASE.keys()
+    assert with_a_case <= OPERATIONS.keys()
+
+
+def test_cases_have_distinct_names_and_follow_those_whose_data_they_use():
+    assert len({case.name for case in CASES}) == len(CASES)
+    for place, case in enumerate(CASES):
+        assert case.after is None or case.after in CASES[:place], case.name
+
+
+@pytest.mark.parametrize(
+    ("refusal", "limit", "named"),
+    [
+        ("limit must be at most 1,000.", 1_000, True),
+        ("The body must be at most 32 MiB.", 32 * 2**20, True),
+        ("text must have at most 1,000,000 characters.", 1_000, False),
+        ('{"detail": "Too deep.", "request_id": "5f64b2"}', 64, False),
+    ],
+)
+def test_a_refusal_names_a_limit_only_by_stating_that_number(refusal, limit, named):
+    assert names_limit(refusal, limit) == named
+
+
+@pytest.mark.parametrize("protocol", ["REST", "MCP", "A2A"])
+async def test_a_case_tells_a_refusal_from_an_answer(desk, protocol):
+    client = Client(desk.server.url, desk.alpha.secret)
+
+    async def refusal(limit):
+        request = encode("search_memories", {"query": "NVDA", "limit": limit}, protocol)
+        return (await asyncio.to_thread(request.send, client)).refusal
+
+    assert await refusal(1_000) is None
+    assert names_limit(await refusal(1_001), 1_000)
+
+
+def test_the_cap_spares_a_small_process_and_kills_it_once_it_grows():
+    program = "print(flush=True); input(); held = b'x' * 100_000_000; input()"
+    result = CaseResult("growing")
+    with psutil.Popen(
+        [sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        with capped(process, result, cap=60_000_000):
+            process.stdout.readline()
+        assert 0 < result.peak_megabytes < 60
+
+        with pytest.raises(Killed), capped(process, result, cap=60_000_000):
+            process.stdin.write(b"\n")
+            process.stdin.flush()
+            process.stdout.read()  # ends when the process does
+        assert result.peak_megabytes > 60
