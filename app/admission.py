@@ -5,13 +5,17 @@ import math
 import time
 from dataclasses import dataclass, field
 
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..protocols.dispatch import caller_of
+from ..protocols.dispatch import LARGE_REPLY_TURN, caller_of
 from ..schema.errors import Overloaded
 from ..store.caller import Caller
+from . import uploads
+from .uploads import Budget, Upload
 
 RUNNING_PER_KEY = 32
+LARGE_REPLIES_PER_KEY = 4
 OPEN_PER_KEY = 512
 OPEN_OVERALL = 4_096
 
@@ -20,6 +24,25 @@ OPEN_OVERALL = 4_096
 class _Lane:
     open: int = 0
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(RUNNING_PER_KEY))
+    reply_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(LARGE_REPLIES_PER_KEY))
+    bodies: Budget = field(default_factory=lambda: Budget(uploads.BYTES_PER_KEY))
+
+
+class _Turn:
+    """One request's hold on a semaphore. Taking it twice, or ending it twice, changes nothing."""
+
+    def __init__(self, turns: asyncio.Semaphore) -> None:
+        self._turns = turns
+        self._is_held = False
+
+    async def take(self) -> None:
+        if not self._is_held:
+            self._is_held = await self._turns.acquire()
+
+    def end(self) -> None:
+        if self._is_held:
+            self._is_held = False
+            self._turns.release()
 
 
 class RateLimit:
@@ -50,6 +73,7 @@ class Admission:
         self._rate = RateLimit(rate_limit) if rate_limit else None
         self._lanes: dict[Caller, _Lane] = {}
         self._open = 0
+        self._bodies = Budget(uploads.BYTES_OVERALL)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -77,19 +101,33 @@ class Admission:
                 del self._lanes[caller]
 
     async def _in_turn(self, lane: _Lane, scope: Scope, receive: Receive, send: Send) -> None:
-        await lane.turns.acquire()
-        running = True
+        running, replying = _Turn(lane.turns), _Turn(lane.reply_turns)
+        # A large body waits for a turn of another kind, so that its key's small requests can pass it.
+        upload = Upload(scope, receive, (lane.bodies, self._bodies), on_large=running.end)
+
+        async def take_reply_turn() -> None:
+            if not upload.is_large:  # Other keys may be waiting for its turn, so it must not wait again.
+                await replying.take()
 
         async def sending(message: Message) -> None:
             # A turn ends when the reply begins, so that streams and slow readers hold nobody up.
-            nonlocal running
-            if running:
-                running = False
-                lane.turns.release()
+            if message["type"] == "http.response.start":
+                running.end()
+                upload.reply_began()
+                if not _may_be_large(message):  # A large one stays in memory until it has been sent.
+                    replying.end()
             await send(message)
 
+        scope[LARGE_REPLY_TURN] = take_reply_turn
+        await running.take()
         try:
-            await self._app(scope, receive, sending)
+            await self._app(scope, upload.receive, sending)
         finally:
-            if running:
-                lane.turns.release()
+            running.end()
+            replying.end()
+            upload.close()
+
+
+def _may_be_large(start: Message) -> bool:
+    length = Headers(raw=start.get("headers", [])).get("content-length")
+    return length is None or int(length) > uploads.LARGE_BYTES

@@ -11,14 +11,19 @@ import operator
 import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec import inspect as shapes
 
+from ..schema import limits
 from ..schema.fields import NOT_BLANK, PRINTABLE
-from .documents import as_list, as_object, check_free_json, check_text, invalid, unwrapped
+from ..schema.memories import NewMemory
+from .documents import NOT_UNICODE, invalid
+from .free_json import checked_json
+from .opening import is_object, items_of, members_of, unwrapped, whole
+from .steps import Steps, at_once
 
 S = TypeVar("S", bound=Struct)
 
@@ -36,17 +41,24 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _WHOLE = re.compile(r"[+-]?[0-9]{1,30}")
 _DECIMAL = re.compile(r"[+-]?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})([eE][+-]?[0-9]{1,3})?")
 _QUOTABLE_NAME = re.compile(r"[\w.\[\]$-]{1,40}", re.ASCII)
+_CHARACTERS_PER_STEP = 256 * 1024  # A multiple of four, as base64 needs.
+
+
+class Payloads(NamedTuple):
+    """How to take the payloads of new memories."""
+
+    stay_raw: bool = False  # As compact JSON in a `msgspec.Raw`.
+    may_be_text: bool = False  # A string that holds a JSON object stands for that object.
 
 
 def decode(kind: type[S], arguments: Mapping[str, Any]) -> S:
     """Raises `InvalidInput`, which names the field and never repeats its value."""
-    tidy = _struct(kind, dict(arguments), "")
-    try:
-        return msgspec.convert(tidy, kind)
-    except msgspec.ValidationError as error:
-        # Only types that `_value` leaves to msgspec get here, such as an extension's dates and enums.
-        place = re.search(r" - at `\$\.([^`]+)`$", str(error))
-        raise invalid(place[1] if place else "", "is not valid: see its schema in /openapi.json") from None
+    return at_once(decoding(kind, arguments))
+
+
+def decoding(kind: type[S], arguments: Mapping[str, Any], payloads: Payloads | None = None) -> Steps[S]:
+    """`decode` in steps, for arguments that may be large. Any of them may be an `Outline`."""
+    return _struct(kind, arguments, "", payloads or Payloads())
 
 
 @cache
@@ -78,10 +90,10 @@ def _bare(shape: shapes.Type) -> shapes.Type:
     return shape
 
 
-def _value(shape: shapes.Type, value: Any, field: str) -> Any:
+def _value(shape: shapes.Type, value: Any, field: str, payloads: Payloads) -> Steps[Any]:
     match shape:
         case shapes.StrType():
-            return _text(shape, value, field)
+            return (yield from _text(shape, value, field))
         case shapes.IntType() | shapes.FloatType():
             return _number(shape, value, field)
         case shapes.BoolType():
@@ -89,27 +101,32 @@ def _value(shape: shapes.Type, value: Any, field: str) -> Any:
         case shapes.LiteralType():
             return _choice(shape.values, value, field)
         case shapes.ListType():
-            return _list(shape, value, field)
+            return (yield from _list(shape, value, field, payloads))
         case shapes.StructType():
-            return _struct(shape.cls, _object(value, field), field)
+            members = yield from members_of((yield from _object(value, field)), field)
+            return (yield from _struct(shape.cls, members or {}, field, payloads))
         case shapes.BytesType():
-            return _bytes(shape, value, field)
+            return (yield from _bytes(shape, value, field))
         case shapes.DictType():
-            value = _object(value, field)
+            value = yield from _object(value, field)
         case _:
             pass
-    check_free_json(value, field)
-    return value
+    yield from checked_json(value, field)
+    return (yield from whole(value))
 
 
-def _struct(kind: type[Struct], given: dict[str, Any], place: str) -> dict[str, Any]:
+def _struct(kind: type[S], given: Mapping[str, Any], place: str, payloads: Payloads) -> Steps[S]:
     fields = fields_of(kind)
     prefix = f"{place}." if place else ""
     tidy: dict[str, Any] = {}
     for name, value in given.items():
         if name in fields:
-            if value is not None:
-                tidy[name] = _value(fields[name], value, prefix + name)
+            if value is None:
+                continue
+            if name == "payload" and issubclass(kind, NewMemory):
+                tidy[name] = yield from _payload(value, prefix + name, payloads)
+            else:
+                tidy[name] = yield from _value(fields[name], value, prefix + name, payloads)
         elif _shape(kind).forbid_unknown_fields:
             if not _QUOTABLE_NAME.fullmatch(name):
                 raise invalid(place, "has an unknown field")
@@ -119,48 +136,88 @@ def _struct(kind: type[Struct], given: dict[str, Any], place: str) -> dict[str, 
     for name in _required(kind):
         if name not in tidy:
             raise invalid(prefix + name, "is required")
-    return tidy
+    try:
+        return msgspec.convert(tidy, kind)
+    except msgspec.ValidationError as error:
+        # Only types that `_value` leaves to msgspec get here, such as an extension's dates and enums.
+        found = re.search(r" - at `\$\.([^`]+)`$", str(error))
+        field = prefix + found[1] if found else place
+        raise invalid(field, "is not valid: see its schema in /openapi.json") from None
 
 
-def _object(value: Any, field: str) -> dict[str, Any]:
-    found = as_object(unwrapped(value, "{"))
-    if found is None:
+def _payload(value: Any, field: str, payloads: Payloads) -> Steps[Any]:
+    if payloads.may_be_text:
+        value = yield from unwrapped(value, "{")
+    text = yield from checked_json(value, field)
+    return msgspec.Raw(text) if payloads.stay_raw else (yield from whole(value))
+
+
+def _object(value: Any, field: str) -> Steps[Any]:
+    value = yield from unwrapped(value, "{")
+    if not is_object(value):
         raise invalid(field, "must be a JSON object")
-    return found
+    return value
 
 
-def _list(shape: shapes.ListType, value: Any, field: str) -> list[Any]:
-    items = as_list(unwrapped(value, "["))
+def _list(shape: shapes.ListType, value: Any, field: str, payloads: Payloads) -> Steps[list[Any]]:
+    items = items_of((yield from unwrapped(value, "[")))
     if items is None:
         items = [value]
     _check_length(shape, len(items), "items", field)
     item_shape = _bare(shape.item_type)
+    if len(items) > limits.STRINGS_PER_LIST and isinstance(item_shape, shapes.StrType | shapes.LiteralType):
+        raise invalid(field, f"must have at most {limits.STRINGS_PER_LIST:,} items, not {len(items):,}")
     nullable = isinstance(shape.item_type, shapes.UnionType) and shape.item_type.includes_none
-    return [
-        None if item is None and nullable else _value(item_shape, item, f"{field}[{index}]")
-        for index, item in enumerate(items)
-    ]
+    is_label = isinstance(item_shape, shapes.StrType)
+    tidy: list[Any] = []
+    for index, item in enumerate(items):
+        if item is None and nullable:
+            tidy.append(None)
+        else:
+            tidy.append((yield from _value(item_shape, item, f"{field}[{index}]", payloads)))
+        if not is_label or index % 64 == 63:
+            yield
+    return tidy
 
 
-def _text(shape: shapes.StrType, value: Any, field: str) -> str:
+def _text(shape: shapes.StrType, value: Any, field: str) -> Steps[str]:
     if not isinstance(value, str):
-        raise invalid(field, "must be one string, not a list" if as_list(value) else "must be a string")
+        raise invalid(field, "must be one string, not a list" if items_of(value) else "must be a string")
     _check_length(shape, len(value), "characters", field)
-    check_text(value, field)
+    if not value.isascii():
+        for start in range(0, len(value), _CHARACTERS_PER_STEP):
+            try:
+                value[start : start + _CHARACTERS_PER_STEP].encode()
+            except UnicodeEncodeError:
+                raise invalid(field, NOT_UNICODE) from None
+            yield
     if shape.pattern and not re.search(shape.pattern, value):
         readable = shape.pattern.replace(r"(?!\n)", "").removeprefix("^").removesuffix("$")
         raise invalid(field, _PATTERN_COMPLAINTS.get(shape.pattern, f"must have the form {readable}"))
     return value
 
 
-def _bytes(shape: shapes.BytesType, value: Any, field: str) -> bytes:
+def _bytes(shape: shapes.BytesType, value: Any, field: str) -> Steps[bytes]:
     if not isinstance(value, bytes):
-        try:
-            value = base64.b64decode(value, validate=True)
-        except (TypeError, ValueError):
-            raise invalid(field, "must be a string in base64") from None
+        value = yield from _from_base64(value, field)
     _check_length(shape, len(value), "bytes", field)
     return value
+
+
+def _from_base64(text: object, field: str) -> Steps[bytes]:
+    refusal = invalid(field, "must be a string in base64")
+    if not isinstance(text, str):
+        raise refusal
+    pieces: list[bytes] = []
+    for start in range(0, len(text), _CHARACTERS_PER_STEP):
+        if start and text[start - 1] == "=":  # Padding belongs at the very end.
+            raise refusal
+        try:
+            pieces.append(base64.b64decode(text[start : start + _CHARACTERS_PER_STEP], validate=True))
+        except ValueError:
+            raise refusal from None
+        yield
+    return b"".join(pieces)
 
 
 def _check_length(
@@ -193,7 +250,7 @@ def _number(shape: shapes.IntType | shapes.FloatType, value: Any, field: str) ->
 
 def _boolean(value: Any, field: str) -> bool:
     if isinstance(value, str):
-        value = _BOOLEANS.get(value.lower())
+        value = _BOOLEANS.get(value[:6].lower())
     if not isinstance(value, bool):
         raise invalid(field, "must be true or false")
     return value

@@ -12,11 +12,15 @@ from ..schema import limits
 from ..store.caller import Caller
 from ..store.handles import Call
 from ..store.store import Store
-from .arguments import decode
+from .arguments import Payloads, decode, decoding
 from .failures import masked
 from .operation import Operation
+from .steps import in_turns
 
 CALLER = "finagent_memory.caller"
+# An async function that waits until this request may build a large reply. The server's admission sets it.
+LARGE_REPLY_TURN = "finagent_memory.large_reply_turn"
+_FEW_ITEMS = 10
 
 # Given a protocol and an operation's name, it wraps that call.
 Observer = Callable[[str, str], AbstractContextManager[None]]
@@ -41,19 +45,24 @@ class Dispatcher:
     async def call(
         self,
         operation: Operation,
-        caller: Caller,
+        scope: Scope,
         arguments: Mapping[str, Any],
         *,
         protocol: str,
         idempotency_key: object = None,
+        payloads_may_be_text: bool = False,
     ) -> Any:
         """Authorise, decode and perform. Raises only `ServiceError`."""
+        caller = caller_of(scope)
         with self._observe(protocol, operation.name):
             try:
                 caller.require(operation.needs)
-                request = decode(operation.input, arguments)
+                payloads = Payloads(operation.raw_json, payloads_may_be_text)
+                request = await in_turns(decoding(operation.input, arguments, payloads))
                 key = decode(_Retry, {"idempotency_key": idempotency_key}).idempotency_key
-                call = Call(self._store, caller, operation.name, request, key)
+                if operation.large_replies and getattr(request, "limit", limits.PAGE_SIZE) > _FEW_ITEMS:
+                    await scope[LARGE_REPLY_TURN]()
+                call = Call(self._store, caller, operation.name, request, key, operation.raw_json)
                 return await operation.handle.perform(call, partial(operation.handler, request))
             except Exception as error:
                 raise masked(error) from None

@@ -31,6 +31,8 @@ class Operation:
     for_agents: bool
     toolset: str | None
     creates: bool
+    raw_json: bool = False
+    large_replies: bool = False
 
     @property
     def writes(self) -> bool:
@@ -47,12 +49,16 @@ def operation(
     for_agents: bool = False,
     toolset: str | None = None,
     creates: bool = False,
+    raw_json: bool = False,
+    large_replies: bool = False,
 ) -> Callable[[Handler], Operation]:
     """Declare `async def name(request: Input, handle: Reader) -> Output` as an operation.
 
     The handle's type decides what the function can reach; its docstring is what users and LLMs read.
     `for_agents` offers it by name over MCP and A2A, and a `toolset` also lists it among the MCP tools.
     With `creates`, REST answers 201 unless the reply says that it is a `duplicate`.
+    `raw_json` is for a function that never looks inside a payload: each may stay a `msgspec.Raw`.
+    With `large_replies`, one key's calls run only a few at a time, unless their `limit` is small.
     """
     paths = {"GET": get, "POST": post, "PUT": put, "DELETE": delete}
     route = next((Route(method, path) for method, path in paths.items() if path), None)
@@ -72,6 +78,8 @@ def operation(
             for_agents=for_agents or toolset is not None,
             toolset=toolset,
             creates=creates,
+            raw_json=raw_json,
+            large_replies=large_replies,
         )
 
     return declare

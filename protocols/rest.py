@@ -15,9 +15,12 @@ from starlette.types import Receive, Scope, Send
 from ..schema.errors import MalformedRequest, MethodNotAllowed, NotFound
 from .arguments import fields_of
 from .dispatch import Dispatcher, caller_of
-from .documents import as_object, invalid, parse
+from .documents import invalid
+from .opening import members_of
 from .operation import Operation
-from .responses import json_response
+from .outline import read
+from .responses import bytes_response, reply_response
+from .steps import Steps, in_turns
 
 _ANY_BYTES = "application/octet-stream"
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+( ?;[ -~]*[!-~])?", re.ASCII)
@@ -51,17 +54,17 @@ class RestApi:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         operation, path_arguments = self._find(request.method, scope["raw_path"].decode("latin-1"))
-        caller = caller_of(scope)
-        caller.require(operation.needs)  # before the body is read
+        caller_of(scope).require(operation.needs)  # before the body is read
         sources = (query_arguments(scope["query_string"]), await _body(request, operation), path_arguments)
         result = await self._dispatcher.call(
             operation,
-            caller,
+            scope,
             _merged(sources),
             protocol="rest",
             idempotency_key=request.headers.get("idempotency-key"),
         )
-        await _response(operation, result)(scope, receive, send)
+        response = await _response(operation, result)
+        await response(scope, receive, send)
 
     def _find(self, method: str, path: str) -> tuple[Operation, dict[str, str]]:
         method = "GET" if method == "HEAD" else method
@@ -111,7 +114,11 @@ async def _body(request: Request, operation: Operation) -> dict[str, Any]:
     body = await request.body()
     if travels_raw(operation.input):
         return {"body": body, "content_type": request.headers.get("content-type") or _ANY_BYTES}
-    arguments = as_object(parse(body)) if body and not body.isspace() else {}
+    return await in_turns(_arguments_in(body)) if body and not body.isspace() else {}
+
+
+def _arguments_in(body: bytes) -> Steps[dict[str, Any]]:
+    arguments = yield from members_of((yield from read(body)))
     if arguments is None:
         raise invalid("", "must be a JSON object")
     return arguments
@@ -128,9 +135,9 @@ def _merged(sources: Iterable[dict[str, Any]]) -> dict[str, Any]:
     return merged
 
 
-def _response(operation: Operation, result: Any) -> Response:
+async def _response(operation: Operation, result: Any) -> Response:
     status = 201 if operation.creates and not getattr(result, "duplicate", False) else 200
     if not travels_raw(operation.output):
-        return json_response(result, status)
+        return await reply_response(result, status)
     media_type = result.content_type if _MEDIA_TYPE.fullmatch(result.content_type or "") else _ANY_BYTES
-    return Response(result.body, status, {"Content-Type": media_type, **_INERT})
+    return bytes_response([result.body], status, {"Content-Type": media_type, **_INERT})

@@ -1,8 +1,7 @@
 """Live events as server-sent events, and what the streams of all three protocols share."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
-from typing import Any
 
 import msgspec
 from starlette.requests import Request
@@ -25,9 +24,9 @@ EXPIRES_AT = "finagent_memory.credential_expires_at"
 _HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # or nginx holds events back
 
 
-def follow(feed: Feed, scope: Scope, arguments: Mapping[str, Any]) -> AsyncGenerator[EventBatch]:
+def follow(feed: Feed, scope: Scope, request: Watch) -> AsyncGenerator[EventBatch]:
     """The events for whoever made this request. The first batch is empty, and comes at once."""
-    return feed.follow(caller_of(scope), decode(Watch, arguments), scope.get(EXPIRES_AT, NEVER))
+    return feed.follow(caller_of(scope), request, scope.get(EXPIRES_AT, NEVER))
 
 
 def stream_routes(feed: Feed) -> list[Route]:
@@ -44,7 +43,7 @@ class _EventStream:
         # A browser reconnects to the URL that it began with, so the header goes before the query.
         if last := request.headers.get("last-event-id"):
             arguments |= {"after": last, "after_seq": None}
-        async with aclosing(follow(self._feed, scope, arguments)) as batches:
+        async with aclosing(follow(self._feed, scope, decode(Watch, arguments))) as batches:
             opening = await anext(batches)  # before the headers, so that a refusal has its status
             body = () if request.method == "HEAD" else _frames(opening, batches)
             await StreamingResponse(body, 200, _HEADERS, MEDIA_TYPE)(scope, receive, send)

@@ -3,6 +3,10 @@
 BODY_BYTES = 32 * 1024 * 1024
 NESTING_DEPTH = 64
 PAYLOAD_BYTES = 1024 * 1024
+FIELDS_PER_OBJECT = 128  # In a large request, or a large item of one. Free JSON may have any number.
+ENVELOPE_VALUES = 5_000  # JSON values in an MCP or A2A request, apart from the operation's arguments.
+ENVELOPE_BYTES = 1024 * 1024
+LEGACY_VALUES = 1_500_000  # JSON values in a request to a route or tool of the original service.
 
 TEXT_CHARS = 100_000
 SUMMARY_CHARS = 10_000
@@ -15,6 +19,7 @@ IDEMPOTENCY_KEY_CHARS = 255
 
 LABELS_PER_FIELD = 256
 IDS_PER_FIELD = 1_000
+STRINGS_PER_LIST = 100_000  # Where the field states no limit of its own.
 BATCH_SIZE = 5_000
 PAGE_SIZE = 1_000
 PAGE_BYTES = 16 * 1024 * 1024  # Of stored content. A page always holds at least one item.

@@ -4,8 +4,12 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..documents import as_object, check_free_json, invalid, parse
+from ..documents import invalid
+from ..free_json import checked_json
+from ..opening import members_of, whole
 from ..operation import Operation
+from ..outline import read
+from ..steps import Steps
 
 Arguments = dict[str, Any]
 
@@ -22,7 +26,6 @@ def _renamed(arguments: Arguments, **names: str) -> Arguments:
 def _store(arguments: Arguments) -> tuple[str, Arguments]:
     value = arguments.get("value")
     if value is not None and not isinstance(value, str):
-        check_free_json(value, "value")
         arguments = {"payload": value} | arguments | {"value": json.dumps(value, ensure_ascii=False)}
     return "create_memory", _renamed(arguments, value="text", key="fact_key")
 
@@ -50,12 +53,12 @@ ACTIONS: dict[str, Callable[[Arguments], tuple[str, Arguments]]] = {
 }
 
 
-def request_in(contents: Sequence[object]) -> Arguments:
+def request_in(contents: Sequence[object]) -> Steps[Arguments]:
     """The request in a message's text and data parts: the first JSON object, else a search for the text."""
     for content in contents:
         if isinstance(content, str) and content.lstrip().startswith("{"):
-            content = parse(content)
-        if (request := as_object(content)) is not None:
+            content = yield from read(content)
+        if (request := (yield from members_of(content))) is not None:
             return request
     texts = [content for content in contents if isinstance(content, str)]
     if not texts:
@@ -63,9 +66,12 @@ def request_in(contents: Sequence[object]) -> Arguments:
     return {"action": "search", "query": "\n".join(texts)}
 
 
-def resolve(request: Arguments, operations: Mapping[str, Operation]) -> tuple[Operation, Arguments]:
+def resolve(request: Arguments, operations: Mapping[str, Operation]) -> Steps[tuple[Operation, Arguments]]:
     arguments = dict(request)
     action = arguments.pop("action", None)
+    if action == "store" and not isinstance(value := arguments.get("value"), str | None):
+        yield from checked_json(value, "value")
+        arguments["value"] = yield from whole(value)
     if isinstance(action, str) and action in ACTIONS:
         action, arguments = ACTIONS[action](arguments)
     if not isinstance(action, str) or action not in operations:

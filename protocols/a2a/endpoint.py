@@ -9,12 +9,17 @@ from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
-from ...schema.errors import MalformedRequest
+from ...schema.errors import InvalidInput, MalformedRequest
 from ...store.feed.following import Feed
 from ..dispatch import Dispatcher
-from ..documents import as_list, as_object, parse
+from ..documents import parse
 from ..failures import problem_of
+from ..outline import read
+from ..splicing import splicing
+from ..steps import in_turns
+from .envelope import split_contents
 from .handler import CONTENTS, SCOPE, MessageHandler
 
 _REACHED = "finagent_memory.reached_handler"
@@ -29,35 +34,41 @@ class _ContextBuilder(DefaultServerCallContextBuilder):
         return context
 
 
-class _ParsedOnce(Request):
-    """Keeps the parts' contents from the SDK, where protobuf would round numbers and errors quote text."""
+class _Parsed(Request):
+    """Gives the SDK the request without its parts' contents, or the reason why it could not be read."""
+
+    document: Any = None
+    fault: Exception | None = None
 
     async def json(self) -> Any:
-        document = parse(await self.body())
-        params = as_object((as_object(document) or {}).get("params")) or {}
-        message = as_object(params.get("message")) or {}
-        contents: list[object] = []
-        for part in filter(None, map(as_object, as_list(message.get("parts")) or ())):
-            if isinstance(part.get("text"), str):
-                contents.append(part["text"])
-                part["text"] = "set aside"
-            elif as_object(part.get("data")) is not None:
-                contents.append(part["data"])
-                part["data"] = {}
-        self.scope[CONTENTS] = contents
-        return document
+        if self.fault:
+            raise self.fault
+        return self.document
+
+
+class _Endpoint:
+    def __init__(self, rpc: JsonRpcDispatcher) -> None:
+        self._rpc = rpc
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = _Parsed(scope, receive)
+        # All is read here, because the SDK would swallow a refusal of its size.
+        try:
+            document = await in_turns(read(await request.body()))
+        except (MalformedRequest, InvalidInput) as error:
+            request.fault = MalformedRequest(error.detail)
+        else:
+            request.document, scope[CONTENTS] = await in_turns(split_contents(document))
+        response = await self._rpc.handle_requests(request)
+        request.fault = None  # Its traceback refers to the request, whose body would wait for a collection.
+        if _REACHED not in scope:
+            response = _without_echo(response, request)
+        await response(scope, receive, splicing(scope, send))
 
 
 def a2a_routes(dispatcher: Dispatcher, feed: Feed) -> list[Route]:
     rpc = JsonRpcDispatcher(MessageHandler(dispatcher, feed), _ContextBuilder(), enable_v0_3_compat=True)
-
-    async def endpoint(request: Request) -> Response:
-        request = _ParsedOnce(request.scope, request.receive)
-        await request.body()  # here, because the SDK would swallow a refusal of its size
-        response = await rpc.handle_requests(request)
-        return response if _REACHED in request.scope else _without_echo(response, request)
-
-    return [Route(path, endpoint, methods=["POST"]) for path in ("/a2a", "/a2a/", "/")]
+    return [Route(path, _Endpoint(rpc), methods=["POST"]) for path in ("/a2a", "/a2a/", "/")]
 
 
 def _without_echo(refusal: Response, request: Request) -> Response:

@@ -13,10 +13,15 @@ from a2a.utils import errors
 from a2a.utils.proto_utils import validate_proto_required_fields
 from starlette.types import Scope
 
+from ...schema.feed import Watch
 from ...store.feed.following import Feed
-from ..dispatch import Dispatcher, caller_of
+from ..arguments import decoding
+from ..dispatch import Dispatcher
+from ..encoding import encoded
 from ..failures import problem_of
 from ..operations.events import watch
+from ..splicing import as_text
+from ..steps import in_turns
 from ..streams import follow
 from .actions import Arguments, request_in, resolve
 from .replies import Update, as_task, json_part
@@ -33,33 +38,32 @@ class MessageHandler(RequestHandler):
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Message:
         scope = _scope_of(params, context)
         with _as_a2a_error():
-            return await self._answer(params, scope, request_in(scope[CONTENTS]))
+            return await self._answer(params, scope, await in_turns(request_in(scope[CONTENTS])))
 
     async def on_message_send_stream(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Message | Update]:
         scope = _scope_of(params, context)
         with _as_a2a_error():
-            request = request_in(scope[CONTENTS])
+            request = await in_turns(request_in(scope[CONTENTS]))
             if request.get("action") != watch.name:
                 yield await self._answer(params, scope, request)
                 return
             del request["action"]
-            async with aclosing(follow(self._feed, scope, request)) as batches:
+            watching = await in_turns(decoding(Watch, request))
+            async with aclosing(follow(self._feed, scope, watching)) as batches:
                 async for update in as_task(batches, params.message.context_id or str(uuid4())):
                     yield update
 
     async def _answer(self, params: SendMessageRequest, scope: Scope, request: Arguments) -> Message:
-        operation, arguments = resolve(request, self._dispatcher.for_agents)
+        operation, arguments = await in_turns(resolve(request, self._dispatcher.for_agents))
         key = arguments.pop("idempotency_key", None)
-        reply = await self._dispatcher.call(
-            operation, caller_of(scope), arguments, protocol="a2a", idempotency_key=key
-        )
+        reply = await self._dispatcher.call(operation, scope, arguments, protocol="a2a", idempotency_key=key)
         return Message(
             message_id=str(uuid4()),
             context_id=params.message.context_id or str(uuid4()),
             role=Role.ROLE_AGENT,
-            parts=[json_part(reply)],
+            parts=[json_part(await as_text(scope, await encoded(reply)))],
         )
 
     async def on_list_tasks(self, params: object, context: ServerCallContext) -> ListTasksResponse:

@@ -19,9 +19,9 @@ from ...schema.feed import EventBatch
 Update = Task | TaskArtifactUpdateEvent | TaskStatusUpdateEvent
 
 
-def json_part(reply: object) -> Part:
+def json_part(text: str) -> Part:
     # Text, because a data part would turn every number into a double.
-    return Part(text=msgspec.json.encode(reply).decode(), media_type="application/json")
+    return Part(text=text, media_type="application/json")
 
 
 async def as_task(batches: AsyncIterator[EventBatch], context_id: str) -> AsyncGenerator[Update]:
@@ -32,7 +32,7 @@ async def as_task(batches: AsyncIterator[EventBatch], context_id: str) -> AsyncG
     async for batch in batches:
         for event in batch.events:
             # Each replaces the last, so that a client which gathers a task's artifacts does not grow.
-            artifact = Artifact(artifact_id="event", parts=[json_part(event)])
+            artifact = Artifact(artifact_id="event", parts=[json_part(msgspec.json.encode(event).decode())])
             yield TaskArtifactUpdateEvent(
                 task_id=task_id,
                 context_id=context_id,

@@ -2,7 +2,6 @@
 
 from ..documents import as_object, invalid
 from .calls import Calls, Record
-from .records import describe
 
 _COORDINATOR = "alpha coordinator"  # This and the next are the `source` of what each stores.
 _CLIENT = "alpha client"
@@ -25,7 +24,8 @@ async def coordinate(calls: Calls, message: Record) -> Record:
     content = {name: value for name, value in message.items() if name not in _ENVELOPE}
     stored = await calls.keep(
         message,
-        describe(kind.replace("_", " "), content),
+        kind.replace("_", " "),
+        content,
         pool_id=message.get("pool_id"),
         agent_id=message.get("agent_id"),
         source=_COORDINATOR,
@@ -64,7 +64,8 @@ async def _keep(calls: Calls, body: Record, noun: str) -> str:
     } | data
     stored = await calls.keep(
         body,
-        describe(noun, {name: value for name, value in content.items() if name != "timestamp"}),
+        noun,
+        {name: value for name, value in content.items() if name != "timestamp"},
         pool_id=calls.headers.get("x-agent-pool-id"),
         agent_id=body.get("sender_agent_id"),
         source=_CLIENT,

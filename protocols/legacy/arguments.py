@@ -6,9 +6,11 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+import msgspec
 from msgspec import Struct
 
-from ...schema.errors import InvalidInput
+from ...schema import limits
+from ...schema.errors import InvalidInput, TooLarge
 from ...schema.fields import Label
 from ...schema.filters import Filters
 from ...schema.legacy import BatchArguments, fitting
@@ -16,10 +18,12 @@ from ...schema.original import StoreArguments
 from ...store import times
 from ...store.caller import Caller
 from ..arguments import decode, fields_of
-from ..documents import as_list, as_object, invalid, unwrapped
+from ..documents import NOT_UNICODE, as_list, as_object, invalid
+from ..opening import off_loop_if_large
 from ..operation import Operation
+from ..steps import at_once, in_turns
 from .keyless import is_keyless
-from .records import finite
+from .records import finite, record_in
 from .tools import ORIGINAL_TOOLS
 
 Arguments = dict[str, Any]
@@ -29,18 +33,25 @@ _ORIGINAL_LABELS = {"keywords", "summary", "event_type", "log_level", "session_i
 _FILTER_NAMES = {"event_types": "event_type", "log_levels": "log_level", "start_time": "known_after"}
 
 
-def adapted(operation: Operation, caller: Caller, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Changes nothing but a call of a legacy tool, or a keyless call of one of the six."""
-    keyless = is_keyless(caller)
-    if operation.toolset == "legacy" or (keyless and operation.name in ORIGINAL_TOOLS):
-        given: Arguments = finite(dict(arguments))
-        if operation.input is BatchArguments:
-            return _spread(given)
-        if operation.writes:
-            has_payload = "payload" in fields_of(operation.input)
-            return for_storing(operation.input, caller, given) if has_payload else given
-        return _for_reading(operation.input, given, ignore_unknown=keyless)
-    return arguments
+def is_adapted(operation: Operation, caller: Caller) -> bool:
+    """Whether this is a call of a legacy tool, or a keyless call of one of the six."""
+    return operation.toolset == "legacy" or (is_keyless(caller) and operation.name in ORIGINAL_TOOLS)
+
+
+async def adapted(operation: Operation, caller: Caller, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not is_adapted(operation, caller):
+        return arguments
+    given: Arguments = await in_turns(finite(dict(arguments)))
+    return await off_loop_if_large(given, _adapt, operation, caller, given)
+
+
+def _adapt(operation: Operation, caller: Caller, given: Arguments) -> Arguments:
+    if operation.input is BatchArguments:
+        return _spread(given)
+    if operation.writes:
+        has_payload = "payload" in fields_of(operation.input)
+        return for_storing(operation.input, caller, given) if has_payload else given
+    return _for_reading(operation.input, given, ignore_unknown=is_keyless(caller))
 
 
 def for_storing(kind: type[Struct], caller: Caller, given: Arguments) -> Arguments:
@@ -106,17 +117,31 @@ def just_after(end: object, field: str) -> str:
 
 def _spread(batch: Arguments) -> Arguments:
     """What a batch states beside its events holds for each of them."""
-    if (events := as_list(unwrapped(batch.get("events"), "["))) is None:
+    if (events := as_list(at_once(record_in(batch.get("events"), "[")))) is None:
         return batch
     del batch["events"]
+    if len(events) > limits.BATCH_SIZE:
+        return {"events": events}  # to be refused
+    if _size_of(batch) * len(events) > limits.BODY_BYTES:
+        raise TooLarge(
+            f"What a batch states beside its events may come to {limits.BODY_BYTES // 2**20} MiB, counted"
+            " once for each event. Split the batch."
+        )
     return {"events": [batch | (as_object(event) or {"content": event}) for event in events]}
+
+
+def _size_of(arguments: Arguments) -> int:
+    try:
+        return len(msgspec.json.encode(arguments))
+    except UnicodeEncodeError:
+        raise invalid("", NOT_UNICODE) from None
 
 
 def _for_reading(kind: type[Struct], given: Arguments, *, ignore_unknown: bool) -> Arguments:
     """With a key an unknown argument is still refused: a misspelt `as_of` would show the future."""
     if issubclass(kind, Filters):
         for name in ("filter", "filters"):
-            if (criteria := as_object(unwrapped(given.get(name), "{"))) is not None:
+            if (criteria := as_object(at_once(record_in(given.get(name), "{")))) is not None:
                 del given[name]
                 given = filters_of(criteria) | given
     return {name: value for name, value in given.items() if name in fields_of(kind) or not ignore_unknown}

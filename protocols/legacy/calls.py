@@ -1,5 +1,6 @@
 """The operations, as one request of a pool's own client may call them."""
 
+from collections.abc import AsyncGenerator
 from typing import Any
 
 from starlette.datastructures import Headers
@@ -8,14 +9,19 @@ from starlette.types import Scope
 from ...schema import limits
 from ...schema.fields import Agent, Label, Name
 from ...schema.legacy import fitting
-from ...schema.memories import MemoryPage, StoredMemory
+from ...schema.memories import ListMemories, Memory, MemoryPage, StoredMemory
 from ...schema.search import SearchResults
+from ...store.pacing import paced
+from ..arguments import decode
 from ..dispatch import Dispatcher, caller_of
 from ..documents import as_list
+from ..opening import off_loop_if_large
 from .arguments import adapted
 from .keyless import is_keyless
+from .records import describe
 
 Record = dict[str, Any]
+Payload = object  # A stored record, to be passed on. It may be JSON text in a `msgspec.Raw`.
 
 
 class Calls:
@@ -23,22 +29,33 @@ class Calls:
         self.dispatcher = dispatcher
         self.caller = caller_of(scope)
         self.headers = Headers(scope=scope)
+        self._scope = scope
         self._protocol = protocol
 
     async def perform(self, name: str, arguments: Record, idempotency_key: object = None) -> Any:
         operation = self.dispatcher.operations[name]
         return await self.dispatcher.call(
             operation,
-            self.caller,
-            adapted(operation, self.caller, arguments),
+            self._scope,
+            await adapted(operation, self.caller, arguments),
             protocol=self._protocol,
             idempotency_key=idempotency_key,
         )
 
     async def keep(
-        self, record: Record, text: str, *, pool_id: object, agent_id: object, **fields: object
+        self,
+        record: Record,
+        heading: str,
+        content: Record,
+        *,
+        pool_id: object,
+        agent_id: object,
+        **fields: object,
     ) -> StoredMemory:
-        """Store a record whole. With a key it is the key's pool's, whatever pool the record names."""
+        """Store a record whole, with its heading and content in words as the text.
+
+        With a key it is the key's pool's, whatever pool the record names.
+        """
         caller = self.caller
         author = Agent(self.pool(pool_id) or caller.pool_id, fitting(agent_id, Name) or caller.agent_id)
         if not caller.acts_for(author):
@@ -46,7 +63,7 @@ class Calls:
         # A label only helps to find the record, so a bad one is no reason to lose it.
         labels = {name: _usable(name, value) for name, value in fields.items()}
         arguments = {
-            "text": text,
+            "text": await off_loop_if_large(content, describe, heading, content),
             "payload": record,
             "pool_id": author.pool_id,
             "agent_id": author.agent_id,
@@ -58,22 +75,27 @@ class Calls:
     def pool(self, stated: object) -> str | None:
         return fitting(stated, Name) if is_keyless(self.caller) else None
 
-    async def newest(self, limit: object, **filters: object) -> list[Record]:
-        page: MemoryPage = await self.perform("list_memories", {"limit": limit, **filters})
-        return [memory.payload for memory in page.memories]
-
-    async def every(self, **filters: object) -> list[Record]:
-        """Newest first. These callers know nothing of pages."""
-        records: list[Record] = []
-        arguments = {"limit": limits.PAGE_SIZE, **filters}
+    async def memories(self, arguments: Record, limit: object = None) -> AsyncGenerator[Memory]:
+        """Up to `limit`, or else all. These callers know nothing of pages, which may end early."""
+        arguments = arguments | {"limit": limits.PAGE_SIZE if limit is None else limit}
+        wanted = None if limit is None else decode(ListMemories, {"limit": limit}).limit
         while True:
             page: MemoryPage = await self.perform("list_memories", arguments)
-            records += (memory.payload for memory in page.memories)
-            if page.next_cursor is None:
-                return records
+            async for memory in paced(page.memories):
+                yield memory
+            if wanted is not None:
+                arguments["limit"] = wanted = wanted - len(page.memories)
+            if page.next_cursor is None or wanted == 0:
+                return
             arguments["cursor"] = page.next_cursor
 
-    async def best(self, query: object, limit: object, **filters: object) -> list[Record]:
+    async def newest(self, limit: object, **filters: object) -> list[Payload]:
+        return [memory.payload async for memory in self.memories(filters, limit)]
+
+    async def every(self, **filters: object) -> list[Payload]:
+        return await self.newest(None, **filters)
+
+    async def best(self, query: object, limit: object, **filters: object) -> list[Payload]:
         if not str(query or "").strip():
             return await self.newest(limit, **filters)
         found: SearchResults = await self.perform(

@@ -10,11 +10,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ...schema.errors import ServiceError
 from ..bodies import replaying
 from ..dispatch import Dispatcher
-from ..documents import as_object, invalid, parse
-from ..responses import json_response
+from ..documents import as_object, invalid
+from ..outline import read
+from ..responses import json_response, reply_response
+from ..steps import Steps, in_turns
 from . import alpha, risk, rpc
 from .calls import Calls, Record
-from .records import finite
+from .records import finite, legacy_allowance
 from .replies import failure
 from .tools import ON_FIRST_PORT
 
@@ -60,17 +62,22 @@ class LegacyLayer:
 
     async def _plain(self, scope: Scope, body: bytes) -> Response:
         try:
-            if (record := as_object(finite(parse(body)))) is None:
-                raise invalid("", "must be a JSON object")
-            return json_response(
-                await _HANDLERS[scope["path"]](Calls(self._dispatcher, scope, "rest"), record)
-            )
+            record = await in_turns(_record_in(body))
+            handler = _HANDLERS[scope["path"]]
+            return await reply_response(await handler(Calls(self._dispatcher, scope, "rest"), record))
         except ServiceError as error:
             return json_response(failure(error), error.status)
 
     async def _rpc(self, scope: Scope, body: bytes) -> Response | None:
         try:
-            document = parse(body)
+            document = await in_turns(read(body))
         except ServiceError:
             return None
         return await rpc.respond(Calls(self._dispatcher, scope, "a2a"), document)
+
+
+def _record_in(body: bytes) -> Steps[Record]:
+    document = yield from legacy_allowance().admit((yield from read(body)))
+    if (record := as_object((yield from finite(document)))) is None:
+        raise invalid("", "must be a JSON object")
+    return record

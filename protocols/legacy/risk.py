@@ -4,19 +4,29 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from statistics import fmean
+from typing import Any
+
+import msgspec
 
 from ...schema.fields import Label
 from ...schema.legacy import fitting
+from ...schema.memories import MemoryPage
 from ..documents import as_object, invalid
 from .arguments import just_after
-from .calls import Calls, Record
-from .records import describe
+from .calls import Calls, Payload, Record
 
 _POOL = "risk_agent_pool"
 _SOURCE = "risk bridge"
 _EVENT, _ANALYSIS, _MODEL, _HISTORY = "RISK_EVENT", "RISK_ANALYSIS", "RISK_MODEL", "RISK_HISTORY"
 _INDEXED = ("agent_name", "risk_type")  # Also kept as keywords, so that a read need not open every payload.
 _PERIOD = ("date_range", "start_date", "end_date", "start_time", "end_time")
+
+
+class _Analysis(msgspec.Struct):
+    """What the metrics need of a stored analysis."""
+
+    status: Any = None
+    execution_time_ms: Any = None
 
 
 async def record_event(calls: Calls, body: Record) -> str:
@@ -31,7 +41,7 @@ async def store_historical_data(calls: Calls, body: Record) -> str:
     return await _log(calls, body, _HISTORY)
 
 
-async def retrieve_risk_analyses(calls: Calls, body: Record) -> list[Record]:
+async def retrieve_risk_analyses(calls: Calls, body: Record) -> list[Payload]:
     wanted = {
         name: value for name, value in body.items() if name not in (*_PERIOD, "limit") and value is not None
     }
@@ -39,19 +49,25 @@ async def retrieve_risk_analyses(calls: Calls, body: Record) -> list[Record]:
     return await (calls.newest(body["limit"], **filters) if body.get("limit") else calls.every(**filters))
 
 
-async def retrieve_historical_data(calls: Calls, body: Record) -> list[Record]:
+async def retrieve_historical_data(calls: Calls, body: Record) -> list[Payload]:
     return await calls.every(**_filters(_HISTORY, body))
 
 
 async def store_model_parameters(calls: Calls, body: Record) -> str:
-    text = describe("risk model", body)
     await calls.keep(
-        body, text, pool_id=_POOL, agent_id=None, source=_SOURCE, event_type=_MODEL, fact_key=_model_key(body)
+        body,
+        "risk model",
+        body,
+        pool_id=_POOL,
+        agent_id=None,
+        source=_SOURCE,
+        event_type=_MODEL,
+        fact_key=_model_key(body),
     )
     return body["model_id"]
 
 
-async def retrieve_model_parameters(calls: Calls, body: Record) -> Record | None:
+async def retrieve_model_parameters(calls: Calls, body: Record) -> Payload:
     """Without a version, the one that was stored last."""
     filters: Record = {"source": _SOURCE, "fact_key": _model_key(body)}
     if body.get("version") is not None:
@@ -62,20 +78,20 @@ async def retrieve_model_parameters(calls: Calls, body: Record) -> Record | None
 async def get_agent_metrics(calls: Calls, body: Record) -> Record:
     if not (agent_name := fitting(body.get("agent_name"), Label)):
         raise invalid("agent_name", "is required")
-    analyses, events = [
-        await calls.every(**_filters(kind, body), payload={"agent_name": agent_name})
-        for kind in (_ANALYSIS, _EVENT)
+    its_own = {"payload": {"agent_name": agent_name}}
+    analyses = [
+        msgspec.json.decode(msgspec.json.encode(memory.payload), type=_Analysis)
+        async for memory in calls.memories(_filters(_ANALYSIS, body) | its_own)
     ]
-    statuses = Counter(str(record.get("status")) for record in analyses)
-    timings = [
-        ms for record in analyses if (ms := fitting(record.get("execution_time_ms"), float)) is not None
-    ]
+    events: MemoryPage = await calls.perform("list_memories", _filters(_EVENT, body) | its_own | {"limit": 1})
+    statuses = Counter(str(analysis.status) for analysis in analyses)
+    timings = [ms for analysis in analyses if (ms := fitting(analysis.execution_time_ms, float)) is not None]
     return {
         "agent_name": agent_name,
         "start_time": body.get("start_time"),
         "end_time": body.get("end_time"),
         "total_analyses": len(analyses),
-        "total_events": len(events),
+        "total_events": events.total,
         "statuses": dict(statuses),
         "success_rate": (statuses["success"] + statuses["completed"]) / len(analyses) if analyses else None,
         "average_execution_time_ms": fmean(timings) if timings else None,
@@ -101,7 +117,8 @@ async def _log(calls: Calls, body: Record, event_type: str) -> str:
     content = {name: value for name, value in body.items() if name not in ("id", "timestamp")}
     stored = await calls.keep(
         body,
-        describe(event_type.lower().replace("_", " "), content),
+        event_type.lower().replace("_", " "),
+        content,
         pool_id=_POOL,
         agent_id=body.get("agent_name"),
         source=_SOURCE,

@@ -2,17 +2,21 @@
 
 from typing import Any
 
-import msgspec
 from starlette.responses import Response
 
 from ...schema import limits
-from ..documents import as_list, as_object, invalid
+from ...store.pacing import paced
+from ..documents import as_object, invalid
+from ..encoding import embedded, encoded
 from ..failures import masked
-from ..responses import json_response
+from ..opening import items_of
+from ..outline import Outline
+from ..responses import bytes_response, reply_response
+from ..steps import Steps, in_turns
 from .alpha import coordinate
 from .calls import Calls, Record
 from .keyless import is_keyless
-from .records import finite
+from .records import finite, legacy_allowance
 from .replies import failure
 from .tasks import task_for
 
@@ -23,22 +27,41 @@ _INVALID_PARAMS, _INTERNAL_ERROR = -32602, -32603
 
 async def respond(calls: Calls, document: Any) -> Response | None:
     """None for a request that is the SDK's to answer."""
-    if (batch := as_list(document)) and is_keyless(calls.caller):
+    if (batch := items_of(document)) and is_keyless(calls.caller):
         if len(batch) > limits.BATCH_SIZE:
             raise invalid("", f"must hold at most {limits.BATCH_SIZE:,} calls")
-        return json_response([(await _reply(calls, as_object(request) or {}))[0] for request in batch])
+        requests: list[Any] = await in_turns(legacy_allowance().admit(batch))
+        replies = [
+            await embedded((await _reply(calls, as_object(one) or {}))[0]) async for one in paced(requests)
+        ]
+        return await reply_response(replies)
 
-    request = as_object(document) or {}
-    if "method" not in request and "type" in request:  # An older coordinator sends its message bare.
-        request = {"method": _COORDINATOR, "params": {"message": request}}
-    method = request.get("method")
+    named = await in_turns(_method_and_type(document))
+    is_bare = "method" not in named and "type" in named  # An older coordinator sends its message so.
+    method = _COORDINATOR if is_bare else named.get("method")
     if method != _COORDINATOR and not (method in ("message/send", _STREAM) and is_keyless(calls.caller)):
         return None
-    reply, status = await _reply(calls, request)
+    request: Record = await in_turns(legacy_allowance().admit(document))
+    reply, status = await _reply(
+        calls, {"method": method, "params": {"message": request}} if is_bare else request
+    )
     if method == _STREAM:
-        return Response(b"data: %b\n\n" % msgspec.json.encode(reply), media_type="text/event-stream")
+        event = [b"data: ", *await encoded(reply), b"\n\n"]
+        return bytes_response(event, 200, {"Content-Type": "text/event-stream; charset=utf-8"})
     # The coordinator looks at the status alone, and takes a 200 to mean that its data is stored.
-    return json_response(reply, status if method == _COORDINATOR else 200)
+    return await reply_response(reply, status if method == _COORDINATOR else 200)
+
+
+def _method_and_type(document: object) -> Steps[Record]:
+    """Those of the two that the request has, found without keeping the rest of a large one."""
+    if not (isinstance(document, Outline) and document.is_object):
+        return as_object(document) or {}
+    found: Record = {}
+    for part in document.parts:
+        members = document.decoded(part)
+        found |= {name: members[name] for name in ("method", "type") if name in members}
+        yield
+    return found
 
 
 async def _reply(calls: Calls, request: Record) -> tuple[Record, int]:
@@ -52,7 +75,7 @@ async def _reply(calls: Calls, request: Record) -> tuple[Record, int]:
             raise invalid("params.message", "must be a JSON object")
         if method != _COORDINATOR:
             return reply | {"result": await task_for(calls, message)}, 200
-        result = await coordinate(calls, finite(message))
+        result = await coordinate(calls, await in_turns(finite(message)))
     except Exception as error:
         refusal = masked(error)
         code = _INTERNAL_ERROR if refusal.status >= 500 else _INVALID_PARAMS

@@ -4,21 +4,23 @@ import json
 import re
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import uuid4
 
-import msgspec
-
 from ...schema import limits
-from ...schema.memories import ListMemories, MemoryPage
+from ...schema.memories import ListMemories
 from ...schema.original import HealthReply, RetrieveReply, Row, StatisticsReply, StoreReply
+from ...store.pacing import paced
 from ..a2a.actions import resolve
 from ..arguments import fields_of
-from ..documents import as_list, as_object, invalid, unwrapped
+from ..documents import as_list, as_object, invalid
+from ..encoding import embedded
+from ..opening import off_loop_if_large
 from ..operations.original import row_of
+from ..steps import Steps, at_once, in_turns
 from .arguments import merged
 from .calls import Calls, Record
-from .records import finite
+from .records import finite, legacy_allowance, record_in
 from .replies import failure
 
 _AGENT = "a2a_client"
@@ -31,8 +33,11 @@ class _Answer(NamedTuple):
 
 
 async def task_for(calls: Calls, message: Record) -> Record:
-    answer = await _answer(calls, _request_in(message))
-    parts = [{"kind": "text", "text": answer.prose}, {"kind": "data", "data": answer.data}]
+    answer = await _answer(calls, await in_turns(_request_in(message)))
+    parts = [
+        {"kind": "text", "text": await embedded(answer.prose)},
+        {"kind": "data", "data": await embedded(answer.data)},
+    ]
     return {
         "kind": "task",
         "id": str(uuid4()),
@@ -42,16 +47,19 @@ async def task_for(calls: Calls, message: Record) -> Record:
     }
 
 
-def _request_in(message: Record) -> Record | str:
-    # The original health checker says `content` for `parts`.
-    parts = filter(None, map(as_object, as_list(message.get("parts") or message.get("content")) or ()))
-    contents = [part.get("data") if part.get("text") is None else part["text"] for part in parts]
+def _request_in(message: Record) -> Steps[Record | str]:
+    allowance = legacy_allowance()
+    contents: list[Any] = []
     requests: list[Record] = []
-    for content in contents:
-        value = unwrapped(unwrapped(content, "{"), "[")
-        found = [as_object(item) or {} for item in as_list(value) or [value]]
-        if all("action" in request for request in found):
-            requests += found
+    # The original health checker says `content` for `parts`.
+    for item in as_list(message.get("parts") or message.get("content")) or ():
+        if part := as_object(item):
+            contents.append(part.get("data") if part.get("text") is None else part["text"])
+            value = yield from record_in(contents[-1], "{[", allowance)
+            found = as_list(value) or [value]
+            if all("action" in (as_object(request) or ()) for request in found):
+                requests += found
+        yield
     if requests:
         return requests[0] if len(requests) == 1 else {"action": "batch", "operations": requests}
     texts = [content if isinstance(content, str) else _as_text(content) for content in contents if content]
@@ -64,13 +72,14 @@ async def _answer(calls: Calls, request: Record | str) -> _Answer:
     try:
         if isinstance(request, str):
             return await _converse(calls, request)
-        arguments: Record = finite(request)
+        arguments: Record = dict(await in_turns(finite(request)))
         action = arguments.pop("action", None)
         if isinstance(action, str) and action in _ACTIONS:
             return await _ACTIONS[action](calls, arguments)
-        operation, arguments = resolve(request, calls.dispatcher.for_agents)
+        operation, arguments = await in_turns(resolve(request, calls.dispatcher.for_agents))
         reply = await calls.perform(operation.name, arguments, arguments.pop("idempotency_key", None))
-        return _Answer(msgspec.json.encode(reply).decode(), reply)
+        text = await embedded(reply)
+        return _Answer(str(text, "utf-8"), text)
     except Exception as error:
         refusal = failure(error)
         return _Answer(f"❌ {refusal['message']}", refusal, failed=True)
@@ -117,8 +126,8 @@ async def _list(calls: Calls, arguments: Record) -> _Answer:
 
 async def _newest(calls: Calls, arguments: Record) -> list[Row]:
     known = {name: value for name, value in arguments.items() if name in fields_of(ListMemories)}
-    page: MemoryPage = await calls.perform("list_memories", known)
-    return [row_of(memory) for memory in page.memories]
+    limit = known.get("limit")
+    return [row_of(memory) async for memory in calls.memories(known, 100 if limit is None else limit)]
 
 
 async def _stats(calls: Calls, arguments: Record) -> _Answer:
@@ -139,7 +148,7 @@ async def _batch(calls: Calls, arguments: Record) -> _Answer:
     requests = [as_object(item) or {} for item in as_list(arguments.get("operations")) or ()]
     if not 0 < len(requests) <= limits.BATCH_SIZE or any(item.get("action") == "batch" for item in requests):
         raise invalid("operations", f"must list 1 to {limits.BATCH_SIZE:,} actions, of which none is a batch")
-    answers = [await _answer(calls, request) for request in requests]
+    answers = [await _answer(calls, request) async for request in paced(requests)]
     return _Answer(
         "\n".join(answer.prose for answer in answers),
         {"results": [answer.data for answer in answers]},
@@ -152,7 +161,7 @@ async def _converse(calls: Calls, text: str) -> _Answer:
         "retrieve_memory", {"search_query": text[: limits.QUERY_CHARS]}
     )
     rows: list[Row] = [*reply.retrieved_memories]
-    if _is_search(text, rows):
+    if await off_loop_if_large([text, *(row.text for row in rows)], _is_search, text, rows):
         return _listing(rows)
     note = {"query": text, "agent_id": _AGENT, "event_type": "A2A_NOTE"}
     stored: StoreReply = await calls.perform("store_memory", note)
@@ -164,7 +173,9 @@ def _is_search(text: str, nearest: list[Row]) -> bool:
     """A question, or words that some memory has. Anything else may say something new, and is kept."""
     if text.rstrip().endswith("?"):
         return True
-    if not isinstance(unwrapped(unwrapped(text, "{"), "["), str):  # A record, such as a signal.
+    if len(text) > limits.TEXT_CHARS:  # Storing it is refused, by the name of that limit.
+        return False
+    if not isinstance(at_once(record_in(text, "{[")), str):  # A record, such as a signal.
         return False
     asked = _words(text)
     return bool(asked) and any(asked <= _words(row.text, row.summary or "", *row.keywords) for row in nearest)

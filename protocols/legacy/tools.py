@@ -32,7 +32,7 @@ def reply_to(scope: Scope, name: str, reply: object) -> object:
     """The first port signed its replies, and reported health in a shape of its own."""
     if not scope[ON_FIRST_PORT] or not isinstance(reply, msgspec.Struct):
         return reply
-    fields: dict[str, Any] = msgspec.to_builtins(reply) | {"architecture": about.NAME}
+    fields: dict[str, Any] = _fields_of(reply) | {"architecture": about.NAME}
     if name == "health_check":
         report = {
             "timestamp": fields["timestamp"],
@@ -41,3 +41,14 @@ def reply_to(scope: Scope, name: str, reply: object) -> object:
         }
         fields |= {"status": "success", "health_report": report}
     return fields
+
+
+def _fields_of(reply: msgspec.Struct) -> dict[str, Any]:
+    """As they would be encoded, but one level deep: a large reply is not copied."""
+    omits_defaults = reply.__struct_config__.omit_defaults
+    return {
+        field.encode_name: value
+        for field in msgspec.structs.fields(reply)
+        if (value := getattr(reply, field.name)) is not msgspec.UNSET
+        and not (omits_defaults and value is field.default)
+    }

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager
-from typing import Any
 
 import msgspec
 from mcp.server.lowlevel import Server
@@ -20,7 +19,10 @@ from ...store.feed.following import Feed
 from .. import about
 from ..bodies import replaying
 from ..dispatch import Dispatcher, caller_of
-from ..documents import as_object, parse
+from ..opening import envelope_allowance, is_object, members_of
+from ..outline import PIECE_BYTES, read
+from ..splicing import splicing
+from ..steps import Steps, in_turns
 from .context import ARGUMENTS, STRUCTURED_REPLY
 from .resources import Resources
 from .subscriptions import Subscriptions
@@ -71,30 +73,36 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = await Request(scope, receive).body()
-        message = _message_in(body)
-        if message.get("method") == "tools/call":
-            body = _set_arguments_aside(message, scope) or body
-        else:
+        method, body = await in_turns(_for_the_sdk(body, scope))
+        if method != "tools/call":
             await self._confirm(caller_of(scope))  # It may run no operation, which would check the key.
         await self._manager.handle_request(
-            scope, replaying(body, receive), _adding_structured_reply(scope, send)
+            scope, replaying(body, receive), _adding_structured_reply(scope, splicing(scope, send))
         )
 
 
-def _message_in(body: bytes) -> dict[str, Any]:
+def _for_the_sdk(body: bytes, scope: Scope) -> Steps[tuple[object, bytes]]:
+    """The request's method, and a body of bounded size.
+
+    A tool's arguments are kept from the SDK, which copies them several times and refuses some namelessly.
+    """
     try:
-        return as_object(parse(body)) or {}
+        document = yield from read(body)
     except MalformedRequest:
-        return {}  # for the SDK to answer with JSON-RPC's parse error
-
-
-def _set_arguments_aside(message: dict[str, Any], scope: Scope) -> bytes | None:
-    """Keep a tool's arguments from the SDK, which copies them several times and refuses some namelessly."""
-    params = as_object(message.get("params")) or {}
-    if not as_object(params.get("arguments")):
-        return None
-    scope[ARGUMENTS] = params.pop("arguments")
-    return json.dumps(message).encode()
+        return None, body if len(body) <= PIECE_BYTES else b"{"  # The SDK answers with a parse error.
+    allowance = envelope_allowance()
+    if (message := (yield from members_of(document))) is None:
+        return None, json.dumps((yield from allowance.admit(document))).encode()
+    params = yield from members_of(message.get("params"), "params")
+    if params is not None:
+        del message["params"]
+        if message.get("method") == "tools/call" and is_object(params.get("arguments")):
+            scope[ARGUMENTS] = params.pop("arguments")
+        yield from allowance.admit_members(params)
+    yield from allowance.admit_members(message)
+    if params is not None:
+        message["params"] = params
+    return message.get("method"), json.dumps(message).encode()
 
 
 def _adding_structured_reply(scope: Scope, send: Send) -> Send:
@@ -109,7 +117,7 @@ def _adding_structured_reply(scope: Scope, send: Send) -> Send:
         reply = msgspec.json.decode(message["body"])
         structured = scope.pop(STRUCTURED_REPLY)
         if "result" in reply:
-            reply["result"]["structuredContent"] = msgspec.Raw(structured)
+            reply["result"]["structuredContent"] = structured
         start, body = held.pop(), msgspec.json.encode(reply)
         MutableHeaders(scope=start)["content-length"] = str(len(body))
         await send(start)

@@ -19,8 +19,10 @@ from mcp_types import (
 
 from ...schema.errors import ServiceError
 from ...schema.memories import Memory, MemoryPage
-from ..dispatch import Dispatcher, caller_of
+from ..dispatch import Dispatcher
+from ..encoding import encoded
 from ..failures import problem_of
+from ..splicing import as_text
 from . import uris
 from .context import Context, scope_of
 
@@ -60,13 +62,13 @@ class Resources:
             name, arguments = uris.reading(params.uri)
         except ServiceError as error:
             raise protocol_error(error) from None
-        text = msgspec.json.encode(await self._call(context, name, arguments)).decode()
+        text = await as_text(scope_of(context), await encoded(await self._call(context, name, arguments)))
         return ReadResourceResult(contents=[TextResourceContents(uri=params.uri, mime_type=_JSON, text=text)])
 
     async def _call(self, context: Context, name: str, arguments: dict[str, Any]) -> Any:
-        operation, caller = self._dispatcher.operations[name], caller_of(scope_of(context))
+        operation = self._dispatcher.operations[name]
         try:
-            return await self._dispatcher.call(operation, caller, arguments, protocol="mcp")
+            return await self._dispatcher.call(operation, scope_of(context), arguments, protocol="mcp")
         except ServiceError as error:
             raise protocol_error(error) from None
 

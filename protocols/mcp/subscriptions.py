@@ -22,8 +22,9 @@ from mcp_types import (
     SubscriptionsListenResult,
 )
 
-from ...schema.feed import EventBatch, FeedEvent
+from ...schema.feed import EventBatch, FeedEvent, Watch
 from ...store.feed.following import Feed
+from ..arguments import decode
 from ..documents import invalid
 from ..streams import follow
 from . import uris
@@ -77,7 +78,7 @@ class Subscriptions:
         async with AsyncExitStack() as stack:
             feeds: list[tuple[_Interest, AsyncIterator[EventBatch]]] = []
             for interest in _interests(honoured):
-                batches = follow(self._feed, scope_of(context), interest.arguments)
+                batches = follow(self._feed, scope_of(context), decode(Watch, interest.arguments))
                 await anext(await stack.enter_async_context(aclosing(batches)))
                 feeds.append((interest, batches))
             # Only now, so that nothing is missed which happens after the client has heard it.

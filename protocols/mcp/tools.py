@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from typing import Any
 
-import msgspec
 from mcp import MCPError
 from mcp_types import (
     INTERNAL_ERROR,
@@ -17,12 +16,18 @@ from mcp_types import (
 from starlette.types import Scope
 
 from ..dispatch import Dispatcher, caller_of
-from ..documents import as_list, as_object, unwrapped
+from ..documents import as_list, as_object
+from ..encoding import encoded
 from ..failures import masked, problem_of
 from ..legacy import tools as legacy
-from ..legacy.arguments import adapted
+from ..legacy.arguments import adapted, is_adapted
 from ..legacy.keyless import is_keyless
+from ..legacy.records import legacy_allowance
 from ..legacy.replies import failure
+from ..opening import members_of, unwrapped
+from ..outline import Outline
+from ..splicing import as_json, as_text
+from ..steps import Steps, in_turns
 from .context import ARGUMENTS, STRUCTURED_REPLY, Context, scope_of
 from .listing import keyless_tool_for, tool_for
 
@@ -49,34 +54,47 @@ class Tools:
         if operation is None:
             raise MCPError(INVALID_PARAMS, "Unknown tool. tools/list names the tools that this key may use.")
         scope = scope_of(context)
-        arguments: dict[str, Any] = scope.get(ARGUMENTS, {})
-        key = arguments.pop("idempotency_key", None)
-        _parse_payloads(arguments)
         caller = caller_of(scope)
         try:
+            arguments = await in_turns(_arguments(scope, take_any=is_adapted(operation, caller)))
+            key = arguments.pop("idempotency_key", None)
             reply = await self._dispatcher.call(
-                operation, caller, adapted(operation, caller, arguments), protocol="mcp", idempotency_key=key
+                operation,
+                scope,
+                await adapted(operation, caller, arguments),
+                protocol="mcp",
+                idempotency_key=key,
+                payloads_may_be_text=isinstance(arguments.get("memories"), Outline),
             )
-            return _result(scope, legacy.reply_to(scope, params.name, reply) if is_keyless(caller) else reply)
+            if is_keyless(caller):
+                reply = legacy.reply_to(scope, params.name, reply)
+            return await _result(scope, reply)
         except Exception as error:
             if not is_keyless(caller):
-                return _result(scope, problem_of(error), is_error=True)
+                return await _result(scope, problem_of(error), is_error=True)
             refusal = masked(error)
             reply = failure(refusal)
             if operation.writes and refusal.status >= 500:  # These callers take any result to mean "stored".
                 raise MCPError(INTERNAL_ERROR, refusal.detail, reply) from None
-            return _result(scope, reply)
+            return await _result(scope, reply)
 
 
-def _parse_payloads(arguments: dict[str, Any]) -> None:
-    """Several clients send every object as JSON text."""
-    for holder in (arguments, *(as_list(arguments.get("memories")) or ())):
-        if (fields := as_object(holder)) and "payload" in fields:
-            fields["payload"] = unwrapped(fields["payload"], "{")
+def _arguments(scope: Scope, *, take_any: bool) -> Steps[dict[str, Any]]:
+    """Several clients send every object as JSON text. In a large batch, the dispatcher reads that text."""
+    given = scope.pop(ARGUMENTS, None)
+    if take_any:
+        given = yield from legacy_allowance().admit(given)
+    arguments = (yield from members_of(given)) or {}
+    allowance = legacy_allowance()
+    for holder in (arguments, *(() if take_any else as_list(arguments.get("memories")) or ())):
+        if (fields := as_object(holder)) and isinstance(fields.get("payload"), str):
+            payload = yield from unwrapped(fields["payload"], "{")
+            fields["payload"] = (yield from allowance.admit(payload)) if take_any else payload
+    return arguments
 
 
-def _result(scope: Scope, reply: object, *, is_error: bool = False) -> CallToolResult:
-    text = msgspec.json.encode(reply)
-    if text.startswith(b"{"):
-        scope[STRUCTURED_REPLY] = text
-    return CallToolResult(content=[TextContent(text=text.decode())], is_error=is_error)
+async def _result(scope: Scope, reply: object, *, is_error: bool = False) -> CallToolResult:
+    chunks = await encoded(reply)
+    if chunks[0].startswith(b"{"):
+        scope[STRUCTURED_REPLY] = as_json(scope, chunks)
+    return CallToolResult(content=[TextContent(text=await as_text(scope, chunks))], is_error=is_error)

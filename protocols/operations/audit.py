@@ -19,7 +19,7 @@ async def verify_ledger(request: Verify, auditor: Auditor) -> Verification:
     return await auditor.verify(request)
 
 
-@operation(get="/v1/receipts", needs=Permission.AUDIT)
+@operation(get="/v1/receipts", needs=Permission.AUDIT, large_replies=True)
 async def list_receipts(request: ListReceipts, auditor: Auditor) -> ReceiptPage:
     """List what searches and contexts showed to whom, newest first."""
     return await auditor.receipts(request)

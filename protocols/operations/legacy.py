@@ -8,22 +8,24 @@ from ...schema.memories import ListMemories, Memory
 from ...schema.search import Search
 from ...schema.statistics import GetStatistics, GetTrending
 from ...store.caller import Permission
+from ...store.pacing import paced
 from ...store.reader import Reader
-from ..arguments import decode
+from ..arguments import decoding
 from ..legacy.arguments import filters_of
 from ..operation import operation
+from ..steps import in_turns
 from . import original as tools
 from .legacy_writes import STREAM
 
 
-@operation(needs=Permission.READ, toolset="legacy")
+@operation(needs=Permission.READ, toolset="legacy", raw_json=True, large_replies=True)
 async def retrieve_graph_memory(request: original.RetrieveArguments, reader: Reader) -> legacy.RetrieveReply:
     """The older name of retrieve_memory."""
     reply = await tools.retrieve_memory.handler(request, reader)
     return legacy.RetrieveReply(**asdict(reply), enhanced_features=legacy.Features())
 
 
-@operation(needs=Permission.READ, toolset="legacy")
+@operation(needs=Permission.READ, toolset="legacy", raw_json=True, large_replies=True)
 async def semantic_search_memories(
     request: original.SemanticArguments, reader: Reader
 ) -> legacy.SemanticReply:
@@ -39,10 +41,10 @@ async def get_graph_memory_statistics(request: GetStatistics, reader: Reader) ->
     return legacy.StatisticsReply(statistics=figures, basis=reply.basis)
 
 
-@operation(needs=Permission.READ, toolset="legacy")
+@operation(needs=Permission.READ, toolset="legacy", raw_json=True, large_replies=True)
 async def filter_graph_memories(request: legacy.FilterArguments, reader: Reader) -> legacy.FilterReply:
     """List memories by agent, type, session or time, newest first."""
-    listing = decode(ListMemories, filters_of(request.filters))
+    listing = await in_turns(decoding(ListMemories, filters_of(request.filters)))
     wanted = request.offset + request.limit
     memories: list[Memory] = []
     read = 0
@@ -55,13 +57,13 @@ async def filter_graph_memories(request: legacy.FilterArguments, reader: Reader)
             break
     return legacy.FilterReply(
         message=f"Found {len(memories)} memories.",
-        filtered_memories=[tools.row_of(memory) for memory in memories],
+        filtered_memories=[tools.row_of(memory) async for memory in paced(memories)],
         filter_criteria=request.filters,
         basis=reader.basis,
     )
 
 
-@operation(needs=Permission.READ, toolset="legacy")
+@operation(needs=Permission.READ, toolset="legacy", raw_json=True, large_replies=True)
 async def retrieve_memory_with_expansion(
     request: legacy.ExpansionArguments, reader: Reader
 ) -> legacy.ExpansionReply:

@@ -8,6 +8,7 @@ from ...schema import legacy, original
 from ...schema.errors import ServiceError
 from ...schema.memories import NewMemory, StoredMemory
 from ...store.caller import Caller, Permission
+from ...store.pacing import paced
 from ...store.pruning import Pruner
 from ...store.writer import Writer
 from ..arguments import decode
@@ -15,6 +16,7 @@ from ..documents import invalid
 from ..legacy.arguments import for_storing, merged
 from ..legacy.keyless import is_keyless
 from ..legacy.records import describe
+from ..opening import off_loop_if_large
 from ..operation import operation
 from . import original as tools
 
@@ -32,9 +34,9 @@ async def store_graph_memories_batch(request: legacy.BatchArguments, writer: Wri
     """Log many events. One that cannot be stored is skipped, and the reply says why."""
     memories: dict[int, NewMemory] = {}
     skipped: dict[int, str] = {}
-    for index, event in enumerate(request.events):
+    async for index, event in paced(enumerate(request.events)):
         try:
-            memories[index] = _memory_of(event, writer.caller)
+            memories[index] = await off_loop_if_large(event, _memory_of, event, writer.caller)
         except ServiceError as error:
             skipped[index] = error.detail
 
@@ -94,7 +96,7 @@ async def prune_graph_memories(request: legacy.PruneArguments, pruner: Pruner) -
 async def publish_memory_event(request: legacy.PublishArguments, writer: Writer) -> legacy.PublishReply:
     """Store an event as a memory, which also puts it in the ledger's stream of changes."""
     memory = NewMemory(
-        text=describe(request.event_type, request.event_data),
+        text=await off_loop_if_large(request.event_data, describe, request.event_type, request.event_data),
         payload=merged(request.payload, {"event_data": request.event_data, "priority": request.priority}),
         source=STREAM,
         event_type=request.event_type,

@@ -20,13 +20,13 @@ from ...store.writer import Writer
 from ..operation import operation
 
 
-@operation(post="/v1/memories", needs=Permission.WRITE, for_agents=True, creates=True)
+@operation(post="/v1/memories", needs=Permission.WRITE, for_agents=True, creates=True, raw_json=True)
 async def create_memory(request: StoreMemory, writer: Writer) -> StoredMemory:
     """Store one memory. Storing the same one again returns the first."""
     return await writer.store(request, request.on_duplicate)
 
 
-@operation(post="/v1/memories/batch", needs=Permission.WRITE, for_agents=True, creates=True)
+@operation(post="/v1/memories/batch", needs=Permission.WRITE, for_agents=True, creates=True, raw_json=True)
 async def create_memories(request: StoreBatch, writer: Writer) -> StoredBatch:
     """Store many memories, all or none. The reply has one memory per input, in order."""
     if request.dry_run:
@@ -34,22 +34,22 @@ async def create_memories(request: StoreBatch, writer: Writer) -> StoredBatch:
     return StoredBatch(await writer.store_batch(request.memories, request.on_duplicate))
 
 
-@operation(get="/v1/memories", needs=Permission.READ, toolset="core")
+@operation(get="/v1/memories", needs=Permission.READ, toolset="core", raw_json=True, large_replies=True)
 async def list_memories(request: ListMemories, reader: Reader) -> MemoryPage:
     """List memories by filter, newest first. Use it when you know the labels or dates, not the words."""
     return await reader.page(request)
 
 
-@operation(get="/v1/memories/{memory_id}", needs=Permission.READ, toolset="core")
+@operation(get="/v1/memories/{memory_id}", needs=Permission.READ, toolset="core", raw_json=True)
 async def get_memory(request: GetMemory, reader: Reader) -> MemoryAtBasis:
     """Get one memory by id, whatever its status. Check `status` and `validity` before you rely on it."""
     return await reader.get(request.memory_id)
 
 
-@operation(get="/v1/facts", needs=Permission.READ, toolset="core")
+@operation(get="/v1/facts", needs=Permission.READ, toolset="core", raw_json=True, large_replies=True)
 async def get_facts(request: GetFacts, reader: Reader) -> Memories:
     """Get the version of a fact that holds, one per space; or with `series`, its value in each period."""
-    return await reader.facts(request.fact_key, series=request.series)
+    return await reader.facts(request.fact_key, series=request.series, cursor=request.cursor)
 
 
 @operation(post="/v1/relationships", needs=Permission.WRITE, for_agents=True, creates=True)
@@ -58,7 +58,13 @@ async def link_memories(request: Link, writer: Writer) -> Relationship:
     return await writer.link(request)
 
 
-@operation(get="/v1/memories/{memory_id}/related", needs=Permission.READ, for_agents=True)
+@operation(
+    get="/v1/memories/{memory_id}/related",
+    needs=Permission.READ,
+    for_agents=True,
+    raw_json=True,
+    large_replies=True,
+)
 async def get_related(request: GetRelated, reader: Reader) -> Related:
     """List a memory's neighbours: those linked to it, then the most similar."""
     return await reader.related(request)

@@ -40,7 +40,7 @@ async def store_memory(request: original.StoreArguments, writer: Writer) -> orig
     )
 
 
-@operation(needs=Permission.READ, toolset="core")
+@operation(needs=Permission.READ, toolset="core", raw_json=True, large_replies=True)
 async def retrieve_memory(request: original.RetrieveArguments, reader: Reader) -> original.RetrieveReply:
     """Find memories by keyword and meaning, best first. The usual search; it gives ids to cite or correct.
 
@@ -51,7 +51,7 @@ async def retrieve_memory(request: original.RetrieveArguments, reader: Reader) -
     return original.RetrieveReply(retrieved_memories=rows, count=len(rows), basis=found.basis)
 
 
-@operation(needs=Permission.READ, toolset="core")
+@operation(needs=Permission.READ, toolset="core", raw_json=True, large_replies=True)
 async def semantic_search(request: original.SemanticArguments, reader: Reader) -> original.SemanticReply:
     """Like retrieve_memory, but only memories close in meaning: it finds nothing rather than weak matches."""
     found = await reader.search(Search(**asdict(request)))

@@ -32,7 +32,9 @@ async def move_clock(request: MoveClock, keeper: RunKeeper) -> Run:
     return await keeper.move_clock(request)
 
 
-@operation(post="/v1/runs/{run_id}/promote", needs=Permission.RUN, creates=True)
+@operation(
+    post="/v1/runs/{run_id}/promote", needs=Permission.RUN, creates=True, raw_json=True, large_replies=True
+)
 async def promote_run(request: Promote, keeper: RunKeeper) -> StoredBatch:
     """Copy a run's memories into the real data, known from now, through the write gate and review."""
     return StoredBatch(await keeper.promote(request))

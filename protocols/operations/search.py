@@ -7,13 +7,13 @@ from ...store.reader import Reader
 from ..operation import operation
 
 
-@operation(post="/v1/search", needs=Permission.READ, for_agents=True)
+@operation(post="/v1/search", needs=Permission.READ, for_agents=True, raw_json=True, large_replies=True)
 async def search_memories(request: Search, reader: Reader) -> SearchResults:
     """Find the memories that best answer a query, by keyword and by meaning."""
     return await reader.search(request)
 
 
-@operation(post="/v1/context", needs=Permission.READ, toolset="core")
+@operation(post="/v1/context", needs=Permission.READ, toolset="core", raw_json=True)
 async def get_context(request: GetContext, reader: Reader) -> Context:
     """Get the best memories for a question as one text within a token budget. Call it before you decide."""
     return await reader.context(request)

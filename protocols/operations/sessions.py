@@ -57,7 +57,7 @@ async def clear_fetched(request: ClearFetched, writer: SessionWriter) -> Written
     return await writer.clear_fetched(request)
 
 
-@operation(get=_SESSION, needs=Permission.READ, toolset="sessions")
+@operation(get=_SESSION, needs=Permission.READ, toolset="sessions", large_replies=True)
 async def get_session(request: GetSession, reader: SessionReader) -> Session:
     """Get the whole of a session, however long. For a prompt, use get_session_context."""
     return await reader.full(request)
@@ -69,7 +69,7 @@ async def get_session_stats(request: GetSession, reader: SessionReader) -> Sessi
     return await reader.stats(request)
 
 
-@operation(get=f"{_SESSION}/messages", needs=Permission.READ, for_agents=True)
+@operation(get=f"{_SESSION}/messages", needs=Permission.READ, for_agents=True, large_replies=True)
 async def get_chat_messages(request: GetChatMessages, reader: SessionReader) -> ChatMessages:
     """Get a session as the messages of a chat API. What was compressed comes back as the best chunks."""
     return await reader.chat(request)

@@ -22,13 +22,13 @@ async def log_process(request: LogProcess, writer: TraceWriter) -> LoggedTrace:
     return await writer.log(request)
 
 
-@operation(get="/v1/traces", needs=Permission.READ, toolset="workspace")
+@operation(get="/v1/traces", needs=Permission.READ, toolset="workspace", large_replies=True)
 async def list_traces(request: ListTraces, reader: TraceReader) -> TracePage:
     """List traces by agent, process, run label and time, newest first."""
     return await reader.page(request)
 
 
-@operation(get="/v1/traces/export", needs=Permission.READ, for_agents=True)
+@operation(get="/v1/traces/export", needs=Permission.READ, for_agents=True, large_replies=True)
 async def export_traces(request: ExportTraces, reader: TraceReader) -> TraceLines:
     """Get the matching traces as JSON Lines, oldest first, up to 32 MiB."""
     return await reader.export(request)

@@ -29,13 +29,15 @@ async def put_file(request: PutFile, writer: WorkspaceWriter) -> StoredFile:
     return await writer.put(request)
 
 
-@operation(get=_FILE, needs=Permission.READ, for_agents=True)
+@operation(get=_FILE, needs=Permission.READ, for_agents=True, large_replies=True)
 async def get_file(request: GetFile, reader: WorkspaceReader) -> FileContent:
     """Get the bytes of a file in your workspace."""
     return await reader.content(request)
 
 
-@operation(get="/v1/workspace/text/{path:path}", needs=Permission.READ, toolset="workspace")
+@operation(
+    get="/v1/workspace/text/{path:path}", needs=Permission.READ, toolset="workspace", large_replies=True
+)
 async def get_file_text(request: GetFile, reader: WorkspaceReader) -> FileText:
     """Read a text file in your workspace."""
     return await reader.text(request)

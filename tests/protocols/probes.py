@@ -43,3 +43,9 @@ async def wait_at_gate(request: Request, reader: Reader) -> Request:
     arrivals.put_nowait(reader.caller)
     await gate.wait()
     return request
+
+
+@operation(post="/v1/probes/wait-to-reply", needs=Permission.READ, large_replies=True)
+async def wait_to_reply(request: Request, reader: Reader) -> Request:
+    """The same, for an operation whose reply may be large."""
+    return await wait_at_gate.handler(request, reader)
