@@ -12,7 +12,7 @@ from ..store.archive.layout import ArchiveError, Manifest
 from ..store.archive.reading import open_archive
 from ..store.archive.restore import restore
 from ..store.graph.connection import Database
-from .backends import external_connection, managed_connection
+from .backends import external_connection
 from .database.process import ManagedNeo4j
 from .datadir import DataDir
 from .progress import progress_bar
@@ -69,10 +69,10 @@ async def _database(settings: Settings, *, restoring: bool) -> AsyncGenerator[Da
             if not server.ready:
                 raise StartupError("The server is starting or stopping. Try again when it has done so.")
             neo4j = ManagedNeo4j(settings)
-            connection = replace(managed_connection(neo4j), uri=neo4j.running_uri())
+            connection = replace(neo4j.connection, uri=neo4j.running_uri())
         if connection is None:
             stack.enter_context(folder.claim())
-            connection = managed_connection(await stack.enter_async_context(ManagedNeo4j(settings)))
+            connection = (await stack.enter_async_context(ManagedNeo4j(settings))).connection
         database = Database(connection)
         stack.push_async_callback(database.close)
         await database.connect(restoring=restoring)

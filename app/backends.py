@@ -16,6 +16,7 @@ from ..store.search.embedding import Embedder, load_embedder
 from ..store.search.reranking import Reranker, load_reranker
 from .database.jars import fetch_jars, jar_folder, pinned_jars
 from .database.process import ManagedNeo4j
+from .database.supervision import supervise
 from .settings import Settings
 
 T = TypeVar("T")
@@ -85,10 +86,6 @@ def external_connection(settings: Settings) -> Connection | None:
     )
 
 
-def managed_connection(server: ManagedNeo4j) -> Connection:
-    return Connection(server.uri, server.user, server.password, server.database)
-
-
 @asynccontextmanager
 async def _database(settings: Settings) -> AsyncGenerator[Connection]:
     if connection := external_connection(settings):
@@ -97,9 +94,9 @@ async def _database(settings: Settings) -> AsyncGenerator[Connection]:
     server = ManagedNeo4j(settings)
     log.info("Starting Neo4j", uri=server.uri)
     await server.start()
-    supervisor = asyncio.create_task(server.supervise())
+    supervisor = asyncio.create_task(supervise(server))
     try:
-        yield managed_connection(server)
+        yield server.connection
     finally:
         supervisor.cancel()
         await asyncio.gather(supervisor, return_exceptions=True)

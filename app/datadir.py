@@ -1,5 +1,6 @@
 """The data folder: its layout, the first keys, and the record of the one server that may use it."""
 
+import errno
 import json
 import os
 import tempfile
@@ -74,7 +75,13 @@ class DataDir:
 
     def announce(self, url: str, *, ready: bool) -> None:
         record = ServerRecord(os.getpid(), url, ready)
-        write_private(self._record, json.dumps({"format": RECORD_FORMAT, **asdict(record)}))
+        try:
+            write_private(self._record, json.dumps({"format": RECORD_FORMAT, **asdict(record)}))
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            if ready or not self._record.exists():  # A server that is stopping carries on with that.
+                raise StartupError(f"The disk of {self.root} is full. Make room on it.") from None
 
     def server(self) -> ServerRecord | None:
         """The server that is starting or running here, if there is one."""

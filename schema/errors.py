@@ -119,5 +119,11 @@ class Unavailable(ServiceError):
     status, code = 503, "unavailable"
 
 
+class DiskFull(Unavailable):
+    """A 503 rather than a 507, so that clients retry it and outboxes keep their writes."""
+
+    code = "disk_full"
+
+
 class StartupError(Exception):
     """Why the service cannot be started, found or stopped: one line that tells an operator what to do."""

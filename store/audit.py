@@ -1,9 +1,11 @@
 """What overseers read: the ledger, its verification, and the receipts."""
 
+from contextlib import aclosing
 from typing import Any, cast
 
 import msgspec
 
+from ..schema import limits
 from ..schema.basis import Basis
 from ..schema.errors import InvalidInput
 from ..schema.ledger import EventPage, LedgerEvent, ListEvents, Verification, Verify
@@ -14,6 +16,7 @@ from .events import Header, decode_header
 from .graph import ledgers, receipts
 from .handles import Call
 from .lineage import family
+from .pacing import paced
 from .scope import Book, visible_run
 from .snapshot import ReadHandle
 from .verification import Verifier
@@ -40,20 +43,24 @@ class Auditor(ReadHandle):
         is_filtered = bool(request.type or request.subject) or as_of != times.NEVER
         width = _WINDOW if is_filtered else request.limit
         found: list[LedgerEvent] = []
+        size, is_full = 0, False
         for _ in range(_WINDOWS_PER_PAGE):
-            if low >= high or len(found) == request.limit:
+            if low >= high or is_full:
                 break
             after, upto = (low, min(high, low + width)) if forward else (max(low, high - width), high)
-            rows = await ledgers.sealed_headers(scope.tenant.database, scope.top.ledger.name, after, upto)
-            reached = upto if forward else after
-            for sealed, hash_ in rows if forward else reversed(rows):
+            rows, following = await ledgers.header_page(
+                scope.tenant.database, scope.top.ledger.name, after, upto, newest_first=not forward
+            )
+            unread = following or (upto + 1 if forward else after)  # The next seq to look at.
+            async for sealed, hash_ in paced(rows):
                 header = decode_header(sealed)
                 if header.known_at <= as_of and _is_wanted(header, request):
                     found.append(shown_event(header, sealed, hash_))
-                    if len(found) == request.limit:
-                        reached = header.seq if forward else header.seq - 1
+                    size += 2 * len(sealed)  # The reply holds it as text and as fields.
+                    if is_full := len(found) == request.limit or size >= limits.PAGE_BYTES:
+                        unread = header.seq + 1 if forward else header.seq - 1
                         break
-            low, high = (reached, high) if forward else (low, reached)
+            low, high = (unread - 1, high) if forward else (low, unread)
         return EventPage(
             found, write_cursor(self.basis, [low, high, as_of]) if low < high else None, self.basis
         )
@@ -62,7 +69,14 @@ class Auditor(ReadHandle):
         if (request.seq is None) != (request.hash is None):
             raise InvalidInput("Give seq and hash together.", field="hash" if request.hash is None else "seq")
         tenant = self._snapshot.scope.tenant
-        return await Verifier(tenant.database, tenant.tenant_id).verify(tenant.runs_in_use(), request)
+        while True:
+            runs = tenant.runs_in_use()
+            result = await Verifier(tenant.database, tenant.tenant_id).verify(runs, request)
+            if result.first_bad is None or result.first_bad.ledger not in runs:
+                return result
+            await tenant.sync()  # A run that was deleted meanwhile has lost its events for a good reason.
+            if result.first_bad.ledger in tenant.runs_in_use():
+                return result
 
     async def receipts(self, request: ListReceipts) -> ReceiptPage:
         store, tenant = self._snapshot.store, self._snapshot.scope.tenant
@@ -79,7 +93,7 @@ class Auditor(ReadHandle):
         ]
         before = min((end for end in ends if end is not None), default=times.NEVER), ""
         await store.receipts.flush()
-        rows = await receipts.page(
+        pages = receipts.pages(
             tenant.database,
             tenant.tenant_id,
             request.run_id or "",
@@ -90,11 +104,17 @@ class Auditor(ReadHandle):
             memory_ids=await self._with_copies(request.memory_id) if request.memory_id else None,
             limit=request.limit + 1,
         )
-        shown = rows[: request.limit]
-        cursor = (
-            write_cursor(None, [shown[-1]["shown_at"], shown[-1]["receipt_id"]]) if rows != shown else None
-        )
-        return ReceiptPage([_receipt(row) for row in shown], cursor)
+        shown: list[Receipt] = []
+        size, last = 0, before
+        async with aclosing(pages):
+            async for page in pages:
+                async for row in paced(page):
+                    if len(shown) == request.limit or size >= limits.PAGE_BYTES:
+                        return ReceiptPage(shown, write_cursor(None, list(last)))
+                    shown.append(_receipt(row, raw_json=self._call.raw_json))
+                    size += len(row.get("request", "")) + sum(map(len, row["memory_ids"]))
+                    last = row["shown_at"], row["receipt_id"]
+        return ReceiptPage(shown, None)
 
     async def _with_copies(self, memory_id: str) -> list[str]:
         view = (await self._snapshot.view()).ever
@@ -128,7 +148,8 @@ def _is_wanted(header: Header, request: ListEvents) -> bool:
     )
 
 
-def _receipt(row: dict[str, Any]) -> Receipt:
+def _receipt(row: dict[str, Any], *, raw_json: bool) -> Receipt:
+    request = row.get("request", "null")
     return Receipt(
         receipt_id=row["receipt_id"],
         pool_id=row["pool_id"],
@@ -137,7 +158,7 @@ def _receipt(row: dict[str, Any]) -> Receipt:
         run_id=row["run_id"] or None,
         operation=row["operation"],
         shown_at=times.to_datetime(row["shown_at"]),
-        request=msgspec.json.decode(row.get("request", "null")),
+        request=cast(Any, msgspec.Raw(request)) if raw_json else msgspec.json.decode(request),
         basis=msgspec.json.decode(row["basis"], type=Basis),
         memory_ids=row["memory_ids"],
     )

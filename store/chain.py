@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from .events import GOVERNING_SHELVES, Header, Record, encode
 
+_SLICE_CHARS = 2**18
+
 
 class Head(NamedTuple):
     seq: int
@@ -44,7 +46,11 @@ def link(previous_hash: str, sealed: str) -> str:
 
 
 def digest(salt: str, content: str) -> str:
-    return sha256(salt + content)
+    """In slices, so that large content is not copied whole, and other threads get their turns."""
+    hashed = hashlib.sha256(salt.encode())
+    for start in range(0, len(content), _SLICE_CHARS):
+        hashed.update(content[start : start + _SLICE_CHARS].encode())
+    return hashed.hexdigest()
 
 
 def seal(previous: Head, header: Header, content: str | None, vector: bytes | None) -> Record:

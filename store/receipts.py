@@ -3,25 +3,35 @@
 import asyncio
 from collections import Counter
 from contextlib import suppress
-from typing import Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import structlog
 
 from ..schema.basis import Basis
 from ..schema.errors import Overloaded
 from . import times
+from .caller import Caller
 from .draft import new_id
 from .events import encode
 from .graph import ledgers, receipts
-from .graph.connection import Database
 from .graph.receipts import Lookups
 from .handles import Call
+from .paging import stored_size
 from .parts import Row
 from .snapshot import Snapshot
+from .tenant import Tenant
+
+if TYPE_CHECKING:
+    from .store import Store
 
 _FLUSH_SECONDS = 0.5
 _WRITTEN_AT_ONCE = 500
+_BATCH_BYTES = 8_000_000  # Of requests, and of memories shown: Neo4j may load those to count a lookup.
+_BATCH_IDS = 5_000
 _QUEUE_LIMIT = 20_000
+_QUEUE_BYTES = 64 * 2**20
+_ID_BYTES = 120  # What the queue holds for each memory shown.
 _SWEEP_EVERY = 3_600_000_000
 
 log = structlog.get_logger()
@@ -29,13 +39,20 @@ log = structlog.get_logger()
 
 class _Queued(NamedTuple):
     receipt_id: str
-    call: Call
+    caller: Caller
+    operation: str
+    request: str
     shown_at: int
     basis: Basis
     shown: list[tuple[str, int, str]]  # Ledger, seq and id.
+    shown_bytes: int
+
+    @property
+    def size(self) -> int:
+        return len(self.request) + _ID_BYTES * len(self.shown)
 
     def properties(self) -> dict[str, Any]:
-        caller = self.call.caller
+        caller = self.caller
         return {
             "receipt_id": self.receipt_id,
             "tenant_id": caller.tenant_id,
@@ -43,45 +60,68 @@ class _Queued(NamedTuple):
             "pool_id": caller.pool_id,
             "agent_id": caller.agent_id,
             "key_id": caller.key_id,
-            "operation": self.call.operation,
+            "operation": self.operation,
             "shown_at": self.shown_at,
-            "request": encode(self.call.request),
+            "request": self.request,
             "basis": encode(self.basis),
             "memory_ids": [memory_id for _, _, memory_id in self.shown],
         }
 
 
 class ReceiptLog:
-    def __init__(self, database: Database, retention_days: int) -> None:
+    def __init__(self, store: "Store", retention_days: int) -> None:
         self.waiting: list[_Queued] = []
         self.fault: str | None = None
-        self._database = database
+        self._store = store
+        self._database = store.database
+        self._waiting_bytes = 0
         self._retention_days = retention_days
         self._flushing = asyncio.Lock()
         self._in_doubt = 0  # How many at the front were sent before. They must be sent as the same batch.
         self._swept_at = 0
 
     def add(self, call: Call, snapshot: Snapshot, rows: list[Row]) -> None:
-        if len(self.waiting) >= _QUEUE_LIMIT:
+        if len(self.waiting) >= _QUEUE_LIMIT or self._waiting_bytes >= _QUEUE_BYTES:
+            self._database.require_room(0)
             raise Overloaded("Receipts are not being written fast enough. Try again shortly.")
         shown_at = snapshot.scope.now() if call.caller.run_id else times.now()
         shown = [(row.ledger, row.seq, row.memory_id) for row in rows]
-        self.waiting.append(_Queued(new_id(), call, shown_at, snapshot.basis, shown))
+        request, shown_bytes = encode(call.request), sum(map(stored_size, rows))
+        receipt = _Queued(
+            new_id(), call.caller, call.operation, request, shown_at, snapshot.basis, shown, shown_bytes
+        )
+        self.waiting.append(receipt)
+        self._waiting_bytes += receipt.size
 
     async def flush(self) -> None:
         async with self._flushing:
             remaining = len(self.waiting)
             while remaining > 0:
-                self._in_doubt = self._in_doubt or min(remaining, _WRITTEN_AT_ONCE)
-                await self._write(self.waiting[: self._in_doubt])
+                self._in_doubt = self._in_doubt or self._next_batch_length()
+                batch = self.waiting[: self._in_doubt]
+                await self._write(batch)
                 del self.waiting[: self._in_doubt]
+                self._waiting_bytes -= sum(receipt.size for receipt in batch)
                 remaining, self._in_doubt = remaining - self._in_doubt, 0
+                await self._drop_those_of_deleted_runs(batch)
+
+    def _next_batch_length(self) -> int:
+        count = size = ids = 0
+        for receipt in self.waiting[:_WRITTEN_AT_ONCE]:
+            if size >= _BATCH_BYTES or ids >= _BATCH_IDS:
+                break
+            count += 1
+            size += len(receipt.request) + receipt.shown_bytes
+            ids += len(receipt.shown)
+        return count
 
     async def keep_flushing(self, stopping: asyncio.Event) -> None:
         while not stopping.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(stopping.wait(), _FLUSH_SECONDS)
             try:
+                if not stopping.is_set():
+                    self._database.require_room(0)  # They wait, rather than use up the disk's reserve.
                 await self.flush()
                 if not stopping.is_set() and times.now() > self._swept_at + _SWEEP_EVERY:
                     await self.sweep()
@@ -99,7 +139,23 @@ class ReceiptLog:
                 await receipts.drop_older(self._database, name, before)
         self._swept_at = times.now()
 
+    async def _drop_those_of_deleted_runs(self, written: list[_Queued]) -> None:
+        """A run may have been deleted, with all its other receipts, while these were waiting."""
+
+        async def drop(run_ids: set[str], tenant: Tenant, is_retry: bool) -> None:
+            await tenant.sync()
+            for run_id in run_ids - tenant.access.runs.keys():
+                await receipts.drop_run(self._database, tenant.tenant_id, run_id)
+
+        runs: dict[str, set[str]] = {}
+        for receipt in written:
+            if run_id := receipt.caller.run_id:
+                runs.setdefault(receipt.caller.tenant_id, set()).add(run_id)
+        for tenant_id, run_ids in runs.items():
+            await self._store.attempt(tenant_id, partial(drop, run_ids))
+
     async def _write(self, queued: list[_Queued]) -> None:
+        self._database.require_room(sum(receipt.size for receipt in queued), urgent=True)
         counts: Counter[tuple[str, int, str]] = Counter()
         for receipt in queued:
             for shown in receipt.shown:

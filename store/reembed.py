@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .events import MemoryStored, decode_content
+from .events import MemoryStored, skim_content
 from .graph import ledgers, migrations
 from .graph.connection import Connection, Database
 from .search.embedding import Embedder
@@ -22,7 +22,7 @@ async def reembed(
         for ledger, head in heads.items():
             async for records in ledgers.records(database, ledger, 0, head.seq):
                 texts = {
-                    record.header.seq: decode_content(record.content).searchable
+                    record.header.seq: skim_content(record.content).searchable
                     for record in records
                     if isinstance(record.header.facts, MemoryStored) and record.content is not None
                 }

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from .caller import Caller
 from .chain import sha256
 from .committer import Committer
 from .entries.options import EntryOptions
-from .graph import ledgers, migrations
+from .graph import erasure, ledgers, migrations
 from .graph.connection import Connection, Database
 from .health import Health
 from .ledger import Ledger, Stale
@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 _ATTEMPTS = 8
 _PING_SECONDS = 2.0
+_ERASURE_SWEEP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,12 @@ class Store:
         self.ranker = f"{RANKER_VERSION}/{embedder.name}"
         self.budget = Budget(options.projection_budget)
         self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.
-        self.receipts = ReceiptLog(database, options.receipt_retention_days)
+        self.receipts = ReceiptLog(self, options.receipt_retention_days)
         # Other parts of the service add themselves here, to be seen in /health.
         self.monitors: dict[str, Callable[[], str]] = {
             "embedder": lambda: embedder.fault or ("ok" if embedder.dimensions else "off"),
             "receipts": lambda: self.receipts.fault or "ok",
+            "disk": database.disk_state,
         }
         self._tenants: dict[str, Tenant] = {}
         self._tenant_of_key: dict[str, str] = {}
@@ -156,6 +158,15 @@ class Store:
         return tenant
 
 
+async def _finish_erasures(database: Database) -> None:
+    """A forget removes its content before it is acknowledged. This takes over from one that was cut short."""
+    while True:
+        with suppress(Unavailable):
+            database.require_room(0, urgent=True)
+            await erasure.finish(database)
+        await asyncio.sleep(_ERASURE_SWEEP_SECONDS)
+
+
 @asynccontextmanager
 async def open_store(
     connection: Connection, embedder: Embedder, options: StoreOptions, reranker: Reranker | None = None
@@ -171,6 +182,7 @@ async def open_store(
             )
         store = Store(database, embedder, options, reranker)
         stopping = asyncio.Event()
+        store.background(_finish_erasures(database))
         flusher = detach(store.receipts.keep_flushing(stopping))
         try:
             yield store

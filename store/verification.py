@@ -9,15 +9,22 @@ from .events import Forgotten, Record, decode_header
 from .graph import ledgers
 from .graph.connection import Database
 from .graph.head import settled_head
-from .graph.ledgers import RECORDS_PER_PAGE
 from .graph.nodes import Properties, properties_of, record_of
+from .pacing import off_loop, paced
 
+_HASHED_ON_LOOP_CHARS = 500_000
 _UNSEALED = ("embedding", "erased_by")  # `reembed` replaces vectors, and an erasure is checked by itself.
 
 
 class _Broken(Exception):
     def __init__(self, seq: int, problem: str) -> None:
         self.seq, self.problem = seq, problem
+
+
+async def _digest(salt: str, content: str) -> str:
+    if len(content) < _HASHED_ON_LOOP_CHARS:
+        return chain.digest(salt, content)
+    return await off_loop(chain.digest, salt, content)
 
 
 class Verifier:
@@ -47,23 +54,22 @@ class Verifier:
 
     async def _check_ledger(self, ledger: str, head: Head) -> None:
         seq, previous = 0, chain.genesis(ledger).hash
-        while seq < head.seq:
-            upto = min(head.seq, seq + RECORDS_PER_PAGE)
-            for node in await ledgers.nodes(self._database, ledger, seq, upto):
+        async for page in ledgers.nodes(self._database, ledger, head.seq):
+            async for node in paced(page):
                 seq += 1
                 previous = await self._check_node(node, ledger, seq, previous)
                 self._checked += 1
-            if seq < upto:
-                raise _Broken(seq + 1, "The event is missing.")
+        if seq < head.seq:
+            raise _Broken(seq + 1, "The event is missing.")
         if previous != head.hash:
             raise _Broken(head.seq, "The head does not match the last event.")
-        if await ledgers.sealed_headers(self._database, ledger, seq, seq + 1):
+        if await ledgers.sealed_header(self._database, ledger, seq + 1):
             (now,) = (await ledgers.heads(self._database, [ledger])).values()
             if now.seq <= seq:
                 raise _Broken(seq + 1, "The event lies beyond the head.")
 
     async def _check_node(self, node: Properties, ledger: str, seq: int, previous: str) -> str:
-        if node["seq"] != seq:
+        if node.get("seq") != seq:
             raise _Broken(seq, "The event is missing.")
         try:
             record = record_of(node)
@@ -73,7 +79,7 @@ class Verifier:
                 raise _Broken(seq, "The event does not match its hash.")
             await self._check_content(record)
             expected = properties_of(record)
-        except (KeyError, TypeError, msgspec.MsgspecError):
+        except (KeyError, TypeError, AttributeError, msgspec.MsgspecError):
             raise _Broken(seq, "The event cannot be read.") from None
         if any(node.get(name) != value for name, value in expected.items() if name not in _UNSEALED):
             raise _Broken(seq, "A property of the node does not match the event.")
@@ -82,7 +88,7 @@ class Verifier:
     async def _check_content(self, record: Record) -> None:
         header = record.header
         if record.content is not None:
-            if chain.digest(record.salt or "", record.content) != header.digest:
+            if await _digest(record.salt or "", record.content) != header.digest:
                 raise _Broken(header.seq, "The content does not match its digest.")
             if record.erased_by is not None:
                 raise _Broken(header.seq, "The content is marked as forgotten, and is still there.")
@@ -93,14 +99,10 @@ class Verifier:
         if seq is None:
             return set()
         if seq not in self._erasures:
-            found = await ledgers.sealed_headers(self._database, self._tenant_id, seq - 1, seq)
-            self._erasures[seq] = {
-                (ledger, erased)
-                for sealed, _ in found
-                if isinstance(facts := decode_header(sealed).facts, Forgotten)
-                for ledger, seqs in facts.erased.items()
-                for erased in seqs
-            }
+            found = await ledgers.sealed_header(self._database, self._tenant_id, seq)
+            facts = found and decode_header(found[0]).facts
+            erased = facts.erased if isinstance(facts, Forgotten) else {}
+            self._erasures[seq] = {(ledger, one) for ledger, seqs in erased.items() for one in seqs}
         return self._erasures[seq]
 
     async def _check_kept_head(self, head: Head, kept: Verify) -> None:

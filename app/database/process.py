@@ -10,12 +10,14 @@ import time
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NoReturn, Self
+from typing import Self
 
 import psutil
 import structlog
 
 from ...schema.errors import StartupError
+from ...store.disk import has_room
+from ...store.graph.connection import Connection
 from ..datadir import DataDir, kept_secret, write_private
 from ..processes import wait_for_exit
 from ..settings import Settings
@@ -58,6 +60,17 @@ class ManagedNeo4j:
     def pid(self) -> int | None:
         return self._process.pid if self._process and self._process.poll() is None else None
 
+    @property
+    def exit_status(self) -> int | None:
+        return self._process.returncode if self._process else None
+
+    @property
+    def connection(self) -> Connection:
+        return Connection(self.uri, self.user, self.password, self.database, self.home)
+
+    def has_room_to_start(self) -> bool:
+        return has_room(self.home, urgent=True)
+
     def running_uri(self) -> str:
         """Of the Neo4j that another process has started on this folder."""
         return config.uri_in(self._conf.read_text())
@@ -68,6 +81,7 @@ class ManagedNeo4j:
     async def start(self) -> None:
         """Return once Neo4j answers. If that fails or is cancelled, no process is left."""
         await asyncio.to_thread(stop_orphans, self.home)
+        self._require_room()
         try:
             self._conf.write_text(self._configuration())
             with _first_start_guard(self.home / "data"):
@@ -82,24 +96,6 @@ class ManagedNeo4j:
         except BaseException:
             await self.kill()
             raise
-
-    async def supervise(self) -> NoReturn:
-        """Start Neo4j again whenever it dies, until cancelled."""
-        pause = 1
-        while True:
-            await asyncio.sleep(0.5)
-            if self.pid is not None:
-                continue
-            log.error("Neo4j died; restarting it", exit_status=self._process and self._process.returncode)
-            try:
-                await self.start()
-            except StartupError as error:
-                log.error("Neo4j did not restart", cause=str(error), retry_seconds=pause)
-                await asyncio.sleep(pause)
-                pause = min(pause * 2, 30)
-            else:
-                log.info("Neo4j is back")
-                pause = 1
 
     async def stop(self) -> None:
         if self._process is None:
@@ -116,6 +112,10 @@ class ManagedNeo4j:
         if self._process is not None:
             self._process.kill()
             await self._exit()
+
+    def _require_room(self) -> None:
+        if not self.has_room_to_start():
+            raise StartupError(f"The disk of {self.home} is full. Make room on it.")
 
     def _configuration(self) -> str:
         return config.neo4j_conf(self.port, self._settings.neo4j_heap)
@@ -143,6 +143,7 @@ class ManagedNeo4j:
         self._launch(config.server_command(self._jars, self.home, self._settings.neo4j_heap))
         deadline = time.monotonic() + START_SECONDS
         while b" Started." not in self._output.read_bytes():
+            self._require_room()  # Without it, Neo4j could not even say that it has started.
             if self.pid is None:
                 raise StartupError(f"Neo4j stopped while starting. See {self._output}.")
             if time.monotonic() > deadline:

@@ -85,7 +85,8 @@ class Takeover:
         memories = await graph.old_memories(self._source)
         done = 0
         for page in _pages(memories):
-            await self._adopt(await graph.nodes(self._source, page))
+            async for nodes in graph.nodes(self._source, page):
+                await self._adopt(nodes)
             show_progress(done := done + len(page), 2 * len(memories))
         if not self._in_place:
             await self._copy_the_rest(memories)
@@ -154,7 +155,8 @@ class Takeover:
             return
         await graph.prepare_for_copies(self._target)
         for page in _pages(others):
-            await graph.copy_others(self._target, await graph.nodes(self._source, page))
+            async for nodes in graph.nodes(self._source, page):
+                await graph.copy_others(self._target, nodes)
         for page in _pages([*memories, *others]):
             for edges in _pages(await graph.edges_from(self._source, page)):
                 await graph.copy_edges(self._target, edges, self._memory_ids)

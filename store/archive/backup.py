@@ -39,7 +39,7 @@ async def back_up(database: Database, path: Path, on_progress: Callable[[int, in
         ):
             with open_private(folder.root / name) as file:
                 async for rows in pages:
-                    file.writelines(map(layout.json_line, rows))
+                    await asyncio.to_thread(file.writelines, map(layout.json_line, rows))
         # Better to hear of a damaged store now than on the day of the restore.
         await asyncio.to_thread(Archive(folder.root).check)
         await asyncio.to_thread(_pack, folder.root, path, Path(scratch) / "packed")
@@ -62,20 +62,19 @@ async def _receipts(database: Database, manifest: Manifest) -> AsyncGenerator[Se
     owners = [(tenant_id, "") for tenant_id in manifest.tenants]
     owners += ((chain.tenant_of(ledger), ledger.rpartition("/")[2]) for ledger in manifest.runs)
     for tenant_id, run_id in owners:
-        before, head = (times.NEVER, ""), manifest.heads[tenant_id].seq
-        while page := await receipts.page(
+        head = manifest.heads[tenant_id].seq
+        async for page in receipts.pages(
             database,
             tenant_id,
             run_id,
             since=-times.NEVER,
-            before=before,
+            before=(times.NEVER, ""),
             pool_id=None,
             agent_id=None,
             memory_ids=None,
             limit=_RECEIPTS_PER_PAGE,
         ):
             yield [row for row in page if msgspec.json.decode(row["basis"], type=Basis).as_of_seq <= head]
-            before = (page[-1]["shown_at"], page[-1]["receipt_id"])
 
 
 def _pack(folder: Path, path: Path, draft: Path) -> None:

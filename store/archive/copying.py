@@ -14,6 +14,7 @@ from ..events import Forgotten, Record
 from ..graph import archive, ledgers
 from ..graph.connection import Database
 from ..graph.head import settled_head
+from ..pacing import paced
 from .folder import Folder
 from .layout import ArchiveError, Erasure, Manifest, Tip
 
@@ -98,7 +99,7 @@ class Copier:
         async for records in ledgers.records(self._database, ledger, tip.seq, head.seq):
             if not records or [r.header.seq - tip.seq for r in records] != [*range(1, len(records) + 1)]:
                 break
-            for record in records:
+            async for record in paced(records):
                 if not tip.leads_to(record):
                     await self._confirm(ledger, tip)
                     raise _damaged(ledger, tip.seq + 1)

@@ -1,5 +1,6 @@
 """Writing an archive's files. The manifest is replaced last, so a crash at any point leaves a whole one."""
 
+import errno
 import os
 import shutil
 import sys
@@ -11,6 +12,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from ..disk import has_room
 from ..events import Record
 from . import layout
 from .layout import ArchiveError, Erasure, Line, Manifest, Tip
@@ -78,6 +80,9 @@ class Folder:
         return manifest
 
     def append(self, ledger: str, records: Sequence[Record]) -> None:
+        # Neo4j may be on the same disk, and would stop if this filled it.
+        if not has_room(self.root, sum(len(record.content or "") for record in records)):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         folder = self.root / layout.folder_of(ledger)
         if records[0].header.seq == 1:
             folder.mkdir(mode=0o700)

@@ -1,6 +1,7 @@
 """A copy of every ledger in plain files, kept a moment behind the database. No write waits for it."""
 
 import asyncio
+import errno
 import time
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager, suppress
@@ -105,7 +106,7 @@ class Mirror:
         except ArchiveError as error:
             await asyncio.to_thread(self._set_aside, str(error))
             manifest = await asyncio.to_thread(folder.recover, blank)
-        manifest.schema = facts.schema
+        manifest.format, manifest.schema = layout.FORMAT, facts.schema
         return Copier(self._database, folder, manifest)
 
     def _set_aside(self, cause: str) -> None:
@@ -121,6 +122,8 @@ class Mirror:
 def _described(error: Exception) -> str:
     if isinstance(error, Unavailable):
         return "the database is not answering"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "its disk is full"
     return f"cannot write ({error.strerror})" if isinstance(error, OSError) else "see the log"
 
 

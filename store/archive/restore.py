@@ -1,8 +1,7 @@
 """Restoring is a replay: the statement that first stored each event derives its nodes and edges again."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from typing import Any
+from typing import TypeVar
 
 import msgspec
 
@@ -16,6 +15,8 @@ from ..graph.head import open_ledger
 from . import layout
 from .layout import ArchiveError, KeptReceipt, KeptRequest, LookupCount
 from .reading import Archive
+
+T = TypeVar("T")
 
 _BATCH_ROWS = 1_000
 _BATCH_BYTES = 8_000_000
@@ -37,7 +38,8 @@ async def restore(database: Database, archive: Archive, on_progress: Callable[[i
     # A tenant's own ledger goes last, because its events erase in the others.
     for ledger in sorted(manifest.heads, reverse=True):
         head = chain.genesis(ledger)
-        for records in _batches(archive.records(ledger), archive.erased.get(ledger, set())):
+        kept = _without_erased(archive.records(ledger), archive.erased.get(ledger, set()))
+        for records in _batches(kept, lambda record: len(record.sealed) + len(record.content or "")):
             if not await append(database, ledger, head, records):
                 raise ArchiveError("Something else is writing to the database. Stop it, and restore again.")
             for record in records:
@@ -50,21 +52,26 @@ async def restore(database: Database, archive: Archive, on_progress: Callable[[i
         (graph.add_receipts, archive.rows(layout.RECEIPTS, KeptReceipt)),
         (graph.set_lookup_counts, archive.rows(layout.LOOKUPS, LookupCount)),
     ):
-        while batch := list[Any](islice(rows, _BATCH_ROWS)):
+        for batch in _batches(rows, lambda row: len(layout.json_line(row))):
             await write(database, msgspec.to_builtins(batch))
     await graph.finish_restore(database, manifest.model)
 
 
-def _batches(records: Iterable[Record], erased: set[int]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    size = 0
+def _without_erased(records: Iterable[Record], erased: set[int]) -> Iterator[Record]:
     for record in records:
         # Forgotten content is never written. The event that forgot it marks its node, as it did before.
         if record.header.seq in erased:
             record.content = record.salt = record.vector = None
         record.erased_by = None
-        batch.append(record)
-        size += len(record.content or "")
+        yield record
+
+
+def _batches(rows: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += size_of(row)
         if len(batch) == _BATCH_ROWS or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0

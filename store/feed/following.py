@@ -32,12 +32,14 @@ class Feed:
         self._store = store
         self._polled_at: WeakKeyDictionary[Ledger, float] = WeakKeyDictionary()
 
-    async def follow(self, caller: Caller, request: Watch, expires_at: int) -> AsyncGenerator[EventBatch]:
+    async def follow(
+        self, caller: Caller, request: Watch, expires_at: int, *, raw_json: bool = False
+    ) -> AsyncGenerator[EventBatch]:
         """Ends only by raising. The first batch is empty, as is one after a silence.
 
         `expires_at` is for a credential that the store does not hold.
         """
-        call = Call(self._store, caller, "watch", request)
+        call = Call(self._store, caller, "watch", request, raw_json=raw_json)
         step = await FeedReader.perform(call, partial(FeedReader.start, request=request))
         quiet_until = 0.0
         self.subscribers += 1

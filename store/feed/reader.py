@@ -21,7 +21,7 @@ from ..snapshot import ReadHandle
 from ..times import NEVER
 from .position import Horizon, Position
 from .schedule import falling_due
-from .telling import tell
+from .telling import count_fitting, tell
 
 T = TypeVar("T")
 
@@ -86,14 +86,18 @@ class FeedReader(ReadHandle):
         reached: list[tuple[Header, Position]] = []
         if due <= now:
             reached, following = await self._released(position, now)
+            fitting = await count_fitting(self._snapshot, request, [header for header, _ in reached])
+            is_full, reached = fitting < len(reached) or fitting == _EVENTS_PER_STEP, reached[:fitting]
             position = reached[-1][1] if reached else position
-            if len(reached) == _EVENTS_PER_STEP:
+            if is_full:
                 events = await tell(self._snapshot, request, reached)
                 # The position may tell the time of an event that is hidden, so it is not given out.
                 return self._step(events, position, events[-1].id if events else last.batch.resume_after)
             due = following
 
-        for header, hash_ in written:
+        headers = [header for header, _ in (*reached, *written)]
+        fitting = await count_fitting(self._snapshot, request, headers) - len(reached)
+        for header, hash_ in written[:fitting]:
             if due <= self._time_of(header):
                 break
             now = max(now, self._time_of(header))
@@ -117,8 +121,8 @@ class FeedReader(ReadHandle):
         upto = min(scope.top.cut, seq + _EVENTS_PER_STEP)
         if upto == seq:
             return []
-        rows = await ledgers.sealed_headers(scope.tenant.database, scope.top.ledger.name, seq, upto)
-        if len(rows) != upto - seq:
+        rows, following = await ledgers.header_page(scope.tenant.database, scope.top.ledger.name, seq, upto)
+        if len(rows) != (upto if following is None else following - 1) - seq:
             raise _diverged()
         return [(decode_header(sealed), hash_) for sealed, hash_ in rows]
 

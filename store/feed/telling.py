@@ -5,11 +5,13 @@ from typing import Any, cast
 
 import msgspec
 
+from ...schema import limits
 from ...schema.feed import FeedEvent, Watch
 from ...schema.memories import Memory
 from .. import events
 from ..caller import Permission
 from ..events import CLOCK_SHELF, GOVERNING_SHELVES, SPACE_SHELF, Header, Note
+from ..paging import reply_size
 from ..parts import Row
 from ..rendering import if_visible, render
 from ..snapshot import Snapshot
@@ -20,14 +22,22 @@ from .position import Position
 _SERVED = ("active", "verified", "disputed")
 
 
+async def count_fitting(snapshot: Snapshot, request: Watch, headers: Sequence[Header]) -> int:
+    """How many of these events one batch can tell of, given the size of the memories that it carries."""
+    size, view = 0, None
+    for count, header in enumerate(headers):
+        if (memory_id := _memory_id(header)) and _is_wanted(snapshot, request, header):
+            view = view or await snapshot.view()
+            size += reply_size(view, row) if (row := view.find(memory_id)) else 0
+            if count and size > limits.PAGE_BYTES:
+                return count
+    return len(headers)
+
+
 async def tell(
     snapshot: Snapshot, request: Watch, reached: Sequence[tuple[Header, Position]]
 ) -> list[FeedEvent]:
-    wanted = [
-        (header, position)
-        for header, position in reached
-        if (not request.type or header.facts.type in request.type) and _is_readable(snapshot, header)
-    ]
+    wanted = [(header, position) for header, position in reached if _is_wanted(snapshot, request, header)]
     headers = [header for header, _ in wanted]
     about = await _memories(snapshot, [header for header in headers if _memory_id(header)])
     noted = [h for h in headers if h.digest and isinstance(h.facts, events.StatusChange | events.Shared)]
@@ -59,6 +69,10 @@ async def tell(
             )
         )
     return told
+
+
+def _is_wanted(snapshot: Snapshot, request: Watch, header: Header) -> bool:
+    return (not request.type or header.facts.type in request.type) and _is_readable(snapshot, header)
 
 
 def _is_readable(snapshot: Snapshot, header: Header) -> bool:

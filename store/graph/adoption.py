@@ -2,11 +2,13 @@
 
 import base64
 import math
+from collections.abc import AsyncGenerator
 from typing import Any, LiteralString, NamedTuple, cast
 
 from neo4j.time import Date, DateTime, Duration, Time
 
 from .connection import BULK_SECONDS, Database
+from .paging import first_page, length_of, page_size
 
 # A header is JSON, in which a user's quotation marks are escaped, so no name can imitate this.
 _WAS_ADOPTED = """m.header CONTAINS '"adopted":true'"""
@@ -84,15 +86,18 @@ async def other_nodes(database: Database) -> list[str]:
     )
 
 
-async def nodes(database: Database, element_ids: list[str]) -> list[OldNode]:
-    rows = await _collected(
-        database,
-        """UNWIND $ids AS id MATCH (n) WHERE elementId(n) = id
-        RETURN collect([id, labels(n),
-            CASE WHEN n:LedgerEvent THEN n {.memory_id} ELSE properties(n) END])""",
-        ids=element_ids,
-    )
-    return [OldNode(*row) for row in rows]
+async def nodes(database: Database, element_ids: list[str]) -> AsyncGenerator[list[OldNode]]:
+    length: LiteralString = f"""CASE WHEN e:LedgerEvent THEN 0 ELSE reduce(total = 0, key IN keys(e) |
+        total + CASE WHEN e[key] IS :: LIST<ANY> THEN 16 * size(e[key]) ELSE {length_of("e[key]")} END) END"""
+    row = "[elementId(e), labels(e), CASE WHEN e:LedgerEvent THEN e {.memory_id} ELSE properties(e) END]"
+    while element_ids:
+        rows, element_ids = await database.read(
+            f"""UNWIND $ids AS id MATCH (e) WHERE elementId(e) = id
+            {first_page(length, row)} RETURN rows, [e IN rest | elementId(e)]""",
+            {"ids": element_ids, **page_size()},
+            seconds=BULK_SECONDS,
+        )
+        yield [OldNode(*row) for row in rows]
 
 
 async def edges_from(database: Database, element_ids: list[str]) -> list[OldEdge]:

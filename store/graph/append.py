@@ -1,15 +1,25 @@
-"""The one statement that adds to a ledger: a compare-and-set on its head, with all that the events cause."""
+"""The one statement that adds to a ledger: a compare-and-set on its head, with all that the events cause.
 
-from collections.abc import Sequence
+A large commit sends that statement several times in one transaction, each time with the next events. The
+driver packs a statement on the event loop, so one large statement would hold up every other request.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Any, LiteralString, NamedTuple
 
 from ...schema.fields import Agent
 from ..chain import Head, tenant_of
-from ..events import Forgotten, Linked, MemoryStored, Record
+from ..events import ACCESS_SHELF, ERASURE_SHELF, Forgotten, Linked, MemoryStored, Record
 from ..spaces import space_of
-from .connection import BULK_SECONDS, PLANNED_ONCE, POINT_SECONDS, Runner
-from .head import LOCK, open_ledger
+from . import erasure
+from .connection import BULK_SECONDS, PLANNED_ONCE, POINT_SECONDS, Database, Runner, Transaction
+from .head import LOCK, close_if_empty, open_ledger
 from .nodes import is_real_memory, properties_of
+from .paging import page_size
+
+_STATEMENT_EVENTS = 500
+_STATEMENT_CHARS = 1_000_000
+_DISK_BYTES_PER_CHAR = 5  # A text is stored twice, in the store and again in its log, with some overhead.
 
 
 class Served(NamedTuple):
@@ -51,17 +61,8 @@ _STEPS: dict[str, LiteralString] = {
         MATCH (a:Memory {memory_id: edge[0]}) USING INDEX a:Memory(memory_id)
         MATCH (b:Memory {memory_id: edge[1]}) USING INDEX b:Memory(memory_id)
         CREATE (a)-[:$(edge[2]) {seq: edge[3]}]->(b)""",
-    "erasures": """UNWIND $erasures AS erasure UNWIND erasure[1] AS seq
-        MATCH (e:LedgerEvent {ledger: erasure[0], seq: seq}) USING INDEX e:LedgerEvent(ledger, seq)
-        WHERE e.content IS NOT NULL OR e.erased_by IS NULL
-        WITH e, e {.ledger, .seq, .shelf, .known_at, .header, .hash, .memory_id,
-                   erased_by: erasure[2]} AS kept
-        SET e = kept""",
-    # A query that found a memory may well quote it.
-    "forgotten": """MATCH (r:MemoryReceipt) USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)
-        WHERE r.tenant_id = $tenant AND r.run_id IS NOT NULL AND r.shown_at IS NOT NULL
-          AND any(shown IN r.memory_ids WHERE shown IN $forgotten)
-        REMOVE r.request""",
+    "erasures": erasure.ERASE_EVENTS,
+    "forgotten": erasure.ERASE_REQUESTS,
     "requests": """UNWIND $requests AS r
         CREATE (:LedgerRequest {ledger: $ledger, key: r[0], digest: r[1], seq: r[2], result: r[3]})""",
 }
@@ -76,7 +77,7 @@ _SHAPES = (
 
 
 async def append(
-    runner: Runner,
+    runner: Database | Transaction,
     ledger: str,
     expected: Head,
     records: Sequence[Record],
@@ -86,8 +87,68 @@ async def append(
 ) -> bool:
     """Write all or nothing. False if the head has moved, or the tenant's `governed_at` is another.
 
-    Raises `AlreadyExists` if one of the idempotency keys, or an adopted memory's id, is taken.
+    After False, a transaction that the caller gave must not be committed. Raises `AlreadyExists` if one of
+    the idempotency keys, or an adopted memory's id, is taken, and `DiskFull` before writing anything.
     """
+    database = runner if isinstance(runner, Database) else runner.database
+    # Revoking a key, deleting a run and forgetting must not have to wait for a larger disk.
+    is_urgent = any(record.header.shelf in (ACCESS_SHELF, ERASURE_SHELF) for record in records)
+    database.require_room(_DISK_BYTES_PER_CHAR * sum(map(_length, records)), urgent=is_urgent)
+    parts = list(_parts(records))
+
+    async def write(within: Runner) -> bool:
+        head = expected
+        for part in parts:
+            served = requests if part is parts[-1] else ()
+            if not (head := await _append_part(within, ledger, head, part, served, governed_at)):
+                return False
+        return True
+
+    if expected.seq == 0:
+        await open_ledger(runner, ledger)
+    if len(parts) == 1 or isinstance(runner, Transaction):
+        written = await write(runner)
+    else:
+        async with runner.transaction() as transaction:
+            if written := await write(transaction):
+                await transaction.commit()
+    if not written and expected.seq == 0 and governed_at is not None:
+        await close_if_empty(runner, ledger)  # Its run may be deleted, and then nothing else would.
+
+    if any(isinstance(record.header.facts, Forgotten) for record in records):
+        if isinstance(runner, Transaction):
+            runner.after_commit = erasure.finish
+        else:  # Even if nothing was written: this may be the retry of a commit that took effect.
+            await erasure.finish(runner)
+    return written
+
+
+def _length(record: Record) -> int:
+    return len(record.sealed) + len(record.content or "")
+
+
+def _parts(records: Sequence[Record]) -> Iterator[list[Record]]:
+    """The events of each statement. Without any events there is still one, for the idempotency keys."""
+    part: list[Record] = []
+    length = 0
+    for record in records:
+        if len(part) == _STATEMENT_EVENTS or length >= _STATEMENT_CHARS:
+            yield part
+            part, length = [], 0
+        part.append(record)
+        length += _length(record)
+    yield part
+
+
+async def _append_part(
+    runner: Runner,
+    ledger: str,
+    expected: Head,
+    records: Sequence[Record],
+    requests: Sequence[Served],
+    governed_at: int | None,
+) -> Head | None:
+    """The new head, or None if nothing was written."""
     head = expected
     for record in records:
         head = head.after(record)
@@ -101,13 +162,11 @@ async def append(
         "governed_at": -1 if governed_at is None else governed_at,
         "head": list(head),
         **{name: rows[name] for name in shape},
+        **page_size(),
     }
-    if expected.seq == 0:
-        await open_ledger(runner, ledger)
     seconds = BULK_SECONDS if len(records) > 100 or rows["erasures"] else POINT_SECONDS
-    return bool(
-        await runner.run(f"{PLANNED_ONCE}{LOCK}{_MOVE_HEAD}{steps}RETURN h.seq", parameters, seconds=seconds)
-    )
+    statement = f"{PLANNED_ONCE}{LOCK}{_MOVE_HEAD}{steps}RETURN h.seq"
+    return head if await runner.run(statement, parameters, seconds=seconds) else None
 
 
 def _rows(records: Sequence[Record], requests: Sequence[Served]) -> dict[str, list[Any]]:

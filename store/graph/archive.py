@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from ..chain import Head
 from .append import Served
 from .connection import BULK_SECONDS, Database
-from .ledgers import delete_all
+from .ledgers import REQUEST_PAGE, delete_all
+from .paging import count_fitting, length_of, page_size
 
 _ROWS_PER_PAGE = 1_000
 _SEQS_PER_PAGE = 20_000
@@ -36,16 +37,15 @@ async def heads_under(database: Database, prefix: str) -> dict[str, Head]:
 async def requests(database: Database, ledger: str) -> AsyncGenerator[list[Served]]:
     after = ""
     while True:
-        (rows,) = await database.read(
-            """MATCH (r:LedgerRequest) USING INDEX r:LedgerRequest(ledger, key)
-            WHERE r.ledger = $ledger AND r.key > $after
-            WITH r ORDER BY r.ledger, r.key LIMIT $limit
-            RETURN collect([r.key, r.digest, r.seq, r.result])""",
-            {"ledger": ledger, "after": after, "limit": _ROWS_PER_PAGE},
+        rows, is_cut = await database.read(
+            f"""MATCH (e:LedgerRequest) USING INDEX e:LedgerRequest(ledger, key)
+            WHERE e.ledger = $ledger AND e.key > $after
+            WITH e ORDER BY e.ledger, e.key LIMIT $limit {REQUEST_PAGE} RETURN rows, rest <> []""",
+            {"ledger": ledger, "after": after, "limit": _ROWS_PER_PAGE, **page_size()},
             seconds=BULK_SECONDS,
         )
-        yield [Served(*row) for row in rows]
-        if len(rows) < _ROWS_PER_PAGE:
+        yield [Served(*row) for row in rows if None not in row]
+        if (len(rows) < _ROWS_PER_PAGE and not is_cut) or rows[-1][0] is None:
             return
         after = rows[-1][0]
 
@@ -76,13 +76,21 @@ async def add_receipts(database: Database, rows: list[dict[str, Any]]) -> None:
 
 
 async def set_lookup_counts(database: Database, rows: list[dict[str, Any]]) -> None:
-    await database.run(
-        """UNWIND $rows AS row
-        MATCH (e:LedgerEvent {ledger: row.ledger, seq: row.seq}) USING INDEX e:LedgerEvent(ledger, seq)
-        WHERE e.erased_by IS NULL SET e.lookup_count = row.count""",
-        {"rows": rows},
-        seconds=BULK_SECONDS,
-    )
+    """In pages, because Neo4j may load a node's content to change a property that lies beside it."""
+    while rows:
+        (rows,) = await database.run(
+            f"""UNWIND $rows AS row
+            MATCH (e:LedgerEvent {{ledger: row.ledger, seq: row.seq}}) USING INDEX e:LedgerEvent(ledger, seq)
+            WHERE e.erased_by IS NULL
+            WITH collect([e, row]) AS found WITH found, {count_fitting(length_of("e[0].content"))} AS fitting
+            CALL (found, fitting) {{
+                UNWIND found[..fitting] AS pair WITH pair[0] AS e, pair[1] AS row
+                SET e.lookup_count = row.count
+            }}
+            RETURN [pair IN found[fitting..] | pair[1]]""",
+            {"rows": rows, **page_size()},
+            seconds=BULK_SECONDS,
+        )
 
 
 async def is_free(database: Database) -> bool:

@@ -3,15 +3,17 @@
 import asyncio
 import logging
 import ssl
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, LiteralString, Protocol, cast
 
 import structlog
 from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransaction, exceptions
 
-from ...schema.errors import StartupError, Unavailable
+from ...schema.errors import DiskFull, StartupError, Unavailable
+from ..disk import has_room
 from .watchdog import PING_SECONDS, Watchdog
 
 # Generous, because a busy server should give slow answers. The watchdog notices one that gives none.
@@ -34,6 +36,12 @@ _INTERRUPTED = (
 )
 # Other passing errors leave the outcome open: a cluster may raise one for a commit that took effect.
 _ROLLED_BACK = ("Neo.TransientError.Transaction.DeadlockDetected", "Neo.TransientError.Transaction.Outdated")
+# Another transaction deleted a node that the statement had found, as when a run is discarded.
+_VANISHED = "Neo.ClientError.Statement.EntityNotFound"
+# Neo4j has no code for a full disk, nor for the state that one leaves it in. Only its messages tell.
+_NO_SPACE = ("No space left on device", "not enough space on the disk", "quota exceeded")
+_PANICKED = ("critical error", "Could not append transaction")
+_DISK_FULL = "The database's disk is full. The service carries on by itself once its operator has made room."
 
 log = structlog.get_logger()
 logging.getLogger("neo4j").setLevel(logging.CRITICAL)  # It logs every connection that an outage breaks.
@@ -45,10 +53,14 @@ class Connection:
     user: str
     password: str = field(repr=False)
     database: str = "neo4j"
+    folder: Path | None = None  # Where Neo4j keeps its files, if it is the service's own.
 
 
 class Disconnected(Unavailable):
     """Neo4j did not answer. A write that was under way may or may not have committed."""
+
+
+class _StoppedByFullDisk(Disconnected, DiskFull): ...
 
 
 class AlreadyExists(Exception):
@@ -66,8 +78,14 @@ class Runner(Protocol):
 class _Outages:
     """Turns the driver's failures into ours, and logs where each spell of them begins and ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None) -> None:
+        self.has_panicked = False  # Then Neo4j refuses everything until it is restarted.
+        self._folder = folder
+        self._blamed_disk = False
         self._is_on = False
+
+    def is_disk_full(self) -> bool:
+        return self._blamed_disk if self._folder is None else not has_room(self._folder)
 
     @contextmanager
     def translated(self) -> Generator[None]:
@@ -82,7 +100,7 @@ class _Outages:
                 raise self._disconnected(error) from None
             raise
         if self._is_on:
-            self._is_on = False
+            self._is_on = self.has_panicked = self._blamed_disk = False
             log.info("Neo4j answers again")
 
     def _disconnected(self, error: Exception) -> Disconnected:
@@ -90,7 +108,24 @@ class _Outages:
             self._is_on = True
             cause = error.code if isinstance(error, exceptions.Neo4jError) else type(error).__name__
             log.warning("Neo4j is not answering", cause=cause)
+        said = _messages(error)
+        self._blamed_disk |= any(sign in said for sign in _NO_SPACE)
+        self.has_panicked |= any(sign in said for sign in _PANICKED)
+        if self._folder is not None:
+            if self.is_disk_full():
+                return _StoppedByFullDisk(_DISK_FULL)
+        elif self._blamed_disk:
+            return _StoppedByFullDisk("Neo4j's disk is full. Its operator must make room and restart it.")
+        elif self.has_panicked:
+            return Disconnected(
+                "Neo4j has stopped after a critical error, most often a full disk."
+                " Its operator must check the disk and restart it."
+            )
         return Disconnected("The database is not answering. Try again shortly.")
+
+
+def _messages(error: BaseException | None) -> str:
+    return "" if error is None else f"{error} {_messages(error.__cause__)}"
 
 
 def _open_driver(connection: Connection) -> AsyncDriver:
@@ -116,7 +151,25 @@ class Database:
         self._driver = _open_driver(connection)
         self._spare = _open_driver(connection)  # For pings, which must not queue behind slow statements.
         self._watchdog = Watchdog(self._ping)
-        self._outages = _Outages()
+        self._folder = connection.folder
+        self._outages = _Outages(connection.folder)
+
+    def disk_state(self) -> str:
+        """For /health. The disk of a Neo4j elsewhere is known only through its errors."""
+        if self._outages.is_disk_full():
+            return "full: writes are refused until there is room"
+        if self._folder is not None:
+            return "ok"
+        return (
+            "perhaps full: Neo4j has stopped after a critical error" if self._outages.has_panicked else "off"
+        )
+
+    def has_room(self, needed: int = 0, *, urgent: bool = False) -> bool:
+        return self._folder is None or has_room(self._folder, needed, urgent=urgent)
+
+    def require_room(self, needed: int, *, urgent: bool = False) -> None:
+        if not self.has_room(needed, urgent=urgent):
+            raise DiskFull(_DISK_FULL)
 
     async def connect(self, *, restoring: bool = False) -> None:
         """Only a restore may open a store that an earlier one left unfinished."""
@@ -134,6 +187,12 @@ class Database:
                     "Neo4j's certificate is not trusted, or is for another host."
                     " Name its authority's file in SSL_CERT_FILE."
                 ) from None
+            if not self.has_room():
+                raise StartupError(f"The disk of {self._folder} is full. Make room on it.") from None
+            if any(sign in _messages(error) for sign in _PANICKED):
+                raise StartupError(
+                    "Neo4j has stopped after a critical error. See whether its disk is full, and restart it."
+                ) from None
             raise StartupError(
                 "Neo4j is not answering. Check that it is running, and NEO4J_URI, with +s if it needs TLS."
             ) from None
@@ -145,6 +204,16 @@ class Database:
             return bool(await self.read("RETURN 1", {}, seconds=seconds))
         except Disconnected:
             return False
+
+    async def refuses_all(self, seconds: float) -> bool:
+        """Whether the server says that the database is out of service. Silence does not count."""
+        try:
+            await self._run_once("RETURN 1", {}, seconds)
+        except exceptions.Neo4jError as error:
+            return isinstance(error, exceptions.DatabaseError | exceptions.DatabaseUnavailable)
+        except (exceptions.GqlError, OSError):
+            pass
+        return False
 
     async def close(self) -> None:
         await self._watchdog.close()
@@ -159,8 +228,8 @@ class Database:
             for attempt in range(1, _ATTEMPTS):
                 try:
                     return await self._run_once(statement, parameters, seconds)
-                except exceptions.TransientError as error:
-                    if error.code not in _ROLLED_BACK:
+                except exceptions.Neo4jError as error:
+                    if error.code not in (*_ROLLED_BACK, _VANISHED):
                         raise
                     await asyncio.sleep(0.005 * attempt)
             return await self._run_once(statement, parameters, seconds)
@@ -173,7 +242,11 @@ class Database:
             try:
                 return await self._run_once(statement, parameters, seconds)
             except _WORTH_REPEATING:
-                return await self._run_once(statement, parameters, seconds)
+                pass
+            except exceptions.ClientError as error:
+                if error.code != _VANISHED:
+                    raise
+            return await self._run_once(statement, parameters, seconds)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncGenerator["Transaction"]:
@@ -184,7 +257,7 @@ class Database:
                 async with self._watchdog.limit(POINT_SECONDS):
                     # With a time limit, so that Neo4j frees its locks if this process freezes.
                     transaction = await session.begin_transaction(timeout=BULK_SECONDS)
-            yield Transaction(transaction, self._watchdog, self._outages)
+            yield Transaction(self, transaction, self._watchdog, self._outages)
         finally:
             # Failing to end it says nothing of its outcome, and hanging up rolls it back just as well.
             try:
@@ -214,7 +287,11 @@ class Database:
 
 
 class Transaction:
-    def __init__(self, transaction: AsyncTransaction, watchdog: Watchdog, outages: _Outages) -> None:
+    def __init__(
+        self, database: Database, transaction: AsyncTransaction, watchdog: Watchdog, outages: _Outages
+    ) -> None:
+        self.database = database
+        self.after_commit: Callable[[Database], Awaitable[None]] | None = None
         self._transaction = transaction
         self._watchdog = watchdog
         self._outages = outages
@@ -231,6 +308,8 @@ class Transaction:
         with self._outages.translated():
             async with self._watchdog.limit(BULK_SECONDS):
                 await self._transaction.commit()
+        if self.after_commit:
+            await self.after_commit(self.database)
 
 
 def _blames_certificate(error: BaseException | None) -> bool:

@@ -22,17 +22,26 @@ async def open_ledger(runner: Runner, ledger: str) -> None:
     await runner.run(_OPEN, {"ledger": ledger, "hash": genesis(ledger).hash})
 
 
+async def close_if_empty(runner: Runner, ledger: str) -> None:
+    await runner.run(f"{LOCK}WITH h WHERE h.seq = 0 DELETE h", {"ledger": ledger})
+
+
 async def lock_head(runner: Runner, ledger: str) -> Head:
     """The head, once no commit is under way. In a transaction, none can begin until that ends.
 
     Neo4j applies a commit piece by piece, so without the lock a head can show before its events do.
     """
     row = await runner.run(_READ_LOCKED, {"ledger": ledger}, seconds=BULK_SECONDS)
-    return Head(*row) if row else genesis(ledger)
+    # The head may have been deleted while this waited for its lock.
+    return Head(*row) if row and None not in row else genesis(ledger)
 
 
 async def settled_head(database: Database, ledger: str) -> Head:
     """A head whose events can all be read."""
+    if not database.has_room():
+        # Rolled back, taking the lock writes nothing to the disk.
+        async with database.transaction() as transaction:
+            return await lock_head(transaction, ledger)
     try:
         return await lock_head(database, ledger)
     except Disconnected:  # A pooled connection may have died with an old server.

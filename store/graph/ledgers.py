@@ -4,6 +4,7 @@ Neo4j gives no snapshot, so every read here names the `seq` that it stops at. Th
 that was made for an empty database from scanning a full one.
 """
 
+import asyncio
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from typing import Any, LiteralString, NamedTuple
 
@@ -11,9 +12,14 @@ from ..chain import Head, genesis
 from ..events import Event, Record, decode_header
 from .append import Served
 from .connection import BULK_SECONDS, PLANNED_ONCE, Database
+from .erasure import ERASED_BY
+from .head import settled_head
 from .nodes import Properties, record_of
+from .paging import EVENT_LENGTH, count_fitting, first_page, length_of, page_size
 
-RECORDS_PER_PAGE = 500
+_RECORDS_PER_PAGE = 500
+_SHELF_EVENTS_PER_PAGE = 2_000
+_DELETED_AT_ONCE = 5_000
 
 _HEADS = (
     PLANNED_ONCE
@@ -24,14 +30,26 @@ _HEADS = (
 )
 _RANGE = """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
     WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto"""
+_PAGE_AND_NEXT = "RETURN rows, rest[0].seq"
 
+_SHELF_ROW = "CASE WHEN e:Erasing THEN [e.header, null, null] ELSE [e.header, e.content, e.embedding] END"
+_SHELF_PAGE: LiteralString = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent)
+    USING INDEX e:LedgerEvent(ledger, shelf, seq)
+    WHERE e.ledger = $ledger AND e.shelf = $shelf AND e.seq > $after AND e.seq <= $upto
+    WITH e ORDER BY e.ledger, e.shelf, e.seq LIMIT $limit
+    {first_page(EVENT_LENGTH, _SHELF_ROW)} RETURN rows, size(rows) + size(rest) = $limit OR rest <> []"""
+
+REQUEST_PAGE = first_page(length_of("e.result"), "[e.key, e.digest, e.seq, e.result]")
+
+_FETCHED_ROW = "[e.header, e.content, CASE WHEN $vectors THEN e.embedding END, e.lookup_count]"
 # The scope-and-time predicate. Content leaves the database for a caller through this statement alone.
 _FETCH: LiteralString = f"""{_HEADS} CALL () {{
     UNWIND $wanted AS layer UNWIND layer[3] AS seq
     MATCH (e:LedgerEvent {{ledger: layer[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
-    WHERE e.seq <= layer[1] AND e.shelf IN layer[2] AND e.known_at <= $as_of AND e.content IS NOT NULL
-    RETURN collect([e.header, e.content, CASE WHEN $vectors THEN e.embedding END, e.lookup_count]) AS rows
-}} RETURN heads, rows"""
+    WHERE e.seq <= layer[1] AND e.shelf IN layer[2] AND e.known_at <= $as_of AND NOT e:Erasing
+    {first_page(EVENT_LENGTH, _FETCHED_ROW)}
+    RETURN rows, [e IN rest | [e.ledger, e.seq]] AS rest
+}} RETURN heads, rows, rest"""
 
 
 class Wanted(NamedTuple):
@@ -65,10 +83,18 @@ async def heads(database: Database, ledgers: list[str]) -> dict[str, Head]:
 async def fetch(
     database: Database, wanted: list[Wanted], as_of: int, ledgers: list[str], *, vectors: bool
 ) -> tuple[list[Fetched], dict[str, Head]]:
-    """The wanted events that pass the predicate, and in the same round trip the heads of `ledgers`."""
-    parameters = {"wanted": [list(layer) for layer in wanted], "as_of": as_of, "vectors": vectors}
-    head_rows, rows = await database.read(_FETCH, {**parameters, "ledgers": ledgers})
-    return [Fetched(decode_header(row[0]), *row[1:]) for row in rows], _heads(ledgers, head_rows)
+    """The wanted events that pass the predicate, and the heads of `ledgers`: one round trip for each page."""
+    parameters = {"as_of": as_of, "vectors": vectors, "ledgers": ledgers, **page_size()}
+    events: list[Fetched] = []
+    while True:
+        layers = [list(layer) for layer in wanted]
+        head_rows, rows, rest = await database.read(_FETCH, {**parameters, "wanted": layers})
+        events += (Fetched(decode_header(row[0]), *row[1:]) for row in rows if row[0] and row[1] is not None)
+        if not rest:
+            return events, _heads(ledgers, head_rows)
+        wanted = [
+            layer._replace(seqs=[seq for ledger, seq in rest if ledger == layer.ledger]) for layer in wanted
+        ]
 
 
 async def ledger_names(database: Database, prefix: str = "") -> list[str]:
@@ -92,63 +118,118 @@ async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]
 async def shelf_page(
     database: Database, ledger: str, shelf: str, after: int, upto: int, limit: int
 ) -> list[Event]:
-    (rows,) = await database.read(
-        """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
-        WHERE e.ledger = $ledger AND e.shelf = $shelf AND e.seq > $after AND e.seq <= $upto
-        WITH e ORDER BY e.ledger, e.shelf, e.seq LIMIT $limit
-        RETURN collect([e.header, e.content, e.embedding])""",
-        {"ledger": ledger, "shelf": shelf, "after": after, "upto": upto, "limit": limit},
-        seconds=BULK_SECONDS,
-    )
-    return [Event(decode_header(header), content, vector) for header, content, vector in rows]
+    events: list[Event] = []
+    more = True
+    while more and len(events) < limit:
+        page, more = await _shelf_page(database, ledger, shelf, after, upto, limit - len(events))
+        events += page
+        after = events[-1].header.seq if events else after
+    return events
 
 
-async def nodes(database: Database, ledger: str, after: int, upto: int) -> list[Properties]:
-    """The nodes in a range of seqs exactly as they are, in order, for a caller that doubts them."""
-    (rows,) = await database.read(
-        _RANGE + " WITH e ORDER BY e.seq RETURN collect(e {.*, timestamp: null, created_at: null})",
-        {"ledger": ledger, "after": after, "upto": upto},
-        seconds=BULK_SECONDS,
-    )
-    return rows
+async def shelf_pages(database: Database, ledger: str, shelf: str, upto: int) -> AsyncGenerator[list[Event]]:
+    """A shelf's events in order. The next page is read while the caller uses the last."""
+
+    def read(after: int) -> asyncio.Task[tuple[list[Event], bool]]:
+        return asyncio.create_task(_shelf_page(database, ledger, shelf, after, upto, _SHELF_EVENTS_PER_PAGE))
+
+    reading = read(0)
+    try:
+        more = True
+        while more:
+            page, more = await reading
+            if not page:
+                return
+            if more:
+                reading = read(page[-1].header.seq)
+                await asyncio.sleep(0)  # Let it send its statement.
+            yield page
+    finally:
+        if not reading.cancel() and not reading.cancelled():
+            reading.exception()  # Or asyncio would log a failure that nobody asked about.
+
+
+async def _shelf_page(
+    database: Database, ledger: str, shelf: str, after: int, upto: int, limit: int
+) -> tuple[list[Event], bool]:
+    """The events, and whether more may follow."""
+    parameters = {"ledger": ledger, "shelf": shelf, "after": after, "upto": upto, "limit": limit}
+    rows, more = await database.read(_SHELF_PAGE, parameters | page_size(), seconds=BULK_SECONDS)
+    # A node without a header was deleted with its run while the statement ran.
+    return [Event(decode_header(header), content, vector) for header, content, vector in rows if header], more
+
+
+async def _range_pages(
+    database: Database, ledger: str, after: int, upto: int, page: LiteralString, width: int
+) -> AsyncGenerator[list[Any]]:
+    """The rows of a `first_page` over a range of seqs, in order. No page is empty."""
+    while after < upto:
+        end = min(upto, after + width)
+        rows, following = await database.read(
+            f"{_RANGE} WITH e ORDER BY e.seq {page} {_PAGE_AND_NEXT}",
+            {"ledger": ledger, "after": after, "upto": end, **page_size()},
+            seconds=BULK_SECONDS,
+        )
+        if rows:
+            yield rows
+        after = end if following is None else following - 1
+
+
+def nodes(database: Database, ledger: str, upto: int) -> AsyncGenerator[list[Properties]]:
+    """A ledger's nodes as they are, in order, for a caller that doubts them."""
+    row: LiteralString = f"""CASE WHEN e:Erasing
+        THEN e {{.ledger, .seq, .shelf, .known_at, .header, .hash, .memory_id, erased_by: {ERASED_BY}}}
+        ELSE e {{.*, timestamp: null, created_at: null}} END"""
+    return _range_pages(database, ledger, 0, upto, first_page(EVENT_LENGTH, row), _RECORDS_PER_PAGE)
 
 
 async def records(database: Database, ledger: str, after: int, upto: int) -> AsyncGenerator[list[Record]]:
-    for start in range(after, upto, RECORDS_PER_PAGE):
-        (rows,) = await database.read(
-            _RANGE
-            + """ WITH e ORDER BY e.seq
-            RETURN collect(e {.header, .hash, .content, .salt, .embedding, .erased_by})""",
-            {"ledger": ledger, "after": start, "upto": min(upto, start + RECORDS_PER_PAGE)},
-            seconds=BULK_SECONDS,
-        )
-        yield [record_of(row) for row in rows]
+    row: LiteralString = f"""CASE WHEN e:Erasing THEN e {{.header, .hash, erased_by: {ERASED_BY}}}
+        ELSE e {{.header, .hash, .content, .salt, .embedding, .erased_by}} END"""
+    page = first_page(EVENT_LENGTH, row)
+    async for rows in _range_pages(database, ledger, after, upto, page, _RECORDS_PER_PAGE):
+        yield [record_of(row) for row in rows if row["header"]]
 
 
-async def sealed_headers(database: Database, ledger: str, after: int, upto: int) -> list[tuple[str, str]]:
-    """Each header's text with its hash, and no content."""
-    (rows,) = await database.read(
-        _RANGE + " WITH e ORDER BY e.seq RETURN collect([e.header, e.hash])",
-        {"ledger": ledger, "after": after, "upto": upto},
+async def header_page(
+    database: Database, ledger: str, after: int, upto: int, *, newest_first: bool = False
+) -> tuple[list[tuple[str, str]], int | None]:
+    """The first page of a range's headers, each with its hash, and the seq of the first one left out."""
+    order = "DESC" if newest_first else "ASC"
+    rows, following = await database.read(
+        f"""{_RANGE} WITH e ORDER BY e.seq {order}
+        {first_page(length_of("e.header"), "[e.header, e.hash]")} {_PAGE_AND_NEXT}""",
+        {"ledger": ledger, "after": after, "upto": upto, **page_size()},
     )
-    return [(sealed, hash_) for sealed, hash_ in rows]
+    return [(sealed, hash_) for sealed, hash_ in rows if sealed], following
+
+
+async def sealed_header(database: Database, ledger: str, seq: int) -> tuple[str, str] | None:
+    """One header's text with its hash."""
+    row = await database.read(
+        _RANGE + " RETURN e.header, e.hash", {"ledger": ledger, "after": seq - 1, "upto": seq}
+    )
+    return (row[0], row[1]) if row and row[0] else None
 
 
 async def mark(database: Database, ledger: str, seq: int) -> Mark | None:
     if seq == 0:
         return Mark(genesis(ledger).hash, 0)
-    found = await sealed_headers(database, ledger, seq - 1, seq)
-    return next((Mark(hash_, decode_header(sealed).recorded_at) for sealed, hash_ in found), None)
+    found = await sealed_header(database, ledger, seq)
+    return Mark(found[1], decode_header(found[0]).recorded_at) if found else None
 
 
 async def served(database: Database, ledger: str, keys: list[str]) -> dict[str, Served]:
-    (rows,) = await database.read(
-        """UNWIND $keys AS key
-        MATCH (r:LedgerRequest {ledger: $ledger, key: key}) USING INDEX r:LedgerRequest(ledger, key)
-        RETURN collect([r.key, r.digest, r.seq, r.result])""",
-        {"ledger": ledger, "keys": keys},
-    )
-    return {row[0]: Served(*row) for row in rows}
+    found: dict[str, Served] = {}
+    while keys:
+        rows, keys = await database.read(
+            f"""UNWIND $keys AS key
+            MATCH (e:LedgerRequest {{ledger: $ledger, key: key}}) USING INDEX e:LedgerRequest(ledger, key)
+            {REQUEST_PAGE} RETURN rows, [e IN rest | e.key]""",
+            {"ledger": ledger, "keys": keys, **page_size()},
+        )
+        found.update((row[0], Served(*row)) for row in rows if row[0])
+    return found
 
 
 async def tenant_with_key(database: Database, key_hash: str) -> str | None:
@@ -171,6 +252,7 @@ async def set_vectors(database: Database, ledger: str, vectors: list[tuple[int, 
 
 async def discard(database: Database, ledger: str) -> None:
     """Delete a run's ledger. The head goes last, so that an interrupted deletion is found again."""
+    await settled_head(database, ledger)  # A commit that began before the run was deleted may be under way.
     for match in (
         "MATCH (n:LedgerEvent) WHERE n.ledger = $ledger AND n.seq IS NOT NULL",
         "MATCH (n:LedgerRequest) WHERE n.ledger = $ledger AND n.key IS NOT NULL",
@@ -181,6 +263,9 @@ async def discard(database: Database, ledger: str) -> None:
 
 async def delete_all(database: Database, match: LiteralString, parameters: dict[str, Any]) -> None:
     """Delete every `n`, in transactions small enough for any heap."""
-    statement = match + " WITH n LIMIT 5000 DETACH DELETE n RETURN count(*)"
+    length = length_of("e.header", "e.content", "e.result", "e.request")
+    statement: LiteralString = f"""{match} WITH n LIMIT $limit WITH collect(n) AS found
+        UNWIND found[..{count_fitting(length)}] AS n DETACH DELETE n RETURN count(*)"""
+    parameters = {**parameters, "limit": _DELETED_AT_ONCE, **page_size()}
     while (await database.run(statement, parameters, seconds=BULK_SECONDS))[0]:
         pass

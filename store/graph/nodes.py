@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from ..chain import tenant_of
-from ..events import SPACE_SHELF, KeyCreated, MemoryStored, Record, Secret, decode_content, decode_header
+from ..events import SPACE_SHELF, KeyCreated, MemoryStored, Record, Secret, decode_header, skim_content
 from ..spaces import visibility_of
 
 Properties = dict[str, Any]
@@ -37,7 +37,7 @@ def properties_of(record: Record) -> Properties:
     if isinstance(facts, MemoryStored) and is_real_memory(record):
         properties["memory_id"] = header.subject
         if record.content is not None:
-            content = decode_content(record.content)
+            content = skim_content(record.content)
             properties.update(
                 tenant_id=header.ledger,
                 pool_id=facts.author.pool_id,

@@ -1,11 +1,17 @@
 """Receipts, which lie beside the ledger: they record reads, and are dropped after a time."""
 
+from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
 
 from .connection import BULK_SECONDS, Database
 from .ledgers import delete_all
+from .paging import first_page, length_of, page_size
 
 _INDEXED = "MATCH (r:MemoryReceipt) USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)"
+_PAGE = first_page(
+    length_of("e.request") + " + 36 * coalesce(size(e.memory_ids), 0)",  # An id has 36 characters.
+    "e {.*, request: CASE WHEN NOT e:ErasingRequest THEN e.request END}",
+)
 
 
 class Lookups(NamedTuple):
@@ -26,7 +32,7 @@ async def write(database: Database, receipts: list[dict[str, Any]], lookups: lis
             UNWIND $lookups AS row
             MATCH (e:LedgerEvent {{ledger: row[0], seq: row[1]}}) USING INDEX e:LedgerEvent(ledger, seq)
             SET e.lookup_count = e.lookup_count + row[3]
-            WITH e, row WHERE e.erased_by IS NOT NULL RETURN collect(row[2]) AS forgotten
+            WITH e, row WHERE e.erased_by IS NOT NULL OR e:Erasing RETURN collect(row[2]) AS forgotten
         }}
         UNWIND $receipts AS receipt CREATE (r:MemoryReceipt) SET r = receipt
         WITH r, forgotten WHERE any(shown IN r.memory_ids WHERE shown IN forgotten) REMOVE r.request""",
@@ -35,7 +41,7 @@ async def write(database: Database, receipts: list[dict[str, Any]], lookups: lis
     )
 
 
-async def page(
+async def pages(
     database: Database,
     tenant_id: str,
     run_id: str,
@@ -46,30 +52,38 @@ async def page(
     agent_id: str | None,
     memory_ids: list[str] | None,
     limit: int,
-) -> list[dict[str, Any]]:
-    """Newest first, from just before a (`shown_at`, `receipt_id`)."""
-    (rows,) = await database.read(
-        f"""{_INDEXED}
-        WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
-          AND (r.shown_at < $until OR r.receipt_id < $receipt)
-          AND ($pool IS NULL OR r.pool_id = $pool) AND ($agent IS NULL OR r.agent_id = $agent)
-          AND ($memories IS NULL OR any(shown IN r.memory_ids WHERE shown IN $memories))
-        WITH r ORDER BY r.tenant_id DESC, r.run_id DESC, r.shown_at DESC, r.receipt_id DESC LIMIT $limit
-        RETURN collect(properties(r))""",
-        {
-            "tenant": tenant_id,
-            "run": run_id,
-            "since": since,
-            "until": before[0],
-            "receipt": before[1],
-            "pool": pool_id,
-            "agent": agent_id,
-            "memories": memory_ids,
-            "limit": limit,
-        },
-        seconds=BULK_SECONDS,
-    )
-    return rows
+) -> AsyncGenerator[list[dict[str, Any]]]:
+    """Newest first, from just before a (`shown_at`, `receipt_id`). A page holds at most `limit`."""
+    more = True
+    while more:
+        rows, is_cut = await database.read(
+            f"""{_INDEXED}
+            WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
+              AND (r.shown_at < $until OR r.receipt_id < $receipt)
+              AND ($pool IS NULL OR r.pool_id = $pool) AND ($agent IS NULL OR r.agent_id = $agent)
+              AND ($memories IS NULL OR any(shown IN r.memory_ids WHERE shown IN $memories))
+            WITH r ORDER BY r.tenant_id DESC, r.run_id DESC, r.shown_at DESC, r.receipt_id DESC LIMIT $limit
+            WITH r AS e {_PAGE} RETURN rows, rest <> []""",
+            {
+                "tenant": tenant_id,
+                "run": run_id,
+                "since": since,
+                "until": before[0],
+                "receipt": before[1],
+                "pool": pool_id,
+                "agent": agent_id,
+                "memories": memory_ids,
+                "limit": limit,
+                **page_size(),
+            },
+            seconds=BULK_SECONDS,
+        )
+        more = is_cut or len(rows) == limit
+        # A receipt without an id was deleted while the statement ran.
+        kept = [{k: v for k, v in row.items() if v is not None} for row in rows if row.get("receipt_id")]
+        if kept:
+            yield kept
+            before = kept[-1]["shown_at"], kept[-1]["receipt_id"]
 
 
 async def drop_older(database: Database, tenant_id: str, before: int) -> None:

@@ -1,0 +1,63 @@
+"""Removing forgotten content, in transactions small enough for any heap.
+
+Neo4j holds all that a transaction removes in memory. So the commit that forgets removes one page's worth,
+and marks the rest: an event gets the label `Erasing`, a receipt `ErasingRequest`. Every read takes what is
+marked as gone, and `finish` then removes it page by page. Setting a property could load the content, so a
+marked event holds its `erased_by` on a relationship to itself.
+"""
+
+from typing import LiteralString
+
+from .connection import BULK_SECONDS, Database
+from .paging import EVENT_LENGTH, count_fitting, length_of, page_size
+
+_ERASED_AT_ONCE = 2_000
+_MARKED_BY = "[(e)-[mark:erasing]->(e) | mark.erased_by][0]"
+_KEEP_HEADER = """WITH e, e {.ledger, .seq, .shelf, .known_at, .header, .hash, .memory_id, erased_by} AS kept
+    SET e = kept"""
+
+# Of an event `e`: the seq of the event that forgot it, or null.
+ERASED_BY: LiteralString = f"coalesce(CASE WHEN e:Erasing THEN {_MARKED_BY} END, e.erased_by)"
+
+ERASE_EVENTS: LiteralString = f"""UNWIND $erasures AS erasure UNWIND erasure[1] AS seq
+    MATCH (e:LedgerEvent {{ledger: erasure[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
+    WHERE NOT e:Erasing AND (e.content IS NOT NULL OR e.erased_by IS NULL)
+    WITH e, min(erasure[2]) AS erased_by WITH collect([e, erased_by]) AS found
+    WITH found, {count_fitting(length_of("e[0].header", "e[0].content"))} AS fitting
+    CALL (found, fitting) {{
+        UNWIND found[..fitting] AS pair WITH pair[0] AS e, pair[1] AS erased_by {_KEEP_HEADER}
+    }}
+    UNWIND found[fitting..] AS pair WITH pair[0] AS e, pair[1] AS erased_by
+    SET e:Erasing CREATE (e)-[:erasing {{erased_by: erased_by}}]->(e)"""
+
+# A query that found a memory may well quote it.
+ERASE_REQUESTS: LiteralString = f"""MATCH (r:MemoryReceipt)
+    USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)
+    WHERE r.tenant_id = $tenant AND r.run_id IS NOT NULL AND r.shown_at IS NOT NULL
+      AND any(shown IN r.memory_ids WHERE shown IN $forgotten)
+    WITH collect(r) AS found WITH found, {count_fitting(length_of("e.request"))} AS fitting
+    FOREACH (r IN found[..fitting] | REMOVE r.request)
+    FOREACH (r IN found[fitting..] | SET r:ErasingRequest)"""
+
+_FINISHING_STEPS: tuple[LiteralString, ...] = (
+    f"""MATCH (e:Erasing) WITH e LIMIT $limit WITH collect(e) AS found
+    UNWIND found[..{count_fitting(EVENT_LENGTH)}] AS e
+    REMOVE e:Erasing WITH e
+    MATCH (e)-[mark:erasing]->(e) WITH e, mark, mark.erased_by AS erased_by DELETE mark
+    {_KEEP_HEADER} RETURN count(*)""",
+    f"""MATCH (e:ErasingRequest) WITH e LIMIT $limit WITH collect(e) AS found
+    UNWIND found[..{count_fitting(length_of("e.request"))}] AS e
+    REMOVE e:ErasingRequest, e.request RETURN count(*)""",
+)
+
+
+async def finish(database: Database) -> None:
+    """Remove all that is marked, whoever marked it. Safe to repeat, and to run on several replicas."""
+    while await _is_unfinished(database):
+        for statement in _FINISHING_STEPS:
+            await database.run(statement, {"limit": _ERASED_AT_ONCE, **page_size()}, seconds=BULK_SECONDS)
+
+
+async def _is_unfinished(database: Database) -> bool:
+    statement = "RETURN EXISTS { MATCH (:Erasing) } OR EXISTS { MATCH (:ErasingRequest) }"
+    return (await database.read(statement, {}))[0]
