@@ -20,8 +20,7 @@ from .review_case import link_rivals, refuse_if_changed
 from .search.arrays import Ints
 from .search.projection import Column
 from .standing import DISPUTED
-from .target import Target, keeps_text, wording_in
-from .target import content_in as content_in
+from .target import Target, content_in, keeps_text
 from .tombstones import barring, find_marker, left_by_same_act
 from .withdrawal import dispute_descendants, turn_down_share, withdraw
 
@@ -35,7 +34,7 @@ async def retract(draft: Draft, request: Withdraw) -> None:
             target.note(Disputed(), request.reason, row)
         return
     (event,) = await target.fetch()
-    await withdraw(target, "retracted", request.reason, await _text_to_bar(target, wording_in(event)))
+    await withdraw(target, "retracted", request.reason, await _text_to_bar(target, content_in(event)))
     if request.cascade:
         await dispute_descendants(target)
 
@@ -102,7 +101,7 @@ async def verify(draft: Draft, request: VerifyMemory) -> None:
         if copy == row or not (corrected and _is_waiting_share(target, corrected)):
             target.note(Verified(), request.reason, copy)
             verified.append(copy)
-    old = wording_in((await target.fetch(replaced.row))[0])
+    old = content_in((await target.fetch(replaced.row))[0])
     barred = None if keeps_text(draft, old, content) else old
     await withdraw(replaced, "corrected", request.reason, barred, replacements)
     if any(isinstance(facts := seen.header.facts, Held) and facts.cascade for seen in then.changes(row)):
@@ -155,7 +154,7 @@ async def _for_verdict(draft: Draft, request: VerifyMemory | RejectMemory) -> tu
     if draft.caller.agent in (cast(MemoryStored, event.header.facts).author, event.header.actor.agent):
         raise Forbidden("A verdict must come from a person who did not write the memory.")
     await refuse_if_changed(target, request.seen_seq)
-    return target, wording_in(event)
+    return target, content_in(event)
 
 
 def _is_waiting_share(target: Target, row: Row) -> bool:
@@ -185,5 +184,5 @@ async def _text_to_bar(target: Target, content: Content) -> Content | None:
     original = target.corrected()
     if original is None or target.then.state(original).is_withdrawn:
         return content
-    old = wording_in((await target.fetch(original))[0])
+    old = content_in((await target.fetch(original))[0])
     return None if keeps_text(target.draft, old, content) else content

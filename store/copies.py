@@ -8,6 +8,7 @@ import msgspec
 from ..schema.errors import Conflict, Forbidden, InvalidInput
 from ..schema.fields import Status
 from ..schema.trust import Correct, ShareMemory
+from .analysis import fingerprint_of
 from .conflicts import is_dated
 from .digests import digests_of, digests_of_stored
 from .draft import Draft
@@ -144,12 +145,12 @@ def _corrected(target: Target, old: Candidate, request: Correct) -> Candidate:
     return candidate
 
 
-def _substance(candidate: Candidate) -> bytes:
+def _substance(candidate: Candidate) -> tuple[object, ...]:
     """All that a correction can change. Spacing and invisible characters alone are no change."""
     text = " ".join(visible_characters(candidate.content.text).split())
     content = msgspec.structs.replace(candidate.content, text=text, summary=candidate.content.summary or None)
-    stated = (candidate.kind, candidate.valid_from, candidate.valid_to, sorted(candidate.derived_from))
-    return msgspec.json.encode((content, stated), order="deterministic")
+    fingerprint = fingerprint_of(candidate.space, candidate.author, candidate.kind, content)
+    return fingerprint, candidate.valid_from, candidate.valid_to, set(candidate.derived_from)
 
 
 def _is_verdict(draft: Draft, row: Row, event: Fetched) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .access import Access
 from .draft import Draft
 from .events import SPACE_SHELF, Content, skim_content
-from .normalise import NORMALISER_VERSION, normal_forms
+from .normalise import NORMALISER_VERSION, effort, normal_forms
 from .pacing import off_loop, paced
 from .paging import pages, stored_size
 from .parts import Row
@@ -40,7 +40,7 @@ async def read_digests(draft: Draft, rows: Sequence[Row]) -> AsyncIterator[tuple
         async for row in paced(page):
             if (event := events.get((row.ledger, row.seq))) and event.content:
                 content = skim_content(event.content)
-                forms = await off_loop(normal_forms, content.text, characters=len(content.text))
+                forms = await off_loop(normal_forms, content.text, characters=effort(content.text))
                 yield row, _digests(draft.access, content, *forms)
 
 

@@ -18,6 +18,7 @@ from .markup import without_markup
 NORMALISER_VERSION = 2
 
 _DECOMPOSED_AT_ONCE = 128
+_NON_ASCII_COST = 8
 
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cf}\p{Cs}]--[\s\x1c-\x1f]]")
 _RAISED_OR_LOWERED = regex.compile(r"(?<=\d)(?=\p{No})")
@@ -59,6 +60,11 @@ def normal_forms(text: str) -> tuple[str, str]:
     plain = without_markup(visible_characters(text))
     as_written = normalise(text, version=1)
     return as_written if plain == text else normalise(plain, version=1), as_written
+
+
+def effort(text: str) -> int:
+    """How many ASCII characters would take about as long to normalise."""
+    return len(text) if text.isascii() else _NON_ASCII_COST * len(text)
 
 
 def visible_characters(text: str) -> str:

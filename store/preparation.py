@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from .analysis import TextAnalysis, analyse_text
 from .events import Content
 from .ledger import Stale
-from .normalise import normal_forms
+from .normalise import effort, normal_forms
 from .pacing import SHORT_TEXT, off_loop, paced
 from .search.embedding import Embedder
 
@@ -38,12 +38,12 @@ class Preparation:
     async def analyse(self, contents: Iterable[Content]) -> None:
         """Call this before the plan, for the contents that are known by then."""
         async for content in paced(contents):
-            await off_loop(self._analyse, content, characters=len(content.searchable))
+            await off_loop(self._analyse, content, characters=effort(content.searchable))
 
     def require(self, contents: Sequence[Content]) -> None:
         """In a plan that admits many memories: be interrupted once for all of them, not once for each."""
         missing = [content for content in contents if _key(content) not in self._analyses]
-        if sum(len(content.searchable) for content in missing) >= SHORT_TEXT:
+        if sum(effort(content.searchable) for content in missing) >= SHORT_TEXT:
             raise Unprepared(partial(self.analyse, missing))
 
     def analysis(self, content: Content) -> TextAnalysis:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..schema.errors import Conflict, Forbidden
 from ..schema.trust import Change, ReasonedChange
 from .draft import Draft
-from .events import AnyFacts, Content, decode_content, skim_content
+from .events import AnyFacts, Content, skim_content
 from .gate import is_protected
 from .graph.ledgers import Fetched
 from .lineage import family
@@ -71,11 +71,7 @@ def may_change(draft: Draft, row: Row) -> bool:
 
 
 def content_in(event: Fetched) -> Content:
-    return decode_content(event.content or "")
-
-
-def wording_in(event: Fetched) -> Content:
-    """The content with its payload left undecoded, for those who need only the text and its subject."""
+    """Its payload is left as JSON text."""
     return skim_content(event.content or "")
 
 
