@@ -120,6 +120,10 @@ class Dated(Idempotent, total=False):
     known_at: When | None
 
 
+class Judging(Dated, total=False):
+    seen_seq: int | None
+
+
 class Correcting(Content, Idempotent, total=False):
     cascade: bool | None
 
@@ -130,6 +134,15 @@ class Sharing(Period, Idempotent, total=False):
 
 class Expiring(Filters, Idempotent, total=False):
     reason: str | None
+
+
+class Forgetting(Idempotent, total=False):
+    earlier_versions: bool | None
+    preview_id: str | None
+
+
+class FilteredForgetting(Expiring, Forgetting, total=False):
+    pass
 
 
 class Promoting(Idempotent, total=False):
@@ -175,7 +188,7 @@ class EntryReading(Whose, AtBasis, total=False):
     pass
 
 
-class EntryForgetting(Idempotent, total=False):
+class EntryForgetting(Forgetting, total=False):
     pool_id: Required[str]
     agent_id: Required[str]
     reason: str | None

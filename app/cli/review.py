@@ -7,7 +7,7 @@ import click
 
 from ...schema.errors import Conflict, Forbidden, InvalidInput, NotFound
 from ...schema.fields import Status
-from ...schema.memories import Memory
+from ...schema.memories import Memory, MemoryAtBasis
 from .output import cell, echo, one_line, print_fields, print_json
 from .support import KINDS, connect, given, json_option, options
 from .trust import cascade_option, needed_reason, optional_reason
@@ -24,6 +24,12 @@ queue_options = options(
     click.option("--agent", "agent_id", multiple=True, metavar="NAME"),
     click.option("--kind", multiple=True, type=KINDS),
     click.option("--expired", is_flag=True, default=None, help="Those whose period is over, instead."),
+)
+seen_option = click.option(
+    "--seen-seq",
+    type=click.IntRange(0),
+    metavar="SEQ",
+    help="Refuse if the case has changed since the read with this `basis.as_of_seq`.",
 )
 
 
@@ -49,17 +55,22 @@ def review(context: click.Context, **filters: Any) -> None:
     client = connect()
     queue = _queue(client, filters)
     for position, queued in enumerate(queue, 1):
-        try:
-            memory = client.get(queued.memory_id)
-        except NotFound:
-            continue
-        if memory.status not in WAITING:  # settled meanwhile, perhaps by a verdict just given
+        if (memory := _if_waiting(client, queued.memory_id)) is None:
             continue
         echo(f"\n--- {position} of {len(queue)} ---")
         _present(client, memory)
         if not _judge(client, memory):
             break
     echo(f"Left to review: {len(_queue(client, filters))}." if queue else "Nothing is waiting for review.")
+
+
+def _if_waiting(client: "MemoryClient", memory_id: str) -> MemoryAtBasis | None:
+    """None if it has been settled or forgotten meanwhile, perhaps by a verdict just given."""
+    try:
+        memory = client.get(memory_id)
+    except NotFound:
+        return None
+    return memory if memory.status in WAITING else None
 
 
 def _present(client: "MemoryClient", memory: Memory) -> None:
@@ -104,7 +115,7 @@ def _rivals(client: "MemoryClient", memory: Memory) -> list[tuple[str, Memory]]:
     return list(first.values())
 
 
-def _judge(client: "MemoryClient", memory: Memory) -> bool:
+def _judge(client: "MemoryClient", memory: MemoryAtBasis) -> bool:
     """Ask until a verdict is taken or the memory is skipped. False means quit."""
     while True:
         choice = click.prompt(
@@ -113,12 +124,13 @@ def _judge(client: "MemoryClient", memory: Memory) -> bool:
             default="s",
             show_choices=False,
         )
+        seen_seq = memory.basis.as_of_seq
         try:
             match choice:
                 case "v":
-                    judged = client.verify(memory.memory_id)
+                    judged = client.verify(memory.memory_id, seen_seq=seen_seq)
                 case "r":
-                    judged = client.reject(memory.memory_id, reason=click.prompt("Reason"))
+                    judged = client.reject(memory.memory_id, reason=click.prompt("Reason"), seen_seq=seen_seq)
                 case "c":
                     text = click.prompt("What is right")
                     judged = client.correct(memory.memory_id, text, reason=click.prompt("Reason"))
@@ -126,6 +138,11 @@ def _judge(client: "MemoryClient", memory: Memory) -> bool:
                     return choice == "s"
         except (Conflict, Forbidden, InvalidInput, NotFound) as refusal:
             echo(f"Refused: {one_line(refusal.detail)}", err=True)
+            if isinstance(refusal, Conflict):
+                if (now := _if_waiting(client, memory.memory_id)) is None:
+                    return True
+                echo("\n--- as it stands now ---")
+                _present(client, memory := now)
         else:
             print_changed(judged, as_json=False)
             return True
@@ -146,17 +163,19 @@ def list_queue(as_json: bool, **filters: Any) -> None:
 @review.command()
 @click.argument("memory_id")
 @optional_reason
+@seen_option
 @json_option
-def verify(memory_id: str, reason: str | None, as_json: bool) -> None:
+def verify(memory_id: str, reason: str | None, seen_seq: int | None, as_json: bool) -> None:
     """Confirm a memory. A pending one is served from now on."""
-    print_changed(connect().verify(memory_id, reason=reason), as_json=as_json)
+    print_changed(connect().verify(memory_id, reason=reason, seen_seq=seen_seq), as_json=as_json)
 
 
 @review.command()
 @click.argument("memory_id")
 @needed_reason
 @cascade_option
+@seen_option
 @json_option
-def reject(memory_id: str, reason: str, cascade: bool, as_json: bool) -> None:
+def reject(memory_id: str, as_json: bool, **verdict: Any) -> None:
     """Reject a memory and its copies. Its text cannot be stored again."""
-    print_changed(connect().reject(memory_id, reason=reason, cascade=cascade), as_json=as_json)
+    print_changed(connect().reject(memory_id, **verdict), as_json=as_json)

@@ -123,7 +123,9 @@ def expire(
 @click.argument("memory_id", required=False)
 @click.option("--reason", help="Kept for ever, so do not quote the content.")
 @click.option("--cascade", is_flag=True, help="Also erase the memories derived from them.")
+@click.option("--earlier-versions", is_flag=True, help="Also erase the versions that they corrected.")
 @click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
+@click.option("--preview-id", metavar="ID", help="Erase nothing but what that --dry-run listed.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 @filter_options
 @json_option
@@ -131,7 +133,9 @@ def forget(
     memory_id: str | None,
     reason: str | None,
     cascade: bool,
+    earlier_versions: bool,
     dry_run: bool,
+    preview_id: str | None,
     yes: bool,
     as_json: bool,
     **filters: Any,
@@ -140,21 +144,31 @@ def forget(
     filters = _id_or_filters(memory_id, filters)
     client = connect()
 
-    def erase(*, dry_run: bool) -> Forgotten:
+    def erase(**step: Any) -> Forgotten:
+        step |= {"reason": reason, "cascade": cascade, "earlier_versions": earlier_versions}
         if memory_id is None:
-            return client.forget_matching(reason=reason, cascade=cascade, dry_run=dry_run, **filters)
-        return client.forget(memory_id, reason=reason, cascade=cascade, dry_run=dry_run)
+            return client.forget_matching(**step, **filters)
+        return client.forget(memory_id, **step)
 
-    result = erase(dry_run=dry_run or not yes)
+    result = erase(dry_run=dry_run or not yes, preview_id=preview_id)
     if result.dry_run and not dry_run and result.forgotten:
+        if result.earlier_versions:
+            left = len(result.earlier_versions)
+            echo(f"Earlier versions that stay without --earlier-versions: {left:,}.", err=True)
         click.confirm(f"Erase {len(result.forgotten):,} for good? (--yes skips this)", abort=True, err=True)
-        result = erase(dry_run=False)
+        result = erase(preview_id=result.preview_id)
     if as_json:
         print_json(result)
         return
     fates = [(erased, "would be erased" if dry_run else "erased") for erased in result.forgotten]
     fates += [(kept, "derived, and left in place without --cascade") for kept in result.descendants]
+    fates += [
+        (kept, "an earlier version, left in place without --earlier-versions")
+        for kept in result.earlier_versions
+    ]
     print_table(("id", "fate"), fates, empty="No memories match.")
+    if dry_run and result.forgotten:
+        echo(f"To erase only these, replace --dry-run with --preview-id {result.preview_id}", err=True)
 
 
 @click.command()

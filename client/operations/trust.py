@@ -9,7 +9,10 @@ from ..arguments import (
     Correcting,
     Dated,
     Expiring,
+    FilteredForgetting,
+    Forgetting,
     Idempotent,
+    Judging,
     Sharing,
     TombstoneQuery,
 )
@@ -59,13 +62,15 @@ class TrustOperations:
         return Call("POST", memory_path(memory_id, "share"), StoredMemory, fields)
 
     @operation
-    def verify(self, memory_id: str, *, reason: str | None = None, **options: Unpack[Dated]) -> Call[Memory]:
-        """Confirm somebody else's memory. For reviewers and admins."""
+    def verify(
+        self, memory_id: str, *, reason: str | None = None, **options: Unpack[Judging]
+    ) -> Call[Memory]:
+        """Confirm somebody else's memory. With `seen_seq`, only if it has not changed since that read."""
         return Call("POST", memory_path(memory_id, "verify"), Memory, {"reason": reason, **options})
 
     @operation
     def reject(
-        self, memory_id: str, *, reason: str, cascade: bool = False, **options: Unpack[Dated]
+        self, memory_id: str, *, reason: str, cascade: bool = False, **options: Unpack[Judging]
     ) -> Call[Memory]:
         """Reject somebody else's memory and its copies. For reviewers and admins."""
         fields = {"reason": reason, "cascade": cascade, **options}
@@ -108,15 +113,18 @@ class TrustOperations:
         reason: str | None = None,
         cascade: bool = False,
         dry_run: bool = False,
-        **options: Unpack[Idempotent],
+        **options: Unpack[Forgetting],
     ) -> Call[Forgotten]:
-        """Erase a memory and its copies, at all times and for good. For admins."""
+        """Erase a memory and its copies, at all times and for good. For admins.
+
+        Pass the `preview_id` of a `dry_run` to erase nothing but what that showed.
+        """
         fields = {"reason": reason, "cascade": cascade, "dry_run": dry_run, **options}
         return Call("POST", memory_path(memory_id, "forget"), Forgotten, fields)
 
     @operation
     def forget_matching(
-        self, *, cascade: bool = False, dry_run: bool = False, **filters: Unpack[Expiring]
+        self, *, cascade: bool = False, dry_run: bool = False, **filters: Unpack[FilteredForgetting]
     ) -> Call[Forgotten]:
         """Erase every memory that matches. At least one filter is required. For admins."""
         fields = {"cascade": cascade, "dry_run": dry_run, **filters}

@@ -134,3 +134,25 @@ async def test_forgetting_shows_what_will_go_and_erases_just_that(desk, visitor)
 
     await visitor.confirm("Erase for good")
     await expect_listed(visitor, "Copper is tight")
+
+
+async def test_forgetting_offers_earlier_versions_and_erases_nothing_unlisted(desk, visitor):
+    wrong = await desk.alpha.store("Account 7 holds 10")
+    right = await desk.alpha.call(
+        "correct_memory", memory_id=wrong["memory_id"], text="Account 7 holds 20", reason="Typo"
+    )
+    await visitor.sign_in(desk.admin, f"memories/{right['memory_id']}")
+    await visitor.button("Forget").click()
+    erased = visitor.dialog.get_by_role("list", name="Will be erased").locator("bdi")
+    await expect(visitor.dialog.get_by_role("list", name="Earlier versions")).to_contain_text("holds 10")
+    await visitor.dialog.get_by_label("earlier versions too").check()
+    await expect(erased).to_have_count(2)
+
+    await desk.alpha.call("share_memory", memory_id=right["memory_id"])
+    await visitor.button("Erase for good").click()
+    await expect(visitor.dialog.get_by_role("alert")).to_contain_text("More would be erased")
+    await expect(erased).to_have_count(3)
+    assert await desk.alpha.texts(status=["corrected"]) == ["Account 7 holds 10"]
+
+    await visitor.confirm("Erase for good")
+    assert await desk.alpha.texts(status=["corrected", "active"]) == []

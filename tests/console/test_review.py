@@ -103,3 +103,23 @@ async def test_a_claim_about_a_period_that_is_over_gets_its_verdict(desk, visito
 
     await expect(visitor.main.get_by_role("link", name="Expired", exact=True)).to_be_visible()
     assert await desk.risk.texts(valid_at="2024-02-15") == [CLAIM]
+
+
+@pytest.mark.parametrize("page", ["review", "memories/{}"])
+async def test_a_verdict_is_refused_if_the_case_changed_behind_its_dialog(desk, visitor, page):
+    target = {"memory_id": (await desk.alpha.store(CLAIM, visibility="pool"))["memory_id"]}
+    await desk.alpha_peer.call("dispute_memory", **target, reason="It seems high")
+    await visitor.sign_in(desk.reviewer, page.format(target["memory_id"]))
+    await expect(visitor.main).to_contain_text("It seems high")
+    await visitor.button("Verify").click()
+
+    await desk.alpha_peer.call("dispute_memory", **target, reason="The filing says 87%")
+    await visitor.confirm("Verify")
+
+    await expect(visitor.page.get_by_text("Not verified.")).to_be_visible()
+    await expect(visitor.main).to_contain_text("The filing says 87%")
+    assert (await desk.alpha.call("get_memory", **target))["status"] == "disputed"
+    await visitor.settle()
+    await visitor.button("Verify").click()
+    await visitor.confirm("Verify")
+    assert (await desk.alpha.call("get_memory", **target))["status"] == "verified"

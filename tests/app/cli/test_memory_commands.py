@@ -1,3 +1,4 @@
+from finagent_memory.client import MemoryClient
 from tests.command_line import output, reply, run
 
 
@@ -90,3 +91,17 @@ async def test_forget_erases_nothing_until_it_is_confirmed(desk):
     assert await desk.alpha.texts() == ["Another"]
     await run(desk.admin, "forget --symbols Y --yes")
     assert await desk.alpha.texts() == []
+
+
+async def test_forget_names_earlier_versions_and_erases_only_what_it_asked_about(desk, monkeypatch):
+    wrong = await output(desk.alpha, "store 'Account 7 holds 10'")
+    right = await output(desk.alpha, f"correct {wrong} 'Account 7 holds 20' --reason Typo")
+    assert "an earlier version" in await output(desk.admin, f"forget {right} --dry-run")
+    with MemoryClient(desk.server.url, desk.alpha.secret) as alpha:
+        monkeypatch.setattr("click.confirm", lambda *_, **__: alpha.share(right))
+        assert "Nothing was erased" in (await run(desk.admin, f"forget {right}", exit_code=1)).stderr
+
+    forget = f"forget {right} --earlier-versions"
+    preview_id = (await run(desk.admin, f"{forget} --dry-run")).stderr.split()[-1]
+    assert len((await reply(desk.admin, f"{forget} --yes --preview-id {preview_id}"))["forgotten"]) == 3
+    assert await desk.alpha.texts(status=["corrected", "active"]) == []

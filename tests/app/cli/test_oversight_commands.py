@@ -3,6 +3,7 @@ import json
 from dataclasses import replace
 from itertools import pairwise
 
+from finagent_memory.client import MemoryClient
 from tests.command_line import output, reply, run
 
 
@@ -36,6 +37,24 @@ async def test_a_refused_verdict_does_not_end_the_queue(desk):
 
     assert "Refused" in result.stderr
     assert await desk.alpha.texts() == ["Revenue was 24"]
+
+
+async def test_a_case_that_changes_at_the_prompt_is_shown_again(desk, monkeypatch):
+    doubted = await desk.alpha.store("Rates will fall", visibility="pool")
+    await desk.alpha_peer.call("dispute_memory", memory_id=doubted["memory_id"], reason="Unlikely")
+
+    def answers():
+        with MemoryClient(desk.server.url, desk.alpha_peer.secret) as peer:
+            peer.dispute(doubted["memory_id"], reason="The minutes differ")
+        yield from "vv"
+
+    answer = answers()
+    monkeypatch.setattr("click.prompt", lambda *_, **__: next(answer))
+    before, after = (await output(desk.reviewer, "review")).split("as it stands now")
+
+    assert "The minutes differ" in after
+    assert "The minutes differ" not in before
+    assert await desk.alpha.texts(status=["verified"]) == ["Rates will fall"]
 
 
 async def test_memories_whose_period_is_over_have_a_queue_of_their_own(desk):

@@ -36,11 +36,20 @@ export function Actions({ memory, onChanged }) {
           key=${label}
           type="button"
           class=${dialog === Forget ? "wary" : ""}
-          onClick=${() => setOpen({ dialog })}
+          onClick=${() => setOpen({ dialog, seenSeq: memory.basis.as_of_seq })}
         >
           ${label}
         </button>`,
     )}
-    ${open && html`<${open.dialog} memory=${memory} onDone=${done} onClose=${() => setOpen(null)} />`}
+    ${
+      open &&
+      html`<${open.dialog}
+        memory=${memory}
+        seenSeq=${open.seenSeq}
+        onDone=${done}
+        onStale=${onChanged}
+        onClose=${() => setOpen(null)}
+      />`
+    }
   `;
 }

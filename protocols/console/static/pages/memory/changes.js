@@ -1,4 +1,5 @@
 // A dialog for each change to a memory. `onDone` gets the memory that the server answers with.
+// A verdict is tied to `seenSeq`, the point in the ledger that the page showed when the dialog opened.
 import { api } from "../../lib/api.js";
 import { excerpt } from "../../lib/format.js";
 import { memoryPath } from "../../lib/memories.js";
@@ -9,12 +10,19 @@ import { announce } from "../../parts/notices.js";
 
 const Cascade = () => html`<${Check} name="cascade" label="Also dispute the memories derived from it" />`;
 
-function Change({ memory, verb, did, effect, danger, onDone, onClose, children }) {
+function Change({ memory, seenSeq, verb, did, effect, danger, onDone, onStale, onClose, children }) {
+  const isVerdict = ["Verify", "Reject"].includes(verb);
+
   async function submit({ cascade, ...fields }) {
-    const result = await api.post(memoryPath(memory.memory_id, verb.toLowerCase()), {
-      ...fields,
-      cascade: cascade && true,
-    });
+    const body = { ...fields, cascade: cascade && true, ...(isVerdict && { seen_seq: seenSeq }) };
+    let result;
+    try {
+      result = await api.post(memoryPath(memory.memory_id, verb.toLowerCase()), body);
+    } catch (error) {
+      if (!isVerdict || error.code !== "conflict") throw error;
+      announce(`Not ${did.toLowerCase()}. ${error.message} The case has been reloaded.`);
+      return onStale();
+    }
     const isHeld =
       result.status === "pending" || (result.status === "disputed" && ["Retract", "Expire"].includes(verb));
     announce(isHeld ? "The change waits for a reviewer." : `${did}.`);

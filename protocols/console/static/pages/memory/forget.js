@@ -14,20 +14,30 @@ const LISTED = 5;
 export function Forget({ memory, onDone, onClose }) {
   const path = memoryPath(memory.memory_id, "forget");
   const [cascade, setCascade] = useState(false);
+  const [earlier, setEarlier] = useState(false);
+  const options = { cascade, earlier_versions: earlier };
   const preview = useLoad(
     async (signal) => {
-      const { forgotten, descendants } = await api.post(path, { cascade, dry_run: true }, signal);
+      const reply = await api.post(path, { ...options, dry_run: true }, signal);
       const sample = async (ids) => ({
         total: ids.length,
         memories: await byIds(ids.slice(0, LISTED), {}, signal),
       });
-      return Promise.all([sample(forgotten), sample(descendants)]);
+      const lists = [reply.forgotten, reply.descendants, reply.earlier_versions];
+      const [erased, derived, versions] = await Promise.all(lists.map(sample));
+      return { id: reply.preview_id, erased, derived, versions };
     },
-    [cascade],
+    [options],
   );
 
   async function submit({ reason }) {
-    const { forgotten } = await api.post(path, { cascade, reason });
+    const { forgotten } = await api
+      .post(path, { ...options, reason, preview_id: preview.data.id })
+      .catch((error) => {
+        if (error.code !== "conflict") throw error;
+        preview.reload();
+        throw new Error("More would be erased than was listed. Check the new list, and confirm again.");
+      });
     announce(`Erased ${count(forgotten.length, "memory", "memories")}.`);
     onDone(null);
   }
@@ -42,17 +52,25 @@ export function Forget({ memory, onDone, onClose }) {
   >
     <p class="quiet">The content is erased at all times, past reads included. This cannot be undone.</p>
     <${Loaded} from=${preview}>
-      ${([erased, left]) =>
-        html`<${Affected}
-          title="Will be erased"
-          ...${erased}
-        /><${Affected} title="Derived from it, and left in place" ...${left} />`}
+      ${({ erased, derived, versions }) => html`
+        <${Affected} title="Will be erased" ...${erased} />
+        <${Affected} title="Derived from it, and left in place" ...${derived} />
+        <${Affected} title="Earlier versions, still served in reads of the past" ...${versions} />
+      `}
     <//>
     <${Check}
       label="Also erase the memories derived from it"
       checked=${cascade}
       onChange=${({ target }) => setCascade(target.checked)}
     />
+    ${
+      (earlier || preview.data?.versions.total > 0) &&
+      html`<${Check}
+        label="Erase its earlier versions too"
+        checked=${earlier}
+        onChange=${({ target }) => setEarlier(target.checked)}
+      />`
+    }
     <${Reason} optional hint="Kept for ever, so do not quote the content." />
   <//>`;
 }

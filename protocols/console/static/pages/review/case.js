@@ -4,7 +4,7 @@ import { capital, space, who } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
 import { mayJudge, useMe } from "../../lib/me.js";
 import { byIds, memoryLink, memoryPath } from "../../lib/memories.js";
-import { html } from "../../lib/ui.js";
+import { html, useLayoutEffect } from "../../lib/ui.js";
 import { Difference } from "../../parts/difference.js";
 import { Card, Json } from "../../parts/layout.js";
 import { MemoryLink, Standing, Tags, Time, TrackRecord } from "../../parts/marks.js";
@@ -13,8 +13,12 @@ import { ChangedFields } from "../memory/versions.js";
 
 const LISTED = 5;
 
-export function Case({ memory, version, buttons }) {
+/** `onShown` is told the point in the ledger at which the evidence on show was read. */
+export function Case({ memory, version, buttons, onShown }) {
   const evidence = useLoad((signal) => evidenceOn(memory, signal), [version]);
+  useLayoutEffect(() => {
+    if (evidence.data) onShown(evidence.data.seq);
+  }, [evidence.data]);
   const [closest] = evidence.data?.rivals ?? [];
   const about = html`${space(memory)} · <${Time} of=${memory.known_at} /> · <a href=${memoryLink(memory.memory_id)}>Open</a>`;
   return html`<${Card} title="${capital(memory.kind)} by ${who(memory)}" about=${about} actions=${buttons}>
@@ -82,7 +86,7 @@ function Grounds({ doubts, rivals, sources, similar }) {
 
 async function evidenceOn(memory, signal) {
   const { memory_id, fact_key, valid_from } = memory;
-  const [{ events }, { related }, facts, corrected, sources] = await Promise.all([
+  const [{ events, basis }, { related, basis: linksBasis }, facts, corrected, sources] = await Promise.all([
     api.get(memoryPath(memory_id, "history"), {}, signal),
     api.get(memoryPath(memory_id, "related"), { relationship_type: ["CONTRADICTS", "SIMILAR_TO"] }, signal),
     fact_key && api.get("v1/facts", { fact_key, valid_at: valid_from }, signal),
@@ -101,6 +105,7 @@ async function evidenceOn(memory, signal) {
   ].flatMap(([relation, memories]) => fresh(memories).map((other) => ({ relation, other })));
   const sinceVerified = events.slice(events.findLastIndex((event) => event.status === "verified") + 1);
   return {
+    seq: Math.min(basis.as_of_seq, linksBasis.as_of_seq),
     doubts: sinceVerified.filter(
       (event) => event.type === "memory.disputed" || (event.reason && event.status === "pending"),
     ),

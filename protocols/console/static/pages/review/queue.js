@@ -41,7 +41,12 @@ export function Queue({ query, params, waiting }) {
   const memory = memories[index];
   const verdicts = memory ? VERDICTS.filter(({ dialog }) => dialog === Correct || mayJudge(me, memory)) : [];
   const choose = (item) => item && adjust({ item: item.memory_id }, { replace: true });
-  const ask = (dialog) => setOpen({ dialog, memory, next: memories[index + 1] ?? memories[index - 1] });
+  // The queue and the case's evidence load apart. A verdict rests on whichever is older.
+  const [evidence, setEvidence] = useState({});
+  const queueSeq = queue.data?.basis.as_of_seq;
+  const seenSeq = evidence.id === memory?.memory_id ? Math.min(queueSeq, evidence.seq) : queueSeq;
+  const next = memories[index + 1] ?? memories[index - 1];
+  const ask = (dialog) => setOpen({ dialog, memory, seenSeq, next });
 
   useShortcuts({
     j: () => choose(memories[index + 1]),
@@ -87,11 +92,26 @@ export function Queue({ query, params, waiting }) {
                 </ol>
                 <${More} load=${more} />
               <//>
-              <${Case} key=${memory.memory_id} memory=${memory} version=${waiting.version} buttons=${buttons} />
+              <${Case}
+                key=${memory.memory_id}
+                memory=${memory}
+                version=${waiting.version}
+                buttons=${buttons}
+                onShown=${(seq) => setEvidence({ id: memory.memory_id, seq })}
+              />
             </div>`
           : ALL_CLEAR}
     <//>
-    ${open && html`<${open.dialog} memory=${open.memory} onDone=${done} onClose=${() => setOpen(null)} />`}
+    ${
+      open &&
+      html`<${open.dialog}
+        memory=${open.memory}
+        seenSeq=${open.seenSeq}
+        onDone=${done}
+        onStale=${waiting.reload}
+        onClose=${() => setOpen(null)}
+      />`
+    }
   `;
 }
 
