@@ -84,7 +84,7 @@ class TrustOperations:
     @operation
     def derived(self, memory_id: str, **basis: Unpack[AtBasis]) -> Call[Memories]:
         """List all that descends from a memory."""
-        return Call("GET", memory_path(memory_id, "derived"), Memories, basis)
+        return Call("GET", memory_path(memory_id, "derived"), Memories, basis, joined="memories")
 
     @operation
     def list_tombstones(self, **query: Unpack[TombstoneQuery]) -> Call[TombstonePage]:

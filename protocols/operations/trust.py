@@ -1,7 +1,7 @@
 """Correcting, judging, tracing and forgetting memories."""
 
 from ...schema.fields import Request
-from ...schema.memories import GetMemory, Memories, Memory, StoredMemory
+from ...schema.memories import GetDerived, GetMemory, Memories, Memory, StoredMemory
 from ...schema.trust import (
     Change,
     Correct,
@@ -92,10 +92,16 @@ async def get_history(request: GetMemory, reader: Reader) -> History:
     return await reader.history(request.memory_id)
 
 
-@operation(get="/v1/memories/{memory_id}/derived", needs=Permission.READ, for_agents=True)
-async def get_derived(request: GetMemory, reader: Reader) -> Memories:
+@operation(
+    get="/v1/memories/{memory_id}/derived",
+    needs=Permission.READ,
+    for_agents=True,
+    raw_json=True,
+    large_replies=True,
+)
+async def get_derived(request: GetDerived, reader: Reader) -> Memories:
     """List all that descends from a memory: what cites it, its copies and its corrections, and so on."""
-    return await reader.derived(request.memory_id)
+    return await reader.derived(request.memory_id, cursor=request.cursor)
 
 
 @operation(get="/v1/tombstones", needs=Permission.READ, for_agents=True)
