@@ -16,4 +16,7 @@ def masked(error: Exception) -> ServiceError:
 
 
 def problem_of(error: Exception) -> Problem:
-    return masked(error).problem(structlog.contextvars.get_contextvars().get("request_id"))
+    refusal = masked(error)
+    # If the error ends up in a reference cycle, its frames would keep a large request in memory.
+    error.__traceback__ = None
+    return refusal.problem(structlog.contextvars.get_contextvars().get("request_id"))

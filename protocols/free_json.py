@@ -8,7 +8,7 @@ import msgspec
 from ..schema import limits
 from ..schema.errors import InvalidInput
 from .documents import NOT_UNICODE, TOO_DEEP, invalid
-from .outline import LargeMember, Outline
+from .outline import LargeMember, Outline, nesting_depth
 from .steps import Steps
 
 _NOT_FINITE = "must hold only finite numbers, not NaN or Infinity"
@@ -19,9 +19,11 @@ def checked_json(value: object, field: str, depth: int = 0) -> Steps[bytes]:
     """The value as compact JSON. Refuses one that could not be stored and returned exactly."""
     if not isinstance(value, Outline):
         text = _encoded(value, field)
-        # NaN and Infinity are encoded as null, and nothing nests deeper than it has brackets.
-        if b"null" in text or depth + text.count(b"[") + text.count(b"{") > limits.NESTING_DEPTH:
-            yield from _check_levels(value, field, depth)
+        room = limits.NESTING_DEPTH - depth
+        if text.count(b"[") + text.count(b"{") > room and nesting_depth(text) > room:
+            raise invalid(field, TOO_DEEP)
+        if b"null" in text:  # NaN and Infinity are encoded so.
+            yield from _check_finite(value, field)
         return text
 
     if depth == limits.NESTING_DEPTH:
@@ -60,18 +62,16 @@ def _too_large(field: str) -> InvalidInput:
     return invalid(field, f"must be at most {limits.PAYLOAD_BYTES:,} bytes as JSON")
 
 
-def _check_levels(value: object, field: str, depth: int) -> Steps[None]:
-    level: list[Any] = [value]
-    while level:
-        below: list[Any] = []
-        for start in range(0, len(level), _VALUES_PER_STEP):
-            for item in level[start : start + _VALUES_PER_STEP]:
-                if isinstance(item, (dict, list)):
-                    if depth == limits.NESTING_DEPTH:
-                        raise invalid(field, TOO_DEEP)
-                    if container := cast("Any", item):
-                        below.extend(container.values() if isinstance(item, dict) else container)
-                elif isinstance(item, float) and not math.isfinite(item):
+def _check_finite(value: object, field: str) -> Steps[None]:
+    unseen: list[Any] = [value]
+    while unseen:
+        items = unseen[-_VALUES_PER_STEP:]
+        del unseen[-_VALUES_PER_STEP:]
+        for item in filter(None, items):
+            if isinstance(item, float):
+                if not math.isfinite(item):
                     raise invalid(field, _NOT_FINITE)
-            yield
-        level, depth = below, depth + 1
+            elif isinstance(item, (dict, list)):
+                container = cast("Any", item)
+                unseen.extend(container.values() if isinstance(item, dict) else container)
+        yield

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from ..schema import limits
 from ..schema.errors import MalformedRequest
@@ -96,12 +97,8 @@ class _Row(NamedTuple):
 
 def _leading_members(window: bytes) -> _Row | None:
     """Measure the members that lie whole in a window that starts at one. None if the first is too long."""
-    window = _without_escaped_quotes(window)
-    codes = np.frombuffer(window, np.uint8)
-    outside_strings = ~np.logical_xor.accumulate(codes == ord('"'))
-    changes = np.frombuffer(window.translate(_DEPTH_CHANGES), np.int8) * outside_strings
+    changes, commas = _punctuation(window)
     depths = np.cumsum(changes, dtype=np.int32)
-    commas = (codes == ord(",")) & outside_strings
     separators = commas & (depths == 0)
     if (closed := depths < 0).any():
         end = int(closed.argmax())
@@ -111,6 +108,20 @@ def _leading_members(window: bytes) -> _Row | None:
         return None
     values = np.count_nonzero(commas[:end]) + np.count_nonzero(changes[:end] > 0)
     return _Row(end, int(np.count_nonzero(separators[:end])) + 1, int(values) + 1)
+
+
+def nesting_depth(text: bytes) -> int:
+    changes, _ = _punctuation(text)
+    return int(np.cumsum(changes, dtype=np.int32).max())
+
+
+def _punctuation(text: bytes) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
+    """For each byte outside a string: how it changes the depth of nesting, and whether it is a comma."""
+    text = _without_escaped_quotes(text)
+    codes = np.frombuffer(text, np.uint8)
+    outside_strings = ~np.logical_xor.accumulate(codes == ord('"'))
+    changes = np.frombuffer(text.translate(_DEPTH_CHANGES), np.int8) * outside_strings
+    return changes, (codes == ord(",")) & outside_strings
 
 
 def _without_escaped_quotes(window: bytes) -> bytes:

@@ -6,6 +6,8 @@ They are given a short placeholder, and the reply takes its place as their respo
 import asyncio
 import re
 import secrets
+from collections.abc import Generator
+from contextlib import contextmanager
 
 import msgspec
 from starlette.datastructures import MutableHeaders
@@ -36,7 +38,8 @@ def _placeholder(scope: Scope, chunks: list[bytes]) -> bytes:
     return placeholder
 
 
-def splicing(scope: Scope, send: Send) -> Send:
+@contextmanager
+def splicing(scope: Scope, send: Send) -> Generator[Send]:
     one_at_a_time = asyncio.Lock()  # A stream's keep-alive comment must not land inside a reply.
     held: list[Message] = []
 
@@ -56,4 +59,7 @@ def splicing(scope: Scope, send: Send) -> Send:
                 await send(held.pop())
             return await send_chunks(send, chunks, more_body=message.get("more_body", False))
 
-    return sending
+    try:
+        yield sending
+    finally:
+        scope.pop(_SET_ASIDE, None)  # The libraries leave the scope in cycles, which are freed late.

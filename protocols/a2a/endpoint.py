@@ -18,11 +18,12 @@ from ..documents import parse
 from ..failures import problem_of
 from ..outline import read
 from ..splicing import splicing
-from ..steps import in_turns
+from ..steps import Steps, in_turns
 from .envelope import split_contents
 from .handler import CONTENTS, SCOPE, MessageHandler
 
 _REACHED = "finagent_memory.reached_handler"
+_NOT_JSON = "The request is not valid JSON."
 _NOT_A_REQUEST = "This is not a valid A2A request. A message needs a messageId, a role and parts."
 
 
@@ -35,14 +36,13 @@ class _ContextBuilder(DefaultServerCallContextBuilder):
 
 
 class _Parsed(Request):
-    """Gives the SDK the request without its parts' contents, or the reason why it could not be read."""
+    """Gives the SDK the request without its parts' contents."""
 
     document: Any = None
-    fault: Exception | None = None
 
     async def json(self) -> Any:
-        if self.fault:
-            raise self.fault
+        if CONTENTS not in self.scope:
+            raise MalformedRequest(_NOT_JSON)
         return self.document
 
 
@@ -53,17 +53,24 @@ class _Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = _Parsed(scope, receive)
         # All is read here, because the SDK would swallow a refusal of its size.
+        request.document = await in_turns(_for_the_sdk(await Request(scope, receive).body(), scope))
         try:
-            document = await in_turns(read(await request.body()))
-        except (MalformedRequest, InvalidInput) as error:
-            request.fault = MalformedRequest(error.detail)
-        else:
-            request.document, scope[CONTENTS] = await in_turns(split_contents(document))
-        response = await self._rpc.handle_requests(request)
-        request.fault = None  # Its traceback refers to the request, whose body would wait for a collection.
-        if _REACHED not in scope:
-            response = _without_echo(response, request)
-        await response(scope, receive, splicing(scope, send))
+            response = await self._rpc.handle_requests(request)
+            if _REACHED not in scope:
+                response = _without_echo(response, request)
+            with splicing(scope, send) as sending:
+                await response(scope, receive, sending)
+        finally:
+            scope.pop(CONTENTS, None)  # The SDK leaves the scope in cycles, which are freed late.
+
+
+def _for_the_sdk(body: bytes, scope: Scope) -> Steps[Any]:
+    try:
+        document = yield from read(body)
+    except (MalformedRequest, InvalidInput):
+        return None
+    envelope, scope[CONTENTS] = yield from split_contents(document)
+    return envelope
 
 
 def a2a_routes(dispatcher: Dispatcher, feed: Feed) -> list[Route]:
@@ -75,7 +82,7 @@ def _without_echo(refusal: Response, request: Request) -> Response:
     """The SDK's refusal of an envelope quotes what it could not read: keep only its code."""
     reply = parse(bytes(refusal.body))
     parsed = CONTENTS in request.scope
-    error = MalformedRequest(_NOT_A_REQUEST if parsed else "The request is not valid JSON.")
+    error = MalformedRequest(_NOT_A_REQUEST if parsed else _NOT_JSON)
     code = reply["error"]["code"] if parsed else -32700
     if code != -32601:
         reply["error"] = {

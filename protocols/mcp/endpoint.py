@@ -76,9 +76,13 @@ class McpEndpoint:
         method, body = await in_turns(_for_the_sdk(body, scope))
         if method != "tools/call":
             await self._confirm(caller_of(scope))  # It may run no operation, which would check the key.
-        await self._manager.handle_request(
-            scope, replaying(body, receive), _adding_structured_reply(scope, splicing(scope, send))
-        )
+        try:
+            with splicing(scope, send) as sending:
+                await self._manager.handle_request(
+                    scope, replaying(body, receive), _adding_structured_reply(scope, sending)
+                )
+        finally:
+            scope.pop(ARGUMENTS, None)  # Still there if no tool ran.
 
 
 def _for_the_sdk(body: bytes, scope: Scope) -> Steps[tuple[object, bytes]]:

@@ -1,6 +1,7 @@
 """Large bodies and replies, through a real server."""
 
 import asyncio
+import gc
 import json
 import tracemalloc
 
@@ -42,17 +43,21 @@ def over_legacy_tool(arguments):
 
 
 async def refusal_of(client, path, request, bulk=BULK):
-    """Send the request with `bulk` for "BULK", and check that memory stays in proportion to it."""
+    """Send the request with `bulk` for "BULK", and check that it takes little memory, and keeps none."""
     body = json.dumps(request).replace('"BULK"', bulk).encode()
+    gc.disable()  # In a quiet server, a full collection may be far off.
     tracemalloc.start()
     try:
         response = await client.post(
             path, content=body, headers={"Accept": "application/json", "Content-Type": "application/json"}
         )
-        peak = tracemalloc.get_traced_memory()[1]
+        await client.get("/v1/me")  # By now the handler has returned.
+        kept, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
+        gc.enable()
     assert peak < 8 * len(body)
+    assert kept < len(body) / 2, response.text
     return response.text
 
 
