@@ -95,14 +95,18 @@ class SessionOperations:
         return Call("DELETE", _path(session_id, "fetched"), Written, {"source_type": source_type, **options})
 
     @whole(_joined)
-    def get_session(self, session_id: str, **options: Unpack[EntryReading]) -> Call[Session]:
+    def get_session(
+        self, session_id: str, *, cursor: str | None = None, **options: Unpack[EntryReading]
+    ) -> Call[Session]:
         """Get the whole of a session. Raises `NotFound` before its first write, and once it has expired."""
-        return Call("GET", _path(session_id), Session, options)
+        return Call("GET", _path(session_id), Session, {"cursor": cursor, **options})
 
     @operation
-    def get_session_stats(self, session_id: str, **options: Unpack[EntryReading]) -> Call[SessionStats]:
-        """Count a session's messages, pages and tokens, and get its settings."""
-        return Call("GET", _path(session_id, "stats"), SessionStats, options)
+    def get_session_stats(
+        self, session_id: str, *, cursor: str | None = None, **options: Unpack[EntryReading]
+    ) -> Call[SessionStats]:
+        """Count a session's messages, pages and tokens, and get its settings. `cursor` fixes the time."""
+        return Call("GET", _path(session_id, "stats"), SessionStats, {"cursor": cursor, **options})
 
     @operation
     def get_chat_messages(

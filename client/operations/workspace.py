@@ -75,9 +75,11 @@ class WorkspaceOperations:
         return Pages(Call("GET", "/v1/workspace/files", FilePage, query), lambda page: page.files)
 
     @whole(_all_versions)
-    def list_file_versions(self, path: str, **options: Unpack[EntryReading]) -> Call[FileVersions]:
+    def list_file_versions(
+        self, path: str, *, cursor: str | None = None, **options: Unpack[EntryReading]
+    ) -> Call[FileVersions]:
         """List every version of a file, oldest first, deletions included."""
-        return Call("GET", _path("versions", path), FileVersions, options)
+        return Call("GET", _path("versions", path), FileVersions, {"cursor": cursor, **options})
 
     @write
     def delete_file(
