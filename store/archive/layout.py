@@ -8,7 +8,7 @@ from msgspec import Struct
 from .. import chain
 from ..events import Record, RunCreated, RunDeleted, decode_header
 
-FORMAT = 1
+FORMAT = 2  # Its files are those of format 1. Its events may say what the first release would misread.
 MANIFEST = "manifest.json"
 CHECKSUMS = "SHA256SUMS"
 LEDGERS = "ledgers"
@@ -115,8 +115,8 @@ decode_line = msgspec.json.Decoder(Line).decode
 
 def read_manifest(text: bytes) -> Manifest:
     try:
-        if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
-            raise ArchiveError(f"It has format {found}, and this release reads {FORMAT}. Upgrade it.")
+        if (found := msgspec.json.decode(text, type=_Versioned).format) not in range(1, FORMAT + 1):
+            raise ArchiveError(f"It has format {found}, and this release reads 1 to {FORMAT}. Upgrade it.")
         return msgspec.json.decode(text, type=Manifest)
     except ValueError:
         raise ArchiveError(f"{MANIFEST} is damaged.") from None

@@ -115,23 +115,11 @@ async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]
     return names
 
 
-async def shelf_page(
-    database: Database, ledger: str, shelf: str, after: int, upto: int, limit: int
-) -> list[Event]:
-    events: list[Event] = []
-    more = True
-    while more and len(events) < limit:
-        page, more = await _shelf_page(database, ledger, shelf, after, upto, limit - len(events))
-        events += page
-        after = events[-1].header.seq if events else after
-    return events
-
-
 async def shelf_pages(database: Database, ledger: str, shelf: str, upto: int) -> AsyncGenerator[list[Event]]:
     """A shelf's events in order. The next page is read while the caller uses the last."""
 
     def read(after: int) -> asyncio.Task[tuple[list[Event], bool]]:
-        return asyncio.create_task(_shelf_page(database, ledger, shelf, after, upto, _SHELF_EVENTS_PER_PAGE))
+        return asyncio.create_task(_shelf_page(database, ledger, shelf, after, upto))
 
     reading = read(0)
     try:
@@ -150,11 +138,13 @@ async def shelf_pages(database: Database, ledger: str, shelf: str, upto: int) ->
 
 
 async def _shelf_page(
-    database: Database, ledger: str, shelf: str, after: int, upto: int, limit: int
+    database: Database, ledger: str, shelf: str, after: int, upto: int
 ) -> tuple[list[Event], bool]:
     """The events, and whether more may follow."""
-    parameters = {"ledger": ledger, "shelf": shelf, "after": after, "upto": upto, "limit": limit}
-    rows, more = await database.read(_SHELF_PAGE, parameters | page_size(), seconds=BULK_SECONDS)
+    parameters = {"ledger": ledger, "shelf": shelf, "after": after, "upto": upto, **page_size()}
+    rows, more = await database.read(
+        _SHELF_PAGE, parameters | {"limit": _SHELF_EVENTS_PER_PAGE}, seconds=BULK_SECONDS
+    )
     # A node without a header was deleted with its run while the statement ran.
     return [Event(decode_header(header), content, vector) for header, content, vector in rows if header], more
 

@@ -60,6 +60,16 @@ class Traffic:
             while self.account.counts["writes"] < goal:
                 await asyncio.sleep(0.02)
 
+    async def health(self, url):
+        return (await self._http.get(f"{url}/health")).json()["details"]["components"]
+
+    async def send(self, method, path, body=None, *, key=None, headers=None):
+        """One request to any replica, by default with the tenant's admin key."""
+        headers = {"Authorization": f"Bearer {key or self._key}", **(headers or {})}
+        return await self._http.request(
+            method, self._random.choice(self._urls) + path, json=body, headers=headers
+        )
+
     async def _write(self, texts, key):
         # With `keep`, a write that was applied twice is there twice.
         body = {"memories": [{"text": text, "symbols": ["NVDA"]} for text in texts], "on_duplicate": "keep"}
@@ -89,10 +99,8 @@ class Traffic:
         return reply
 
     async def _once(self, method, path, body=None, headers=None):
-        url = self._random.choice(self._urls) + path
-        headers = {"Authorization": f"Bearer {self._key}", **(headers or {})}
         with suppress(httpx.TransportError):
-            reply = await self._http.request(method, url, json=body, headers=headers)
+            reply = await self.send(method, path, body, headers=headers)
             if reply.is_error and not (reply.status_code in PASSING and "retry-after" in reply.headers):
                 self.account.wrong.append(f"{method} {path}: {reply.text}")
             if reply.status_code not in PASSING:

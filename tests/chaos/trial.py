@@ -1,24 +1,28 @@
 """Two replicas under load on one Neo4j: faults, and then an audit of every promise."""
 
 import asyncio
+import sys
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from random import Random
 from uuid import uuid4
 
 import httpx
 
+from finagent_memory.app.database.supervision import supervise
 from finagent_memory.client import AsyncMemoryClient
 from finagent_memory.store.archive.layout import ArchiveError
 from finagent_memory.store.archive.reading import open_archive
 from finagent_memory.store.graph import watchdog
+from tests.chaos.deleted_run import delete_run_in_use
 from tests.chaos.replica import Replica
 from tests.chaos.traffic import Traffic
 from tests.relay import CUTS, Relay
+from tests.small_disk import filled, forbid_writes
 
 AGENTS = 16
-FAULTS = (*CUTS, "silence", "replica", "neo4j")
+FAULTS = (*CUTS, "silence", "replica", "neo4j", "deleted run", "full disk")
 # No fault here changes history, or excuses an error of the service's own.
 ALARMS = ("history", "afresh", "A request failed", "could not take", "Traceback")
 ADMIN_KEY = "the-admin-key-of-the-chaos-trial-and-of-nothing-else"
@@ -27,8 +31,9 @@ SILENCE_SECONDS = watchdog.PATIENCE_SECONDS * 2 + watchdog.PING_SECONDS + 1
 
 
 class Trial:
-    def __init__(self, neo4j, relays, replicas, clients, traffic, random):
+    def __init__(self, neo4j, disk, relays, replicas, clients, traffic, random):
         self.neo4j, self.relays, self.replicas, self.clients = neo4j, relays, replicas, clients
+        self.disk = disk
         self.traffic, self.account, self.random = traffic, traffic.account, random
         self.agents = [asyncio.create_task(traffic.agent(number)) for number in range(AGENTS)]
         self.subscriber = asyncio.create_task(traffic.subscriber())
@@ -42,6 +47,10 @@ class Trial:
             replica = self.random.choice(self.replicas)
             await replica.kill()
             await replica.start()
+        elif fault == "deleted run":
+            await delete_run_in_use(self)
+        elif fault == "full disk":
+            await self._fill_disk()
         elif fault == "silence":
             relay = self.random.choice(self.relays)
             relay.flowing.clear()
@@ -51,6 +60,31 @@ class Trial:
             await self.random.choice(self.relays).cut_next(fault)()
         await asyncio.gather(*(replica.until_ready() for replica in self.replicas))
         await self.traffic.progress(AGENTS)
+
+    async def _fill_disk(self):
+        """To the replicas this Neo4j is not their own, so they keep writing until its log fails."""
+        if self.disk is None and sys.platform != "linux":
+            self.account.counts["full disks left out"] += 1
+            return
+        with filled(self.disk) if self.disk else nullcontext():
+            if self.disk is None:
+                forbid_writes(self.neo4j.pid)
+            await self._until_health_names_the_disk()
+            supervisor = asyncio.create_task(supervise(self.neo4j))
+            if self.disk:
+                await _soon(lambda: self.neo4j.pid is None)
+        try:
+            await asyncio.gather(*(replica.until_ready() for replica in self.replicas))
+            await self.traffic.progress(AGENTS)
+        finally:
+            supervisor.cancel()
+            await asyncio.wait([supervisor])
+
+    async def _until_health_names_the_disk(self):
+        async with asyncio.timeout(SETTLE_SECONDS):
+            for replica in self.replicas:
+                while "full" not in (await self.traffic.health(replica.url))["disk"]:
+                    await asyncio.sleep(0.2)
 
     async def audit(self):
         """All that went wrong."""
@@ -108,10 +142,15 @@ async def _soon(condition):
 
 
 @asynccontextmanager
-async def trial(neo4j, folder, seed):
+async def trial(neo4j, folder, disk, seed):
+    """Neo4j and the mirror are on `disk`, if there is one."""
     async with AsyncExitStack() as stack:
         relays = [await stack.enter_async_context(Relay(neo4j.uri)) for _ in range(2)]
-        shared = {"admin_key": ADMIN_KEY, "neo4j_password": neo4j.password, "mirror_dir": folder / "mirror"}
+        shared = {
+            "admin_key": ADMIN_KEY,
+            "neo4j_password": neo4j.password,
+            "mirror_dir": (disk or folder) / "mirror",
+        }
         replicas = [
             await stack.enter_async_context(Replica(folder / f"replica-{n}", neo4j_uri=relay.uri, **shared))
             for n, relay in enumerate(relays)
@@ -122,7 +161,9 @@ async def trial(neo4j, folder, seed):
         tenant = await AsyncMemoryClient(urls[0], ADMIN_KEY, http=http).create_tenant(f"chaos-{uuid4().hex}")
         clients = [AsyncMemoryClient(url, tenant.secret, http=http) for url in urls]
         random = Random(seed)
-        running = Trial(neo4j, relays, replicas, clients, Traffic(http, urls, tenant.secret, random), random)
+        running = Trial(
+            neo4j, disk, relays, replicas, clients, Traffic(http, urls, tenant.secret, random), random
+        )
         try:
             yield running
         finally:

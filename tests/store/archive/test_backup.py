@@ -151,6 +151,29 @@ async def test_a_backup_of_format_1_always_restores_and_reads_the_same(own_serve
         assert (await admin.call("verify_ledger"))["ok"]
 
 
+async def test_a_store_and_a_mirror_of_format_1_open_whole_and_become_format_2(
+    own_server, own_database, tmp_path
+):
+    """The first release refuses any schema or format but 1, so it cannot misread what is written next."""
+    kept = json.loads(FORMAT_1.with_suffix(".json").read_text())
+    await restore_from(FORMAT_1, own_database)
+    await own_database.run("MATCH (s:MemoryStore) SET s.version = 1", {})
+    mirror = tmp_path / "mirror"
+    with zipfile.ZipFile(FORMAT_1) as packed:
+        files = [name for name in packed.namelist() if name.startswith(("ledgers/", "manifest"))]
+        packed.extractall(mirror / "current", files)
+
+    async with own_server(embedding_model=kept["model"], mirror_dir=mirror) as server:
+        read = await answers(server, kept["keys"], kept["questions"])
+        await Actor(server, kept["keys"]["alpha"]).store("Written after the upgrade")
+    await back_up(own_database, tmp_path / "upgraded.zip", quietly)
+
+    assert within(kept["answers"], read) == kept["answers"]
+    for source in (mirror, tmp_path / "upgraded.zip"):
+        with open_archive(source) as archive:
+            assert (archive.manifest.format, archive.manifest.schema) == (2, 2)
+
+
 async def test_no_server_starts_on_an_interrupted_restore_until_it_has_run_again(own_server, own_database):
     def interrupt(done, total):
         raise KeyError
