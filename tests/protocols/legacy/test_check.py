@@ -29,8 +29,12 @@ async def test_check_tries_the_old_ports_without_a_key(old, environment):
 
 
 async def test_check_fails_when_a_stored_memory_is_not_found(desk, monkeypatch):
-    async def find_nothing(*arguments, **options):
-        return []
+    search = recall.search
+
+    async def find_nothing(snapshot, request):
+        _, found = await search(snapshot, request)
+        found.results.clear()
+        return [], found
 
     monkeypatch.setattr(recall, "search", find_nothing)
 
