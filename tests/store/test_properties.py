@@ -1,33 +1,20 @@
-"""Random histories, backdated in any order: against the naive model, and against a store with no future."""
+"""After random backdated writes, a read of the past equals that of a store with no future."""
 
 import json
-import os
 import re
-from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.desk import Refused
-from tests.store.model import AUTHORS, NEVER, SERVED, WITHDRAWN, Memory, Model, Refusal
+from tests.store.model.comparison import EVERYTHING
+from tests.store.model.memory import NEVER, POOLS
+from tests.store.model.seeding import seeded
 
 TEXTS = ["Copper demand grew 5 percent", "Copper demand grew 7 percent", "Oil supply is tight", "Gold is bid"]
-EVERYTHING = {
-    "status": ["pending", *SERVED, *WITHDRAWN],
-    "validity": ["upcoming", "current", "superseded", "expired"],
-}
 LAST_DAY = 9
-
-seeded = settings(
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=int(os.environ.get("PROPERTY_EXAMPLES", 12)),
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
 
 
 def time(day):
@@ -49,7 +36,7 @@ def history(random, verbs, length, days):
                 "target": target,
                 "other": other,
                 "day": random.choice([day for day in days if day >= earliest]),
-                "author": random.choice(list(AUTHORS)),
+                "author": random.choice(list(POOLS)),
                 "visibility": random.choice(["private", "pool", "tenant"]),
                 "text": random.choice(TEXTS),
                 "kind": random.choice(["note", "note", "lesson"]),
@@ -68,7 +55,7 @@ class Subject:
     async def open(cls, server):
         self = cls()
         self.desk = await server.desk()
-        self.actors = {name: await self.desk.key(pool, name, "ingester") for name, pool in AUTHORS.items()}
+        self.actors = {name: await self.desk.key(pool, name, "ingester") for name, pool in POOLS.items()}
         self.actors["admin"] = self.desk.admin
         self.made = {}
         return self
@@ -88,8 +75,6 @@ class Subject:
             return await self.actors[step["author"]].store(**fields, **period, **when, fact_key=step["fact"])
         target = self.made[step["target"]]
         author, memory = self.actors[target["agent_id"]], {"memory_id": target["memory_id"]}
-        if verb == "forget":
-            return await self.desk.admin.call("forget_memory", **memory)
         if verb == "decide":
             decision = await author.store(
                 step["text"], kind="decision", visibility="pool", derived_from=[target["memory_id"]], **when
@@ -106,19 +91,6 @@ class Subject:
         )
 
 
-def take_in_model(model, made, number, step):
-    verb, day = step["verb"], step["day"]
-    try:
-        if verb == "store":
-            names = ("author", "visibility", "text", "kind", "fact", "day", "valid_from", "valid_to")
-            made[number] = model.store(Memory(*(step[name] for name in names)))
-        else:
-            more = {"forget": [], "correct": [day, step["text"]], "dispute": [day, step["author"]]}
-            made[number] = getattr(model, verb)(made[step["target"]], *more.get(verb, [day]))
-    except Refusal as refusal:
-        return refusal.args[0]
-
-
 CHANGES = [
     "retract",
     "expire",
@@ -131,60 +103,6 @@ CHANGES = [
     "share",
     "share",
 ]
-
-
-@seeded
-@given(st.randoms(use_true_random=True))
-async def test_the_store_agrees_with_the_naive_model(server, random):
-    subject, model, made = await Subject.open(server), Model(), {}
-    steps = history(random, [*CHANGES, "forget"], 30, range(LAST_DAY))
-    for number, step in enumerate(steps):
-        if step["verb"] == "store" or step["target"] in made:
-            assert await subject.take(number, step) == take_in_model(model, made, number, step), steps[
-                : number + 1
-            ]
-
-    for as_of in range(LAST_DAY):
-        reader, valid_at = (
-            random.choice(list(subject.actors)),
-            random.choice([as_of, random.randint(0, LAST_DAY)]),
-        )
-        expected = Counter(
-            (
-                m.author,
-                m.visibility,
-                m.text,
-                time(m.known_at),
-                m.status(as_of),
-                model.validity(m, as_of, valid_at),
-            )
-            for m in model.visible(reader, as_of)
-        )
-        basis = {"as_of": time(as_of), "valid_at": time(valid_at)}
-        listed = (await subject.actors[reader].call("list_memories", **basis, **EVERYTHING))["memories"]
-        found = [
-            result["memory"] for result in await subject.actors[reader].search("copper", limit=100, **basis)
-        ]
-        fetched = [
-            await subject.actors[reader].call("get_memory", memory_id=m["memory_id"], **basis)
-            for m in listed[:2]
-        ]
-
-        assert described(listed) == expected, (steps, reader, basis)
-        assert described(fetched) == described(listed[:2])
-        assert described(found) == Counter(
-            {
-                row: count
-                for row, count in expected.items()
-                if row[4] in SERVED and row[5] in ("current", "upcoming")
-            }
-        )
-    assert (await subject.desk.admin.call("verify_ledger"))["ok"]
-
-
-def described(memories):
-    names = ("agent_id", "visibility", "text", "known_at", "status", "validity")
-    return Counter(tuple(memory[name] for name in names) for memory in memories)
 
 
 async def everything_read(subject, reader, day):
@@ -212,7 +130,7 @@ async def everything_read(subject, reader, day):
     return re.sub(r"[0-9a-f-]{36}", lambda found: str(numbers.setdefault(found[0], len(numbers))), text)
 
 
-@settings(seeded, max_examples=seeded.max_examples // 2)
+@seeded(6)
 @given(st.randoms(use_true_random=True))
 async def test_later_known_data_in_any_order_changes_no_earlier_read(server, random):
     without, with_future = await Subject.open(server), await Subject.open(server)
