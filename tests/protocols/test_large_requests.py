@@ -132,6 +132,30 @@ async def test_a_large_reply_is_whole_in_structured_content_resources_and_stream
         assert reply["payload"] == payload
 
 
+async def test_a_large_reply_is_freed_once_it_is_sent(desk):
+    size, client = 2_000_000, desk.alpha.http
+    await desk.alpha.call("put_file", path="a.txt", body=b"x" * size)
+    _, by_mcp = over_mcp({"path": "a.txt"})
+    by_mcp["params"]["name"] = "get_file_text"
+
+    for path, request in (("/mcp", by_mcp), over_a2a({"action": "get_file_text", "path": "a.txt"})):
+        gc.disable()
+        tracemalloc.start()
+        try:
+            async with client.stream(
+                "POST", path, json=request, headers={"Accept": "application/json"}
+            ) as reply:
+                received = sum([len(chunk) async for chunk in reply.aiter_raw()])
+            await client.get("/v1/me")
+            # The database's driver keeps one buffer for each connection.
+            ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(False, "*/neo4j/*")])
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+
+        assert sum(trace.size for trace in ours.traces) < size < received
+
+
 async def begin_upload(actor):
     """Announce a body of the largest size. The server says "Continue" when it has given it a turn."""
     reader, writer = await asyncio.open_connection("127.0.0.1", actor.server.settings.port)
