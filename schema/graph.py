@@ -23,4 +23,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE CONSTRAINT agent_key_unique IF NOT EXISTS FOR (a:Agent) REQUIRE a.agent_key IS UNIQUE",
         "CREATE INDEX agent_id_idx IF NOT EXISTS FOR (a:Agent) ON (a.agent_id)",
     ),
+    # No index changes. But events may now hold facts and tombstones that the first release would misread,
+    # so it must refuse the store.
+    (),
 )
