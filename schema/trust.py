@@ -28,7 +28,7 @@ from .fields import (
     Visibility,
 )
 from .filters import Filters
-from .memories import KnownAt
+from .memories import GetMemory, KnownAt, NextCursor
 
 Cascade = Annotated[bool, Meta(description="Also dispute the memories derived from it.")]
 SeenSeq = Annotated[
@@ -147,10 +147,15 @@ class HistoryEvent(Struct, kw_only=True):
     value: Annotated[float | None, Meta(description="An outcome's value.")]
 
 
-class History(Struct):
+class GetHistory(GetMemory, kw_only=True):
+    cursor: Cursor | None = None
+
+
+class History(Struct, omit_defaults=True):
     memory_id: str
     events: list[HistoryEvent]
     basis: Basis
+    next_cursor: NextCursor = None
 
 
 class Tombstone(Struct, kw_only=True):

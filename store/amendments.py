@@ -5,13 +5,14 @@ from typing import cast
 import msgspec
 import numpy as np
 
+from ..schema import limits
 from ..schema.errors import Conflict, Forbidden, NotFound
 from ..schema.filters import Filters
 from ..schema.trust import Change, ReasonedChange, RejectMemory, VerifyMemory, Withdraw
 from . import events
 from .digests import digests_of
 from .draft import Draft
-from .events import Content, Disputed, Held, MemoryStored, TombstoneLifted, Verified
+from .events import Content, Disputed, Held, MemoryStored, TombstoneLifted, Verified, stored_size
 from .filtering import matching
 from .gate import is_protected, refuse_if_barred
 from .pacing import paced
@@ -25,6 +26,12 @@ from .tombstones import barring, find_marker, left_by_same_act
 from .withdrawal import dispute_descendants, turn_down_share, withdraw
 
 EXPIRED_AT_ONCE = 5_000
+
+
+class ExpiredInCommit(msgspec.Struct, array_like=True):
+    expired: int
+    held: int  # The protected memories that were met, including those that earlier commits disputed.
+    is_full: bool = False  # The commit could take no more, so others may be left.
 
 
 async def retract(draft: Draft, request: Withdraw) -> None:
@@ -53,8 +60,8 @@ async def expire(draft: Draft, request: Change) -> None:
         _expire(draft, target.row, target.known_at, request.reason, state.vouched, state.status == "disputed")
 
 
-async def expire_matching(draft: Draft, filters: Filters, reason: str | None) -> tuple[int, int]:
-    """How many were expired, at most EXPIRED_AT_ONCE, and how many protected ones are left for review."""
+async def expire_matching(draft: Draft, filters: Filters, reason: str | None) -> ExpiredInCommit:
+    """Expire as many of the matching memories as one commit may hold."""
     await draft.load()
     now, snapshot = draft.now, await draft.snapshot()
     scan, committed = draft.at(now).scan, draft.searchable()
@@ -71,13 +78,15 @@ async def expire_matching(draft: Draft, filters: Filters, reason: str | None) ->
     mask &= standing.ends > now
     mask &= scan.mask(scan.by_authors(lambda author: draft.caller.is_person or draft.caller.acts_for(author)))
     expired = held = 0
+    room = min(EXPIRED_AT_ONCE, limits.PAGE_BYTES // (stored_size(reason or "") + 1))
+    full_at = draft.batch.head.seq + room
     async for position in paced(map(int, np.flatnonzero(mask))):
-        if expired == EXPIRED_AT_ONCE:
-            break
+        if draft.batch.head.seq == full_at:
+            return ExpiredInCommit(expired, held, is_full=True)
         vouched, disputed = standing.vouched.item(position), standing.status.item(position) == DISPUTED
         done = _expire(draft, scan.row(position), now, reason, vouched, disputed)
         expired, held = expired + done, held + (not done)
-    return expired, held
+    return ExpiredInCommit(expired, held)
 
 
 async def verify(draft: Draft, request: VerifyMemory) -> None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from ..schema.fields import Agent, Kind
 from .events import Content, Record
+from .markup import without_markup
 from .search.figures import wording_and_figures
 from .search.text import term_codes
 
@@ -44,7 +45,7 @@ def fingerprint_of(space: str, author: Agent, kind: Kind, content: Content) -> i
 
 def analyse_text(content: Content) -> TextAnalysis:
     """The two hashes never order anything, so Python's faster, per-process hash will do."""
-    terms = term_codes(content.searchable)
-    if parted := wording_and_figures(content.text):
+    terms, text = term_codes(content.searchable), without_markup(content.text)
+    if parted := wording_and_figures(text):
         return TextAnalysis(hash(parted[0]) or 1, hash(parted[1]), terms)
-    return TextAnalysis(0, hash(content.text.casefold()), terms)
+    return TextAnalysis(0, hash(text.casefold()), terms)

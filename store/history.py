@@ -1,11 +1,15 @@
 """One memory's story."""
 
+from bisect import bisect_right
 from typing import cast
 
 import msgspec
 
+from ..schema import limits
 from ..schema.trust import History, HistoryEvent
-from .events import Header, MemoryStored, Note, Shared, StatusChange
+from .basis import cursor_key, write_cursor
+from .events import Header, MemoryStored, Note, Settled, Shared, StatusChange
+from .pacing import paced
 from .parts import Row
 from .rendering import if_visible
 from .snapshot import Snapshot
@@ -14,14 +18,19 @@ from .times import to_datetime
 from .view import View
 
 
-async def history(snapshot: Snapshot, view: View, row: Row) -> History:
+async def history(snapshot: Snapshot, view: View, row: Row, cursor: str | None) -> History:
     (stored,) = await snapshot.memories([row])
     facts = cast(MemoryStored, stored.header.facts)
-    changes = view.changes(row)
-    notes = await snapshot.events((h.ledger, h.shelf, h.seq) for h, _ in changes if h.digest)
     settlements = view.settlements(row)
     values = {seen.when: result.value for seen, result in settlements}
-    codes: list[int] = []
+    story = sorted([*view.changes(row), *(seen for seen, _ in settlements)], key=lambda seen: seen.when)
+    after: tuple[int, int] | None = cursor_key(cursor, tuple[int, int])
+    start = 0 if after is None else bisect_right(story, after, key=lambda seen: seen.when)
+    page = story[start : start + limits.PAGE_SIZE]
+    notes = await snapshot.events(
+        (h.ledger, h.shelf, h.seq) for h, _ in page if h.digest and not isinstance(h.facts, Settled)
+    )
+    codes = [CHANGE_CODES[type(h.facts)] for h, _ in story[:start] if isinstance(h.facts, StatusChange)]
 
     def told(header: Header, other: str | None, value: float | None = None) -> HistoryEvent:
         note = notes.get((header.ledger, header.seq))
@@ -37,8 +46,8 @@ async def history(snapshot: Snapshot, view: View, row: Row) -> History:
             value=value,
         )
 
-    events = [told(stored.header, facts.copy_of or facts.corrects)]
-    for seen in sorted([*changes, *(seen for seen, _ in settlements)], key=lambda seen: seen.when):
+    events = [told(stored.header, facts.copy_of or facts.corrects)] if after is None else []
+    async for seen in paced(page):
         change = seen.header.facts
         if isinstance(change, StatusChange):
             codes.append(CHANGE_CODES[type(change)])
@@ -46,4 +55,7 @@ async def history(snapshot: Snapshot, view: View, row: Row) -> History:
         # A copy that has since been forgotten is not mentioned.
         if not isinstance(change, Shared) or view.find(other):
             events.append(told(seen.header, other, values.get(seen.when)))
-    return History(row.memory_id, events, snapshot.basis)
+    next_cursor = (
+        write_cursor(snapshot.basis, list(page[-1].when)) if start + len(page) < len(story) else None
+    )
+    return History(row.memory_id, events, snapshot.basis, next_cursor)

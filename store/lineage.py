@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from .events import MemoryStored
+from .pacing import paced
 from .parts import Row
 from .view import View
 
@@ -22,8 +23,18 @@ def descend(view: View, roots: Iterable[str], follows: Callable[[MemoryStored, s
     return sorted(found, key=lambda row: row.when)
 
 
-def descendants(view: View, roots: Iterable[str]) -> list[Row]:
-    return descend(view, roots, lambda child, parent_id: True)
+async def descendants(view: View, roots: Iterable[str]) -> list[Row]:
+    """All that descends from the roots by any link, oldest first. There may be very many."""
+    parents = list(roots)
+    seen = set(parents)
+    found: dict[Row, tuple[int, int, int]] = {}
+    async for parent_id in paced(parents):  # The list grows as children are found.
+        async for child in paced(view.children(parent_id)):
+            if child.memory_id not in seen:
+                seen.add(child.memory_id)
+                parents.append(child.memory_id)
+                found[child] = child.when
+    return sorted(found, key=found.__getitem__)
 
 
 def family(view: View, row: Row) -> list[Row]:

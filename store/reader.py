@@ -86,12 +86,12 @@ class Reader(ReadHandle):
 
     async def derived(self, memory_id: str, *, cursor: str | None = None) -> Memories:
         view = await self._snapshot.view()
-        rows = descendants(view, [visible(view, memory_id).memory_id])
+        rows = await descendants(view, [visible(view, memory_id).memory_id])
         return await self._memories(view, rows, lambda row: list(row.when), cursor)
 
-    async def history(self, memory_id: str) -> History:
+    async def history(self, memory_id: str, *, cursor: str | None = None) -> History:
         view = await self._snapshot.view()
-        return await history(self._snapshot, view, visible(view, memory_id))
+        return await history(self._snapshot, view, visible(view, memory_id), cursor)
 
     async def tombstones(self, request: ListTombstones) -> TombstonePage:
         before: tuple[int, int] | None = cursor_key(request.cursor, tuple[int, int])
@@ -103,7 +103,8 @@ class Reader(ReadHandle):
                 and (before is None or marker.seen.when < before)
             )
 
-        markers = list(filter(is_wanted, reversed(all_markers(await self._snapshot.view()))))
+        markers = [marker async for marker in all_markers(await self._snapshot.view()) if is_wanted(marker)]
+        markers.sort(key=lambda marker: marker.seen.when, reverse=True)
         shown = markers[: request.limit]
         cursor = write_cursor(self.basis, list(shown[-1].seen.when)) if len(markers) > len(shown) else None
         return TombstonePage([marker.shown() for marker in shown], cursor, self.basis)

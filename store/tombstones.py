@@ -1,5 +1,7 @@
 """Finding the tombstones that bar a text."""
 
+from collections.abc import AsyncIterator
+from itertools import chain
 from typing import NamedTuple, cast
 
 from ..schema.errors import Tombstoned
@@ -82,22 +84,16 @@ def tombstone_for(
     )
 
 
-def all_markers(view: View) -> list[Marker]:
-    left = view.events(view.spaces, lambda p: (header for found in p.tombstones.values() for header in found))
-    return [_marker(view, seen) for seen in left]
+async def all_markers(view: View) -> AsyncIterator[Marker]:
+    """In no particular order."""
+    for part in list(view.parts):
+        async for header in paced(chain.from_iterable(list(part.projection.tombstones.values()))):
+            if header.seq <= part.cut and header.known_at <= view.as_of:
+                yield _marker(view, Seen(header, part))
 
 
 async def find_marker(view: View, tombstone_id: str) -> Marker | None:
-    for part in list(view.parts):
-        async for headers in paced(list(part.projection.tombstones.values())):
-            for header in headers:
-                if (
-                    header.subject == tombstone_id
-                    and header.seq <= part.cut
-                    and header.known_at <= view.as_of
-                ):
-                    return _marker(view, Seen(header, part))
-    return None
+    return await anext((one async for one in all_markers(view) if one.header.subject == tombstone_id), None)
 
 
 def left_by_same_act(view: View, marker: Marker) -> list[Marker]:

@@ -146,12 +146,12 @@ class View:
             (seen, result) for seen in posted if (result := seen.part.projection.results.get(seen.header.seq))
         ]
 
-    def children(self, memory_id: str) -> list[Row]:
+    def children(self, memory_id: str) -> Iterator[Row]:
         """The visible memories that name it as a parent of any sort."""
-        return [
+        return (
             row
             for part in self.parts
             for postings in (part.projection.citations, part.projection.successors)
             for number in postings.get(memory_id, ())
             if (row := Row(part, number)).seq <= part.cut and self.holds(row)
-        ]
+        )

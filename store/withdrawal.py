@@ -7,7 +7,7 @@ from .digests import digests_of, digests_of_stored
 from .draft import new_id
 from .events import Content, Disputed, Rejected, Withdrawal
 from .gate import WITHDRAWALS
-from .lineage import descend, family
+from .lineage import descend, descendants, family
 from .pacing import paced
 from .parts import Row
 from .spaces import home_spaces
@@ -60,15 +60,9 @@ async def dispute_descendants(target: Target, withdrawn: Sequence[Row] = ()) -> 
     """Dispute all that was derived from the withdrawn memories: by default, the target and its copies."""
     then = target.then
     roots = {row.memory_id for row in withdrawn or family(then, target.row)}
-    reached, parents = set(roots), list(roots)
-    rows: list[Row] = []
-    async for parent_id in paced(parents):  # The list grows as children are found.
-        async for child in paced(then.children(parent_id)):
-            if child.memory_id not in reached:
-                reached.add(child.memory_id)
-                parents.append(child.memory_id)
-                if not (child.lineage and child.lineage.corrects in roots):
-                    rows.append(child)
+    rows = [
+        row for row in await descendants(then, roots) if not (row.lineage and row.lineage.corrects in roots)
+    ]
     for start in range(0, len(rows), _JUDGED_AT_ONCE):
         some = rows[start : start + _JUDGED_AT_ONCE]
         async for row, state in paced(zip(some, then.states(some), strict=True)):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from ..schema.errors import NotFound, ServiceError, Unauthenticated
 from ..schema.filters import Filters
@@ -33,7 +34,7 @@ from .scope import bind
 from .snapshot import Snapshot
 from .tenant import Tenant
 from .times import NEVER, to_datetime
-from .tombstones import all_markers
+from .tombstones import Marker, find_marker
 from .writing import Plan, WriteHandle
 
 
@@ -147,18 +148,18 @@ class Writer(WriteHandle):
         plan = partial(amendments.expire_matching, filters=filters, reason=reason)
         total = 0
         while True:
-            (expired, held), _ = await self._commit(plan, tuple[int, int])
-            total += expired
-            if expired < amendments.EXPIRED_AT_ONCE:
-                return Expired(total, held)
+            commit, _ = await self._commit(plan, amendments.ExpiredInCommit)
+            total += commit.expired
+            # A retried request may be answered from format 1, which recorded no `is_full`.
+            if not commit.is_full and commit.expired < amendments.EXPIRED_AT_ONCE:
+                return Expired(total, commit.held)
 
     async def lift(self, request: LiftTombstone) -> Tombstone:
         plan = partial(amendments.lift, tombstone_id=request.tombstone_id, reason=request.reason)
         _, done = await self._commit(plan, type(None))
 
         async def reply(snapshot: Snapshot) -> Tombstone:
-            markers = all_markers(await snapshot.view())
-            return next(marker.shown() for marker in markers if marker.header.subject == request.tombstone_id)
+            return cast(Marker, await find_marker(await snapshot.view(), request.tombstone_id)).shown()
 
         return await self._answer(done, reply)
 

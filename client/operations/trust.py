@@ -79,7 +79,7 @@ class TrustOperations:
     @operation
     def history(self, memory_id: str, **basis: Unpack[AtBasis]) -> Call[History]:
         """Tell what happened to a memory: who did what, when and why."""
-        return Call("GET", memory_path(memory_id, "history"), History, basis)
+        return Call("GET", memory_path(memory_id, "history"), History, basis, joined="events")
 
     @operation
     def derived(self, memory_id: str, **basis: Unpack[AtBasis]) -> Call[Memories]:

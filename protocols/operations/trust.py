@@ -1,7 +1,7 @@
 """Correcting, judging, tracing and forgetting memories."""
 
 from ...schema.fields import Request
-from ...schema.memories import GetDerived, GetMemory, Memories, Memory, StoredMemory
+from ...schema.memories import GetDerived, Memories, Memory, StoredMemory
 from ...schema.trust import (
     Change,
     Correct,
@@ -10,6 +10,7 @@ from ...schema.trust import (
     Forget,
     ForgetMatching,
     Forgotten,
+    GetHistory,
     History,
     LiftTombstone,
     ListTombstones,
@@ -87,9 +88,9 @@ async def reject_memory(request: RejectMemory, writer: Writer) -> Memory:
 
 
 @operation(get="/v1/memories/{memory_id}/history", needs=Permission.READ, for_agents=True)
-async def get_history(request: GetMemory, reader: Reader) -> History:
+async def get_history(request: GetHistory, reader: Reader) -> History:
     """Tell what happened to a memory: who did what, when and why."""
-    return await reader.history(request.memory_id)
+    return await reader.history(request.memory_id, cursor=request.cursor)
 
 
 @operation(

@@ -22,7 +22,8 @@ from ..provenance import is_entry
 from ..scope import own_ledger
 from ..view import View
 from .log import Entry, Log, as_source, shelf_of
-from .session_state import SessionLog, Summarised, session_shelf, session_source
+from .session_log import SessionLog, Summarised
+from .session_state import session_shelf, session_source
 from .traces import TRACES, Selection, TraceLog
 from .workspace import FILES, FileLog, file_digest
 

@@ -29,6 +29,7 @@ from ..events import (
     decode_content,
     stored_size,
 )
+from ..normalise import effort
 from ..pacing import off_loop, paced
 from ..shelves import Shelf
 from ..standing import CHANGE_CODES
@@ -161,7 +162,7 @@ class Projection(Shelf):
             content = Content("") if event.content is None else decode_content(event.content)
             fingerprint = fingerprint_of(self.space, facts.author, facts.kind, content)
             content.payload = None if content.payload is None else True  # Only its presence matters now.
-            text = await off_loop(analyse_text, content, characters=len(content.searchable))
+            text = await off_loop(analyse_text, content, characters=effort(content.searchable))
             self._add_memory(event, facts, Analysis(content, fingerprint, text))
 
     def apply(self, event: Event) -> None:

@@ -42,6 +42,8 @@ def test_an_operation_has_a_method_with_its_fields_and_its_reply(declared):
 
     assert {call.reply for call in calls} == {bytes if travels_raw(declared.output) else declared.output}
     sent = {name for call in calls for name in call.fields}
+    if any(call.joined for call in calls):
+        sent.add("cursor")
     if any(call.content for call in calls):
         sent |= {"text", "body", "content_type"}
     assert {*sent, *in_path} - {"idempotency_key"} == set(declared.input.__struct_fields__) - REPLAYED

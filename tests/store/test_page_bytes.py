@@ -100,3 +100,17 @@ async def test_outcomes_count_towards_a_page_and_never_outgrow_one(desk):
         ("1d", PAYLOAD),
         ("5d", PAYLOAD),
     ]
+
+
+async def test_a_long_history_has_pages(desk, monkeypatch):
+    memory_id = (await desk.alpha.store("Tin is short", visibility="pool"))["memory_id"]
+    for reason in "abc":
+        await desk.alpha_peer.call("dispute_memory", memory_id=memory_id, reason=reason)
+    whole = await desk.alpha.call("get_history", memory_id=memory_id)
+    monkeypatch.setattr(limits, "PAGE_SIZE", 2)
+
+    first = await desk.alpha.call("get_history", memory_id=memory_id)
+    rest = await desk.alpha.call("get_history", memory_id=memory_id, cursor=first["next_cursor"])
+
+    assert [event["reason"] for event in first["events"]] == [None, "a", "b"]
+    assert (first["events"] + rest["events"], rest.get("next_cursor")) == (whole["events"], None)
