@@ -91,9 +91,15 @@ class Records:
     def waiting_rivals(self, memory, at):
         """Those that wait for review in its space, and give another figure for the same thing and period."""
 
-        def subject(one):
-            return one.space, one.fact, one.valid_from, one.valid_to, re.sub(r" \d+ ", " ", one.claim)
+        def wording(one):
+            return re.sub(r" \d+ ", " ", one.claim)
 
+        def subject(one):
+            return one.space, one.fact, one.valid_from, one.valid_to, wording(one)
+
+        others = [other for other in self.visible(memory.author, at) if other is not memory]
+        if not memory.fact and sum(wording(other) == wording(memory) for other in others) > 8:
+            return []  # So many alike are a series, such as daily prices.
         return [
             other
             for other in self.visible("admin", at)

@@ -43,6 +43,13 @@ FIXED_HISTORIES = {
         Step(3, "forget", "admin", "1"),
         Step(4, "forget", "admin", "0", fields={"cascade": True}),
     ],
+    "earlier_versions_include_a_correction_that_kept_an_old_text": [
+        store(0, "The client holds account X0Z"),
+        Step(1, "verify", "reviewer", "0"),
+        Step(2, "correct", "ann", "0", fields={"source": "call"}),
+        Step(3, "correct", "reviewer", "0", fields={"text": "The client holds account X3Z"}),
+        Step(4, "forget", "admin", "3.1"),
+    ],
     "a_shared_and_corrected_decision_counts_once_for_a_peer": [
         store(0, "Gold is bid", visibility="pool"),
         store(1, "Buy gold", kind="decision", cites=("0",)),
