@@ -90,7 +90,7 @@ class Survey:
             entries=choice.entries,
             forgotten=list(rows),
             descendants=[] if request.cascade else await also_reached(_ANY, _COPIES),
-            earlier_versions=[] if request.earlier_versions else await also_reached(_COPIES, _VERSIONS),
+            earlier_versions=[] if request.earlier_versions else await also_reached(_SAME_CONTENT, _VERSIONS),
             dry_run=request.dry_run,
             preview_id=preview.id,
         )

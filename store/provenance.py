@@ -162,5 +162,5 @@ class Provenance:
                     follows = is_new and any(
                         link.parent in ids and link.relation in relations for link in links_of(row)
                     )
-                    yield row.memory_id if follows and row.seq <= part.cut and not row.is_erased else None
+                    yield row.memory_id if follows and row.seq <= part.cut else None
             yield None

@@ -256,6 +256,9 @@ class Scan(Sample):
         first = np.arange(len(self))
         while len(following):
             found = self.positions_of(earlier[first[following]])
+            # A copy of a correction whose original is hidden still joins the copy that it corrects.
+            hidden = (found == ELSEWHERE) | ~self.present[found]
+            found[hidden] = self.positions_of(self.column(Column.CORRECTED)[first[following[hidden]]])
             is_visible = (found != ELSEWHERE) & self.present[found]
             following = following[is_visible]
             first[following] = found[is_visible]

@@ -64,6 +64,7 @@ class Column(IntEnum):
     ID = 11  # A hash of its id, so that references to it can be joined as arrays.
     EARLIER = 12  # The ID of the memory that it copies or corrects, or 0.
     ORIGIN = 13  # The row of the first memory here that it replaces through corrections, or its own.
+    CORRECTED = 14  # The ID of the memory that it corrects, or 0.
 
 
 class EventColumn(IntEnum):
@@ -260,6 +261,7 @@ class Projection(Shelf):
                 id_hash(header.subject),
                 id_hash(earlier) if (earlier := facts.copy_of or facts.corrects) else 0,
                 row if corrected is None else self.table.cells.item(Column.ORIGIN, corrected),
+                id_hash(facts.corrects) if facts.corrects else 0,
             )
         )
         self.ids.append(header.subject)
