@@ -26,7 +26,7 @@ _HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # or nginx 
 
 def follow(feed: Feed, scope: Scope, request: Watch) -> AsyncGenerator[EventBatch]:
     """The events for whoever made this request. The first batch is empty, and comes at once."""
-    return feed.follow(caller_of(scope), request, scope.get(EXPIRES_AT, NEVER))
+    return feed.follow(caller_of(scope), request, scope.get(EXPIRES_AT, NEVER), raw_json=True)
 
 
 def stream_routes(feed: Feed) -> list[Route]:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..schema.errors import Conflict, IdempotencyConflict, Overloaded, Unavailable
+from ..schema.errors import Conflict, DiskFull, IdempotencyConflict, Overloaded, Unavailable
 from .caller import Caller
 from .draft import Batch, Draft
 from .events import GOVERNING_SHELVES, Record, encode
@@ -35,6 +35,7 @@ _BATCH_EVENTS = 2_000
 _BATCH_BYTES = 8_000_000
 _LOCK_AFTER = 2
 _ATTEMPTS = 50
+_OUTCOME_UNKNOWN = "This write may or may not be stored. Send it again with the same Idempotency-Key."
 
 
 class Done(NamedTuple):
@@ -223,11 +224,10 @@ class Committer:
             mark = await ledgers.mark(self._database, batch.ledger, batch.head.seq)
         except AlreadyExists:
             raise
+        except DiskFull as error:
+            raise DiskFull(f"{error.detail} {_OUTCOME_UNKNOWN}") from None
         except Exception:  # Whatever it was, planning these requests again could store them twice.
-            raise Unavailable(
-                "The database is not answering, so this write may or may not be stored."
-                " Send it again with the same Idempotency-Key."
-            ) from None
+            raise Unavailable(f"The database is not answering. {_OUTCOME_UNKNOWN}") from None
         return bool(batch.records) and mark is not None and mark.hash == batch.head.hash
 
 

@@ -109,7 +109,11 @@ def _tools(operations):
             f"tool {tool.name}",
             {"needs": str(tool.needs)} | ({"toolset": tool.toolset} if tool.toolset else {}),
         )
-        yield from schemas.terms(f"tool {tool.name} > (arguments)", "takes", taken)
+        # A request that extends another takes all that the other does, unless it requires more.
+        required = set(components[_name(taken)]["required"])
+        bases = [base.__name__ for base in tool.input.__bases__ if base.__name__ in components]
+        bases = [{"$ref": base} for base in bases if required <= set(components[base]["required"])]
+        yield from schemas.terms(f"tool {tool.name} > (arguments)", "takes", {"anyOf": [taken, *bases]})
         yield from schemas.terms(f"tool {tool.name} > (reply)", "gives", given)
     yield from ((f"action {name}", {}) for name in ACTIONS)
 

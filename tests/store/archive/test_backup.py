@@ -7,7 +7,7 @@ import pytest
 
 from finagent_memory.schema.errors import StartupError
 from finagent_memory.store.archive.backup import back_up
-from finagent_memory.store.archive.layout import ArchiveError
+from finagent_memory.store.archive.layout import FORMAT, ArchiveError
 from finagent_memory.store.archive.reading import open_archive
 from finagent_memory.store.archive.restore import restore
 from finagent_memory.store.graph import ledgers
@@ -133,10 +133,12 @@ async def test_a_damaged_store_is_reported_and_leaves_no_file(own_server, own_da
     assert list(tmp_path.iterdir()) == []
 
 
-async def test_a_backup_of_format_1_always_restores_and_reads_the_same(own_server, own_database):
-    kept = json.loads(FORMAT_1.with_suffix(".json").read_text())
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+async def test_a_backup_of_each_format_always_restores_and_reads_the_same(own_server, own_database, number):
+    stored = FORMAT_1.with_name(f"format-{number}.zip")
+    kept = json.loads(stored.with_suffix(".json").read_text())
 
-    await restore_from(FORMAT_1, own_database)
+    await restore_from(stored, own_database)
 
     async with own_server(embedding_model=kept["model"], receipt_retention_days=36_500) as server:
         assert (
