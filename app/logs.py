@@ -71,7 +71,7 @@ def log_uncaught_exceptions() -> None:
 
 
 def describe(error: BaseException) -> str:
-    """An exception's type and the line that raised it, such as `KeyError at store/gate.py:41`."""
+    """An exception's type and the line that raised it, such as `KeyError at store/storing/gate.py:41`."""
     if isinstance(error, BaseExceptionGroup):
         return describe(cast("BaseExceptionGroup[BaseException]", error).exceptions[0])
     frames = list(traceback.walk_tb(error.__traceback__))

@@ -12,10 +12,10 @@ from ..schema import limits
 from ..store.caller import Caller
 from ..store.handles import Call
 from ..store.store import Store
-from .arguments import Payloads, decode, decoding
-from .failures import masked
 from .operation import Operation
-from .steps import in_turns
+from .wire.arguments import Payloads, decode, decoding
+from .wire.errors import masked
+from .wire.steps import in_turns
 
 CALLER = "finagent_memory.caller"
 # An async function that waits until this request may build a large reply. The server's admission sets it.

@@ -33,6 +33,9 @@ class Operation:
     creates: bool
     raw_json: bool = False
     large_replies: bool = False
+    # The table sets these two.
+    subject: str = ""  # Its tag in OpenAPI.
+    is_extension: bool = False
 
     @property
     def writes(self) -> bool:

@@ -3,18 +3,60 @@
 import importlib
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.metadata import entry_points
+from types import ModuleType
 
 from msgspec import Struct
 from starlette.routing import compile_path
 
 from ..schema.errors import StartupError
 from .a2a.actions import ACTIONS
-from .arguments import fields_of
+from .legacy import read_tools, write_tools
 from .operation import Operation, Route
-from .operations import built_in_operations, declared_in
+from .operations import (
+    access,
+    agent_tools,
+    audit,
+    consolidation,
+    events,
+    memories,
+    runs,
+    search,
+    sessions,
+    traces,
+    trust,
+    workspace,
+)
+from .wire.arguments import fields_of
 
 ENTRY_POINT_GROUP = "finagent_memory.operations"
+
+# The built-in operations by subject, in the order in which tools and routes are listed.
+_SUBJECTS = (
+    ("access", access),
+    ("audit", audit),
+    ("consolidation", consolidation),
+    ("events", events),
+    ("legacy", read_tools),
+    ("legacy", write_tools),
+    ("memories", memories),
+    ("agent_tools", agent_tools),
+    ("runs", runs),
+    ("search", search),
+    ("sessions", sessions),
+    ("traces", traces),
+    ("trust", trust),
+    ("workspace", workspace),
+)
+
+
+def built_in_operations() -> dict[str, Operation]:
+    return {
+        operation.name: replace(operation, subject=subject)
+        for subject, module in _SUBJECTS
+        for operation in _declared_in(module)
+    }
 
 
 def load_operations(extensions: Iterable[str]) -> dict[str, Operation]:
@@ -23,17 +65,22 @@ def load_operations(extensions: Iterable[str]) -> dict[str, Operation]:
     installed = sorted(point.module for point in entry_points(group=ENTRY_POINT_GROUP))
     for module in dict.fromkeys([*extensions, *installed]):
         for operation in _declared_by(module):
-            if table.get(operation.name) is operation:
+            if (known := table.get(operation.name)) and known.handler is operation.handler:
                 continue  # imported by the extension, not declared by it
             if fault := _fault(operation, table):
                 raise StartupError(f"The operation {operation.name} of the extension {module} {fault}.")
-            table[operation.name] = operation
+            subject = operation.handler.__module__.rpartition(".")[2]
+            table[operation.name] = replace(operation, subject=subject, is_extension=True)
     return table
+
+
+def _declared_in(module: ModuleType) -> list[Operation]:
+    return [value for value in vars(module).values() if isinstance(value, Operation)]
 
 
 def _declared_by(module: str) -> list[Operation]:
     try:
-        operations = declared_in(importlib.import_module(module))
+        operations = _declared_in(importlib.import_module(module))
     except Exception as error:
         cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
         raise StartupError(

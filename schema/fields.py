@@ -1,6 +1,6 @@
 """The field types that requests share."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -14,6 +14,13 @@ Visibility = Literal["private", "pool", "tenant"]
 Kind = Literal["observation", "conclusion", "decision", "lesson", "note"]
 Status = Literal["pending", "active", "verified", "disputed", "corrected", "retracted", "rejected"]
 Validity = Literal["upcoming", "current", "superseded", "expired"]
+
+PERSON_ROLES: tuple[Role, ...] = ("reviewer", "admin")  # People hold these; programs hold the others.
+# By default a read returns the memories that have one of these statuses and one of these validities.
+SERVED_STATUSES: tuple[Status, ...] = ("active", "verified", "disputed")
+SERVED_VALIDITIES: tuple[Validity, ...] = ("current", "upcoming")
+Withdrawal = Literal["corrected", "retracted", "rejected"]
+WITHDRAWN_STATUSES: tuple[Withdrawal, ...] = get_args(Withdrawal)
 
 Text = Annotated[str, Meta(pattern=NOT_BLANK, max_length=limits.TEXT_CHARS)]
 Summary = Annotated[str, Meta(max_length=limits.SUMMARY_CHARS)]

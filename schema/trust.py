@@ -26,6 +26,7 @@ from .fields import (
     Text,
     Time,
     Visibility,
+    Withdrawal,
 )
 from .filters import Filters
 from .memories import GetMemory, KnownAt, NextCursor
@@ -164,7 +165,7 @@ class Tombstone(Struct, kw_only=True):
     visibility: Visibility
     pool_id: str | None
     agent_id: str | None
-    cause: Literal["corrected", "retracted", "rejected"]
+    cause: Withdrawal
     left_by: Agent
     known_at: datetime
     lifted_at: datetime | None

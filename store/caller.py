@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from ..schema.errors import Forbidden
-from ..schema.fields import Agent, Role
+from ..schema.fields import PERSON_ROLES, Agent, Role
 
 FIRST_TENANT = "default"
 
@@ -53,7 +53,7 @@ class Caller:
 
     @property
     def is_person(self) -> bool:
-        return self.role in ("reviewer", "admin")
+        return self.role in PERSON_ROLES
 
     @property
     def permissions(self) -> frozenset[Permission]:

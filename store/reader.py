@@ -8,51 +8,55 @@ from ..schema.relationships import GetRelated, Related, RelatedMemory
 from ..schema.search import Context, GetContext, Search, SearchResults
 from ..schema.statistics import GetStatistics, GetTimeline, GetTrending, Statistics, Timeline, Trending
 from ..schema.trust import History, ListTombstones, TombstonePage
-from . import listing, recall, statistics
-from .basis import cursor_key, write_cursor
-from .health import Health
-from .history import history
-from .lineage import descendants
-from .neighbours import CONTRADICTS, linked, similar
+from .engine.basis import cursor_key, write_cursor
+from .engine.paging import page_after
+from .handles import Call, ReadHandle
 from .pacing import paced
-from .paging import page_after
-from .parts import Row
-from .rendering import render, visible
-from .snapshot import ReadHandle
-from .tombstones import Marker, all_markers, fact_digest
-from .view import View
+from .projection.rows import MemoryRow
+from .recall import listing, search, statistics
+from .recall.history import history
+from .recall.lineage import descendants
+from .recall.neighbours import CONTRADICTS, linked, similar
+from .recall.replies import render, visible
+from .store import Health
+from .storing.tombstones import VisibleTombstone, all_tombstones, fact_digest
 
 
 class Reader(ReadHandle):
+    # This and `book_for` are released names. Nothing in the service uses them.
+    book = "memories"
+
+    @classmethod
+    def book_for(cls, call: Call) -> str:
+        return cls._ledger_kind_for(call)
+
     async def get(self, memory_id: str) -> MemoryAtBasis:
-        view = await self._snapshot.view()
+        view = await self._snapshot.load()
         rows = [visible(view, memory_id)]
-        return (await render(self._snapshot, view, rows, MemoryAtBasis, lambda _: {"basis": self.basis}))[0]
+        return (await render(self._snapshot, rows, MemoryAtBasis, lambda _: {"basis": self.basis}))[0]
 
     async def page(self, request: ListMemories) -> MemoryPage:
         return await listing.page(self._snapshot, request)
 
     async def facts(self, fact_key: str, *, series: bool = False, cursor: str | None = None) -> Memories:
-        view = await self._snapshot.view()
+        view = await self._snapshot.load()
         fact = fact_digest(self._snapshot.scope.tenant.access, fact_key) or ""
         rows = listing.fact_rows(view, fact, series=series)
         sign = 1 if series else -1
-        return await self._memories(
-            view, rows, lambda row: [sign * n for n in (row.valid_from, *row.when)], cursor
-        )
+        return await self._memories(rows, lambda row: [sign * n for n in (row.valid_from, *row.when)], cursor)
 
     async def search(self, request: Search) -> SearchResults:
-        rows, results = await recall.search(self._snapshot, request)
+        rows, results = await search.search(self._snapshot, request)
         self._leave_receipt(rows)
         return results
 
     async def context(self, request: GetContext) -> Context:
-        rows, context = await recall.context(self._snapshot, request)
+        rows, context = await search.context(self._snapshot, request)
         self._leave_receipt(rows)
         return context
 
     async def related(self, request: GetRelated) -> Related:
-        view = await self._snapshot.view()
+        view = await self._snapshot.load()
         scan, row = view.scan, visible(view, request.memory_id)
         (event,) = await self._snapshot.memories([row], vectors=True)
         # A new version supersedes the one that it contradicts, and a reviewer needs to see the two together.
@@ -72,7 +76,7 @@ class Reader(ReadHandle):
         rows = [edge.other for edge in edges[: request.limit]]
         shown, next_cursor = await page_after(view, rows, lambda index: [index], request.cursor, self.basis)
         edges = edges[shown.start : shown.stop]
-        memories = await render(self._snapshot, view, [edge.other for edge in edges])
+        memories = await render(self._snapshot, [edge.other for edge in edges])
         related = [
             RelatedMemory(
                 memory=memory,
@@ -85,29 +89,32 @@ class Reader(ReadHandle):
         return Related(related, self.basis, next_cursor)
 
     async def derived(self, memory_id: str, *, cursor: str | None = None) -> Memories:
-        view = await self._snapshot.view()
+        view = await self._snapshot.load()
         rows = await descendants(view, [visible(view, memory_id).memory_id])
-        return await self._memories(view, rows, lambda row: list(row.when), cursor)
+        return await self._memories(rows, lambda row: list(row.when), cursor)
 
     async def history(self, memory_id: str, *, cursor: str | None = None) -> History:
-        view = await self._snapshot.view()
-        return await history(self._snapshot, view, visible(view, memory_id), cursor)
+        return await history(self._snapshot, visible(await self._snapshot.load(), memory_id), cursor)
 
     async def tombstones(self, request: ListTombstones) -> TombstonePage:
         before: tuple[int, int] | None = cursor_key(request.cursor, tuple[int, int])
 
-        def is_wanted(marker: Marker) -> bool:
+        def is_wanted(tombstone: VisibleTombstone) -> bool:
             return (
-                (request.include_lifted or marker.lifted_at is None)
-                and request.memory_id in (None, marker.facts.memory_id)
-                and (before is None or marker.seen.when < before)
+                (request.include_lifted or tombstone.lifted_at is None)
+                and request.memory_id in (None, tombstone.data.memory_id)
+                and (before is None or tombstone.seen.when < before)
             )
 
-        markers = [marker async for marker in all_markers(await self._snapshot.view()) if is_wanted(marker)]
-        markers.sort(key=lambda marker: marker.seen.when, reverse=True)
-        shown = markers[: request.limit]
-        cursor = write_cursor(self.basis, list(shown[-1].seen.when)) if len(markers) > len(shown) else None
-        return TombstonePage([marker.shown() for marker in shown], cursor, self.basis)
+        tombstones = [
+            tombstone
+            async for tombstone in all_tombstones(await self._snapshot.load())
+            if is_wanted(tombstone)
+        ]
+        tombstones.sort(key=lambda tombstone: tombstone.seen.when, reverse=True)
+        shown = tombstones[: request.limit]
+        cursor = write_cursor(self.basis, list(shown[-1].seen.when)) if len(tombstones) > len(shown) else None
+        return TombstonePage([tombstone.shown() for tombstone in shown], cursor, self.basis)
 
     async def statistics(self, request: GetStatistics) -> Statistics:
         return await statistics.statistics(self._snapshot, request)
@@ -119,15 +126,18 @@ class Reader(ReadHandle):
         return await statistics.timeline(self._snapshot, request)
 
     async def health(self) -> Health:
-        return await self._snapshot.store.health()
+        return await self._call.store.health()
 
     async def _memories(
-        self, view: View, rows: list[Row], key: Callable[[Row], list[int]], cursor: str | None
+        self, rows: list[MemoryRow], key: Callable[[MemoryRow], list[int]], cursor: str | None
     ) -> Memories:
-        shown, next_cursor = await page_after(view, rows, lambda index: key(rows[index]), cursor, self.basis)
-        memories = await render(self._snapshot, view, rows[shown.start : shown.stop])
+        shown, next_cursor = await page_after(
+            self._snapshot.view, rows, lambda index: key(rows[index]), cursor, self.basis
+        )
+        memories = await render(self._snapshot, rows[shown.start : shown.stop])
         return Memories(memories, self.basis, next_cursor)
 
-    def _leave_receipt(self, rows: list[Row]) -> None:
-        snapshot = self._snapshot
-        snapshot.once_confirmed.append(partial(snapshot.store.receipts.add, self._call, snapshot, rows))
+    def _leave_receipt(self, rows: list[MemoryRow]) -> None:
+        call, clock = self._call, self._snapshot.scope.clock
+        receipt = (call.caller, call.operation, call.request, self.basis, rows, clock)
+        self._snapshot.once_confirmed.append(partial(call.store.receipts.add, *receipt))

@@ -48,7 +48,7 @@ def owner_of(space: str) -> tuple[str | None, str | None]:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class SpaceSet:
     """A set of spaces: those named, and all whose name starts with `prefix`."""
 
     named: frozenset[str] = frozenset()
@@ -58,11 +58,11 @@ class Reach:
         return space in self.named or (self.prefix is not None and space.startswith(self.prefix))
 
 
-EVERYWHERE = Reach(prefix="")
+EVERYWHERE = SpaceSet(prefix="")
 
 
-def reach_of(agent: Agent, role: CallerRole, granted_pools: Iterable[str]) -> Reach:
+def readable_spaces(agent: Agent, role: CallerRole, granted_pools: Iterable[str]) -> SpaceSet:
     if role in ("reviewer", "admin", "legacy"):
         return EVERYWHERE
     named = frozenset((*home_spaces(agent), *map(pool_space, granted_pools)))
-    return Reach(named, _private_prefix(agent.pool_id) if role == "coordinator" else None)
+    return SpaceSet(named, _private_prefix(agent.pool_id) if role == "coordinator" else None)

@@ -1,45 +1,40 @@
 """The store: what this process holds open, and the way in to a tenant."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
-from zoneinfo import ZoneInfo
+from typing import Any
 
 from ..schema.errors import StartupError, Unavailable
-from . import administration
-from .access import Key, bad_key
 from .caller import Caller
-from .chain import sha256
-from .committer import Committer
-from .entries.options import EntryOptions
+from .concurrency import Turnstile, detach
+from .embedding.embedder import Embedder
+from .embedding.reranker import Reranker
+from .engine.committer import Committer
+from .engine.receipts import ReceiptLog
+from .engine.resources import Resources
+from .format.chain import sha256
 from .graph import erasure, ledgers, migrations
 from .graph.connection import Connection, Database
-from .health import Health
-from .ledger import Ledger, Stale
-from .receipts import ReceiptLog
-from .search.embedding import Embedder
-from .search.ranking import RANKER_VERSION
-from .search.reranking import Reranker
-from .shelves import Budget
-from .tasks import SharedWork, Turnstile, detach
-from .tenant import Tenant
+from .ledger.access import Key, bad_key
+from .ledger.ledger import Ledger
+from .ledger.tenant import Tenant
+from .options import StoreOptions
 
-T = TypeVar("T")
-
-_ATTEMPTS = 8
 _PING_SECONDS = 2.0
 _ERASURE_SWEEP_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class StoreOptions:
-    timezone: ZoneInfo
-    projection_budget: int  # In bytes.
-    receipt_retention_days: int
-    entries: EntryOptions = field(default_factory=EntryOptions)
+class Health:
+    database: bool
+    components: dict[str, str]  # "ok", "off", or what is wrong.
+
+    @property
+    def healthy(self) -> bool:
+        return self.database and all(state in ("ok", "off") for state in self.components.values())
 
 
 class Store:
@@ -47,64 +42,41 @@ class Store:
         self, database: Database, embedder: Embedder, options: StoreOptions, reranker: Reranker | None
     ) -> None:
         self.database = database
-        self.embedder = embedder
-        self.reranker = reranker
-        self.timezone = options.timezone
-        self.entry_options = options.entries
-        self.ranker = f"{RANKER_VERSION}/{embedder.name}"
-        self.budget = Budget(options.projection_budget)
-        self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.
-        self.receipts = ReceiptLog(self, options.receipt_retention_days)
+        self.resources = Resources(database, embedder, reranker, options)
+        self.tenants = self.resources.tenants
+        self.receipts = ReceiptLog(database, self.tenants, options.receipt_retention_days)
         # Other parts of the service add themselves here, to be seen in /health.
         self.monitors: dict[str, Callable[[], str]] = {
             "embedder": lambda: embedder.fault or ("ok" if embedder.dimensions else "off"),
             "receipts": lambda: self.receipts.fault or "ok",
             "disk": database.disk_state,
         }
-        self._tenants: dict[str, Tenant] = {}
         self._tenant_of_key: dict[str, str] = {}
         self._committers: dict[Ledger, Committer] = {}
         # These come before any key's own limits, so a flood of wrong keys could take every connection.
         self._key_searches = Turnstile(at_once=16, waiting=4_096)
-        self._opening = SharedWork()
         self._background: set[asyncio.Task[None]] = set()
-
-    async def bootstrap(self, admin_secret: str, agent_secret: str | None) -> None:
-        await administration.bootstrap(self, admin_secret, agent_secret)
 
     async def authenticate(self, secret: str) -> Caller:
         """From the caches, if they know the key. Each operation checks it again at the database's head."""
         key_hash = sha256(secret.encode(errors="replace").decode())
-        tenant = self._tenants.get(self._tenant_of_key.get(key_hash, ""))
-        key = None if tenant is None or tenant.main.dropped else tenant.access.keys_by_hash.get(key_hash)
+        tenant = self.tenants.cached(self._tenant_of_key.get(key_hash, ""))
+        key = None if tenant is None else tenant.access.keys_by_hash.get(key_hash)
         if tenant is None or key is None or not key.is_live:
             async with self._key_searches.turn():
                 tenant, key = await self._find_key(key_hash)
-        holder, facts = key.facts.holder, key.facts
+        holder, data = key.data.holder, key.data
         caller = Caller(
-            tenant.tenant_id, holder.pool_id, holder.agent_id, facts.role, key.key_id, facts.run_id, secret
+            tenant.tenant_id, holder.pool_id, holder.agent_id, data.role, key.key_id, data.run_id, secret
         )
         tenant.access.check(caller)
         return caller
 
-    async def attempt(self, tenant_id: str, work: Callable[[Tenant, bool], Awaitable[T]]) -> T:
-        """Run `work(tenant, is_retry)` until it has relied on nothing stale."""
-        for number in range(_ATTEMPTS):
-            try:
-                return await work(await self.tenant(tenant_id), number > 0)
-            except Stale:
-                continue
-        raise Unavailable("The store keeps changing under this request. Try again shortly.")
-
-    async def tenant(self, tenant_id: str) -> Tenant:
-        tenant = self._tenants.get(tenant_id)
-        if tenant is None or tenant.main.dropped:
-            tenant = await self._opening.join(tenant_id, partial(self._open, tenant_id))
-        return tenant
-
     def committer(self, tenant: Tenant, ledger: Ledger) -> Committer:
         if ledger not in self._committers:
-            self._committers[ledger] = Committer(self, tenant, ledger, partial(self._committers.pop, ledger))
+            self._committers[ledger] = Committer(
+                self.resources, tenant, ledger, partial(self._committers.pop, ledger)
+            )
         return self._committers[ledger]
 
     async def health(self) -> Health:
@@ -112,11 +84,12 @@ class Store:
         return Health(connected, {name: monitor() for name, monitor in self.monitors.items()})
 
     def gauges(self) -> dict[str, float]:
+        budget = self.resources.budget
         return {
-            "projection_bytes": self.budget.used,
-            "projection_budget_bytes": self.budget.limit,
-            "projections": len(self.budget),
-            "projection_evictions": self.budget.evictions,
+            "projection_bytes": budget.used,
+            "projection_budget_bytes": budget.limit,
+            "projections": len(budget),
+            "projection_evictions": budget.evictions,
             "writes_waiting": sum(len(committer.waiting) for committer in self._committers.values()),
             "receipts_waiting": len(self.receipts.waiting),
         }
@@ -149,13 +122,7 @@ class Store:
                 raise bad_key()
             return tenant, key
 
-        return await self.attempt(tenant_id, look_up)
-
-    async def _open(self, tenant_id: str) -> Tenant:
-        if diverged := self._tenants.pop(tenant_id, None):
-            diverged.drop()
-        tenant = self._tenants[tenant_id] = await Tenant.open(tenant_id, self.database, self.budget)
-        return tenant
+        return await self.tenants.attempt(tenant_id, look_up)
 
 
 async def _finish_erasures(database: Database) -> None:

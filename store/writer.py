@@ -1,11 +1,10 @@
 """Every write of memories, bound to one caller."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import cast
 
-from ..schema.errors import NotFound, ServiceError, Unauthenticated
+from ..schema.errors import ServiceError
 from ..schema.filters import Filters
 from ..schema.memories import Memory, NewMemory, OnDuplicate, Refusal, StoredMemory
 from ..schema.outcomes import Outcome, RecordOutcome
@@ -22,28 +21,35 @@ from ..schema.trust import (
     VerifyMemory,
     Withdraw,
 )
-from . import amendments, annotations, copies
-from .bulk_filters import require_constraint
-from .draft import Draft
-from .events import Content, Result
-from .gate import Admitted, admit
-from .intake import candidate_of, check_size, content_of, spaces_for, stored, unchecked_content, written_row
+from .engine.draft import Draft
+from .engine.snapshot import Snapshot
+from .format.events import Content, Result
+from .handles import Plan, WriteHandle
 from .pacing import paced
-from .rendering import outcome_of, render
-from .scope import bind
-from .snapshot import Snapshot
-from .tenant import Tenant
+from .recall.replies import outcome_of, render
+from .storing import annotations
+from .storing.candidates import (
+    candidate_of,
+    check_size,
+    content_of,
+    spaces_for,
+    stored,
+    unchecked_content,
+    written_row,
+)
+from .storing.gate import Admitted, admit
+from .storing.tombstones import VisibleTombstone, find_tombstone
 from .times import NEVER, to_datetime
-from .tombstones import Marker, find_marker
-from .writing import Plan, WriteHandle
+from .trust import corrections, status_changes
+from .trust.bulk_filters import require_constraint
 
 
 class Writer(WriteHandle):
-    _spaces: set[str] | None = None  # What the next plan reads, if it is less than all that the caller may.
+    book = "memories"  # A released name. Nothing in the service uses it.
 
     async def store(self, memory: NewMemory, on_duplicate: OnDuplicate = "merge") -> StoredMemory:
         content = content_of(self.caller, memory)
-        spaces = self._spaces = spaces_for(self.caller, [memory])
+        spaces = spaces_for(self.caller, [memory])
         (vector,) = await self._embed_and_analyse([content])
 
         async def plan(draft: Draft) -> Admitted:
@@ -64,7 +70,7 @@ class Writer(WriteHandle):
                 contents.append(content_of(self.caller, memory))
             except ServiceError as error:
                 raise error.within(f"memories[{index}]") from None
-        spaces = self._spaces = spaces_for(self.caller, memories)
+        spaces = spaces_for(self.caller, memories)
         vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> list[Admitted]:
@@ -77,8 +83,8 @@ class Writer(WriteHandle):
                     raise error.within(f"memories[{index}]") from None
             return admitted
 
-        admitted, done = await self._commit(plan, list[Admitted])
-        return await self._answer(done, lambda snapshot: stored(snapshot, admitted, spaces))
+        admitted, commit = await self._commit(plan, list[Admitted])
+        return await self._answer(commit, lambda snapshot: stored(snapshot, admitted, spaces))
 
     async def try_batch(self, memories: Sequence[NewMemory], on_duplicate: OnDuplicate) -> list[Refusal]:
         """Every input that `store_batch` would refuse. Nothing is embedded or written."""
@@ -123,62 +129,57 @@ class Writer(WriteHandle):
 
     async def correct(self, request: Correct) -> StoredMemory:
         check_size(request.payload, "payload")
-        return await self._write_memory(partial(copies.correct, request=request))
+        return await self._write_memory(partial(corrections.correct, request=request))
 
     async def share(self, request: ShareMemory) -> StoredMemory:
-        return await self._write_memory(partial(copies.share, request=request))
+        return await self._write_memory(partial(corrections.share, request=request))
 
     async def retract(self, request: Withdraw) -> Memory:
-        return await self._change(partial(amendments.retract, request=request), request.memory_id)
+        return await self._change(partial(status_changes.retract, request=request), request.memory_id)
 
     async def expire(self, request: Change) -> Memory:
-        return await self._change(partial(amendments.expire, request=request), request.memory_id)
+        return await self._change(partial(status_changes.expire, request=request), request.memory_id)
 
     async def dispute(self, request: ReasonedChange) -> Memory:
-        return await self._change(partial(amendments.dispute, request=request), request.memory_id)
+        return await self._change(partial(status_changes.dispute, request=request), request.memory_id)
 
     async def verify(self, request: VerifyMemory) -> Memory:
-        return await self._change(partial(amendments.verify, request=request), request.memory_id)
+        return await self._change(partial(status_changes.verify, request=request), request.memory_id)
 
     async def reject(self, request: RejectMemory) -> Memory:
-        return await self._change(partial(amendments.reject, request=request), request.memory_id)
+        return await self._change(partial(status_changes.reject, request=request), request.memory_id)
 
     async def expire_matching(self, filters: Filters, reason: str | None) -> Expired:
         require_constraint(filters)
-        plan = partial(amendments.expire_matching, filters=filters, reason=reason)
+        plan = partial(status_changes.expire_matching, filters=filters, reason=reason)
         total = 0
         while True:
-            commit, _ = await self._commit(plan, amendments.ExpiredInCommit)
+            commit, _ = await self._commit(plan, status_changes.ExpiredInCommit)
             total += commit.expired
             # A retried request may be answered from format 1, which recorded no `is_full`.
-            if not commit.is_full and commit.expired < amendments.EXPIRED_AT_ONCE:
+            if not commit.is_full and commit.expired < status_changes.EXPIRED_AT_ONCE:
                 return Expired(total, commit.held)
 
     async def lift(self, request: LiftTombstone) -> Tombstone:
-        plan = partial(amendments.lift, tombstone_id=request.tombstone_id, reason=request.reason)
-        _, done = await self._commit(plan, type(None))
+        plan = partial(status_changes.lift, tombstone_id=request.tombstone_id, reason=request.reason)
+        _, commit = await self._commit(plan, type(None))
 
         async def reply(snapshot: Snapshot) -> Tombstone:
-            return cast(Marker, await find_marker(await snapshot.view(), request.tombstone_id)).shown()
+            return cast(
+                VisibleTombstone, await find_tombstone(await snapshot.load(), request.tombstone_id)
+            ).shown()
 
-        return await self._answer(done, reply)
-
-    async def _prepare(self, tenant: Tenant, run_id: str | None) -> None:
-        with suppress(Unauthenticated, NotFound):  # The committer refuses, at a confirmed head.
-            await (await bind(tenant, self.caller, run_id)).load(
-                self._store.embedder.dimensions, self._spaces
-            )
+        return await self._answer(commit, reply)
 
     async def _write_memory(self, plan: Plan[Admitted], spaces: set[str] | None = None) -> StoredMemory:
-        admitted, done = await self._commit(plan, Admitted)
-        (memory,) = await self._answer(done, lambda snapshot: stored(snapshot, [admitted], spaces))
+        admitted, commit = await self._commit(plan, Admitted)
+        (memory,) = await self._answer(commit, lambda snapshot: stored(snapshot, [admitted], spaces))
         return memory
 
     async def _change(self, plan: Plan[None], memory_id: str) -> Memory:
-        _, done = await self._commit(plan, type(None))
+        _, commit = await self._commit(plan, type(None))
 
         async def reply(snapshot: Snapshot) -> Memory:
-            view = await snapshot.view()
-            return (await render(snapshot, view, [written_row(view, memory_id)], as_of=NEVER))[0]
+            return (await render(snapshot, [written_row(await snapshot.load(), memory_id)], as_of=NEVER))[0]
 
-        return await self._answer(done, reply)
+        return await self._answer(commit, reply)

@@ -27,7 +27,7 @@ def pytest_configure():
 @pytest.fixture(scope="session")
 def other_server(neo4j, tmp_path_factory):
     """`async with other_server(**settings) as server`: one more server on the shared Neo4j."""
-    from finagent_memory.app.serve import serving
+    from finagent_memory.app.service.serve import serving
     from finagent_memory.app.settings import Settings
     from tests.desk import Server
     from tests.neo4j_server import download_settings

@@ -17,7 +17,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from starlette.routing import compile_path
 
-from finagent_memory.protocols.rest import travels_raw
+from finagent_memory.protocols.rest.routes import travels_raw
 from finagent_memory.protocols.table import load_operations
 
 PROTOCOLS = ("rest", "mcp", "a2a")

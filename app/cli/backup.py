@@ -16,9 +16,9 @@ def backup(file: Path, force: bool) -> None:
     It reads the database that `serve` would use: that of NEO4J_URI, or the one in MEMORY_DATA_DIR.
     The file holds every memory in clear, so only its owner may read it.
     """
-    from ..archiving import write_backup
     from ..logs import configure_logging
-    from ..runner import run
+    from ..service.backup import write_backup
+    from ..service.signals import run
 
     if file.exists() and not (force and file.is_file()):
         raise click.ClickException(f"{file} exists. Choose another name, or replace a file with --force.")
@@ -36,9 +36,9 @@ def restore(source: Path, check: bool) -> None:
 
     Stop the server first, and every replica. Nothing is written unless all of SOURCE passes its checks.
     """
-    from ..archiving import restore_from
     from ..logs import configure_logging
-    from ..runner import run
+    from ..service.backup import restore_from
+    from ..service.signals import run
 
     settings = Settings.from_environment()
     configure_logging(settings)

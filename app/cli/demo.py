@@ -17,9 +17,9 @@ def demo() -> None:
 
     It starts the local server if need be, and keeps to a new tenant of its own.
     """
-    from ..background import ensure_running
     from ..datadir import DataDir, write_private
     from ..demo.tour import DATES, QUESTION, Tour
+    from ..service.daemon import ensure_running
     from ..settings import Settings
 
     settings = Settings.from_environment()

@@ -16,7 +16,7 @@ from ...schema.ledger import LedgerEvent, ListEvents
 from ...schema.memories import GetFacts, ListMemories, Memory, Order
 from ...schema.receipts import ListReceipts, Receipt
 from ...schema.trust import ListTombstones, Tombstone
-from ..files.writing import replacing, write_csv, write_json_lines
+from ..files.export import replacing, write_csv, write_json_lines
 from .support import basis_options, connect, echo, filter_options, given
 
 if TYPE_CHECKING:

@@ -12,12 +12,12 @@ import click
 from ...schema.errors import ServiceError
 from ..datadir import NotRunningError
 from ..files.conversion import Conversion, Options
-from ..files.dates import ORDERS
-from ..files.formats import FORMATS
 from ..files.mapping import FIELDS, option
+from ..files.readers.formats import FORMATS
 from ..files.rejects import default_path, write_rejects
 from ..files.rows import FileError
 from ..files.spool import Spool
+from ..files.values.dates import ORDERS
 from .support import connect, echo, json_option, json_text, one_line, options, print_json, split_commas
 from .zones import ZONE
 

@@ -24,7 +24,7 @@ from .support import (
 from .zones import ZONE
 
 if TYPE_CHECKING:
-    from ...store.adoption.takeover import Report
+    from ...store.legacy.adoption import Report
 
 PASSWORD_VARIABLE = "ADOPT_FROM_PASSWORD"
 
@@ -80,12 +80,12 @@ def adopt(
     is read from ADOPT_FROM_PASSWORD, or asked for. Exits with 1 if a node could not be read.
     """
     from ...schema.errors import Unavailable
-    from ...store.adoption.shapes import Placement
     from ...store.graph.connection import Connection
-    from ..adoption import adopt_graph
+    from ...store.legacy.old_nodes import Placement
     from ..logs import configure_logging
     from ..progress import progress_bar
-    from ..runner import run
+    from ..service.adoption import adopt_graph
+    from ..service.signals import run
 
     settings = Settings.from_environment()
     origin = None
@@ -156,7 +156,7 @@ def check(is_keyless: bool) -> None:
     """
     import httpx
 
-    from ..check import try_protocols
+    from ..service.check import try_protocols
 
     if is_keyless:
         settings = Settings.from_environment()

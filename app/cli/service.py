@@ -7,7 +7,7 @@ from dataclasses import asdict
 import click
 
 from ..datadir import DataDir
-from ..logfile import tail
+from ..service.logfile import tail
 from ..settings import Settings
 
 
@@ -42,11 +42,11 @@ def serve(download_only: bool, detached: bool) -> None:
     It is set up through environment variables, such as MEMORY_SERVER_PORT, MEMORY_DATA_DIR and NEO4J_URI.
     """
     from ..logs import configure_logging, log_uncaught_exceptions
-    from ..runner import run
+    from ..service.signals import run
 
     settings = Settings.from_environment()
     if download_only:
-        from ..backends import download_all
+        from ..service.backends import download_all
 
         configure_logging(settings)
         if not run(download_all(settings)):
@@ -54,7 +54,7 @@ def serve(download_only: bool, detached: bool) -> None:
         click.echo(f"Everything that a start needs is in {settings.cache_dir}.")
         return
 
-    from ..serve import serve_until_stopped
+    from ..service.serve import serve_until_stopped
 
     def on_ready(url: str) -> None:
         if not detached:
@@ -68,7 +68,7 @@ def serve(download_only: bool, detached: bool) -> None:
 
 
 def _start(settings: Settings) -> None:
-    from ..background import ensure_running
+    from ..service.daemon import ensure_running
 
     if DataDir(settings.data_dir).server() is None:
         click.echo("Starting the server in the background.", err=True)
@@ -79,8 +79,8 @@ def _start(settings: Settings) -> None:
 
 
 def _stop(settings: Settings) -> None:
-    from ..background import stop_running
     from ..logs import configure_logging
+    from ..service.daemon import stop_running
 
     configure_logging(settings)
     click.echo("Stopped." if stop_running(settings) else f"No server is running on {settings.data_dir}.")
@@ -115,7 +115,7 @@ def status(as_json: bool) -> None:
 
     Exits with 0 if it is healthy, 3 if it is stopped, and 1 otherwise.
     """
-    from ..status import local_status
+    from ..service.status import local_status
 
     settings = Settings.from_environment()
     found = local_status(DataDir(settings.data_dir))
@@ -148,11 +148,11 @@ def reembed() -> None:
 
     Stop the server first, and every replica. Run it with the new MEMORY_EMBEDDING_MODEL.
     """
-    from ...store.reembed import reembed as embed_again
-    from ..backends import open_backends
+    from ...store.archive.reembed import reembed as embed_again
     from ..logs import configure_logging
     from ..progress import progress_bar
-    from ..runner import run
+    from ..service.backends import open_backends
+    from ..service.signals import run
 
     async def work(settings: Settings) -> None:
         with DataDir(settings.data_dir).claim():
@@ -174,7 +174,7 @@ def doctor() -> None:
     Downloads the model if it is missing, and changes no data. Exits with 1 if a check fails.
     """
     try:
-        from ..doctor import examine
+        from ..service.doctor import examine
     except ImportError as error:
         raise click.ClickException(f"The installation is broken ({error}). Install it again.") from None
 

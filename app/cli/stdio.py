@@ -55,7 +55,7 @@ def mcp(agent: str | None, pool: str | None, editor: str | None) -> None:
 
     import asyncio
 
-    from ..stdio import Bridge, Upstream
+    from ..service.stdio import Bridge, Upstream
 
     upstream = Upstream(partial(_attach, settings, pool or "default", agent), partial(echo, err=True))
     asyncio.run(Bridge(upstream, settings).serve())
@@ -69,7 +69,7 @@ def _attach(
     settings: Settings, pool: str, agent: str | None, on_progress: Callable[[str], None]
 ) -> tuple[str, str]:
     """A URL and a key. The admin key only ever makes an agent's key: an LLM does not get to use it."""
-    from ..background import ensure_running
+    from ..service.daemon import ensure_running
 
     if _variable("MEMORY_URL"):
         if not _variable("MEMORY_API_KEY"):

@@ -7,7 +7,7 @@ import click
 
 from ...schema import limits
 from ...schema.traces import Layout, json_line
-from ..files.writing import replacing
+from ..files.export import replacing
 from .output import echo, json_text, one_line, print_json, print_table
 from .support import LIMIT, ListingGroup, connect, given, json_option, options
 from .views import EXCERPT_CHARS, note_more

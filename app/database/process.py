@@ -16,8 +16,8 @@ import psutil
 import structlog
 
 from ...schema.errors import StartupError
-from ...store.disk import has_room
 from ...store.graph.connection import Connection
+from ...store.graph.disk import has_room
 from ..datadir import DataDir, kept_secret, write_private
 from ..processes import wait_for_exit
 from ..settings import Settings

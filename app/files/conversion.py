@@ -10,17 +10,18 @@ from typing import Any, cast
 import msgspec
 
 from ...schema import limits
+from ...schema.fields import WITHDRAWN_STATUSES
 from ...schema.memories import NewMemory
-from .cells import NumberColumn, as_json, as_list, as_share, as_text, whole_if_possible
-from .dates import DateColumn
-from .formats import open_table
-from .formulas import unguard
 from .mapping import REJECT_COLUMNS, ColumnMap, expected_names
-from .rows import BadRow, FileError, Hints, Row, is_blank, tidy
+from .readers.formats import open_table
+from .rows import BadRow, FileError, FileRow, Hints, is_blank, tidy
+from .values.cells import NumberColumn, as_json, as_list, as_share, as_text, whole_if_possible
+from .values.dates import DateColumn
+from .values.formulas import unguard
 
 TIMES = ("known_at", "valid_from", "valid_to")
 _LISTS = ("keywords", "symbols", "derived_from")
-_WITHDRAWN = ("corrected", "retracted", "rejected")
+_WITHDRAWN = WITHDRAWN_STATUSES
 _MOST_COLUMNS = 20_000
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NO_VALUE = {"", "n/a", "#n/a", "nan", "nat", "null", "none", "-"}
@@ -62,7 +63,7 @@ class Conversion:
         if "known_at" in self._dates and not self.map.is_export:
             self.layout.notes += self._dates["known_at"].doubts()
 
-    def memory(self, row: Row) -> dict[str, Any]:
+    def memory(self, row: FileRow) -> dict[str, Any]:
         """Raises `BadRow`."""
         if row.problem:
             raise BadRow(row.problem)
@@ -122,7 +123,7 @@ class Conversion:
         self.map.rest = [column for column in self.map.rest if column in filled]
         return count
 
-    def _cells(self, row: Row) -> dict[str, Any]:
+    def _cells(self, row: FileRow) -> dict[str, Any]:
         if self.layout.untyped and (self.map.is_export or REJECT_COLUMNS[0] in row.cells):
             return {name: unguard(cell) for name, cell in row.cells.items()}
         return row.cells

@@ -12,8 +12,8 @@ import msgspec
 
 from ...client import MemoryClient
 from ...schema.errors import Conflict, InvalidInput, Problem, ServiceError
+from .already_imported import Holdings, merges
 from .conversion import Conversion
-from .held import Holdings, merges
 from .mapping import FIELDS, OWNER, option
 from .rows import BadRow, FileError
 from .spool import Entry, Spool, digest

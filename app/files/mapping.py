@@ -10,8 +10,8 @@ import msgspec
 
 from ...schema.fields import Kind, Visibility
 from ...schema.memories import Memory, NewMemory
-from .cells import as_text
 from .rows import BadRow, FileError, column_name, is_blank, loose, tidy
+from .values.cells import as_text
 
 CONSTANT = "value:"
 REJECT_COLUMNS = ("rejected_at", "rejected_because")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .cells import as_json
 from .conversion import Conversion
-from .formulas import guard
+from .export import replacing
 from .mapping import REJECT_COLUMNS
 from .spool import Spool
-from .writing import replacing
+from .values.cells import as_json
+from .values.formulas import guard
 
 
 def default_path(source: Path, conversion: Conversion) -> Path:

@@ -16,7 +16,7 @@ class BadRow(Exception):
 
 
 @dataclass(frozen=True)
-class Row:
+class FileRow:
     line: int
     cells: dict[str, Any]
     problem: str | None = None
@@ -48,7 +48,7 @@ class Layout:
 class Table(Protocol):
     layout: Layout
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[FileRow]:
         """Stream the rows from the start. Raises `FileError`."""
         ...
 

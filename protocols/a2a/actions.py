@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ..documents import invalid
-from ..free_json import checked_json
-from ..opening import members_of, whole
 from ..operation import Operation
-from ..outline import read
-from ..steps import Steps
+from ..wire.free_json import checked_json
+from ..wire.json import invalid
+from ..wire.opening import members_of, whole
+from ..wire.outline import read
+from ..wire.steps import Steps
 
 Arguments = dict[str, Any]
 

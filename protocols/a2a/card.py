@@ -21,7 +21,7 @@ from starlette.routing import Route
 
 from .. import about
 from ..operation import Operation
-from ..responses import json_response
+from ..wire.responses import json_response
 
 _MODES = ["application/json", "text/plain"]
 _USAGE = (

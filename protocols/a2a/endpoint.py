@@ -14,11 +14,11 @@ from starlette.types import Receive, Scope, Send
 from ...schema.errors import InvalidInput, MalformedRequest
 from ...store.feed.following import Feed
 from ..dispatch import Dispatcher
-from ..documents import parse
-from ..failures import problem_of
-from ..outline import read
-from ..splicing import splicing
-from ..steps import Steps, in_turns
+from ..wire.errors import problem_of
+from ..wire.json import parse
+from ..wire.outline import read
+from ..wire.splicing import splicing
+from ..wire.steps import Steps, in_turns
 from .envelope import split_contents
 from .handler import CONTENTS, SCOPE, MessageHandler
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..opening import Allowance, envelope_allowance, is_object, items_of, members_of
-from ..steps import Steps
+from ..wire.opening import Allowance, envelope_allowance, is_object, items_of, members_of
+from ..wire.steps import Steps
 
 
 def split_contents(document: object) -> Steps[tuple[Any, list[object]]]:

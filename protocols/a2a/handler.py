@@ -15,14 +15,14 @@ from starlette.types import Scope
 
 from ...schema.feed import Watch
 from ...store.feed.following import Feed
-from ..arguments import decoding
 from ..dispatch import Dispatcher
-from ..encoding import encoded
-from ..failures import problem_of
 from ..operations.events import watch
-from ..splicing import as_text
-from ..steps import in_turns
-from ..streams import follow
+from ..rest.events import follow
+from ..wire.arguments import decoding
+from ..wire.encoding import encoded
+from ..wire.errors import problem_of
+from ..wire.splicing import as_text
+from ..wire.steps import in_turns
 from .actions import Arguments, request_in, resolve
 from .replies import Update, as_task, json_part
 

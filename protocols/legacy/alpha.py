@@ -1,6 +1,6 @@
 """The alpha pool's coordinator, and its agents' client. Each gets back the very objects that it sent."""
 
-from ..documents import as_object, invalid
+from ..wire.json import as_object, invalid
 from .calls import Calls, Record
 
 _COORDINATOR = "alpha coordinator"  # This and the next are the `source` of what each stores.

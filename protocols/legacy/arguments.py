@@ -17,11 +17,11 @@ from ...schema.legacy import BatchArguments, fitting
 from ...schema.original import StoreArguments
 from ...store import times
 from ...store.caller import Caller
-from ..arguments import decode, fields_of
-from ..documents import NOT_UNICODE, as_list, as_object, invalid
-from ..opening import off_loop_if_large
 from ..operation import Operation
-from ..steps import at_once, in_turns
+from ..wire.arguments import decode, fields_of
+from ..wire.json import NOT_UNICODE, as_list, as_object, invalid
+from ..wire.opening import off_loop_if_large
+from ..wire.steps import at_once, in_turns
 from .keyless import is_keyless
 from .records import finite, record_in
 from .tools import ORIGINAL_TOOLS

@@ -12,10 +12,10 @@ from ...schema.legacy import fitting
 from ...schema.memories import ListMemories, Memory, MemoryPage, StoredMemory
 from ...schema.search import SearchResults
 from ...store.pacing import paced
-from ..arguments import decode
 from ..dispatch import Dispatcher, caller_of
-from ..documents import as_list
-from ..opening import off_loop_if_large
+from ..wire.arguments import decode
+from ..wire.json import as_list
+from ..wire.opening import off_loop_if_large
 from .arguments import adapted
 from .keyless import is_keyless
 from .records import describe

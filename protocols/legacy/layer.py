@@ -8,12 +8,12 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...schema.errors import ServiceError
-from ..bodies import replaying
 from ..dispatch import Dispatcher
-from ..documents import as_object, invalid
-from ..outline import read
-from ..responses import json_response, reply_response
-from ..steps import Steps, in_turns
+from ..wire.bodies import replaying
+from ..wire.json import as_object, invalid
+from ..wire.outline import read
+from ..wire.responses import json_response, reply_response
+from ..wire.steps import Steps, in_turns
 from . import alpha, risk, rpc
 from .calls import Calls, Record
 from .records import finite, legacy_allowance

@@ -8,10 +8,10 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import Scope
 
-from ...store.health import Health
+from ...store.store import Health
 from .. import about
-from ..responses import json_response
-from ..rest import method_not_allowed
+from ..rest.routes import method_not_allowed
+from ..wire.responses import json_response
 from .tools import ORIGINAL_TOOLS
 
 _MCP_SERVER = {"service": "FinAgent-MCP-Server", "version": "2.0.0", "protocol": "MCP"}

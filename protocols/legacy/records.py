@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...schema import limits
-from ..documents import TOO_DEEP, as_list, as_object, invalid
-from ..opening import Allowance, unwrapped
-from ..steps import Steps
+from ..wire.json import TOO_DEEP, as_list, as_object, invalid
+from ..wire.opening import Allowance, unwrapped
+from ..wire.steps import Steps
 
 _DESCRIPTION_CHARS = 4_000
 

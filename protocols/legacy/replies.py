@@ -4,7 +4,7 @@ from typing import Any
 
 import structlog
 
-from ..failures import problem_of
+from ..wire.errors import problem_of
 
 log = structlog.stdlib.get_logger()
 

@@ -11,7 +11,7 @@ import msgspec
 from ...schema.fields import Label
 from ...schema.legacy import fitting
 from ...schema.memories import MemoryPage
-from ..documents import as_object, invalid
+from ..wire.json import as_object, invalid
 from .arguments import just_after
 from .calls import Calls, Payload, Record
 

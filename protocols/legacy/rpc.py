@@ -6,13 +6,13 @@ from starlette.responses import Response
 
 from ...schema import limits
 from ...store.pacing import paced
-from ..documents import as_object, invalid
-from ..encoding import embedded, encoded
-from ..failures import masked
-from ..opening import items_of
-from ..outline import Outline
-from ..responses import bytes_response, reply_response
-from ..steps import Steps, in_turns
+from ..wire.encoding import embedded, encoded
+from ..wire.errors import masked
+from ..wire.json import as_object, invalid
+from ..wire.opening import items_of
+from ..wire.outline import Outline
+from ..wire.responses import bytes_response, reply_response
+from ..wire.steps import Steps, in_turns
 from .alpha import coordinate
 from .calls import Calls, Record
 from .keyless import is_keyless

@@ -12,12 +12,12 @@ from ...schema.memories import ListMemories
 from ...schema.original import HealthReply, RetrieveReply, Row, StatisticsReply, StoreReply
 from ...store.pacing import paced
 from ..a2a.actions import resolve
-from ..arguments import fields_of
-from ..documents import as_list, as_object, invalid
-from ..encoding import embedded
-from ..opening import off_loop_if_large
-from ..operations.original import row_of
-from ..steps import Steps, at_once, in_turns
+from ..operations.agent_tools import row_of
+from ..wire.arguments import fields_of
+from ..wire.encoding import embedded
+from ..wire.json import as_list, as_object, invalid
+from ..wire.opening import off_loop_if_large
+from ..wire.steps import Steps, at_once, in_turns
 from .arguments import merged
 from .calls import Calls, Record
 from .records import finite, legacy_allowance, record_in

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from starlette.types import Scope
 
-from .. import about, operations
+from .. import about
 from ..operation import Operation
 
 ON_FIRST_PORT = "finagent_memory.on_first_port"
@@ -19,7 +19,7 @@ def listed(scope: Scope, offered: Iterable[Operation]) -> list[Operation]:
     """The tools that this port had, and the desk's own."""
 
     def is_listed(operation: Operation) -> bool:
-        if not operation.handler.__module__.startswith(operations.__name__):
+        if operation.is_extension:
             return operation.toolset == "core"
         if scope[ON_FIRST_PORT]:
             return operation.toolset == "legacy" or operation.name in _ON_BOTH_PORTS

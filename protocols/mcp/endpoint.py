@@ -17,12 +17,12 @@ from ...schema.errors import MalformedRequest
 from ...store.caller import Caller
 from ...store.feed.following import Feed
 from .. import about
-from ..bodies import replaying
 from ..dispatch import Dispatcher, caller_of
-from ..opening import envelope_allowance, is_object, members_of
-from ..outline import PIECE_BYTES, read
-from ..splicing import splicing
-from ..steps import Steps, in_turns
+from ..wire.bodies import replaying
+from ..wire.opening import envelope_allowance, is_object, members_of
+from ..wire.outline import PIECE_BYTES, read
+from ..wire.splicing import splicing
+from ..wire.steps import Steps, in_turns
 from .context import ARGUMENTS, STRUCTURED_REPLY
 from .resources import Resources
 from .subscriptions import Subscriptions

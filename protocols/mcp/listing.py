@@ -6,8 +6,8 @@ from mcp_types import Tool, ToolAnnotations
 from ...schema.fields import Time
 from ...schema.filters import Filters
 from ...store.caller import Permission
-from ..openapi import Schema, without_null
 from ..operation import Operation
+from ..rest.openapi import Schema, without_null
 
 _RARE = frozenset(
     {"as_of_seq", "recorded_as_of", "ledger_hash", "ranker", "run_id", "run_seq", "basis", "pool_id"}

@@ -20,9 +20,9 @@ from mcp_types import (
 from ...schema.errors import ServiceError
 from ...schema.memories import Memory, MemoryPage
 from ..dispatch import Dispatcher
-from ..encoding import encoded
-from ..failures import problem_of
-from ..splicing import as_text
+from ..wire.encoding import encoded
+from ..wire.errors import problem_of
+from ..wire.splicing import as_text
 from . import uris
 from .context import Context, scope_of
 

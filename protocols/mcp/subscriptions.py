@@ -24,9 +24,9 @@ from mcp_types import (
 
 from ...schema.feed import EventBatch, FeedEvent, Watch
 from ...store.feed.following import Feed
-from ..arguments import decode
-from ..documents import invalid
-from ..streams import follow
+from ..rest.events import follow
+from ..wire.arguments import decode
+from ..wire.json import invalid
 from . import uris
 from .context import Context, scope_of
 from .resources import protocol_error

@@ -16,18 +16,18 @@ from mcp_types import (
 from starlette.types import Scope
 
 from ..dispatch import Dispatcher, caller_of
-from ..documents import as_list, as_object
-from ..encoding import encoded
-from ..failures import masked, problem_of
 from ..legacy import tools as legacy
 from ..legacy.arguments import adapted, is_adapted
 from ..legacy.keyless import is_keyless
 from ..legacy.records import legacy_allowance
 from ..legacy.replies import failure
-from ..opening import members_of, unwrapped
-from ..outline import Outline
-from ..splicing import as_json, as_text
-from ..steps import Steps, in_turns
+from ..wire.encoding import encoded
+from ..wire.errors import masked, problem_of
+from ..wire.json import as_list, as_object
+from ..wire.opening import members_of, unwrapped
+from ..wire.outline import Outline
+from ..wire.splicing import as_json, as_text
+from ..wire.steps import Steps, in_turns
 from .context import ARGUMENTS, STRUCTURED_REPLY, Context, scope_of
 from .listing import keyless_tool_for, tool_for
 

@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote
 
 from ...schema.errors import NotFound
 from ...schema.feed import Watch
-from ..rest import query_arguments
+from ..rest.routes import query_arguments
 
 _MEMORIES = "memory://memories/"
 _FACTS = "memory://facts/"

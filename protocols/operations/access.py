@@ -17,60 +17,60 @@ from ...schema.access import (
     Tenants,
 )
 from ...schema.fields import Request
-from ...store.administration import Administrator, Directory
+from ...store.admin.administration import AdminReader, AdminWriter
 from ...store.caller import Permission
 from ..operation import operation
 
 
 @operation(get="/v1/me", needs=Permission.READ, for_agents=True)
-async def who_am_i(request: Request, directory: Directory) -> Me:
+async def who_am_i(request: Request, reader: AdminReader) -> Me:
     """Say who this key is and what it may do; in a run, also the time on the clock."""
-    return directory.me()
+    return reader.me()
 
 
 @operation(post="/v1/api-keys", needs=Permission.RUN, creates=True)
-async def create_key(request: CreateKey, administrator: Administrator) -> NewApiKey:
+async def create_key(request: CreateKey, writer: AdminWriter) -> NewApiKey:
     """Make a key. Admins make any; a coordinator makes keys for its own runs."""
-    return await administrator.create_key(request)
+    return await writer.create_key(request)
 
 
 @operation(get="/v1/api-keys", needs=Permission.RUN)
-async def list_keys(request: ListKeys, directory: Directory) -> ApiKeys:
+async def list_keys(request: ListKeys, reader: AdminReader) -> ApiKeys:
     """List keys, revoked ones included, without their secrets."""
-    return directory.keys(request.run_id)
+    return reader.keys(request.run_id)
 
 
 @operation(delete="/v1/api-keys/{key_id}", needs=Permission.RUN)
-async def revoke_key(request: RevokeKey, administrator: Administrator) -> ApiKey:
+async def revoke_key(request: RevokeKey, writer: AdminWriter) -> ApiKey:
     """Revoke a key, at once and on every replica."""
-    return await administrator.revoke_key(request.key_id)
+    return await writer.revoke_key(request.key_id)
 
 
 @operation(post="/v1/grants", needs=Permission.ADMINISTER, creates=True)
-async def create_grant(request: CreateGrant, administrator: Administrator) -> Grant:
+async def create_grant(request: CreateGrant, writer: AdminWriter) -> Grant:
     """Let one pool read another's shared space."""
-    return await administrator.grant(request)
+    return await writer.grant(request)
 
 
 @operation(get="/v1/grants", needs=Permission.AUDIT)
-async def list_grants(request: Request, directory: Directory) -> Grants:
+async def list_grants(request: Request, reader: AdminReader) -> Grants:
     """List the grants in force."""
-    return directory.grants()
+    return reader.grants()
 
 
 @operation(delete="/v1/grants/{grant_id}", needs=Permission.ADMINISTER)
-async def revoke_grant(request: RevokeGrant, administrator: Administrator) -> Grant:
+async def revoke_grant(request: RevokeGrant, writer: AdminWriter) -> Grant:
     """End a grant. Reads of the past lose it too."""
-    return await administrator.revoke_grant(request.grant_id)
+    return await writer.revoke_grant(request.grant_id)
 
 
 @operation(post="/v1/tenants", needs=Permission.ADMINISTER, creates=True)
-async def create_tenant(request: CreateTenant, administrator: Administrator) -> NewTenant:
+async def create_tenant(request: CreateTenant, writer: AdminWriter) -> NewTenant:
     """Make a tenant and its first admin key. For the first admin key of the service alone."""
-    return await administrator.create_tenant(request.tenant_id)
+    return await writer.create_tenant(request.tenant_id)
 
 
 @operation(get="/v1/tenants", needs=Permission.ADMINISTER)
-async def list_tenants(request: Request, directory: Directory) -> Tenants:
+async def list_tenants(request: Request, reader: AdminReader) -> Tenants:
     """List the tenants. For the first admin key of the service alone."""
-    return await directory.tenants()
+    return await reader.tenants()

@@ -2,17 +2,17 @@
 
 from ...schema.consolidation import Answer, AskMemory, Consolidate, Consolidated
 from ...store.caller import Permission
-from ...store.entries.consolidation import Consolidator, Researcher
+from ...store.entries.consolidation.lessons import ConsolidationReader, ConsolidationWriter
 from ..operation import operation
 
 
 @operation(post="/v1/consolidate", needs=Permission.WRITE, toolset="workspace")
-async def consolidate(request: Consolidate, consolidator: Consolidator) -> Consolidated:
+async def consolidate(request: Consolidate, writer: ConsolidationWriter) -> Consolidated:
     """Turn what recurs in your recent memories, outcomes and traces into lessons that cite their sources."""
-    return await consolidator.consolidate(request)
+    return await writer.consolidate(request)
 
 
 @operation(post="/v1/answer", needs=Permission.READ, for_agents=True)
-async def answer_question(request: AskMemory, researcher: Researcher) -> Answer:
+async def answer_question(request: AskMemory, reader: ConsolidationReader) -> Answer:
     """Have the server's LLM, if it has one, answer a question from memory, with citations."""
-    return await researcher.answer(request)
+    return await reader.answer(request)

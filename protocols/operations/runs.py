@@ -4,14 +4,14 @@ from ...schema.fields import Request
 from ...schema.memories import StoredBatch
 from ...schema.runs import CreateRun, MoveClock, OneRun, Promote, Run, Runs
 from ...store.caller import Permission
-from ...store.runs import RunKeeper, RunReader
+from ...store.runs.lifecycle import RunReader, RunWriter
 from ..operation import operation
 
 
 @operation(post="/v1/runs", needs=Permission.RUN, creates=True)
-async def create_run(request: CreateRun, keeper: RunKeeper) -> Run:
+async def create_run(request: CreateRun, writer: RunWriter) -> Run:
     """Start a backtest, or fork one. Nothing is copied. Make its keys with `run_id` on /v1/api-keys."""
-    return await keeper.create(request)
+    return await writer.create(request)
 
 
 @operation(get="/v1/runs", needs=Permission.READ)
@@ -27,20 +27,20 @@ async def get_run(request: OneRun, reader: RunReader) -> Run:
 
 
 @operation(post="/v1/runs/{run_id}/clock", needs=Permission.RUN)
-async def move_clock(request: MoveClock, keeper: RunKeeper) -> Run:
+async def move_clock(request: MoveClock, writer: RunWriter) -> Run:
     """Move the clock of a run of yours forward."""
-    return await keeper.move_clock(request)
+    return await writer.move_clock(request)
 
 
 @operation(
     post="/v1/runs/{run_id}/promote", needs=Permission.RUN, creates=True, raw_json=True, large_replies=True
 )
-async def promote_run(request: Promote, keeper: RunKeeper) -> StoredBatch:
+async def promote_run(request: Promote, writer: RunWriter) -> StoredBatch:
     """Copy a run's memories into the real data, known from now, through the write gate and review."""
-    return StoredBatch(await keeper.promote(request))
+    return StoredBatch(await writer.promote(request))
 
 
 @operation(delete="/v1/runs/{run_id}", needs=Permission.RUN)
-async def delete_run(request: OneRun, keeper: RunKeeper) -> Run:
+async def delete_run(request: OneRun, writer: RunWriter) -> Run:
     """Discard a run with all that it wrote, and end its keys. Its forks keep what they inherited."""
-    return await keeper.delete(request.run_id)
+    return await writer.delete(request.run_id)

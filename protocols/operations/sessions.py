@@ -19,9 +19,9 @@ from ...schema.sessions import (
     UpdateSession,
 )
 from ...store.caller import Permission
-from ...store.entries.erasure import EntryEraser
-from ...store.entries.session_reader import SessionReader
-from ...store.entries.session_writer import SessionKeeper, SessionWriter
+from ...store.entries.forgetting import EntryForgetWriter
+from ...store.entries.sessions.reader import SessionReader
+from ...store.entries.sessions.writer import SessionMemoryWriter, SessionWriter
 from ..operation import operation
 
 _SESSION = "/v1/sessions/{session_id}"
@@ -82,12 +82,12 @@ async def get_session_context(request: GetSessionContext, reader: SessionReader)
 
 
 @operation(post=f"{_SESSION}/keep", needs=Permission.WRITE, toolset="sessions", creates=True)
-async def keep_from_session(request: KeepFromSession, keeper: SessionKeeper) -> StoredMemory:
+async def keep_from_session(request: KeepFromSession, writer: SessionMemoryWriter) -> StoredMemory:
     """Keep something from a session as a memory, which outlasts the session and is found by search."""
-    return await keeper.keep(request)
+    return await writer.keep(request)
 
 
 @operation(post=f"{_SESSION}/forget", needs=Permission.ADMINISTER)
-async def forget_session(request: ForgetSession, eraser: EntryEraser) -> ForgottenEntries:
+async def forget_session(request: ForgetSession, writer: EntryForgetWriter) -> ForgottenEntries:
     """Erase a session and the memories kept from it, at all times and for good. Try `dry_run` first."""
-    return await eraser.forget_session(request)
+    return await writer.forget_session(request)

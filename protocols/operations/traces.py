@@ -11,7 +11,7 @@ from ...schema.traces import (
     TracePage,
 )
 from ...store.caller import Permission
-from ...store.entries.erasure import EntryEraser
+from ...store.entries.forgetting import EntryForgetWriter
 from ...store.entries.traces import TraceReader, TraceWriter
 from ..operation import operation
 
@@ -35,6 +35,6 @@ async def export_traces(request: ExportTraces, reader: TraceReader) -> TraceLine
 
 
 @operation(post="/v1/traces/forget", needs=Permission.ADMINISTER)
-async def forget_traces(request: ForgetTraces, eraser: EntryEraser) -> ForgottenEntries:
+async def forget_traces(request: ForgetTraces, writer: EntryForgetWriter) -> ForgottenEntries:
     """Erase an agent's matching traces and the lessons that cite them, for good. Try `dry_run` first."""
-    return await eraser.forget_traces(request)
+    return await writer.forget_traces(request)

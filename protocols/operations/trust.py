@@ -25,9 +25,9 @@ from ...schema.trust import (
     VerifyMemory,
     Withdraw,
 )
-from ...store.administration import Administrator, Directory
+from ...store.admin.administration import AdminReader, AdminWriter
 from ...store.caller import Permission
-from ...store.forgetting import Eraser
+from ...store.forgetting.writer import ForgetWriter
 from ...store.reader import Reader
 from ...store.writer import Writer
 from ..operation import operation
@@ -118,24 +118,24 @@ async def lift_tombstone(request: LiftTombstone, writer: Writer) -> Tombstone:
 
 
 @operation(post="/v1/memories/{memory_id}/forget", needs=Permission.ADMINISTER)
-async def forget_memory(request: Forget, eraser: Eraser) -> Forgotten:
+async def forget_memory(request: Forget, writer: ForgetWriter) -> Forgotten:
     """Erase a memory and its copies, at all times and for good. Try `dry_run` first."""
-    return await eraser.forget(request)
+    return await writer.forget(request)
 
 
 @operation(post="/v1/memories/forget", needs=Permission.ADMINISTER)
-async def forget_memories(request: ForgetMatching, eraser: Eraser) -> Forgotten:
+async def forget_memories(request: ForgetMatching, writer: ForgetWriter) -> Forgotten:
     """Erase every memory that matches a filter. At least one filter is required."""
-    return await eraser.forget_matching(request)
+    return await writer.forget_matching(request)
 
 
 @operation(get="/v1/policies", needs=Permission.AUDIT)
-async def list_policies(request: Request, directory: Directory) -> Policies:
+async def list_policies(request: Request, reader: AdminReader) -> Policies:
     """List the review policies. A space that is not listed holds only changes to verified memories."""
-    return directory.policies()
+    return reader.policies()
 
 
 @operation(put="/v1/policies", needs=Permission.ADMINISTER)
-async def set_policy(request: SetPolicy, administrator: Administrator) -> Policy:
+async def set_policy(request: SetPolicy, writer: AdminWriter) -> Policy:
     """Set what waits for review in one space, from now on."""
-    return await administrator.set_policy(request)
+    return await writer.set_policy(request)

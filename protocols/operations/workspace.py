@@ -16,7 +16,7 @@ from ...schema.workspace import (
     StoredFile,
 )
 from ...store.caller import Permission
-from ...store.entries.erasure import EntryEraser
+from ...store.entries.forgetting import EntryForgetWriter
 from ...store.entries.workspace import WorkspaceReader, WorkspaceWriter
 from ..operation import operation
 
@@ -62,6 +62,6 @@ async def delete_file(request: DeleteFile, writer: WorkspaceWriter) -> File:
 
 
 @operation(post="/v1/workspace/forget", needs=Permission.ADMINISTER)
-async def forget_file(request: ForgetFile, eraser: EntryEraser) -> ForgottenEntries:
+async def forget_file(request: ForgetFile, writer: EntryForgetWriter) -> ForgottenEntries:
     """Erase every version of a file, and its name, for good. Try `dry_run` first."""
-    return await eraser.forget_file(request)
+    return await writer.forget_file(request)

@@ -10,7 +10,8 @@ from pathlib import Path
 import msgspec
 
 from ...schema.basis import Basis
-from .. import chain, times
+from .. import times
+from ..format.names import run_of, tenant_of
 from ..graph import archive, receipts
 from ..graph.connection import Database
 from . import layout
@@ -60,7 +61,7 @@ async def _lookups(database: Database, manifest: Manifest) -> AsyncGenerator[Seq
 
 async def _receipts(database: Database, manifest: Manifest) -> AsyncGenerator[Sequence[KeptReceipt]]:
     owners = [(tenant_id, "") for tenant_id in manifest.tenants]
-    owners += ((chain.tenant_of(ledger), ledger.rpartition("/")[2]) for ledger in manifest.runs)
+    owners += ((tenant_of(ledger), run_of(ledger)) for ledger in manifest.runs)
     for tenant_id, run_id in owners:
         head = manifest.heads[tenant_id].seq
         async for page in receipts.pages(

@@ -8,9 +8,11 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from .. import chain, times
-from ..chain import Head
-from ..events import Forgotten, Record
+from .. import times
+from ..format import chain
+from ..format.chain import Head
+from ..format.events import Forgotten, Record
+from ..format.names import is_main_ledger, tenant_of
 from ..graph import archive, ledgers
 from ..graph.connection import Database
 from ..graph.head import settled_head
@@ -40,16 +42,16 @@ class Copier:
     async def catch_up(self, on_progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Commit a state that holds all that was acknowledged before this call."""
         manifest, found = self.manifest, await archive.heads_under(self._database, "")
-        watched = manifest.ledgers_in_use() | {ledger for ledger in found if "/" not in ledger}
+        watched = manifest.ledgers_in_use() | {ledger for ledger in found if is_main_ledger(ledger)}
         moved = {
-            chain.tenant_of(ledger)
+            tenant_of(ledger)
             for ledger in watched
             if manifest.tip(ledger).hash != (found.get(ledger) or chain.genesis(ledger)).hash
         }
         total = self.behind = sum(
             max(head.seq - manifest.tip(ledger).seq, 0)
             for ledger, head in found.items()
-            if chain.tenant_of(ledger) in moved
+            if tenant_of(ledger) in moved
         )
         for tenant_id in sorted(moved):
             await self._copy_tenant(tenant_id, lambda: on_progress(total - self.behind, total))
@@ -119,9 +121,9 @@ class Copier:
 
     def _note(self, record: Record) -> None:
         self.manifest.note_run(record)
-        if isinstance(facts := record.header.facts, Forgotten):
+        if isinstance(data := record.header.data, Forgotten):
             self.manifest.erasing += (
-                Erasure(ledger, seqs, record.header.seq) for ledger, seqs in facts.erased.items()
+                Erasure(ledger, seqs, record.header.seq) for ledger, seqs in data.erased.items()
             )
 
 

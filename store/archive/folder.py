@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from ..disk import has_room
-from ..events import Record
+from ..format.events import Record
+from ..graph.disk import has_room
 from . import layout
 from .layout import ArchiveError, Erasure, Line, Manifest, Tip
 

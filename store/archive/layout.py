@@ -5,8 +5,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from .. import chain
-from ..events import Record, RunCreated, RunDeleted, decode_header
+from ..format import chain
+from ..format.events import Record, RunCreated, RunDeleted, decode_header
+from ..format.names import entries_ledger, is_main_ledger, run_ledger
 
 FORMAT = 2  # Its files are those of format 1. Its events may say what the first release would misread.
 MANIFEST = "manifest.json"
@@ -59,7 +60,7 @@ class Manifest(Struct, kw_only=True):
 
     @property
     def tenants(self) -> list[str]:
-        return [ledger for ledger in self.heads if "/" not in ledger]
+        return [ledger for ledger in self.heads if is_main_ledger(ledger)]
 
     @property
     def events(self) -> int:
@@ -70,15 +71,15 @@ class Manifest(Struct, kw_only=True):
 
     def note_run(self, record: Record) -> None:
         header = record.header
-        if isinstance(facts := header.facts, RunCreated):
-            parents = [chain.run_ledger(header.ledger, run_id) for run_id, _ in facts.inherits]
-            self.runs[chain.run_ledger(header.ledger, header.subject)] = parents
-        elif isinstance(facts, RunDeleted):
-            self.runs.pop(chain.run_ledger(header.ledger, header.subject), None)
+        if isinstance(data := header.data, RunCreated):
+            parents = [run_ledger(header.ledger, run_id) for run_id, _ in data.inherits]
+            self.runs[run_ledger(header.ledger, header.subject)] = parents
+        elif isinstance(data, RunDeleted):
+            self.runs.pop(run_ledger(header.ledger, header.subject), None)
 
     def ledgers_in_use(self) -> set[str]:
         inherited = (parent for parents in self.runs.values() for parent in parents)
-        return {*self.tenants, *map(chain.entries_ledger, self.tenants), *self.runs, *inherited}
+        return {*self.tenants, *map(entries_ledger, self.tenants), *self.runs, *inherited}
 
 
 class _Versioned(Struct):

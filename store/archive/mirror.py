@@ -12,10 +12,10 @@ import structlog
 from filelock import FileLock, Timeout
 
 from ...schema.errors import StartupError, Unavailable
+from ..concurrency import detach
 from ..graph import archive
 from ..graph.connection import Database
 from ..store import Store
-from ..tasks import detach
 from . import layout
 from .copying import Copier, Diverged
 from .folder import Folder, sync_folder

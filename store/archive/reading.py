@@ -12,8 +12,9 @@ from typing import IO, TypeVar
 import msgspec
 
 from ...schema.graph import MIGRATIONS
-from .. import chain
-from ..events import Forgotten, Record, RunCreated
+from ..format import chain
+from ..format.events import Forgotten, Record, RunCreated
+from ..format.names import entries_ledger, run_ledger
 from . import layout
 from .layout import ArchiveError, Manifest, Tip
 
@@ -85,14 +86,14 @@ class Archive:
 
     def _references(self, record: Record) -> list[tuple[str, int]]:
         tenant_id = record.header.ledger
-        match facts := record.header.facts:
+        match data := record.header.data:
             case Forgotten():
-                for ledger, seqs in facts.erased.items():
+                for ledger, seqs in data.erased.items():
                     self.erased.setdefault(ledger, set()).update(seqs)
-                return [(ledger, max(seqs, default=0)) for ledger, seqs in facts.erased.items()]
+                return [(ledger, max(seqs, default=0)) for ledger, seqs in data.erased.items()]
             case RunCreated():
-                parents = [(chain.run_ledger(tenant_id, run_id), seq) for run_id, seq in facts.inherits]
-                return [(chain.entries_ledger(tenant_id), facts.entry_seq), *parents]
+                parents = [(run_ledger(tenant_id, run_id), seq) for run_id, seq in data.inherits]
+                return [(entries_ledger(tenant_id), data.entry_seq), *parents]
             case _:
                 return []
 

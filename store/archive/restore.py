@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import msgspec
 
-from .. import chain
-from ..events import Record
+from ..format import chain
+from ..format.events import Record
 from ..graph import archive as graph
 from ..graph import migrations
 from ..graph.append import append

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ...schema.errors import Unavailable
-from .options import EntryOptions
+from ..options import EntryOptions
 
 _SECONDS = 90
 

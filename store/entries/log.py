@@ -16,15 +16,16 @@ import msgspec
 from ...schema import limits
 from ...schema.entries import EntryRead, EntryWrite
 from ...schema.fields import Agent
-from ..access import Access
 from ..caller import Caller
-from ..draft import Draft
-from ..events import ENTRY_SHELF, EntryWritten, Event, Header, stored_size
-from ..ledger import Stale
+from ..engine.draft import Draft
+from ..engine.scope import Scope
+from ..engine.snapshot import Place, Snapshot
+from ..format.events import EntryWritten, Event, Header, stored_size
+from ..format.names import ENTRY_SHELF, space_of_shelf
+from ..ledger.access import Access
+from ..ledger.cache import Shelf
+from ..ledger.ledger import Stale
 from ..pacing import paced
-from ..scope import Scope
-from ..shelves import Shelf
-from ..snapshot import Place, Snapshot
 from ..spaces import space_of
 
 T = TypeVar("T")
@@ -162,7 +163,7 @@ async def logs_of(scope: Scope, shelf: str, kind: type[C]) -> list[Layered[C]]:
     found = [
         Layered(await layer.ledger.shelf(shelf, empty), depth, layer.cut)
         for depth, layer in enumerate(scope.layers)
-        if layer.covers(space_on(shelf))
+        if layer.covers(space_of_shelf(shelf))
     ]
     scope.tenant.budget.make_room([layered.log for layered in found])
     return cast("list[Layered[C]]", found)
@@ -208,20 +209,16 @@ async def are_stored(draft: Draft, entries: Iterable[Entry[T]], kind: type[Log[T
 
 
 def write(draft: Draft, shelf: str, subject: str, kind: str, content: object, **labels: str | int) -> Header:
-    facts = EntryWritten(kind=kind, labels={"format": FORMAT, **labels})
-    return draft.append(facts, subject, shelf, content=content)
+    data = EntryWritten(kind=kind, labels={"format": FORMAT, **labels})
+    return draft.append(data, subject, shelf, content=content)
 
 
-def facts_of(header: Header) -> EntryWritten:
-    return cast(EntryWritten, header.facts)
+def data_of(header: Header) -> EntryWritten:
+    return cast(EntryWritten, header.data)
 
 
 def shelf_of(owner: Agent, topic: str) -> str:
     return f"{ENTRY_SHELF}{space_of(owner, 'private')}:{topic}"
-
-
-def space_on(shelf: str) -> str:
-    return shelf.split(":")[1]
 
 
 def as_source(name: str) -> str:

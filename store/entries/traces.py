@@ -27,29 +27,27 @@ from ...schema.traces import (
     json_line,
 )
 from .. import times
-from ..access import Access
-from ..basis import cursor_key, write_cursor
 from ..caller import Caller
-from ..draft import Draft, new_id
-from ..events import ENTRY_SHELF, Header
+from ..engine.basis import cursor_key, write_cursor
+from ..engine.draft import Draft, new_id
+from ..format.events import Header
+from ..format.names import ENTRY_SHELF, space_of_shelf
 from ..graph import ledgers
-from ..handles import Call
+from ..handles import Call, ReadHandle, WriteHandle
+from ..ledger.access import Access
 from ..pacing import paced
-from ..snapshot import ReadHandle
 from ..spaces import owner_of
-from ..writing import WriteHandle
 from .log import (
     Entry,
     Layered,
     Log,
     count_fitting,
     count_within,
+    data_of,
     each_content,
-    facts_of,
     latest_fitting,
     logs_of,
     shelf_of,
-    space_on,
     write,
 )
 
@@ -78,7 +76,7 @@ Placed = tuple[Position, Entry[Digests]]
 
 class TraceLog(Log[Digests]):
     def outline(self, header: Header, content: str | None) -> Digests:
-        labels = facts_of(header).labels
+        labels = data_of(header).labels
         return Digests(*(sys.intern(str(labels.get(name, ""))) for name in Digests._fields))
 
 
@@ -102,12 +100,12 @@ class Selection:
 
 
 class TraceWriter(WriteHandle):
-    book = "entries"
+    _ledger_kind = "entries"
 
     async def log(self, request: LogProcess) -> LoggedTrace:
         metadata = request.metadata or {}
         owner = _owner(self.caller, request, metadata.get("agent_id"))
-        timestamp = times.parse_optional(request.timestamp, "timestamp", self._store.timezone)
+        timestamp = times.parse_optional(request.timestamp, "timestamp", self._resources.timezone)
         logged = Logged(request.process_name, request.data, metadata, timestamp)
         run_label = None if metadata.get("run_id") is None else str(metadata["run_id"])
 
@@ -128,7 +126,7 @@ class TraceWriter(WriteHandle):
 
 
 class TraceReader(ReadHandle):
-    book = "entries"
+    _ledger_kind = "entries"
 
     @classmethod
     async def perform(cls, call: Call, work: Callable[[Self], Awaitable[T]]) -> T:
@@ -183,7 +181,7 @@ class TraceReader(ReadHandle):
             request = structs.replace(
                 request, metadata_run_id=[request.run_id, *(request.metadata_run_id or ())]
             )
-        selection = Selection(snapshot.scope.tenant.access, request, snapshot.store.timezone)
+        selection = Selection(snapshot.scope.tenant.access, request, snapshot.resources.timezone)
         walks = [
             _walk(layered, selection, snapshot.as_of, newest_first, after)
             for shelf in await self._shelves(request)
@@ -262,7 +260,7 @@ def _owner(caller: Caller, request: LogProcess, label: object) -> Agent:
 
 
 def _owner_on(shelf: str) -> Agent:
-    pool_id, agent_id = owner_of(space_on(shelf))
+    pool_id, agent_id = owner_of(space_of_shelf(shelf))
     return Agent(pool_id or "", agent_id or "")
 
 

@@ -4,7 +4,7 @@ import hashlib
 import heapq
 from bisect import bisect_left, insort
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ...schema.errors import Conflict, InvalidInput, NotFound, TooLarge, Unauthenticated
+from ...schema.errors import Conflict, InvalidInput, NotFound, TooLarge
 from ...schema.fields import Agent
 from ...schema.workspace import (
     FILE_BYTES,
@@ -31,23 +31,21 @@ from ...schema.workspace import (
     StoredFile,
     checked_path,
 )
-from ..access import Access
-from ..basis import bad_cursor, cursor_key, write_cursor
-from ..draft import Draft
-from ..events import Event, Header
+from ..engine.basis import bad_cursor, cursor_key, write_cursor
+from ..engine.draft import Draft
+from ..format.events import Event, Header
+from ..format.names import space_of_shelf
+from ..handles import ReadHandle, WriteHandle
+from ..ledger.access import Access
 from ..pacing import off_loop, paced
-from ..scope import bind
-from ..snapshot import ReadHandle
-from ..tenant import Tenant
 from ..times import NEVER, to_datetime
-from ..writing import WriteHandle
 from .log import (
     Entry,
     Layered,
     Log,
     contents,
     count_within,
-    facts_of,
+    data_of,
     logs_of,
     name_digest,
     owner_named,
@@ -83,7 +81,7 @@ class FileLog(Log[Outline]):
         self.paths: list[tuple[str, str]] = []  # Of those files, sorted, each with its subject.
 
     def outline(self, header: Header, content: str | None) -> Outline:
-        body_seq = facts_of(header).labels.get("body_seq")
+        body_seq = data_of(header).labels.get("body_seq")
         file = None if content is None else msgspec.json.decode(content, type=Described)
         self.grow(_FILE_BYTES + len(content or ""))
         return Outline(body_seq if isinstance(body_seq, int) else None, file)
@@ -134,7 +132,7 @@ def file_digest(access: Access, owner: Agent, path: str) -> str:
 
 
 class WorkspaceReader(ReadHandle):
-    book = "entries"
+    _ledger_kind = "entries"
 
     async def page(self, request: ListFiles) -> FilePage:
         logs = await self._logs(request)
@@ -207,7 +205,7 @@ class WorkspaceReader(ReadHandle):
 
 
 class WorkspaceWriter(WriteHandle):
-    book = "entries"
+    _ledger_kind = "entries"
     _shelf: str  # The one that the next plan reads.
 
     async def put(self, request: PutFile) -> StoredFile:
@@ -227,17 +225,16 @@ class WorkspaceWriter(WriteHandle):
         number, known_at, _ = await self._change(request, Described(request.path), None)
         return _file(Described(request.path), number, known_at)
 
-    async def _prepare(self, tenant: Tenant, run_id: str | None) -> None:
-        with suppress(Unauthenticated, NotFound):  # The committer refuses, at a confirmed head.
-            await logs_of(await bind(tenant, self.caller, run_id, self.book), self._shelf, FileLog)
-
     async def _change(
         self, request: PutFile | DeleteFile, file: Described, body: bytes | None
     ) -> tuple[int, int, bool]:
         owner = owner_named(self.caller, request)
-        shelf = self._shelf = shelf_of(owner, FILES)
+        shelf = shelf_of(owner, FILES)
 
         async def plan(draft: Draft) -> tuple[int, int, bool]:
+            layers = (layer for layer in draft.scope.layers if layer.covers(space_of_shelf(shelf)))
+            if not all(layer.ledger.has_loaded(shelf) for layer in layers):
+                draft.load_outside_committer(shelf, partial(logs_of, draft.scope, shelf, FileLog))
             subject = file_digest(draft.access, owner, request.path)
             history = await _history_in(draft, shelf, subject)
             latest = history.latest

@@ -13,7 +13,7 @@ from ...schema.feed import EventBatch, Watch
 from .. import times
 from ..caller import Caller
 from ..handles import Call
-from ..ledger import Ledger, Stale
+from ..ledger.ledger import Ledger, Stale
 from .reader import FeedReader, Step
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Feed:
 
     async def _wait(self, tenant_id: str, step: Step, expires_at: int, quiet_until: float) -> None:
         """Until there may be something to send, or the key may have been revoked."""
-        ledger, tenant = step.ledger, await self._store.tenant(tenant_id)
+        ledger, tenant = step.ledger, await self._store.tenants.get(tenant_id)
         # In a run, time passes only by an event.
         due = min(step.due, expires_at) if ledger is tenant.main else expires_at
         await asyncio.sleep(min(self.subscribers / _STEPS_PER_SECOND, _LONGEST_REST_SECONDS))

@@ -12,12 +12,11 @@ from typing import NamedTuple, Self, TypeVar, cast
 from ...schema.basis import Read
 from ...schema.errors import HistoryDiverged, InvalidInput
 from ...schema.feed import EventBatch, FeedEvent, Watch
-from ..events import ClockMoved, Header, decode_header
+from ..engine.scope import clock_of
+from ..format.events import ClockMoved, Header, decode_header
 from ..graph import feed, ledgers
-from ..handles import Call
-from ..ledger import Ledger
-from ..scope import clock_of
-from ..snapshot import ReadHandle
+from ..handles import Call, ReadHandle
+from ..ledger.ledger import Ledger
 from ..times import NEVER
 from .position import Horizon, Position
 from .schedule import falling_due
@@ -70,7 +69,7 @@ class FeedReader(ReadHandle):
         if request.after_seq is None:
             horizon = now
         elif scope.run:
-            horizon = Horizon((await clock_of(ledger)).at(seq, scope.run.facts.clock))
+            horizon = Horizon((await clock_of(ledger)).at(seq, scope.run.data.clock))
         else:
             horizon = Horizon(mark.recorded_at)
         position = Position(seq, mark.hash, horizon)
@@ -114,7 +113,7 @@ class FeedReader(ReadHandle):
         """The time that a subscriber has reached once it has gone by this event."""
         if self._snapshot.scope.run is None:
             return header.recorded_at
-        return header.facts.to if isinstance(header.facts, ClockMoved) else -NEVER
+        return header.data.to if isinstance(header.data, ClockMoved) else -NEVER
 
     async def _written_after(self, seq: int) -> list[tuple[Header, str]]:
         scope = self._snapshot.scope

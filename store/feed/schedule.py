@@ -9,7 +9,7 @@ import numpy as np
 
 from ..graph import feed
 from ..graph.connection import Database
-from ..ledger import Ledger
+from ..ledger.ledger import Ledger
 from ..search.arrays import Ints
 from ..times import NEVER
 from .position import Horizon

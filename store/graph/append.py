@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, LiteralString, NamedTuple
 
 from ...schema.fields import Agent
-from ..chain import Head, tenant_of
-from ..events import ACCESS_SHELF, ERASURE_SHELF, Forgotten, Linked, MemoryStored, Record
+from ..format.chain import Head
+from ..format.events import Forgotten, Linked, MemoryStored, Record
+from ..format.names import ACCESS_SHELF, ERASURE_SHELF, is_main_ledger, tenant_of
 from ..spaces import space_of
 from . import erasure
 from .connection import BULK_SECONDS, PLANNED_ONCE, POINT_SECONDS, Database, Runner, Transaction
@@ -22,7 +23,7 @@ _STATEMENT_CHARS = 1_000_000
 _DISK_BYTES_PER_CHAR = 5  # A text is stored twice, in the store and again in its log, with some overhead.
 
 
-class Served(NamedTuple):
+class IdempotencyRecord(NamedTuple):
     """What is kept of a request that had an idempotency key."""
 
     key: str
@@ -81,7 +82,7 @@ async def append(
     ledger: str,
     expected: Head,
     records: Sequence[Record],
-    requests: Sequence[Served] = (),
+    requests: Sequence[IdempotencyRecord] = (),
     *,
     governed_at: int | None = None,
 ) -> bool:
@@ -115,7 +116,7 @@ async def append(
     if not written and expected.seq == 0 and governed_at is not None:
         await close_if_empty(runner, ledger)  # Its run may be deleted, and then nothing else would.
 
-    if any(isinstance(record.header.facts, Forgotten) for record in records):
+    if any(isinstance(record.header.data, Forgotten) for record in records):
         if isinstance(runner, Transaction):
             runner.after_commit = erasure.finish
         else:  # Even if nothing was written: this may be the retry of a commit that took effect.
@@ -145,7 +146,7 @@ async def _append_part(
     ledger: str,
     expected: Head,
     records: Sequence[Record],
-    requests: Sequence[Served],
+    requests: Sequence[IdempotencyRecord],
     governed_at: int | None,
 ) -> Head | None:
     """The new head, or None if nothing was written."""
@@ -169,29 +170,29 @@ async def _append_part(
     return head if await runner.run(statement, parameters, seconds=seconds) else None
 
 
-def _rows(records: Sequence[Record], requests: Sequence[Served]) -> dict[str, list[Any]]:
+def _rows(records: Sequence[Record], requests: Sequence[IdempotencyRecord]) -> dict[str, list[Any]]:
     rows: dict[str, list[Any]] = {name: [] for name in _STEPS}
     by_author: dict[tuple[str, str, Agent], list[Any]] = {}
     for record in records:
-        header, facts = record.header, record.header.facts
+        header, data = record.header, record.header.data
         properties = properties_of(record)
-        if isinstance(facts, MemoryStored) and is_real_memory(record):
+        if isinstance(data, MemoryStored) and is_real_memory(record):
             seconds, micros = divmod(header.known_at, 1_000_000)
             # An adopted node may hold an old value where the record has none.
-            stated = properties if facts.adopted else _present(properties)
-            group = ("adopted" if facts.adopted else "memories", header.ledger, facts.author)
+            stated = properties if data.adopted else _present(properties)
+            group = ("adopted" if data.adopted else "memories", header.ledger, data.author)
             by_author.setdefault(group, []).append(
                 [stated, seconds, micros * 1000, header.recorded_at // 1000]
             )
-            rows["similar"] += ([header.subject, other] for other in facts.similar)
-            rows["edges"] += ([header.subject, other, "DERIVED_FROM", header.seq] for other in facts.parents)
+            rows["similar"] += ([header.subject, other] for other in data.similar)
+            rows["edges"] += ([header.subject, other, "DERIVED_FROM", header.seq] for other in data.parents)
             continue
         rows["events"].append(_present(properties))
-        if isinstance(facts, Linked) and header.ledger == tenant_of(header.ledger):
-            rows["edges"].append([header.subject, facts.target, facts.relationship, header.seq])
-        elif isinstance(facts, Forgotten):
-            rows["erasures"] += ([ledger, seqs, header.seq] for ledger, seqs in facts.erased.items())
-            rows["forgotten"] += facts.memory_ids
+        if isinstance(data, Linked) and is_main_ledger(header.ledger):
+            rows["edges"].append([header.subject, data.target, data.relationship, header.seq])
+        elif isinstance(data, Forgotten):
+            rows["erasures"] += ([ledger, seqs, header.seq] for ledger, seqs in data.erased.items())
+            rows["forgotten"] += data.memory_ids
     for (step, tenant_id, author), memories in by_author.items():
         key = f"{tenant_id}/{space_of(author, 'private')}"
         rows[step].append([key, author.pool_id, author.agent_id, memories])

@@ -3,8 +3,8 @@
 from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
 
-from ..chain import Head
-from .append import Served
+from ..format.chain import Head
+from .append import IdempotencyRecord
 from .connection import BULK_SECONDS, Database
 from .ledgers import REQUEST_PAGE, delete_all
 from .paging import count_fitting, length_of, page_size
@@ -34,7 +34,7 @@ async def heads_under(database: Database, prefix: str) -> dict[str, Head]:
     return {row[0]: Head(*row[1:]) for row in rows}
 
 
-async def requests(database: Database, ledger: str) -> AsyncGenerator[list[Served]]:
+async def requests(database: Database, ledger: str) -> AsyncGenerator[list[IdempotencyRecord]]:
     after = ""
     while True:
         rows, is_cut = await database.read(
@@ -44,7 +44,7 @@ async def requests(database: Database, ledger: str) -> AsyncGenerator[list[Serve
             {"ledger": ledger, "after": after, "limit": _ROWS_PER_PAGE, **page_size()},
             seconds=BULK_SECONDS,
         )
-        yield [Served(*row) for row in rows if None not in row]
+        yield [IdempotencyRecord(*row) for row in rows if None not in row]
         if (len(rows) < _ROWS_PER_PAGE and not is_cut) or rows[-1][0] is None:
             return
         after = rows[-1][0]

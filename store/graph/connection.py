@@ -13,7 +13,7 @@ import structlog
 from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransaction, exceptions
 
 from ...schema.errors import DiskFull, StartupError, Unavailable
-from ..disk import has_room
+from .disk import has_room
 from .watchdog import PING_SECONDS, Watchdog
 
 # Generous, because a busy server should give slow answers. The watchdog notices one that gives none.

@@ -1,6 +1,6 @@
 """What streams read: when each event becomes known, and the headers of chosen ones."""
 
-from ..events import Header, decode_header
+from ..format.events import Header, decode_header
 from .connection import BULK_SECONDS, Database
 
 

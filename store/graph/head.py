@@ -1,6 +1,6 @@
 """A ledger's head node, and the lock on it."""
 
-from ..chain import Head, genesis
+from ..format.chain import Head, genesis
 from .connection import BULK_SECONDS, PLANNED_ONCE, Database, Disconnected, Runner
 
 _OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $hash, h.governed_at = 0"

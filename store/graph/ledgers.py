@@ -8,9 +8,9 @@ import asyncio
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from typing import Any, LiteralString, NamedTuple
 
-from ..chain import Head, genesis
-from ..events import Event, Record, decode_header
-from .append import Served
+from ..format.chain import Head, genesis
+from ..format.events import Event, Record, decode_header
+from .append import IdempotencyRecord
 from .connection import BULK_SECONDS, PLANNED_ONCE, Database
 from .erasure import ERASED_BY
 from .head import settled_head
@@ -209,8 +209,8 @@ async def mark(database: Database, ledger: str, seq: int) -> Mark | None:
     return Mark(found[1], decode_header(found[0]).recorded_at) if found else None
 
 
-async def served(database: Database, ledger: str, keys: list[str]) -> dict[str, Served]:
-    found: dict[str, Served] = {}
+async def served(database: Database, ledger: str, keys: list[str]) -> dict[str, IdempotencyRecord]:
+    found: dict[str, IdempotencyRecord] = {}
     while keys:
         rows, keys = await database.read(
             f"""UNWIND $keys AS key
@@ -218,7 +218,7 @@ async def served(database: Database, ledger: str, keys: list[str]) -> dict[str, 
             {REQUEST_PAGE} RETURN rows, [e IN rest | e.key]""",
             {"ledger": ledger, "keys": keys, **page_size()},
         )
-        found.update((row[0], Served(*row)) for row in rows if row[0])
+        found.update((row[0], IdempotencyRecord(*row)) for row in rows if row[0])
     return found
 
 

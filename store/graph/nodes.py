@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from ..chain import tenant_of
-from ..events import SPACE_SHELF, KeyCreated, MemoryStored, Record, Secret, decode_header, skim_content
+from ..format.events import KeyCreated, MemoryStored, Record, Secret, decode_header, skim_content
+from ..format.names import is_main_ledger, space_of_shelf
 from ..spaces import visibility_of
 
 Properties = dict[str, Any]
@@ -14,12 +14,12 @@ Properties = dict[str, Any]
 def is_real_memory(record: Record) -> bool:
     """Only these are `:Memory` nodes. What a run writes stays out of the graph that people query."""
     ledger = record.header.ledger
-    return isinstance(record.header.facts, MemoryStored) and ledger == tenant_of(ledger)
+    return isinstance(record.header.data, MemoryStored) and is_main_ledger(ledger)
 
 
 def properties_of(record: Record) -> Properties:
     """A property that the record lacks is None here, and absent in Neo4j."""
-    header, facts = record.header, record.header.facts
+    header, data = record.header, record.header.data
     properties: Properties = {
         "ledger": header.ledger,
         "seq": header.seq,
@@ -32,18 +32,18 @@ def properties_of(record: Record) -> Properties:
         "embedding": record.vector or None,
         "erased_by": record.erased_by,
     }
-    if isinstance(facts, KeyCreated) and record.content is not None:
+    if isinstance(data, KeyCreated) and record.content is not None:
         properties["key_hash"] = msgspec.json.decode(record.content, type=Secret).secret
-    if isinstance(facts, MemoryStored) and is_real_memory(record):
+    if isinstance(data, MemoryStored) and is_real_memory(record):
         properties["memory_id"] = header.subject
         if record.content is not None:
             content = skim_content(record.content)
             properties.update(
                 tenant_id=header.ledger,
-                pool_id=facts.author.pool_id,
-                agent_id=facts.author.agent_id,
-                visibility=visibility_of(header.shelf.removeprefix(SPACE_SHELF)),
-                memory_type=facts.kind,
+                pool_id=data.author.pool_id,
+                agent_id=data.author.agent_id,
+                visibility=visibility_of(space_of_shelf(header.shelf)),
+                memory_type=data.kind,
                 content_text=content.text,
                 summary=content.summary,
                 keywords=content.keywords or None,

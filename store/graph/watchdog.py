@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from ..tasks import detach
+from ..concurrency import detach
 
 PATIENCE_SECONDS = 1.0
 PING_SECONDS = 8.0

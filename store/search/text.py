@@ -3,7 +3,6 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 from zlib import crc32
@@ -54,11 +53,6 @@ class QueryTerms(NamedTuple):
     phrase: list[str]
     exact: list[str]
     names: list[str]  # the first term of each word that has a capital
-
-
-def searchable_text(text: str, summary: str | None, keywords: Sequence[str], symbols: Sequence[str]) -> str:
-    """What is embedded and indexed for a memory."""
-    return "\n".join(part for part in (text, summary, " ".join(keywords), " ".join(symbols)) if part)
 
 
 def terms(text: str) -> list[str]:

@@ -5,7 +5,7 @@ import pytest
 import structlog
 
 from finagent_memory.app import logs
-from finagent_memory.app.logfile import tail
+from finagent_memory.app.service.logfile import tail
 from finagent_memory.app.settings import Settings
 
 SECRET = "short ACME before Friday"

@@ -8,7 +8,7 @@ import neo4j
 import numpy as np
 import uvloop
 
-from finagent_memory.store.search.embedding import DEFAULT_MODEL, OnnxEmbedder
+from finagent_memory.store.embedding.embedder import DEFAULT_MODEL, OnnxEmbedder
 from finagent_memory.store.search.vectors import dot_products
 from tests.bench.service import driver_options
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from tests.bench.client import CallFailed, Client
 from tests.bench.timing import interleave, together
 from tests.protocols.legacy.callers import message, prose
-from tests.store.adoption.old_graph import cypher
+from tests.store.legacy.old_graph import cypher
 
 _OLD_NODES = """UNWIND $rows AS row CREATE (:Memory {
     memory_id: randomUUID(), agent_id: 'news', memory_type: 'headline', event_type: 'HEADLINE',

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from finagent_memory.store.search.embedding import DEFAULT_MODEL
+from finagent_memory.store.embedding.embedder import DEFAULT_MODEL
 from tests.bench.service import ProcessFailed, running
 from tests.bench.timing import SelfTimed
 from tests.neo4j_server import PrivateNeo4j, download_settings

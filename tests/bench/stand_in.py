@@ -8,7 +8,7 @@ from hashlib import shake_128
 from unittest.mock import patch
 
 from finagent_memory.app.cli import main
-from finagent_memory.store.search.embedding import OnnxEmbedder
+from finagent_memory.store.embedding.embedder import OnnxEmbedder
 
 
 async def hash_documents(embedder, texts):

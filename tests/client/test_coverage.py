@@ -10,8 +10,8 @@ from starlette.routing import compile_path
 
 from finagent_memory.client.calls import operation
 from finagent_memory.client.clients import Operations
-from finagent_memory.protocols.operations import built_in_operations
-from finagent_memory.protocols.rest import travels_raw
+from finagent_memory.protocols.rest.routes import travels_raw
+from finagent_memory.protocols.table import built_in_operations
 
 # Those without a route exist for the original system's callers.
 ROUTED = [declared for declared in built_in_operations().values() if declared.route]

@@ -11,7 +11,7 @@ import msgspec
 from finagent_memory.app import cli
 from finagent_memory.app.settings import VARIABLES
 from finagent_memory.protocols.a2a.actions import ACTIONS
-from finagent_memory.protocols.openapi import describe
+from finagent_memory.protocols.rest.openapi import describe
 from finagent_memory.protocols.table import load_operations
 from finagent_memory.schema.errors import ServiceError
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from finagent_memory.app import admission
+from finagent_memory.app.http import rate_limits
 from finagent_memory.schema import limits
 from finagent_memory.schema.errors import Overloaded
 from finagent_memory.store.caller import Caller
@@ -79,8 +79,8 @@ async def test_a_chunked_body_is_refused_once_it_passes_the_limit(server, monkey
 
 async def test_a_flooding_key_queues_behind_itself_and_then_is_refused(extended, monkeypatch):
     desk = await extended.desk()
-    monkeypatch.setattr(admission, "RUNNING_PER_KEY", 2)
-    monkeypatch.setattr(admission, "OPEN_PER_KEY", 4)
+    monkeypatch.setattr(rate_limits, "RUNNING_PER_KEY", 2)
+    monkeypatch.setattr(rate_limits, "OPEN_PER_KEY", 4)
     probes.gate.clear()
 
     flood = [asyncio.create_task(desk.alpha.http.post("/v1/probes/wait")) for _ in range(5)]
@@ -90,7 +90,7 @@ async def test_a_flooding_key_queues_behind_itself_and_then_is_refused(extended,
             await probes.arrivals.get()
         other = await desk.risk.http.get("/v1/me")
         queued = probes.arrivals.empty()
-        monkeypatch.setattr(admission, "OPEN_OVERALL", 4)
+        monkeypatch.setattr(rate_limits, "OPEN_OVERALL", 4)
         when_full = await desk.risk.http.get("/v1/me")
     finally:
         probes.gate.set()
@@ -102,7 +102,7 @@ async def test_a_flooding_key_queues_behind_itself_and_then_is_refused(extended,
 
 
 def test_a_rate_limit_allows_a_seconds_worth_at_once_and_then_refills():
-    limit, caller = admission.RateLimit(10), Caller("t", "p", "a", "agent")
+    limit, caller = rate_limits.RateLimit(10), Caller("t", "p", "a", "agent")
     for _ in range(10):
         limit.spend(caller, now=5)
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import pytest
 
-from finagent_memory.protocols.operations.legacy_writes import STREAM
+from finagent_memory.protocols.legacy.write_tools import STREAM
 from finagent_memory.store.entries import llm
 from tests.desk import PROTOCOLS
 from tests.protocols.walk import (
@@ -91,7 +91,9 @@ def parrot(server):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(llm, "complete", complete)
-        patch.setattr(server.store, "entry_options", replace(server.store.entry_options, llm_url="unused"))
+        patch.setattr(
+            server.store, "entry_options", replace(server.store.resources.entry_options, llm_url="unused")
+        )
         yield
 
 

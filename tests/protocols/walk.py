@@ -7,8 +7,8 @@ from typing import get_args
 
 import msgspec
 
-from finagent_memory.protocols.operations import built_in_operations
-from finagent_memory.protocols.operations.legacy_writes import STREAM
+from finagent_memory.protocols.legacy.write_tools import STREAM
+from finagent_memory.protocols.table import built_in_operations
 from finagent_memory.schema import limits
 from finagent_memory.schema.fields import Kind
 from finagent_memory.store.caller import Caller

@@ -6,13 +6,13 @@ from functools import partial
 import pytest
 
 from finagent_memory.schema.errors import StartupError
+from finagent_memory.store.archive.reembed import reembed
+from finagent_memory.store.embedding.embedder import load_embedder
 from finagent_memory.store.graph.connection import Connection
-from finagent_memory.store.reembed import reembed
-from finagent_memory.store.search.embedding import load_embedder
 from tests.desk import Actor
 from tests.neo4j_server import download_settings
 from tests.refusals import refusal
-from tests.store.search.conftest import mock_server  # noqa: F401
+from tests.store.embedding.conftest import mock_server  # noqa: F401
 
 
 @pytest.fixture

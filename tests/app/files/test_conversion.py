@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from finagent_memory.app.files.conversion import Conversion, Options
-from finagent_memory.app.files.formulas import guard, unguard
 from finagent_memory.app.files.rows import BadRow, FileError
+from finagent_memory.app.files.values.formulas import guard, unguard
 
 HEADER = ["Title", "Date", "Ticker", "Price"]
 ROWS = [

@@ -1,6 +1,7 @@
 """Every operation's largest input, with the service held to 1 GB while another tenant searches."""
 
-from contextlib import closing, suppress
+import resource
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 
@@ -21,7 +22,7 @@ def run(bench):
     if bench.cases or bench.scale < 1:
         bench.report.quick = True
     results = bench.report.cases
-    with bench.own_service() as service, closing(Monitor(service, bench.texts)) as monitor:
+    with _announced_cap(), bench.own_service() as service, closing(Monitor(service, bench.texts)) as monitor:
         bench.say(f"a watcher kills the service if it holds more than {CAP_BYTES / 1e9:.0f} GB resident")
         _print_row("", CaseResult.HEADINGS)
         runner = Runner(service, monitor, bench.scale)
@@ -41,6 +42,17 @@ def run(bench):
                 service.restart()
                 monitor.warm_up()
     _summarise(bench, results)
+
+
+@contextmanager
+def _announced_cap():
+    """A service started in this block sees its cap, as it would in a container. The monitor enforces it."""
+    before = resource.getrlimit(resource.RLIMIT_RSS)
+    resource.setrlimit(resource.RLIMIT_RSS, (CAP_BYTES, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_RSS, before)
 
 
 def _kill(process):

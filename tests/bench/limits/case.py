@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 from msgspec import inspect as shapes
 
-from finagent_memory.protocols.arguments import fields_of
+from finagent_memory.protocols.wire.arguments import fields_of
 from finagent_memory.schema import limits
 from finagent_memory.schema.workspace import FILE_BYTES, PATH_BYTES
 from tests.bench.limits.inputs import json_object, nested, random_bytes, words

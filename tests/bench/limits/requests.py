@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 from msgspec import Raw, json
 
-from finagent_memory.protocols.operations import built_in_operations
+from finagent_memory.protocols.table import built_in_operations
 from tests.bench.client import A2A_HEADERS, MCP_HEADERS, a2a_message, rpc_body
 
 OPERATIONS = built_in_operations()

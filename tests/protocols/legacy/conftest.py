@@ -2,7 +2,7 @@ from uuid import uuid4
 
 import pytest
 
-from finagent_memory.app.legacy import admin_key_path
+from finagent_memory.app.service.legacy import admin_key_path
 from finagent_memory.protocols.legacy import keyless
 from tests.desk import Actor
 from tests.protocols.legacy.callers import OldCaller

@@ -1,6 +1,6 @@
 import pytest
 
-from finagent_memory.store import recall
+from finagent_memory.store.recall import search as searching
 from tests.command_line import invoke, run
 
 
@@ -29,14 +29,14 @@ async def test_check_tries_the_old_ports_without_a_key(old, environment):
 
 
 async def test_check_fails_when_a_stored_memory_is_not_found(desk, monkeypatch):
-    search = recall.search
+    search = searching.search
 
     async def find_nothing(snapshot, request):
         _, found = await search(snapshot, request)
         found.results.clear()
         return [], found
 
-    monkeypatch.setattr(recall, "search", find_nothing)
+    monkeypatch.setattr(searching, "search", find_nothing)
 
     result = await run(desk.alpha, "check", exit_code=1)
 

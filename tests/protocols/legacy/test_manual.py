@@ -9,7 +9,7 @@ from datetime import datetime
 import pytest
 
 from tests.protocols.legacy.callers import BOTH_TYPES, data, message, posted, prose, rpc, texts
-from tests.store.adoption.old_graph import cypher
+from tests.store.legacy.old_graph import cypher
 
 SIX_TOOLS = {
     "store_memory",

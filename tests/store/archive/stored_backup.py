@@ -10,11 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from finagent_memory.app.serve import serving
+from finagent_memory.app.service.serve import serving
 from finagent_memory.app.settings import Settings
-from finagent_memory.store.access import new_secret
 from finagent_memory.store.archive.backup import back_up
 from finagent_memory.store.archive.layout import FORMAT
+from finagent_memory.store.ledger.access import new_secret
 from tests.desk import Server
 from tests.neo4j_server import download_settings
 from tests.store.archive.history import answers, live_a_little

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.store.search.conftest import mock_server  # noqa: F401
+from tests.store.embedding.conftest import mock_server  # noqa: F401
 
 
 @pytest.fixture
@@ -18,7 +18,10 @@ def llm(mock_server, server, monkeypatch):  # noqa: F811
 
     mock_server.reply = reply
     options = replace(
-        server.store.entry_options, llm_url=f"{mock_server.url}/v1", llm_model="small", llm_api_key="llm-key"
+        server.store.resources.entry_options,
+        llm_url=f"{mock_server.url}/v1",
+        llm_model="small",
+        llm_api_key="llm-key",
     )
     monkeypatch.setattr(server.store, "entry_options", options)
     return mock_server

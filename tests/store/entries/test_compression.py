@@ -93,7 +93,7 @@ async def test_restoring_a_long_session_embeds_only_part_of_it(desk, monkeypatch
     tab, embedded = Tab(desk.alpha), []
     await tab.fetch(REVENUE)
     await tab.fetch("\n\n".join([filler(0)] * 200))
-    embedder = desk.server.store.embedder
+    embedder = desk.server.store.resources.embedder
     embed = embedder.embed_documents
     monkeypatch.setattr(embedder, "embed_documents", lambda texts: embedded.extend(texts) or embed(texts))
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.refusals import refusal
-from tests.store.test_runs import Backtest
+from tests.store.runs.test_runs import Backtest
 
 SPREADS = [
     "NVDA spreads widen sharply into the close",

@@ -6,9 +6,10 @@ import pytest
 
 from finagent_memory.client import AsyncMemoryClient, ContextManager, MemoryClient
 from finagent_memory.schema import limits
-from finagent_memory.store.entries import compression, workspace
-from finagent_memory.store.entries.session_state import SessionState
-from finagent_memory.store.snapshot import Snapshot
+from finagent_memory.store.engine.snapshot import Snapshot
+from finagent_memory.store.entries import workspace
+from finagent_memory.store.entries.sessions import compression
+from finagent_memory.store.entries.sessions.state import SessionState
 from tests.store.entries.research import COMPRESSING, Tab, filler
 
 PAGE_BYTES = 12_000

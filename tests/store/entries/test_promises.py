@@ -8,8 +8,8 @@ from tests.desk import Actor, Refused
 from tests.refusals import refusal
 from tests.store.entries.research import Tab
 from tests.store.entries.test_workspace import read
-from tests.store.test_forgetting import holders
-from tests.store.test_runs import Backtest
+from tests.store.forgetting.test_forgetting import holders
+from tests.store.runs.test_runs import Backtest
 
 ALPHA = {"pool_id": "alpha", "agent_id": "alpha"}
 

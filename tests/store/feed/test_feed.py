@@ -6,7 +6,7 @@ import pytest
 
 from finagent_memory.client import HistoryDiverged, InvalidInput, NotFound, Unauthenticated
 from finagent_memory.schema.feed import EventType
-from finagent_memory.store.events import AnyFacts
+from finagent_memory.store.format.events import AnyEventData
 from tests.streams import take, texts, until, watch
 
 
@@ -20,7 +20,7 @@ async def replay(desk, actor, **query):
 
 
 def test_every_type_of_event_but_an_entry_can_be_asked_for():
-    stored = {facts.__struct_config__.tag for facts in get_args(AnyFacts)}
+    stored = {facts.__struct_config__.tag for facts in get_args(AnyEventData)}
 
     assert stored - set(get_args(EventType)) == {"entry.written"}
 

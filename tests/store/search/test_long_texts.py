@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from finagent_memory.store.entries import prose, restoration
-from finagent_memory.store.search import context
+from finagent_memory.store.entries import prose
+from finagent_memory.store.entries.sessions import restoration
+from finagent_memory.store.search import prompt
 from finagent_memory.store.search.text import term_code, term_codes, terms
 
 
@@ -33,12 +34,12 @@ def test_the_codes_of_a_plain_word_are_those_of_its_terms(word):
 
 
 def test_a_context_quotes_no_text_that_cannot_fit(monkeypatch):
-    quoted, quote = [], context._quote
-    monkeypatch.setattr(context, "_quote", lambda text: quoted.append(text) or quote(text))
+    quoted, quote = [], prompt._quote
+    monkeypatch.setattr(prompt, "_quote", lambda text: quoted.append(text) or quote(text))
     texts = ["long " * 1_000, "Fits", "Fits too" + "\u202e" * 1_000]
-    items = [context.ContextItem(text, "note", "active", "current", datetime.now(UTC)) for text in texts]
+    items = [prompt.ContextItem(text, "note", "active", "current", datetime.now(UTC)) for text in texts]
 
-    assert context.render_context(items, 100)[1] == [1, 2]
+    assert prompt.render_context(items, 100)[1] == [1, 2]
     assert quoted == texts[1:]
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from finagent_memory.store.search.text import searchable_text, term_code, term_codes, terms, words
+from finagent_memory.store.format.events import Content
+from finagent_memory.store.search.text import term_code, term_codes, terms, words
 from tests.store.search.rows import found
 
 CROWD = ["Oil slid on a weak outlook", "It is all quiet in bonds", "Gold went up", "The cat is out"]
@@ -63,8 +64,10 @@ def test_trending_words_are_unstemmed_and_carry_a_subject():
 
 
 def test_every_searched_field_is_in_the_searchable_text():
-    assert searchable_text("Trim", "Too rich", ["valuation"], ["NVDA"]) == "Trim\nToo rich\nvaluation\nNVDA"
-    assert searchable_text("Trim", None, [], []) == "Trim"
+    assert (
+        Content("Trim", "Too rich", ["valuation"], ["NVDA"]).searchable == "Trim\nToo rich\nvaluation\nNVDA"
+    )
+    assert Content("Trim").searchable == "Trim"
 
 
 def test_the_index_holds_the_codes_of_the_terms():

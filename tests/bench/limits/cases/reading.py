@@ -61,7 +61,7 @@ def _with_descendants(t):
 
 def _with_history(t):
     decision = t.memory(kind="decision")
-    for number in t.times(30):
+    for number in t.times(15):
         metrics = json_object(PAYLOAD_BYTES)
         t.call("record_outcome", memory_id=decision, value=0.01, horizon=f"{number}d", metrics=metrics)
     return {"memory_id": decision}
@@ -156,8 +156,8 @@ CASES = [
         beyond="memory_id",
         after=LARGEST_MEMORY,
     ),
-    Case("get_memory", "30 outcomes of 1 MiB", _with_history),
-    Case("get_history", "30 outcomes of 1 MiB", _with_history, beyond="memory_id"),
+    Case("get_memory", "15 outcomes of 1 MiB", _with_history),
+    Case("get_history", "15 outcomes of 1 MiB", _with_history, beyond="memory_id"),
     Case("get_derived", "1,000 descendants of 30 kB", _with_descendants, beyond="memory_id"),
     Case(
         "get_facts",

@@ -1,0 +1,1 @@
+"""Reading the values in a file's cells: numbers, lists and dates."""

@@ -1,0 +1,50 @@
+"""Telling an MCP client where to sign in (RFC 9728)."""
+
+from starlette.datastructures import URL, MutableHeaders
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ...protocols import about
+from ...protocols.wire.responses import json_response
+
+_PATH = "/.well-known/oauth-protected-resource"
+
+
+def metadata_routes(issuer: str, public_url: str | None) -> list[Route]:
+    async def metadata(request: Request) -> Response:
+        return json_response(
+            {
+                "resource": _origin(request.scope, public_url) + request.scope["path"].removeprefix(_PATH),
+                "resource_name": about.NAME,
+                "authorization_servers": [issuer],
+                "bearer_methods_supported": ["header"],
+            }
+        )
+
+    return [Route(_PATH, metadata), Route(f"{_PATH}/mcp", metadata)]
+
+
+class Challenge:
+    """Makes every 401 point at the metadata."""
+
+    def __init__(self, app: ASGIApp, public_url: str | None) -> None:
+        self._app = app
+        self._public_url = public_url
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def pointing(message: Message) -> None:
+            if message["type"] == "http.response.start" and message["status"] == 401:
+                resource = "/mcp" if scope["path"].startswith("/mcp") else ""
+                url = _origin(scope, self._public_url) + _PATH + resource
+                MutableHeaders(scope=message)["WWW-Authenticate"] = f'Bearer resource_metadata="{url}"'
+            await send(message)
+
+        await self._app(scope, receive, pointing)
+
+
+def _origin(scope: Scope, public_url: str | None) -> str:
+    # The Host header has passed the guard, so a reply may repeat it.
+    url = URL(scope=scope)
+    return public_url or f"{url.scheme}://{url.netloc}"

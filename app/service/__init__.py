@@ -1,0 +1,1 @@
+"""Starting, stopping, checking and backing up the service."""

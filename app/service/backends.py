@@ -1,0 +1,118 @@
+"""What a store is opened on: a Neo4j and the models."""
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import Future
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import structlog
+
+from ...store.embedding.embedder import Embedder, load_embedder
+from ...store.embedding.reranker import Reranker, load_reranker
+from ...store.graph.connection import Connection
+from ..database.jars import fetch_jars, jar_folder, pinned_jars
+from ..database.process import ManagedNeo4j
+from ..database.supervision import supervise
+from ..settings import Settings
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Backends:
+    connection: Connection
+    embedder: Embedder
+    reranker: Reranker | None
+
+
+@asynccontextmanager
+async def open_backends(settings: Settings) -> AsyncGenerator[Backends]:
+    """Start Neo4j if it is ours to start, and load the models meanwhile. The caller holds the data folder."""
+    await _download_neo4j(settings)
+    async with AsyncExitStack() as stack:
+        booting = asyncio.create_task(stack.enter_async_context(_database(settings)))
+        try:
+            embedder, reranker = await stack.enter_async_context(open_models(settings))
+            connection = await booting
+        finally:
+            booting.cancel()
+            await asyncio.gather(booting, return_exceptions=True)
+        yield Backends(connection, embedder, reranker)
+
+
+async def download_all(settings: Settings) -> None:
+    await _download_neo4j(settings)
+    async with open_models(settings):
+        pass
+
+
+async def _download_neo4j(settings: Settings) -> None:
+    if settings.neo4j_uri is None:
+        await fetch_jars(pinned_jars(), jar_folder(settings.cache_dir), settings.maven_url)
+
+
+@asynccontextmanager
+async def open_models(settings: Settings) -> AsyncGenerator[tuple[Embedder, Reranker | None]]:
+    embedder = await _in_background(
+        partial(
+            load_embedder,
+            settings.embedding_model,
+            url=settings.embedding_url,
+            api_key=settings.embedding_api_key,
+            cache_dir=settings.cache_dir,
+        )
+    )
+    reranker = None
+    try:
+        if model := settings.rerank_model:
+            reranker = await _in_background(partial(load_reranker, model, cache_dir=settings.cache_dir))
+        yield embedder, reranker
+    finally:
+        await embedder.aclose()
+        if reranker:
+            await reranker.aclose()
+
+
+def external_connection(settings: Settings) -> Connection | None:
+    if settings.neo4j_uri is None:
+        return None
+    return Connection(
+        settings.neo4j_uri, settings.neo4j_user, settings.neo4j_password or "", settings.neo4j_database
+    )
+
+
+@asynccontextmanager
+async def _database(settings: Settings) -> AsyncGenerator[Connection]:
+    if connection := external_connection(settings):
+        yield connection
+        return
+    server = ManagedNeo4j(settings)
+    log.info("Starting Neo4j", uri=server.uri)
+    await server.start()
+    supervisor = asyncio.create_task(supervise(server))
+    try:
+        yield server.connection
+    finally:
+        supervisor.cancel()
+        await asyncio.gather(supervisor, return_exceptions=True)
+        await server.stop()
+
+
+async def _in_background(load: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but Ctrl-C does not have to wait for a download to end."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            outcome.set_result(load())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(outcome)

@@ -1,0 +1,48 @@
+"""What a server does at its start for a desk that comes from the FinAgent memory service."""
+
+import hmac
+from pathlib import Path
+
+import structlog
+
+from ...protocols.legacy import keyless
+from ...store.admin.administration import FIRST_ADMIN, provide_tenant
+from ...store.format.events import KeyCreated
+from ...store.graph import adoption
+from ...store.ledger.access import SECRET_PREFIX, new_secret
+from ...store.store import Store
+from ..datadir import DataDir, kept_secret
+from ..settings import Settings
+
+log = structlog.get_logger()
+
+
+def admin_key_path(settings: Settings) -> Path:
+    return settings.data_dir / "legacy-admin.key"
+
+
+async def provide_legacy_tenant(store: Store, settings: Settings) -> None:
+    """Make the tenant of keyless callers, and keep a key for its admin in the data folder."""
+
+    def make() -> str:
+        if settings.admin_key is None:
+            return new_secret()
+        # Replicas share MEMORY_ADMIN_KEY, so they agree on this key, and each does not leave one behind.
+        return (
+            SECRET_PREFIX + hmac.digest(settings.admin_key.encode(), keyless.TENANT.encode(), "sha256").hex()
+        )
+
+    DataDir(settings.data_dir).create()
+    secret = kept_secret(admin_key_path(settings), make)
+    await provide_tenant(store, keyless.TENANT, {secret: KeyCreated(holder=FIRST_ADMIN, role="admin")})
+
+
+async def prepare(store: Store, settings: Settings) -> None:
+    # With or without MEMORY_LEGACY: this constraint would refuse every write by an agent that it knows.
+    for name in await adoption.drop_agent_constraints(store.database):
+        log.warning("Dropped a constraint that allowed each agent_id in only one pool", constraint=name)
+    if settings.legacy:
+        await provide_legacy_tenant(store, settings)
+        log.info("The legacy tenant has an admin key", path=str(admin_key_path(settings)))
+        if count := await adoption.count_unadopted(store.database):
+            log.warning("Old memories are not served until you run `finagent-memory adopt`", memories=count)

@@ -1,0 +1,102 @@
+"""The whole service in one process: Neo4j if it is ours to run, the store, and HTTP."""
+
+import asyncio
+import gc
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, fields
+
+import structlog
+
+from ...schema.errors import StartupError
+from ...store.admin.administration import bootstrap
+from ...store.archive.mirror import mirroring
+from ...store.ledger.access import new_secret
+from ...store.options import EntryOptions, StoreOptions
+from ...store.pacing import favour_the_event_loop
+from ...store.store import Store, open_store
+from ..datadir import DataDir, kept_secret
+from ..http.application import create_app
+from ..http.server import bound_ports, http_server, local_url
+from ..settings import MIN_KEY_LENGTH, Settings
+from . import legacy
+from .backends import open_backends
+from .memory_limit import cache_budget
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Service:
+    url: str
+    store: Store
+    settings: Settings  # with the real numbers of ports that were given as 0
+
+
+@asynccontextmanager
+async def serving(settings: Settings) -> AsyncGenerator[Service]:
+    """Run the service. Raises `StartupError` with one line for the operator.
+
+    Leaving stops it in the opposite order, so that requests drain into the store and the store into Neo4j.
+    """
+    folder = DataDir(settings.data_dir)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(folder.claim())
+        settings, sockets = stack.enter_context(bound_ports(settings))
+        url = local_url(settings)
+        folder.announce(url, ready=False)
+        admin_key, agent_key = _first_keys(settings, folder)
+
+        backends = await stack.enter_async_context(open_backends(settings))
+        store = await stack.enter_async_context(
+            open_store(backends.connection, backends.embedder, _store_options(settings), backends.reranker)
+        )
+        await bootstrap(store, admin_key, agent_key)
+        await legacy.prepare(store, settings)
+        if settings.mirror_dir:
+            await stack.enter_async_context(mirroring(store, settings.mirror_dir))
+        await stack.enter_async_context(http_server(create_app(store, settings), sockets))
+
+        favour_the_event_loop()
+        gc.freeze()  # modules and models never die, and walking them would stall requests
+        stack.callback(gc.unfreeze)
+        if settings.legacy:
+            log.warning(
+                "MEMORY_LEGACY is on: callers without a key share one tenant, and may claim any agent_id",
+                ports=f"{settings.port},{settings.mcp_server_port},{settings.a2a_server_port}",
+            )
+        folder.announce(url, ready=True)
+        stack.callback(folder.announce, url, ready=False)
+        log.info("Ready", url=url)
+        yield Service(url, store, settings)
+
+
+def _store_options(settings: Settings) -> StoreOptions:
+    return StoreOptions(
+        timezone=settings.timezone,
+        projection_budget=cache_budget(settings.projection_budget_mb * 2**20),
+        receipt_retention_days=settings.receipt_retention_days,
+        entries=EntryOptions(**{field.name: getattr(settings, field.name) for field in fields(EntryOptions)}),
+    )
+
+
+def _first_keys(settings: Settings, folder: DataDir) -> tuple[str, str | None]:
+    # Whoever brings an admin key may run many short-lived replicas; each must not leave a key behind.
+    if settings.admin_key is not None:
+        return settings.admin_key, None
+    admin_key, agent_key = (kept_secret(path, new_secret) for path in (folder.admin_key, folder.agent_key))
+    for path, key in ((folder.admin_key, admin_key), (folder.agent_key, agent_key)):
+        if len(key) < MIN_KEY_LENGTH:
+            raise StartupError(f"{path} is too short to be a key. Delete it to have a new one made.")
+    return admin_key, agent_key
+
+
+async def serve_until_stopped(settings: Settings, on_ready: Callable[[str], None]) -> None:
+    async with serving(settings) as service:
+        on_ready(service.url)
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        if task := asyncio.current_task():
+            task.uncancel()
+        log.info("Stopping")
+    log.info("Stopped")

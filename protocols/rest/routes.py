@@ -1,0 +1,143 @@
+"""The operations as HTTP routes."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from msgspec import Struct
+from msgspec.inspect import BytesType
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import compile_path
+from starlette.types import Receive, Scope, Send
+
+from ...schema.errors import MalformedRequest, MethodNotAllowed, NotFound
+from ..dispatch import Dispatcher, caller_of
+from ..operation import Operation
+from ..wire.arguments import fields_of
+from ..wire.json import invalid
+from ..wire.opening import members_of
+from ..wire.outline import read
+from ..wire.responses import bytes_response, reply_response
+from ..wire.steps import Steps, in_turns
+
+_ANY_BYTES = "application/octet-stream"
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+( ?;[ -~]*[!-~])?", re.ASCII)
+# A stored file is its author's, not the service's: no browser may run it on this origin.
+_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "Content-Disposition": "attachment"}
+
+
+def travels_raw(kind: object) -> bool:
+    """Whether this input or output is the HTTP body itself: it has `body: bytes` and `content_type`."""
+    if not (isinstance(kind, type) and issubclass(kind, Struct) and "body" in kind.__struct_fields__):
+        return False
+    fields = fields_of(kind)
+    return isinstance(fields.get("body"), BytesType) and "content_type" in fields
+
+
+class RestApi:
+    """Routes on the undecoded path, so that an id may hold an encoded slash."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._static: dict[str, dict[str, Operation]] = {}
+        self._patterns: dict[re.Pattern[str], dict[str, Operation]] = {}
+        for operation in dispatcher.operations.values():
+            if route := operation.route:
+                pattern, _, parameters = compile_path(route.path)
+                if parameters:
+                    self._patterns.setdefault(pattern, {})[route.method] = operation
+                else:
+                    self._static.setdefault(route.path, {})[route.method] = operation
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        operation, path_arguments = self._find(request.method, scope["raw_path"].decode("latin-1"))
+        caller_of(scope).require(operation.needs)  # before the body is read
+        sources = (query_arguments(scope["query_string"]), await _body(request, operation), path_arguments)
+        result = await self._dispatcher.call(
+            operation,
+            scope,
+            _merged(sources),
+            protocol="rest",
+            idempotency_key=request.headers.get("idempotency-key"),
+        )
+        response = await _response(operation, result)
+        await response(scope, receive, send)
+
+    def _find(self, method: str, path: str) -> tuple[Operation, dict[str, str]]:
+        method = "GET" if method == "HEAD" else method
+        allowed: set[str] = set()
+        for methods, found in self._candidates(path):
+            if method in methods:
+                try:
+                    decoded = {name: unquote(text, errors="strict") for name, text in found.items()}
+                except UnicodeError:
+                    raise MalformedRequest("The path must be percent-encoded UTF-8.") from None
+                return methods[method], decoded
+            allowed.update(methods)
+        if allowed:
+            raise method_not_allowed(allowed)
+        raise NotFound("There is no such route. /docs lists them all.")
+
+    def _candidates(self, path: str) -> Iterable[tuple[dict[str, Operation], dict[str, str]]]:
+        if path in self._static:
+            yield self._static[path], {}
+            return
+        for pattern, methods in self._patterns.items():
+            if match := pattern.match(path):
+                yield methods, match.groupdict()
+
+
+def method_not_allowed(allowed: Iterable[str]) -> MethodNotAllowed:
+    methods = sorted(allowed)
+    return MethodNotAllowed(f"This route takes {' or '.join(methods)}.", context={"allow": methods})
+
+
+def query_arguments(query_string: bytes) -> dict[str, Any]:
+    """A blank value is kept: dropping `as_of=`, from a variable that was not set, would read today."""
+    if not query_string:
+        return {}
+    try:
+        pairs = parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
+    except UnicodeError:
+        raise MalformedRequest("The query string must be percent-encoded UTF-8.") from None
+    values: dict[str, list[str]] = {}
+    for name, value in pairs:
+        if value or name != "cursor":  # A paging loop starts with none.
+            values.setdefault(name, []).append(value)
+    return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
+
+
+async def _body(request: Request, operation: Operation) -> dict[str, Any]:
+    body = await request.body()
+    if travels_raw(operation.input):
+        return {"body": body, "content_type": request.headers.get("content-type") or _ANY_BYTES}
+    return await in_turns(_arguments_in(body)) if body and not body.isspace() else {}
+
+
+def _arguments_in(body: bytes) -> Steps[dict[str, Any]]:
+    arguments = yield from members_of((yield from read(body)))
+    if arguments is None:
+        raise invalid("", "must be a JSON object")
+    return arguments
+
+
+def _merged(sources: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for source in sources:
+        for name, value in source.items():
+            if merged.get(name) is None:
+                merged[name] = value
+            elif value is not None and value != merged[name]:
+                raise invalid(name[:40], "has two values: give it once, in the path, the query or the body")
+    return merged
+
+
+async def _response(operation: Operation, result: Any) -> Response:
+    status = 201 if operation.creates and not getattr(result, "duplicate", False) else 200
+    if not travels_raw(operation.output):
+        return await reply_response(result, status)
+    media_type = result.content_type if _MEDIA_TYPE.fullmatch(result.content_type or "") else _ANY_BYTES
+    return bytes_response([result.body], status, {"Content-Type": media_type, **_INERT})

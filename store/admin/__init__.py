@@ -1,0 +1,1 @@
+"""What admins and reviewers manage: keys, grants, policies, tenants and the audit log."""

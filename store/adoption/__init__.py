@@ -1,1 +1,0 @@
-"""Taking over a graph that the FinAgent memory service wrote."""

@@ -1,0 +1,119 @@
+"""Embed with a local ONNX model, on threads of its own."""
+
+import asyncio
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ...schema.errors import StartupError, Unavailable
+from ..pacing import paced
+from ..search.vectors import quantise
+from .cache import VectorCache
+from .models import DEFAULT_DIGEST, DEFAULT_MODEL, OnnxModel, well_formed
+from .windows import MAX_WINDOWS, window_starts
+
+WINDOW_TOKENS = 126  # 128 with the two markers: the length that the default model was trained on
+
+_TURN_CHARACTERS = 600  # how much of a bulk call is embedded before another caller gets the thread
+_SHORT_CHARACTERS = 2000
+_QUERY_CHARACTERS = 4000  # far more than the one window that a query gets
+_MAX_THREADS = 8
+
+
+class OnnxEmbedder:
+    """Short and long queries and writes have separate threads, so none queues behind another kind."""
+
+    def __init__(self, model: str, cache_dir: Path) -> None:
+        self._model = OnnxModel(model, cache_dir)
+        digest = self._model.digest
+        self.name = DEFAULT_MODEL if digest == DEFAULT_DIGEST else f"onnx:{digest[:16]}"
+        self.fault: str | None = None
+        try:
+            framed = self._model.tokenizer.encode("a")
+            start = framed.special_tokens_mask.index(0)
+            self._prefix: list[int] = framed.ids[:start]
+            self._suffix: list[int] = framed.ids[start + framed.special_tokens_mask.count(0) :]
+            self.dimensions = len(self.embed_now("a"))
+        except Exception as error:  # onnxruntime raises bare exceptions
+            raise StartupError(f"{model} does not run as a text embedding model. Choose another.") from error
+        self._cache = VectorCache()
+        self._threads = min(os.cpu_count() or 1, _MAX_THREADS)
+        self._queries = ThreadPoolExecutor(self._threads, "embed-query")
+        self._long_queries = ThreadPoolExecutor(1, "embed-long-query")
+        self._writes = ThreadPoolExecutor(self._threads, "embed-write")
+        self._bulk = ThreadPoolExecutor(self._threads, "embed-bulk")
+
+    def embed_now(self, text: str, windows: int = MAX_WINDOWS) -> bytes:
+        """Embed on this thread, uncached. One window at a time, as a batch would change int8 results."""
+        ids = self._tokens(well_formed(text))
+        return b"".join(
+            self._vector(ids[start : start + WINDOW_TOKENS])
+            for start in window_starts(len(ids), WINDOW_TOKENS)[:windows]
+        )
+
+    async def embed_query(self, text: str) -> bytes:
+        text = text[:_QUERY_CHARACTERS]
+        if cached := self._cache.get(text):
+            return cached[: self.dimensions]
+        threads = self._queries if len(text) <= _TURN_CHARACTERS else self._long_queries
+        [vector] = await self._run(threads, [text], windows=1)
+        if len(text.encode(errors="replace")) < WINDOW_TOKENS:  # else it may have more windows as a document
+            self._cache.put(text, vector)
+        return vector
+
+    async def embed_documents(self, texts: Sequence[str]) -> list[bytes]:
+        found = {text: self._cache.get(text) or b"" async for text in paced(texts)}
+        turns = _turns([text for text, vectors in found.items() if not vectors])
+
+        async def work(threads: ThreadPoolExecutor) -> None:
+            for turn in turns:
+                for text, vectors in zip(turn, await self._run(threads, turn, MAX_WINDOWS), strict=True):
+                    found[text] = vectors
+                    self._cache.put(text, vectors)
+
+        if sum(map(len, texts)) <= (_SHORT_CHARACTERS if len(texts) == 1 else _TURN_CHARACTERS):
+            await work(self._writes)
+        else:
+            # A caller has one turn queued for each thread at most, so callers alternate.
+            await asyncio.gather(*(work(self._bulk) for _ in range(self._threads)))
+        return [found[text] for text in texts]
+
+    async def aclose(self) -> None:
+        for threads in (self._queries, self._long_queries, self._writes, self._bulk):
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _run(self, threads: ThreadPoolExecutor, texts: list[str], windows: int) -> list[bytes]:
+        try:
+            vectors = await asyncio.get_running_loop().run_in_executor(
+                threads, lambda: [self.embed_now(text, windows) for text in texts]
+            )
+        except Exception as error:  # its message could quote the text
+            self.fault = f"The embedding model failed ({type(error).__name__})."
+            raise Unavailable(f"{self.fault} Try again.") from error
+        self.fault = None
+        return vectors
+
+    def _tokens(self, text: str) -> list[int]:
+        tokenizer = self._model.tokenizer
+        if len(text) <= _SHORT_CHARACTERS:
+            return tokenizer.encode(text, add_special_tokens=False).ids
+        # Only the batch form lets go of the interpreter lock.
+        return tokenizer.encode_batch_fast([text], add_special_tokens=False)[0].ids
+
+    def _vector(self, ids: list[int]) -> bytes:
+        output = self._model.run(self._prefix + ids + self._suffix)
+        return quantise(output.sum(axis=0) if output.ndim == 2 else output)
+
+
+def _turns(texts: list[str]) -> Iterator[list[str]]:
+    turn: list[str] = []
+    size = 0
+    for text in texts:
+        turn.append(text)
+        size += len(text) + 20
+        if size >= _TURN_CHARACTERS:
+            yield turn
+            turn, size = [], 0
+    if turn:
+        yield turn

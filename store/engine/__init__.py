@@ -1,0 +1,1 @@
+"""How any read is bound to a caller and a time, and how any write is planned and committed."""

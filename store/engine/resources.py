@@ -1,0 +1,26 @@
+"""What reads and writes need from the process, whoever the caller is."""
+
+import asyncio
+
+from ..embedding.embedder import Embedder
+from ..embedding.reranker import Reranker
+from ..graph.connection import Database
+from ..ledger.cache import Budget
+from ..ledger.tenants import Tenants
+from ..options import StoreOptions
+from ..search.ranking import RANKER_VERSION
+
+
+class Resources:
+    def __init__(
+        self, database: Database, embedder: Embedder, reranker: Reranker | None, options: StoreOptions
+    ) -> None:
+        self.database = database
+        self.embedder = embedder
+        self.reranker = reranker
+        self.timezone = options.timezone
+        self.entry_options = options.entries
+        self.ranker = f"{RANKER_VERSION}/{embedder.name}"
+        self.budget = Budget(options.projection_budget)
+        self.tenants = Tenants(database, self.budget)
+        self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.

@@ -1,0 +1,160 @@
+"""Reading at the database's head.
+
+A read is first answered from the caches. The statement that fetches its content also returns the heads;
+if they have moved, the caches catch up and the read is done again. So an up-to-date read takes one round
+trip, and a stale one is never sent.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Self
+
+from ...schema.basis import StatedBasis
+from ..format.chain import Head
+from ..format.events import Record
+from ..format.names import SPACE_SHELF, space_of_shelf
+from ..graph import ledgers
+from ..graph.ledgers import Fetched, Wanted
+from ..ledger.ledger import Ledger, Stale
+from ..ledger.tenant import Tenant
+from ..projection.rows import MemoryRow
+from ..projection.view import View
+from .basis import ResolvedBasis, resolve
+from .resources import Resources
+from .scope import Loaded, Scope
+
+Place = tuple[str, int]  # A ledger and a seq.
+
+_FETCHED_AT_ONCE = 1_000
+
+
+class Freshness:
+    """The cached heads that a read relies on, until the database has confirmed them."""
+
+    def __init__(self, tenant: Tenant, unconfirmed: Iterable[Ledger] = ()) -> None:
+        self._tenant = tenant
+        self._assumed = {ledger: ledger.head for ledger in unconfirmed}
+
+    @property
+    def unconfirmed(self) -> list[str]:
+        return [ledger.name for ledger in self._assumed]
+
+    async def confirm(self, found: Mapping[str, Head] | None = None) -> None:
+        if not self._assumed:
+            return
+        found = found or await ledgers.heads(self._tenant.database, self.unconfirmed)
+        if any(found[ledger.name] != head for ledger, head in self._assumed.items()):
+            await self._tenant.catch_up(self._assumed, found)
+            raise Stale
+        self._assumed = {}
+
+
+class Snapshot:
+    """A caller's scope at one basis, and the only way from there to stored content."""
+
+    view: View  # The caller's memories. It is set by `load`.
+
+    def __init__(
+        self,
+        resources: Resources,
+        resolved: ResolvedBasis,
+        freshness: Freshness | None,
+        at_hand: Iterable[Record],
+        loaded: Loaded | None,
+        raw_json: bool,
+    ) -> None:
+        self.resources = resources
+        self.scope = resolved.scope
+        self.as_of = resolved.as_of
+        self.valid_at = resolved.valid_at
+        self.basis = resolved.basis
+        self.is_present = resolved.is_present
+        self.raw_json = raw_json
+        self.once_confirmed: list[Callable[[], None]] = []
+        self._freshness = freshness or Freshness(self.scope.tenant)
+        self._at_hand = {
+            (record.header.ledger, record.header.seq): Fetched(
+                record.header, record.content, record.vector, 0
+            )
+            for record in at_hand
+        }
+        self._loaded = loaded
+        if loaded:
+            self.view = View(loaded.spaces, self.as_of, self.valid_at)
+
+    @classmethod
+    async def of(
+        cls,
+        resources: Resources,
+        scope: Scope,
+        stated: StatedBasis | None = None,
+        *,
+        freshness: Freshness | None = None,
+        at_hand: Iterable[Record] = (),
+        loaded: Loaded | None = None,
+        raw_json: bool = False,
+    ) -> Self:
+        """By default, of the present. It reuses the events `at_hand`, and the spaces already `loaded`."""
+        resolved = await resolve(scope, stated or StatedBasis(), resources.timezone, resources.ranker)
+        return cls(resources, resolved, freshness, at_hand, loaded, raw_json)
+
+    async def load(self, spaces: Iterable[str] | None = None) -> View:
+        """Make `view` hold at least these spaces; by default, all that the caller reads."""
+        wanted = None if spaces is None else frozenset(spaces)
+        if not (self._loaded and self._loaded.covers(wanted)):
+            self._loaded = Loaded(await self.scope.load(self.resources.embedder.dimensions, wanted), wanted)
+            self.view = View(self._loaded.spaces, self.as_of, self.valid_at)
+        return self.view
+
+    async def events(
+        self, places: Iterable[tuple[str, str, int]], *, vectors: bool = False, as_of: int | None = None
+    ) -> dict[Place, Fetched]:
+        """Fetch by (ledger, shelf, seq). What is forgotten, or outside scope or basis, is left out."""
+        found: dict[Place, Fetched] = {}
+        missing: list[tuple[str, str, int]] = []
+        for ledger, shelf, seq in places:
+            if event := self._at_hand.get((ledger, seq)):
+                found[ledger, seq] = event
+            else:
+                missing.append((ledger, shelf, seq))
+        for start in range(0, len(missing), _FETCHED_AT_ONCE):
+            events, heads = await ledgers.fetch(
+                self.scope.tenant.database,
+                _wanted(self.scope, missing[start : start + _FETCHED_AT_ONCE]),
+                self.as_of if as_of is None else as_of,
+                self._freshness.unconfirmed,
+                vectors=vectors,
+            )
+            await self._freshness.confirm(heads)
+            found.update(((event.header.ledger, event.header.seq), event) for event in events)
+        return found
+
+    async def memories(
+        self, rows: Sequence[MemoryRow], *, vectors: bool = False, as_of: int | None = None
+    ) -> list[Fetched]:
+        places = [(row.ledger, SPACE_SHELF + row.space, row.seq) for row in rows]
+        found = await self.events(places, vectors=vectors, as_of=as_of)
+        events = [found.get((ledger, seq)) for ledger, _, seq in places]
+        gone = [
+            row
+            for row, event in zip(rows, events, strict=True)
+            if event is None or event.header.subject != row.memory_id
+        ]
+        if gone:
+            # Neo4j holds the truth: it was forgotten a moment ago, or removed there by hand.
+            await self.scope.tenant.sync(layer.ledger for layer in self.scope.layers)
+            for row in gone:
+                row.part.projection.erase(row.seq)
+            raise Stale
+        return [event for event in events if event is not None]
+
+
+def _wanted(scope: Scope, places: Sequence[tuple[str, str, int]]) -> list[Wanted]:
+    """Shelves are named `kind:space`, perhaps with `:topic`. Each is checked against the scope once more."""
+    wanted: list[Wanted] = []
+    for layer in scope.layers:
+        name = layer.ledger.name
+        if seqs := [seq for ledger, _, seq in places if ledger == name]:
+            shelves = {shelf for ledger, shelf, _ in places if ledger == name}
+            readable = [shelf for shelf in shelves if layer.covers(space_of_shelf(shelf))]
+            wanted.append(Wanted(name, layer.cut, readable, seqs))
+    return wanted

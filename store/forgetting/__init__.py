@@ -1,0 +1,1 @@
+"""Erasing content for good, with every copy of it. This alone changes what past reads return."""

@@ -1,0 +1,73 @@
+"""What is kept in memory of a shelf, and the budget that all such caches share."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Sequence
+from typing import ClassVar
+
+from ..format.events import Event
+from ..pacing import paced
+
+
+class Shelf:
+    """State folded from one shelf's events. It may be dropped and built again at any time."""
+
+    # Whether every reader ignores events beyond its own seq, so that the shelf may run ahead of the head.
+    may_run_ahead: ClassVar[bool] = False
+
+    @property
+    def nbytes(self) -> int:
+        return 0
+
+    def apply(self, event: Event) -> None:
+        """Take the next event. One that was forgotten comes without content."""
+        raise NotImplementedError
+
+    async def extend(self, events: Sequence[Event]) -> None:
+        """Apply many events without holding up other requests."""
+        async for event in paced(events):
+            self.apply(event)
+
+    def among(self, seqs: Sequence[int]) -> Sequence[int]:
+        """Those of these events that may be on this shelf."""
+        return seqs
+
+    def erase(self, seq: int) -> None:
+        """Drop what came from this event's content, if the event is on this shelf."""
+
+
+class Budget:
+    """Evicts whole shelves, the least recently used first."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.used = 0
+        self.evictions = 0
+        self._kept: OrderedDict[Shelf, tuple[int, Callable[[], object]]] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def add(self, shelf: Shelf, evict: Callable[[], object]) -> None:
+        self._kept[shelf] = (0, evict)
+        self.remeasure(shelf)
+
+    def remeasure(self, shelf: Shelf) -> None:
+        if kept := self._kept.get(shelf):
+            size = shelf.nbytes
+            self.used += size - kept[0]
+            self._kept[shelf] = (size, kept[1])
+
+    def remove(self, shelf: Shelf) -> None:
+        if kept := self._kept.pop(shelf, None):
+            self.used -= kept[0]
+
+    def make_room(self, in_use: Collection[Shelf]) -> None:
+        """What one request needs is spared, or a space larger than the budget would load on every call."""
+        for shelf in in_use:
+            if shelf in self._kept:
+                self._kept.move_to_end(shelf)
+        while self.used > self.limit and (oldest := next(iter(self._kept))) not in in_use:
+            evict = self._kept[oldest][1]
+            self.remove(oldest)
+            evict()
+            self.evictions += 1

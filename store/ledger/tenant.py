@@ -1,0 +1,100 @@
+"""One tenant's ledgers, and keeping them in step with the database."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+import msgspec
+
+from ...schema.errors import ServiceError
+from ...schema.ledger import Verify
+from ..concurrency import SharedWork
+from ..format.chain import Head
+from ..format.events import Forgotten, Record, RunDeleted
+from ..format.names import ACCESS_SHELF, run_ledger
+from ..graph import ledgers
+from ..graph.connection import Database
+from ..graph.head import settled_head
+from .access import Access
+from .cache import Budget
+from .ledger import Ledger, Stale
+from .verification import Verifier
+
+
+class Tenant:
+    main: Ledger
+    access: Access
+
+    def __init__(self, tenant_id: str, database: Database, budget: Budget) -> None:
+        self.tenant_id = tenant_id
+        self.database = database
+        self.budget = budget
+        self._ledgers: dict[str, Ledger] = {}
+        self._opening = SharedWork()
+
+    @classmethod
+    async def open(cls, tenant_id: str, database: Database, budget: Budget) -> "Tenant":
+        tenant = cls(tenant_id, database, budget)
+        tenant.main = await tenant._open(tenant_id)
+        try:
+            tenant.access = await tenant.main.shelf(ACCESS_SHELF, Access, pinned=True)
+        except (LookupError, TypeError, ValueError, msgspec.MsgspecError):
+            # No key can be checked now, so the caller could not ask for the verification itself.
+            if fault := (await Verifier(database, tenant_id).verify(set(), Verify())).first_bad:
+                raise ServiceError(
+                    f"This tenant's ledger was damaged in Neo4j at event {fault.seq}. {fault.problem}"
+                    " Restore a backup.",
+                    context={"seq": fault.seq},
+                ) from None
+            raise
+        return tenant
+
+    async def ledger(self, name: str) -> Ledger:
+        if self.main.dropped:
+            raise Stale
+        ledger = self._ledgers.get(name)
+        if ledger is None or ledger.dropped:
+            ledger = await self._opening.join(name, partial(self._open, name))
+        return ledger
+
+    async def run_ledger(self, run_id: str) -> Ledger:
+        return await self.ledger(run_ledger(self.tenant_id, run_id))
+
+    async def sync(self, others: Iterable[Ledger] = ()) -> None:
+        """Bring the tenant's own ledger, and the others given, up to the database's heads."""
+        before = {ledger: ledger.head for ledger in (self.main, *others)}
+        await self.catch_up(before, await ledgers.heads(self.database, [ledger.name for ledger in before]))
+
+    async def catch_up(self, before: Mapping[Ledger, Head], found: Mapping[str, Head]) -> None:
+        for ledger, head in before.items():
+            if ledger.dropped:
+                raise Stale
+            await ledger.catch_up(found[ledger.name], head)
+
+    def runs_in_use(self) -> set[str]:
+        """The runs whose ledgers are still read: the live ones, and those that they inherit from."""
+        runs = self.access.runs
+        return {*runs, *(run_id for run in runs.values() for run_id, _ in run.data.inherits)}
+
+    def close_ledger(self, name: str) -> None:
+        if ledger := self._ledgers.pop(name, None):
+            ledger.drop()
+
+    def drop(self) -> None:
+        for ledger in self._ledgers.values():
+            ledger.drop()
+
+    async def _open(self, name: str) -> Ledger:
+        head = await settled_head(self.database, name)
+        ledger = self._ledgers[name] = Ledger(name, head, self.database, self.budget, self._observe)
+        return ledger
+
+    async def _observe(self, record: Record) -> None:
+        match data := record.header.data:
+            case Forgotten():
+                for name, seqs in data.erased.items():
+                    if name in self._ledgers:
+                        await self._ledgers[name].erase_in_turns(seqs)
+            case RunDeleted():
+                self.close_ledger(run_ledger(self.tenant_id, record.header.subject))
+            case _:
+                pass

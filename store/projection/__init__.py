@@ -1,0 +1,1 @@
+"""A space's memories as in-memory columns, and what one caller sees of them at one time."""

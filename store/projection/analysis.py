@@ -1,0 +1,51 @@
+"""What a projection needs to know about a memory's content. Working it out is the slow part of indexing."""
+
+from hashlib import blake2b
+
+import msgspec
+from msgspec import Struct
+
+from ...schema.fields import Agent, Kind
+from ..format.events import Content, Record
+from ..format.markup import without_markup
+from ..search.text import term_codes
+from .figures import wording_and_figures
+
+_canonical = msgspec.json.Encoder(order="deterministic").encode
+
+
+class TextAnalysis(Struct, gc=False):
+    wording: int  # Equal for texts that differ in their figures alone; 0 for a text without figures.
+    claim: int  # Equal for texts that state the same value.
+    terms: tuple[bytes, bytes]
+
+
+class Analysis(Struct, gc=False):
+    content: Content
+    fingerprint: int  # Equal for duplicates, in any store. It also breaks ties in every ordering.
+    text: TextAnalysis
+
+
+class AnalysedRecord(Record, kw_only=True, gc=False):
+    """A memory that this process is writing, with the analysis that was made before the commit."""
+
+    analysis: Analysis
+
+
+def stable_hash(data: bytes) -> int:
+    """Never 0, which stands for "none", and safe to negate."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1 or 1
+
+
+def fingerprint_of(space: str, author: Agent, kind: Kind, content: Content) -> int:
+    if isinstance(content.payload, msgspec.Raw):  # Its keys must be sorted, like those of a decoded one.
+        content = msgspec.structs.replace(content, payload=msgspec.json.decode(content.payload))
+    return stable_hash(_canonical((space, author, kind, content)))
+
+
+def analyse_text(content: Content) -> TextAnalysis:
+    """The two hashes never order anything, so Python's faster, per-process hash will do."""
+    terms, text = term_codes(content.searchable), without_markup(content.text)
+    if parted := wording_and_figures(text):
+        return TextAnalysis(hash(parted[0]) or 1, hash(parted[1]), terms)
+    return TextAnalysis(0, hash(text.casefold()), terms)

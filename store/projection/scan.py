@@ -1,0 +1,303 @@
+"""Many memories as flat columns, numbered by position, for masks and ranking."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from ...schema.fields import Agent
+from ..search.arrays import Bools, Floats, Ints, among
+from ..search.columns import NO_ROWS, Spliced, Table
+from ..search.ranking import Corpus
+from .projection import (
+    BY_PERSON_CORRECTION,
+    CORRECTION,
+    DATED,
+    ELSEWHERE,
+    ENDS,
+    ERASED,
+    PENDING,
+    Column,
+    EventColumn,
+    Projection,
+)
+from .rows import MemoryRow, ProjectionSlice, place_of
+from .status import CHANGE_CODES, ChangeColumns, MemoryColumns, State, Statuses, compute_statuses
+
+Spaces = dict[str, list[ProjectionSlice]]
+
+_LOOKED_UP_SINGLY = 200  # For more rows than this, joining whole tables is quicker.
+
+
+class LatestOutcomes(NamedTuple):
+    """Columns over a scan: each decision's latest outcome, of any horizon. They hold 0 for other rows."""
+
+    is_settled: Bools
+    known_at: Ints
+    order: Ints
+    value: Floats
+
+
+class Sample:
+    """Chosen rows of a view. Standing is right only if a fact's versions are all chosen, or none."""
+
+    def __init__(
+        self, spaces: Spaces, as_of: int, valid_at: int, picks: Sequence[tuple[ProjectionSlice, Ints | slice]]
+    ) -> None:
+        self.spaces = spaces
+        self.as_of = as_of
+        self.valid_at = valid_at
+        self._picks = picks
+        self._sizes = [rows.stop if isinstance(rows, slice) else len(rows) for _, rows in picks]
+        self._starts = [0, *accumulate(self._sizes)]
+        self._columns: dict[Column, Spliced] = {}
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, column: Column) -> Ints:
+        return self.column(column).whole()
+
+    def column(self, column: Column) -> Spliced:
+        if column not in self._columns:
+            cells = [part.projection.table.cells[column, rows] for part, rows in self._picks]
+            self._columns[column] = Spliced(cells)
+        return self._columns[column]
+
+    def row(self, position: int) -> MemoryRow:
+        pick = bisect_right(self._starts, position) - 1
+        part, rows = self._picks[pick]
+        offset = position - self._starts[pick]
+        return MemoryRow(part, offset if isinstance(rows, slice) else rows.item(offset))
+
+    def rows(self, positions: Ints) -> list[MemoryRow]:
+        return [self.row(position) for position in positions.tolist()]
+
+    def state(self, position: int) -> State:
+        return self.statuses.of(position)
+
+    @cached_property
+    def order(self) -> Spliced:
+        if not any(part.depth for part, _ in self._picks):
+            return self.column(Column.SEQ)
+        seqs = ((part.projection.table.cells[Column.SEQ, rows], part) for part, rows in self._picks)
+        return Spliced([seq + part.first_order if part.depth else seq for seq, part in seqs])
+
+    @cached_property
+    def known(self) -> Bools:
+        return self._reached(Column.KNOWN_AT, self.as_of)
+
+    @cached_property
+    def present(self) -> Bools:
+        """Known and not forgotten, whatever its status."""
+        return self.known & ~self._flagged(ERASED)
+
+    @cached_property
+    def served(self) -> Bools:
+        return self.present & self.statuses.served
+
+    @cached_property
+    def statuses(self) -> Statuses:
+        valid_at = self.valid_at
+        begins_when_known = valid_at == self.as_of and not self._may_have(DATED)
+        has_facts = any(part.projection.versions for part, _ in self._picks)
+        memories = MemoryColumns(
+            known=self.known,
+            begun=self.known if begins_when_known else self._reached(Column.VALID_FROM, valid_at),
+            lapsed=self._reached(Column.VALID_TO, valid_at) if self._may_have(ENDS) else self._none(),
+            pending=self._flagged(PENDING),
+            corrected_by_person=self._flagged(BY_PERSON_CORRECTION),
+            valid_to=self.column(Column.VALID_TO),
+            fact=self.column(Column.FACT) if has_facts else None,
+            precedence=self.precedence,
+        )
+        return compute_statuses(memories, self._changes(), valid_at)
+
+    def precedence(self, positions: Ints) -> list[Ints]:
+        """The keys that order versions of a fact, the last counting most. See `View.place`."""
+        order = self.order[positions]
+        known_at, place = self.column(Column.KNOWN_AT)[positions], order
+        if self._may_have(CORRECTION):
+            place = order.copy()
+            corrections = np.flatnonzero(self.column(Column.FLAGS)[positions] & CORRECTION)
+            picks = np.searchsorted(self._starts, positions[corrections], "right") - 1
+            for pick in map(int, np.unique(picks)):
+                part, chosen = self._picks[pick][0], corrections[picks == pick]
+                cells, origins = part.projection.table.cells, self.column(Column.ORIGIN)[positions[chosen]]
+                known_at[chosen] = cells[Column.KNOWN_AT, origins]
+                place[chosen] = cells[Column.SEQ, origins] + part.first_order
+                # These began by correcting a memory in a ledger under their own.
+                for index in chosen[cells[Column.FLAGS, origins] & CORRECTION != 0].tolist():
+                    known_at[index], place[index] = place_of(
+                        self.row(positions.item(index)), self.spaces[part.projection.space]
+                    )
+        return [order, place, known_at, self.column(Column.VALID_FROM)[positions]]
+
+    def positions_of(self, ids: Ints) -> Ints:
+        """The position of each memory, given its `Column.ID`; ELSEWHERE for one that is not among these."""
+        found = np.full(len(ids), ELSEWHERE)
+        if len(ids) and len(held := among(self[Column.ID], np.sort(ids))):
+            held = held[self[Column.ID][held].argsort()]
+            nearest = held.take(self[Column.ID][held].searchsorted(ids), mode="clip")
+            np.copyto(found, nearest, where=self[Column.ID][nearest] == ids)
+        return found
+
+    def _may_have(self, flag: int) -> bool:
+        return any(part.projection.flags_in_use & flag for part, _ in self._picks)
+
+    def _reached(self, column: Column, time: int) -> Bools:
+        return self.column(column).where(lambda times: times <= time)
+
+    def _flagged(self, flag: int) -> Bools:
+        if not self._may_have(flag):
+            return self._none()
+        return self.column(Column.FLAGS).where(lambda flags: flags & flag != 0)
+
+    def _none(self) -> Bools:
+        return np.zeros(len(self), np.bool_)
+
+    def _changes(self) -> ChangeColumns | None:
+        if len(self) > _LOOKED_UP_SINGLY:
+            return self._changes_by_join()
+        found: list[tuple[int, int, int, int]] = []
+        for (part, rows), start in zip(self._picks, self._starts, strict=False):
+            numbers: Iterable[int] = range(rows.stop) if isinstance(rows, slice) else rows.tolist()
+            for layer in self.spaces[part.projection.space]:
+                changes = layer.projection.changes
+                found += (
+                    (position, header.known_at, layer.first_order + header.seq, code)
+                    for position, number in enumerate(numbers if changes else (), start)
+                    for header in changes.get(part.projection.ids[number], ())
+                    if header.seq <= layer.cut and header.known_at <= self.as_of
+                    if (code := CHANGE_CODES.get(type(header.data))) is not None
+                )
+        return ChangeColumns(*np.array(found, np.int64).T) if found else None
+
+    def _changes_by_join(self) -> ChangeColumns | None:
+        columns = self._events(lambda projection: projection.change_table)
+        return ChangeColumns(*columns) if len(columns[0]) else None
+
+    def _events(self, table_of: Callable[[Projection], Table]) -> Ints:
+        """The events inside the basis that concern these rows: position, `known_at`, order and value."""
+        found: list[Ints] = [np.empty((len(EventColumn), 0), np.int64)]
+        for space in dict.fromkeys(part.projection.space for part, _ in self._picks):
+            for part in self.spaces[space]:
+                if not (table := table_of(part.projection)).count:
+                    continue
+                inside = table.column(EventColumn.KNOWN_AT) <= self.as_of
+                cells = table.cells[:, np.flatnonzero(inside & (table.column(EventColumn.SEQ) <= part.cut))]
+                cells[EventColumn.SEQ] += part.first_order
+                cells[EventColumn.TARGET] = self._positions_in(part, cells[EventColumn.TARGET])
+                found.append(cells)
+        cells = np.concatenate(found, axis=1)
+        targets = cells[EventColumn.TARGET]
+        unplaced = np.flatnonzero(targets == ELSEWHERE)
+        targets[unplaced] = self.positions_of(cells[EventColumn.TARGET_ID, unplaced])
+        columns = [EventColumn.TARGET, EventColumn.KNOWN_AT, EventColumn.SEQ, EventColumn.VALUE]
+        return cells[columns][:, targets != ELSEWHERE]
+
+    def _positions_in(self, part: ProjectionSlice, rows: Ints) -> Ints:
+        """A short cut from rows to positions, where there is one. Otherwise ELSEWHERE."""
+        return np.full(len(rows), ELSEWHERE)
+
+
+class Scan(Sample):
+    """Every row of a view."""
+
+    def __init__(self, spaces: Spaces, as_of: int, valid_at: int) -> None:
+        picks = [
+            (part, slice(0, count)) for parts in spaces.values() for part in parts if (count := part.count)
+        ]
+        super().__init__(spaces, as_of, valid_at, picks)
+        self._start_of = {part: start for (part, _), start in zip(self._picks, self._starts, strict=False)}
+
+    def position(self, row: MemoryRow) -> int:
+        return self._start_of[row.part] + row.number
+
+    def posted(self, postings: Callable[[Projection], Iterable[Sequence[int]]]) -> Ints:
+        """The positions of the rows that each projection lists."""
+        found: list[Ints] = []
+        for (part, _), start, size in zip(self._picks, self._starts, self._sizes, strict=False):
+            for listed in postings(part.projection):
+                rows = np.array(listed, np.int64)
+                found.append(rows[rows < size] + start)
+        return np.concatenate(found) if found else NO_ROWS
+
+    def by_authors(self, wanted: Callable[[Agent], bool]) -> Ints:
+        return self.posted(
+            lambda space: (rows for author, rows in space.by_author.values() if wanted(author))
+        )
+
+    def labelled(self, field: str, *values: str) -> Ints:
+        if field in ("agent_id", "pool_id"):
+            return self.by_authors(lambda author: getattr(author, field) in values)
+        return self.posted(lambda space: filter(None, map(space.labels.get(field, {}).get, values)))
+
+    def citing(self, memory_ids: Sequence[str]) -> Ints:
+        """The positions of the rows that have any of these in `derived_from`, visible or not."""
+        return self.posted(lambda space: filter(None, map(space.citations.get, memory_ids)))
+
+    @cached_property
+    def outcomes(self) -> LatestOutcomes:
+        posted = self._events(lambda projection: projection.outcome_table)
+        posted = posted[:, ~np.isnan(posted[-1].copy().view(np.float64))]
+        positions, *columns = posted[:, np.lexsort((posted[2], posted[1]))]
+        latest = np.zeros((len(columns), len(self)), np.int64)
+        for kept, column in zip(latest, columns, strict=True):
+            kept[positions] = column  # Where a position repeats, numpy keeps the last value.
+        return LatestOutcomes(self.mask(positions), latest[0], latest[1], latest[2].view(np.float64))
+
+    @cached_property
+    def first_forms(self) -> Ints | None:
+        """At each settled position, the earliest visible memory that it copies or corrects, or itself.
+
+        None if every settled memory is its own first form.
+        """
+        earlier = self.column(Column.EARLIER)
+        settled = np.flatnonzero(self.outcomes.is_settled)
+        if not len(following := settled[earlier[settled] != 0]):
+            return None
+        first = np.arange(len(self))
+        while len(following):
+            found = self.positions_of(earlier[first[following]])
+            # A copy of a correction whose original is hidden still joins the copy that it corrects.
+            hidden = (found == ELSEWHERE) | ~self.present[found]
+            found[hidden] = self.positions_of(self.column(Column.CORRECTED)[first[following[hidden]]])
+            is_visible = (found != ELSEWHERE) & self.present[found]
+            following = following[is_visible]
+            first[following] = found[is_visible]
+            following = following[earlier[first[following]] != 0]
+        return first
+
+    def in_parts(self, wanted: Callable[[ProjectionSlice], bool]) -> Bools:
+        chosen = np.array([wanted(part) for part, _ in self._picks], np.bool_)
+        return np.repeat(chosen, self._sizes)
+
+    def split(self, mask: Bools) -> list[tuple[Projection, Bools]]:
+        """Each projection, with the stretch of a mask that covers its rows."""
+        spans = zip(self._picks, self._starts, self._starts[1:], strict=False)
+        return [(part.projection, mask[start:end]) for (part, _), start, end in spans]
+
+    def mask(self, positions: Ints | list[int]) -> Bools:
+        mask = self._none()
+        mask[positions] = True
+        return mask
+
+    def corpus(self, visible: Bools) -> Corpus:
+        indexes = [part.projection.index for part, _ in self._picks]
+        return Corpus(
+            parts=[(index, size) for index, size in zip(indexes, self._sizes, strict=True) if index],
+            visible=visible,
+            known_at=self.column(Column.KNOWN_AT),
+            valid_from=self.column(Column.VALID_FROM),
+            session=self.column(Column.SESSION),
+            order=self.order,
+            tiebreak=self.column(Column.FINGERPRINT),
+            labelled=self.labelled,
+        )
+
+    def _positions_in(self, part: ProjectionSlice, rows: Ints) -> Ints:
+        return np.where(rows == ELSEWHERE, ELSEWHERE, rows + self._start_of.get(part, 0))

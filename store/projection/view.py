@@ -1,0 +1,145 @@
+"""What one caller can see at one basis. Nothing outside a view's spaces and cuts can be reached from it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..format.events import Header, Result
+from ..search.arrays import Ints
+from ..times import NEVER
+from .projection import CachedResult, Column, Projection
+from .rows import MemoryRow, ProjectionSlice, VisibleEvent, locate, place_of
+from .scan import Sample, Scan
+from .status import State
+
+
+class View:
+    def __init__(self, spaces: dict[str, list[ProjectionSlice]], as_of: int, valid_at: int) -> None:
+        """Each space has one part for each ledger that writes in it, the real data first."""
+        self.spaces = spaces
+        self.as_of = as_of
+        self.valid_at = valid_at
+
+    def at(self, time: int) -> "View":
+        return View(self.spaces, time, time)
+
+    @property
+    def ever(self) -> "View":
+        """Without the cut-off in time. For a write's later effects, and never for a reply."""
+        return self.at(NEVER - 1)
+
+    @property
+    def parts(self) -> Iterator[ProjectionSlice]:
+        return (part for parts in self.spaces.values() for part in parts)
+
+    @cached_property
+    def scan(self) -> Scan:
+        return Scan(self.spaces, self.as_of, self.valid_at)
+
+    def locate(self, memory_id: str, space: str | None = None) -> MemoryRow | None:
+        """Its row, even if it is forgotten or not yet known."""
+        return locate(self.parts if space is None else self.spaces.get(space, ()), memory_id)
+
+    def find(self, memory_id: str | None) -> MemoryRow | None:
+        row = None if memory_id is None else self.locate(memory_id)
+        return row if row is not None and self.holds(row) else None
+
+    def holds(self, row: MemoryRow) -> bool:
+        return row.known_at <= self.as_of and not row.is_erased
+
+    def sample(self, spaces: Iterable[str], pick: Callable[[Projection], Ints | Sequence[int]]) -> Sample:
+        picks: list[tuple[ProjectionSlice, Ints]] = []
+        for space in spaces:
+            for part in self.spaces.get(space, ()):
+                if len(listed := pick(part.projection)):
+                    rows = np.array(listed, np.int64)
+                    picks.append((part, rows[rows < part.count]))
+        return Sample(self.spaces, self.as_of, self.valid_at, picks)
+
+    def versions(self, spaces: Iterable[str], fact: str) -> Sample:
+        return self.sample(spaces, lambda projection: projection.versions.get(fact, ()))
+
+    def place(self, row: MemoryRow) -> tuple[int, int]:
+        return place_of(row, self.spaces[row.space])
+
+    def state(self, row: MemoryRow) -> State:
+        return self.states([row])[0]
+
+    def states(self, rows: Sequence[MemoryRow]) -> list[State]:
+        if "scan" in self.__dict__ and "standing" in self.scan.__dict__:
+            return [self.scan.state(self.scan.position(row)) for row in rows]
+        chosen: dict[ProjectionSlice, set[int]] = {}
+        facts: dict[int, MemoryRow] = {}
+        for row in rows:
+            chosen.setdefault(row.part, set()).add(row.number)
+            if fact := row.cell(Column.FACT):
+                facts[fact] = row
+        for row in facts.values():
+            fact = row.part.projection.fact_of[row.cell(Column.FACT)]
+            for part in self.spaces[row.space]:
+                chosen.setdefault(part, set()).update(part.projection.versions.get(fact, ()))
+
+        picks: list[tuple[ProjectionSlice, Ints]] = []
+        starts: dict[ProjectionSlice, tuple[int, Ints]] = {}
+        size = 0
+        for part, numbers in chosen.items():
+            ordered = np.array(sorted(numbers), np.int64)
+            picks.append((part, ordered[ordered < part.count]))
+            starts[part] = (size, ordered)
+            size += len(picks[-1][1])
+        sample = Sample(self.spaces, self.as_of, self.valid_at, picks)
+        return [
+            sample.state(starts[row.part][0] + int(starts[row.part][1].searchsorted(row.number)))
+            for row in rows
+        ]
+
+    def events(
+        self, spaces: Iterable[str], pick: Callable[[Projection], Iterable[Header]]
+    ) -> list[VisibleEvent]:
+        """The picked events that are inside the basis, in the order that they take effect."""
+        found = [
+            VisibleEvent(header, part)
+            for space in spaces
+            for part in self.spaces.get(space, ())
+            for header in pick(part.projection)
+            if header.seq <= part.cut and header.known_at <= self.as_of
+        ]
+        return sorted(found, key=lambda seen: seen.when) if len(found) > 1 else found
+
+    def changes(self, row: MemoryRow) -> list[VisibleEvent]:
+        memory_id = row.memory_id
+        return self.events((row.space,), lambda projection: projection.changes.get(memory_id, ()))
+
+    def links(self, row: MemoryRow) -> list[VisibleEvent]:
+        memory_id = row.memory_id
+        return self.events(self.spaces, lambda projection: projection.links.get(memory_id, ()))
+
+    def settlements(self, row: MemoryRow) -> list[tuple[VisibleEvent, Result]]:
+        """Every outcome that was posted, oldest first. A large one lacks its metrics and its lesson."""
+        return [(seen, cached.result) for seen, cached in self._posted(row)]
+
+    def outcomes(self, row: MemoryRow) -> list[tuple[VisibleEvent, CachedResult]]:
+        """The latest outcome for each horizon, oldest first."""
+        latest: dict[str | None, tuple[VisibleEvent, CachedResult]] = {}
+        for seen, cached in self._posted(row):
+            latest.pop(cached.result.horizon, None)
+            latest[cached.result.horizon] = (seen, cached)
+        return list(latest.values())
+
+    def _posted(self, row: MemoryRow) -> list[tuple[VisibleEvent, CachedResult]]:
+        memory_id = row.memory_id
+        posted = self.events((row.space,), lambda projection: projection.outcomes.get(memory_id, ()))
+        return [
+            (seen, result) for seen in posted if (result := seen.part.projection.results.get(seen.header.seq))
+        ]
+
+    def children(self, memory_id: str) -> Iterator[MemoryRow]:
+        """The visible memories that name it as a parent of any sort."""
+        return (
+            row
+            for part in self.parts
+            for postings in (part.projection.citations, part.projection.successors)
+            for number in postings.get(memory_id, ())
+            if (row := MemoryRow(part, number)).seq <= part.cut and self.holds(row)
+        )

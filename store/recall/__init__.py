@@ -1,0 +1,1 @@
+"""Reading memories: search, lists, filters, history, lineage and counts."""

@@ -1,0 +1,48 @@
+"""A memory's neighbours: those linked to it, and the most similar of what is visible."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ..format.events import Linked
+from ..pacing import paced
+from ..projection.rows import MemoryRow
+from ..projection.view import View
+from ..search.arrays import Bools
+from ..search.ranking import nearest
+
+SIMILAR = "SIMILAR_TO"
+CONTRADICTS = "CONTRADICTS"
+SIMILAR_LIMIT = 3
+_SIMILAR_FROM = 0.5
+
+
+class Edge(NamedTuple):
+    other: MemoryRow
+    relationship: str
+    direction: Literal["outgoing", "incoming"]
+    similarity: float | None = None
+
+
+async def linked(view: View, row: MemoryRow) -> list[Edge]:
+    """The stated edges whose other end is visible, whatever its status, newest first."""
+    keys = {
+        edge: (edge.other.when, edge.relationship, edge.direction) async for edge in paced(_edges(view, row))
+    }
+    return sorted(keys, key=keys.__getitem__, reverse=True)
+
+
+def similar(view: View, among: Bools, vector: bytes | None, row: MemoryRow | None = None) -> list[Edge]:
+    scan = view.scan
+    if row is not None:
+        among = among.copy()
+        among[scan.position(row)] = False
+    close = nearest(scan.corpus(among), vector or b"", SIMILAR_LIMIT, _SIMILAR_FROM)
+    return [Edge(scan.row(position), SIMILAR, "outgoing", cosine) for position, cosine in close]
+
+
+def _edges(view: View, row: MemoryRow) -> Iterator[Edge]:
+    for header, _ in view.links(row):
+        if isinstance(data := header.data, Linked):
+            is_source = header.subject == row.memory_id
+            if other := view.find(data.target if is_source else header.subject):
+                yield Edge(other, data.relationship, "outgoing" if is_source else "incoming")

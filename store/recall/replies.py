@@ -1,0 +1,137 @@
+"""From rows to the memories that a caller is shown. A reference appears only if its other end is visible."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+from ...schema.errors import NotFound
+from ...schema.memories import Memory
+from ...schema.outcomes import Outcome
+from ..engine.snapshot import Snapshot
+from ..format.events import Corrected, MemoryStored, Result, decode_content, skim_content
+from ..graph.ledgers import Fetched
+from ..ledger.ledger import Stale
+from ..pacing import paced
+from ..projection.rows import MemoryRow
+from ..projection.status import State
+from ..projection.view import View
+from ..spaces import visibility_of
+from ..times import optional_datetime, to_datetime
+from .track_records import track_record
+
+M = TypeVar("M", bound=Memory)
+
+
+class _RawResult(Result):
+    metrics: msgspec.Raw = msgspec.Raw()  # pyright: ignore[reportIncompatibleVariableOverride]
+
+
+def visible(view: View, memory_id: str, field: str = "memory_id") -> MemoryRow:
+    row = view.find(memory_id)
+    if row is None:
+        raise NotFound("No such memory.", field=field)
+    return row
+
+
+async def render(
+    snapshot: Snapshot,
+    rows: Sequence[MemoryRow],
+    shape: type[M] = Memory,
+    extras: Callable[[int], dict[str, Any]] = lambda index: {},
+    *,
+    as_of: int | None = None,
+) -> list[M]:
+    """The caller must bound the rows in bytes. `extras` gives the fields that `shape` adds to a memory."""
+    events = await snapshot.memories(rows, as_of=as_of)
+    memories: list[M] = []
+    async for index, (row, event, state) in paced(
+        enumerate(zip(rows, events, snapshot.view.states(rows), strict=True))
+    ):
+        outcomes = await _outcomes(snapshot, row) if row.kind == "decision" else []
+        memories.append(_build(shape, snapshot, row, event, state, outcomes=outcomes, **extras(index)))
+    return memories
+
+
+def _build(
+    shape: type[M], snapshot: Snapshot, row: MemoryRow, event: Fetched, state: State, **more: Any
+) -> M:
+    header, view = event.header, snapshot.view
+    content = (skim_content if snapshot.raw_json else decode_content)(event.content or "")
+    data = cast(MemoryStored, header.data)
+    known_at = to_datetime(header.known_at)
+    return shape(
+        memory_id=header.subject,
+        agent_id=data.author.agent_id,
+        pool_id=data.author.pool_id,
+        visibility=visibility_of(row.space),
+        text=content.text,
+        summary=content.summary,
+        keywords=content.keywords,
+        symbols=content.symbols,
+        kind=data.kind,
+        payload=content.payload,
+        source=content.source,
+        derived_from=[parent for parent in data.derived_from if view.find(parent)],
+        confidence=content.confidence,
+        fact_key=content.fact_key,
+        event_type=content.event_type,
+        log_level=content.log_level,
+        session_id=content.session_id,
+        correlation_id=content.correlation_id,
+        valid_from=known_at if data.valid_from is None else to_datetime(data.valid_from),
+        valid_to=optional_datetime(data.valid_to),
+        known_at=known_at,
+        recorded_at=to_datetime(header.recorded_at),
+        seq=header.seq,
+        status=state.status,
+        validity=state.validity,
+        written_by=None if header.actor.agent == data.author else header.actor.agent,
+        copy_of=if_visible(view, data.copy_of),
+        corrects=if_visible(view, data.corrects),
+        corrected_by=_replacement(view, row) if state.status == "corrected" else None,
+        track_record=track_record(view, header.subject),
+        lookup_count=event.lookup_count if snapshot.is_present else None,
+        **more,
+    )
+
+
+def outcome_of(memory_id: str, known_at: int, result: Result) -> Outcome:
+    return Outcome(
+        memory_id=memory_id,
+        value=result.value,
+        known_at=to_datetime(known_at),
+        horizon=result.horizon,
+        metrics=result.metrics,
+        lesson=result.lesson,
+    )
+
+
+def if_visible(view: View, memory_id: str | None) -> str | None:
+    return memory_id if view.find(memory_id) else None
+
+
+async def _outcomes(snapshot: Snapshot, row: MemoryRow) -> list[Outcome]:
+    posted = snapshot.view.outcomes(row)
+    large = [seen.header for seen, cached in posted if not cached.is_whole]
+    fetched = await snapshot.events((header.ledger, header.shelf, header.seq) for header in large)
+    if len(fetched) < len(large):  # Forgotten a moment ago.
+        await snapshot.scope.tenant.sync(layer.ledger for layer in snapshot.scope.layers)
+        for seen, cached in posted:
+            if not cached.is_whole and (seen.header.ledger, seen.header.seq) not in fetched:
+                seen.part.projection.erase(seen.header.seq)
+        raise Stale
+    outcomes: list[Outcome] = []
+    async for (header, _), (result, _) in paced(posted):
+        if event := fetched.get((header.ledger, header.seq)):
+            result = msgspec.json.decode(
+                event.content or "", type=_RawResult if snapshot.raw_json else Result
+            )
+            result.metrics = None if result.metrics == msgspec.Raw() else result.metrics
+        outcomes.append(outcome_of(row.memory_id, header.known_at, result))
+    return outcomes
+
+
+def _replacement(view: View, row: MemoryRow) -> str | None:
+    changes = (seen.header.data for seen in view.changes(row))
+    return if_visible(view, next((data.other for data in changes if isinstance(data, Corrected)), None))

@@ -1,0 +1,143 @@
+"""Search and context: mask, rank, then fetch the winners."""
+
+from functools import partial
+from typing import NamedTuple
+
+from ...schema import limits
+from ...schema.errors import InvalidInput
+from ...schema.memories import Memory
+from ...schema.search import Context, GetContext, Search, SearchResult, SearchResults
+from ..concurrency import started
+from ..embedding.reranker import RERANK_DEPTH, blend
+from ..engine.paging import first_page, pages, reply_size
+from ..engine.snapshot import Snapshot
+from ..format.events import skim_content
+from ..pacing import off_loop, paced
+from ..projection.rows import MemoryRow
+from ..search.arrays import Bools
+from ..search.matching import match_while_embedding
+from ..search.prompt import ContextItem, count_tokens, render_context
+from ..search.ranking import Hit, Query, rank
+from .filters import matching
+from .neighbours import Edge, linked, similar
+from .replies import render
+from .track_records import track_signal
+
+_NEIGHBOUR_SHARE = 0.5
+_EXPANDED_BY_SIMILARITY = 10  # Each costs a scan of the vectors.
+
+
+class _Ranked(NamedTuple):
+    row: MemoryRow
+    hit: Hit
+    related_to: str | None = None  # The hit that `expand` reached it from.
+
+
+async def search(snapshot: Snapshot, request: Search) -> tuple[list[MemoryRow], SearchResults]:
+    ranked = await _best(snapshot, request)
+    rows = await first_page(snapshot.view, [found.row for found in ranked])
+    results = [
+        SearchResult(
+            memory=memory,
+            score=found.hit.score,
+            similarity=found.hit.similarity,
+            explain=found.hit.parts if request.explain else None,
+            related_to=found.related_to,
+        )
+        for memory, found in zip(await render(snapshot, rows), ranked, strict=False)
+    ]
+    return rows, SearchResults(results, snapshot.basis, truncated=len(rows) < len(ranked))
+
+
+async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[MemoryRow], Context]:
+    ranked = await _best(snapshot, request)
+    zone = snapshot.resources.timezone
+    items: list[ContextItem] = []
+    characters = 0
+    # A context shows no payloads, so it reads on until the texts alone would fill a page.
+    for page in pages((found.row for found in ranked), partial(reply_size, snapshot.view)):
+        for m in await render(snapshot, page):
+            known_at = m.known_at.astimezone(zone)
+            items.append(ContextItem(m.text, m.kind, m.status, m.validity, known_at, m.source, _record_of(m)))
+            characters += len(m.text)
+        if characters >= limits.PAGE_BYTES:
+            break
+    text, used = await off_loop(render_context, items, request.max_tokens, characters=characters // 10)
+    rows = [ranked[index].row for index in used]
+    return rows, Context(text, [row.memory_id for row in rows], count_tokens(text), snapshot.basis)
+
+
+async def _best(snapshot: Snapshot, request: Search | GetContext) -> list[_Ranked]:
+    mask, hits = await _ranked(snapshot, request)
+    if request.rerank:
+        hits = (await _reranked(snapshot, request.query, hits))[: request.limit]
+    ranked = [_Ranked(snapshot.view.scan.row(hit.position), hit) for hit in hits]
+    if request.expand:
+        ranked += await _neighbours(snapshot, mask, ranked, request.limit)
+    return ranked
+
+
+async def _ranked(snapshot: Snapshot, request: Search | GetContext) -> tuple[Bools, list[Hit]]:
+    async with started(snapshot.resources.embedder.embed_query(request.query)) as embedding:
+        scan = (await snapshot.load()).scan
+        mask = await matching(snapshot, request)
+        corpus = scan.corpus(mask)
+        matches = None
+        if mask.any():
+            matches = await match_while_embedding(
+                corpus, request.query, embedding, snapshot.resources.large_scans
+            )
+        vector = await embedding
+    prepare_query = partial(
+        Query,
+        text=request.query,
+        vector=vector,
+        limit=max(request.limit, RERANK_DEPTH) if request.rerank else request.limit,
+        as_of=snapshot.as_of,
+        timezone=snapshot.resources.timezone,
+        half_life_days=request.half_life_days,
+        similarity_threshold=request.similarity_threshold,
+        outcome_weight=request.outcome_weight,
+        track_signal=lambda position: track_signal(scan, position),
+    )
+    query = await off_loop(prepare_query, characters=len(request.query))
+    return mask, rank(corpus, query, matches)
+
+
+def _record_of(memory: Memory) -> str | None:
+    notes = [f"outcome {o.value:+.4g}" + (f" ({o.horizon})" if o.horizon else "") for o in memory.outcomes]
+    if (record := memory.track_record).decisions:
+        notes.append(f"cited by {record.decisions} settled: {record.wins} won, {record.losses} lost")
+    notes += (f"lesson: {outcome.lesson}" for outcome in memory.outcomes[-1:] if outcome.lesson)
+    return "; ".join(notes) or None
+
+
+async def _reranked(snapshot: Snapshot, query: str, hits: list[Hit]) -> list[Hit]:
+    reranker = snapshot.resources.reranker
+    if reranker is None:
+        raise InvalidInput("rerank needs a model. Start the server with MEMORY_RERANK_MODEL.", field="rerank")
+    events = await snapshot.memories([snapshot.view.scan.row(hit.position) for hit in hits[:RERANK_DEPTH]])
+    texts = [skim_content(event.content or "").text for event in events]
+    return blend(hits, await reranker.scores(query, texts))
+
+
+async def _neighbours(snapshot: Snapshot, mask: Bools, ranked: list[_Ranked], limit: int) -> list[_Ranked]:
+    """What lies one hop from a hit and passes the same filters: by stated edges first, then by similarity."""
+    view = snapshot.view
+    edges: list[tuple[_Ranked, Edge]] = []
+    async for origin in paced(ranked):
+        edges += ((origin, edge) for edge in await linked(view, origin.row))
+    best = ranked[:_EXPANDED_BY_SIMILARITY]
+    events = await snapshot.memories([origin.row for origin in best], vectors=True)
+    async for origin, event in paced(zip(best, events, strict=True)):
+        edges += ((origin, edge) for edge in similar(view, mask, event.vector, origin.row))
+    taken = {found.hit.position for found in ranked}
+    neighbours: list[_Ranked] = []
+    async for origin, edge in paced(edges):
+        position = view.scan.position(edge.other)
+        if len(neighbours) < limit and mask[position] and position not in taken:
+            taken.add(position)
+            score = min(origin.hit.score * _NEIGHBOUR_SHARE, ranked[-1].hit.score)
+            hit = Hit(position, score, None, {"related": score})
+            neighbours.append(_Ranked(edge.other, hit, origin.row.memory_id))
+    return neighbours

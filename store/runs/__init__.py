@@ -1,0 +1,1 @@
+"""Backtests: creating, forking, advancing, promoting and deleting runs."""

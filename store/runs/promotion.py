@@ -1,0 +1,197 @@
+"""Copying a run's memories into the real data. They become known now, so no backtest sees them early."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...schema import limits
+from ...schema.errors import Conflict, Duplicate, Forbidden, InvalidInput, NotFound, ServiceError
+from ...schema.runs import Promote
+from ..engine.draft import Draft
+from ..engine.paging import pages, stored_size
+from ..engine.scope import bind, visible_run
+from ..engine.snapshot import Snapshot
+from ..forgetting.provenance import Link, SavedLinks, is_entry, links_of, save_links
+from ..format.events import Disputed, skim_content
+from ..graph.ledgers import Fetched
+from ..ledger.tenant import Tenant
+from ..pacing import paced
+from ..projection.projection import Column
+from ..projection.rows import MemoryRow
+from ..projection.status import State
+from ..projection.view import View
+from ..recall.lineage import family
+from ..spaces import space_of, visibility_of
+from ..storing.gate import Admitted, Candidate, admit
+from ..trust.bulk_filters import require_value
+from ..trust.corrections import copy_of
+
+
+class _Gathered(NamedTuple):
+    """What a promotion reads from the run before it enters the committer."""
+
+    memories: list[tuple[str, State, Fetched]]
+    ancestry: list[Link]  # The links of the run's other memories that these descend from.
+
+
+async def promote(draft: Draft, request: Promote) -> list[Admitted]:
+    require_value("kind", request.kind)
+    run = await (await _snapshot_of_run(draft, draft.scope.tenant, request.run_id)).load()
+    gather = partial(
+        draft.resources.tenants.attempt, draft.caller.tenant_id, partial(_gather, draft, request)
+    )
+    gathered = draft.prepared.result("promotion", gather)
+
+    await draft.load()
+    promotion = _Promotion(draft, request, run)
+    admitted: list[Admitted] = []
+    links = list(gathered.ancestry)
+    async for memory_id, state, event in paced(gathered.memories):
+        if row := run.find(memory_id):
+            admitted.append(promotion.copy(row, state, event))
+            links += promotion.links_lost(row, admitted[-1].memory_id)
+        elif request.memory_ids is not None:  # It was forgotten a moment ago.
+            raise _not_promotable()
+    saved = (await SavedLinks.of(draft)).links
+    await save_links(draft, [link async for link in paced(links) if link not in saved])
+    return admitted
+
+
+class _Promotion:
+    def __init__(self, draft: Draft, request: Promote, run: View) -> None:
+        self._draft = draft
+        self._request = request
+        self._run = run
+        self._real_ids: dict[str, str] = {}  # From an id in the run to the real memory that stands for it.
+
+    @property
+    def _real(self) -> View:
+        return self._draft.at(self._draft.now)
+
+    def copy(self, row: MemoryRow, state: State, event: Fetched) -> Admitted:
+        draft, request = self._draft, self._request
+        if earlier := _promoted(self._real, row.memory_id):
+            if request.on_duplicate == "error":
+                raise Duplicate("This memory is already promoted.", context={"memory_id": earlier})
+            return Admitted(earlier, duplicate=True)
+        candidate = copy_of(row, state, event, draft.now)
+        candidate.content = skim_content(event.content or "")
+        candidate.author = row.author if draft.caller.acts_for(row.author) else draft.caller.agent
+        candidate.space = space_of(candidate.author, request.visibility or visibility_of(row.space))
+        try:
+            self._carry_lineage(candidate, row)
+            admitted = admit(draft, candidate, request.on_duplicate)
+        except ServiceError as error:
+            raise type(error)(f"Memory {row.memory_id}: {error.detail}", context=error.context) from None
+        if state.status == "disputed" and not admitted.duplicate:
+            draft.note(Disputed(), candidate.memory_id, candidate.space, candidate.known_at)
+        self._real_ids[row.memory_id] = admitted.memory_id
+        return admitted
+
+    def links_lost(self, row: MemoryRow, real_id: str) -> Iterator[Link]:
+        """The links of a run's memory that its real copy lacks, and that would be deleted with the run."""
+        copy = self._real.locate(real_id)
+        carried = {(link.relation, link.parent) for link in (links_of(copy) if copy else ())}
+        if ("copies", row.memory_id) not in carried:  # It was merged with an equal memory.
+            yield Link(real_id, "copies", row.memory_id)
+        for link in links_of(row):
+            if (link.relation, self._counterpart(link.parent)) not in carried:
+                yield link
+
+    def _carry_lineage(self, candidate: Candidate, row: MemoryRow) -> None:
+        """Tie it to real memories, so that corrections and forgetting reach it once the run is gone."""
+        candidate.promoted_from = row.memory_id
+        candidate.generated = bool(row.lineage and row.lineage.generated)
+        candidate.derived_from = tuple(self._counterparts(candidate.derived_from))
+        candidate.text_from = next(iter(self._counterparts(_earlier_forms(self._run, row))), None)
+        relatives = (member.memory_id for member in family(self._run, row))
+        candidate.copy_of = next(iter(self._counterparts(relatives)), None)
+        if original := self._real.find(candidate.copy_of):
+            # Whoever may correct one copy corrects them all.
+            if original.author != candidate.author:
+                raise Forbidden("It is a copy of a real memory that only its author may share.")
+            if (state := self._real.state(original)).is_withdrawn:
+                raise Conflict(f"It is a copy of a memory that has since been {state.status}.")
+
+    def _counterparts(self, ids: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self._counterpart, ids))))
+
+    def _counterpart(self, source: str) -> str | None:
+        """How the real data names a source: as the run does, by its promoted copy, or not at all."""
+        real = self._real
+        if is_entry(source) or real.find(source):
+            return source
+        return self._real_ids.get(source) or _promoted(real, source)
+
+
+async def _snapshot_of_run(draft: Draft, tenant: Tenant, run_id: str) -> Snapshot:
+    visible_run(tenant, draft.caller, run_id)
+    await tenant.sync([await tenant.run_ledger(run_id)])
+    return await Snapshot.of(draft.resources, await bind(tenant, draft.caller, run_id))
+
+
+async def _gather(draft: Draft, request: Promote, tenant: Tenant, is_retry: bool) -> _Gathered:
+    snapshot = await _snapshot_of_run(draft, tenant, request.run_id)
+    run = await snapshot.load()
+    rows = await _chosen(run, request)
+    events = [
+        event for page in pages(rows, stored_size) for event in await snapshot.memories(page, vectors=True)
+    ]
+    await draft.prepared.analyse(skim_content(event.content or "") for event in events)
+    memories = list(zip((row.memory_id for row in rows), run.states(rows), events, strict=True))
+    return _Gathered(memories, [link async for link in paced(_ancestry(run, rows)) if link])
+
+
+def _ancestry(run: View, rows: list[MemoryRow]) -> Iterator[Link | None]:
+    """Yields None for the links of `rows` themselves, so that its caller can pause at every step."""
+    chosen = {row.memory_id for row in rows}
+    seen, waiting = set(chosen), list(rows)
+    while waiting:
+        for link in links_of(waiting.pop()):
+            yield None if link.child in chosen else link
+            if link.parent not in seen:
+                seen.add(link.parent)
+                if (parent := run.find(link.parent)) and parent.part.depth:
+                    waiting.append(parent)
+
+
+def _earlier_forms(run: View, row: MemoryRow | None) -> Iterator[str]:
+    """The memories whose text it kept through corrections, the latest first."""
+    while row and row.lineage and (earlier := row.lineage.text_from):
+        yield earlier
+        row = run.find(earlier)
+
+
+async def _chosen(run: View, request: Promote) -> list[MemoryRow]:
+    """In the order written, so that a memory's sources come before it."""
+    scan = run.scan
+    own = scan.in_parts(lambda part: part.depth > 0)
+    if request.memory_ids is None:
+        positions = np.flatnonzero(scan.served & own).tolist()
+    else:
+        found = [run.find(memory_id) async for memory_id in paced(dict.fromkeys(request.memory_ids))]
+        positions = [scan.position(row) for row in found if row]
+        if len(positions) < len(found) or not (own & scan.statuses.has_served_status)[positions].all():
+            raise _not_promotable()
+    rows = [
+        row async for row in paced(map(scan.row, positions)) if not request.kind or row.kind in request.kind
+    ]
+    if len(rows) > limits.BATCH_SIZE or sum(row.cell(Column.SIZE) for row in rows) > limits.BODY_BYTES:
+        raise InvalidInput(
+            f"At most {limits.BATCH_SIZE:,} memories, and {limits.BODY_BYTES:,} bytes of content, are"
+            " promoted at once. Choose by memory_ids or kind."
+        )
+    return sorted(rows, key=lambda row: (row.part.depth, row.seq))
+
+
+def _not_promotable() -> NotFound:
+    return NotFound("memory_ids names a memory that this run did not write, or withdrew.", field="memory_ids")
+
+
+def _promoted(real: View, memory_id: str) -> str | None:
+    copies = (
+        row for row in real.children(memory_id) if row.lineage and row.lineage.promoted_from == memory_id
+    )
+    return next((row.memory_id for row in copies if not real.state(row).is_withdrawn), None)

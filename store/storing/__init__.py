@@ -1,0 +1,1 @@
+"""Storing memories, links and outcomes. Every new memory passes through `gate.py`."""

@@ -1,0 +1,128 @@
+"""Noticing that one memory contradicts another. The two are linked, and nothing is retired."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...schema.fields import SERVED_VALIDITIES
+from ...schema.memories import Contradiction
+from ..format.events import Content
+from ..projection.analysis import TextAnalysis
+from ..projection.projection import DATED, Column, Projection
+from ..projection.rows import MemoryRow
+from ..projection.status import PENDING
+from ..projection.view import View
+from ..search.arrays import Ints
+
+_MOST_SERVED = 3
+_MOST_WAITING = 100
+# More texts than this in one wording, such as daily closing prices, are a series and not a disagreement.
+_SERIES_FROM = 8
+
+
+class Claim(NamedTuple):
+    """What a memory asserts, as far as conflicts depend on it."""
+
+    text: TextAnalysis
+    fact: str | None
+    valid_from: int
+    is_dated: bool  # Its `valid_from` was stated, and is not just the time at which it was first written.
+    symbols: list[str]
+    is_decision: bool
+    own_id: int = 0  # Its `Column.ID`, if it is already stored.
+
+    @classmethod
+    def of(cls, row: MemoryRow, content: Content, text: TextAnalysis) -> "Claim":
+        fact = row.part.projection.fact_of.get(row.cell(Column.FACT))
+        is_decision, own_id = row.kind == "decision", row.cell(Column.ID)
+        return cls(text, fact, row.valid_from, is_dated(row), content.symbols, is_decision, own_id)
+
+
+class Rival(NamedTuple):
+    row: MemoryRow
+    shown: Contradiction
+    is_waiting: bool
+
+
+def is_dated(row: MemoryRow) -> bool:
+    return bool(row.cell(Column.FLAGS) & DATED) and not (row.lineage and row.lineage.undated)
+
+
+def rivals(view: View, spaces: tuple[str, ...], claim: Claim, *, served: bool, waiting: bool) -> list[Rival]:
+    """The memories that contradict a claim: those that are `served`, those `waiting` for review, or both."""
+    found: list[Rival] = []
+    for space in spaces if claim.fact else ():
+        for row, waits in _same_period(view, space, claim):
+            found.append(Rival(row, Contradiction(row.memory_id, "same_fact_and_period"), waits))
+    if claim.text.wording and not claim.is_decision:
+        for row, waits in _same_wording(view, spaces, claim):
+            found.append(Rival(row, Contradiction(row.memory_id, "same_wording_other_figures"), waits))
+    return [rival for rival in found if (waiting if rival.is_waiting else served)]
+
+
+def same_text(view: View, spaces: tuple[str, ...], traits: TextAnalysis, *, after: int) -> list[MemoryRow]:
+    """The memories known after a time that may have this text, in any case of letters."""
+    wording, claim = traits.wording, traits.claim
+
+    def alike(projection: Projection) -> Ints:
+        if wording:
+            return projection.wordings.rows(wording)
+        return np.flatnonzero(projection.table.column(Column.CLAIM) == claim)
+
+    found = view.sample(spaces, alike)
+    return found.rows(
+        np.flatnonzero(found.present & (found[Column.CLAIM] == claim) & (found[Column.KNOWN_AT] > after))
+    )
+
+
+def _same_period(view: View, space: str, claim: Claim) -> list[tuple[MemoryRow, bool]]:
+    """The versions of a fact with another value for the same period: the winner, and those that wait."""
+    versions = view.versions((space,), claim.fact or "")
+    if not len(versions):
+        return []
+    same = versions.present & (versions[Column.VALID_FROM] == claim.valid_from)
+    if not same.any():
+        return []
+    statuses = versions.statuses
+    same &= (versions[Column.ID] != claim.own_id) & (statuses.ends == versions[Column.VALID_TO])
+    differs = versions[Column.CLAIM] != claim.text.claim
+    served = np.flatnonzero(same & statuses.has_served_status)
+    winner = served[np.lexsort(versions.precedence(served))[-1:]]
+    waiting = np.flatnonzero(same & differs & (statuses.status == PENDING))[-_MOST_WAITING:]
+    return [
+        *((row, False) for row in versions.rows(winner[differs[winner]])),
+        *((row, True) for row in versions.rows(waiting)),
+    ]
+
+
+def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tuple[MemoryRow, bool]]:
+    alike = view.sample(spaces, lambda projection: projection.wordings.rows(claim.text.wording))
+    if not len(alike):
+        return []
+    others = alike.present & (alike[Column.ID] != claim.own_id)
+    if np.count_nonzero(others) > _SERIES_FROM:
+        return []
+    others &= alike[Column.CLAIM] != claim.text.claim
+    if claim.fact:  # Two facts, or two versions of one, are compared by key and period instead.
+        others &= alike[Column.FACT] == 0
+    rows = [
+        row
+        for row in sorted(alike.rows(np.flatnonzero(others)), key=lambda row: row.when, reverse=True)
+        if row.kind != "decision"
+        and not _about_other_symbols(row, claim.symbols)
+        and not (claim.is_dated and is_dated(row) and row.valid_from != claim.valid_from)
+    ]
+    in_force = [
+        (row, state)
+        for row, state in zip(rows, view.states(rows), strict=True)
+        if state.validity in SERVED_VALIDITIES
+    ]
+    served = [(row, False) for row, state in in_force if state.has_served_status]
+    return served[:_MOST_SERVED] + [(row, True) for row, state in in_force if state.status == "pending"]
+
+
+def _about_other_symbols(row: MemoryRow, symbols: list[str]) -> bool:
+    if not symbols:
+        return False
+    postings = row.part.projection.labels.get("symbols", {})
+    return row.has_symbols and not any(row.number in postings.get(symbol, ()) for symbol in symbols)

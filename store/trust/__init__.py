@@ -1,0 +1,1 @@
+"""Changing what is believed: corrections, retractions, disputes, verdicts and sharing."""
