@@ -40,7 +40,7 @@ from .storing.candidates import (
 from .storing.gate import Admitted, admit
 from .storing.tombstones import VisibleTombstone, find_tombstone
 from .times import NEVER, to_datetime
-from .trust import corrections, status_changes
+from .trust import corrections, sharing, status_changes
 from .trust.bulk_filters import require_constraint
 
 
@@ -132,7 +132,7 @@ class Writer(WriteHandle):
         return await self._write_memory(partial(corrections.correct, request=request))
 
     async def share(self, request: ShareMemory) -> StoredMemory:
-        return await self._write_memory(partial(corrections.share, request=request))
+        return await self._write_memory(partial(sharing.share, request=request))
 
     async def retract(self, request: Withdraw) -> Memory:
         return await self._change(partial(status_changes.retract, request=request), request.memory_id)

@@ -23,7 +23,7 @@ from ...protocols.rest.docs import docs_routes
 from ...protocols.rest.events import stream_routes
 from ...protocols.rest.routes import RestApi
 from ...protocols.table import load_operations
-from ...store.feed.following import Feed
+from ...store.feed.subscriptions import Feed
 from ...store.store import Store
 from ..settings import Settings
 from .auth import Identity, confirm

@@ -16,7 +16,7 @@ from starlette.routing import Route
 from ...protocols.dispatch import caller_of
 from ...schema.errors import Forbidden, ServiceError
 from ...store.caller import FIRST_TENANT, Permission
-from ...store.feed.following import Feed
+from ...store.feed.subscriptions import Feed
 from ...store.store import Store
 from .auth import confirm
 from .tracing import Tracing

@@ -6,13 +6,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from ...protocols.legacy import keyless
 from ...schema.errors import StartupError
-from ...store.admin.administration import provide_tenant
+from ...store.admin.tenants import ensure_tenant
 from ...store.caller import FIRST_TENANT
 from ...store.graph import ledgers
 from ...store.graph.connection import Connection, Database
 from ...store.legacy.adoption import Report, Takeover, check_graphs
 from ...store.legacy.old_nodes import Placement
-from ...store.options import StoreOptions
 from ...store.store import Store, open_store
 from ..database.process import ManagedNeo4j
 from ..datadir import DataDir, read_secret
@@ -41,16 +40,13 @@ async def adopt_graph(
         await _check_tenant(target, placement.tenant_id)
         store: Store | None = None
         if not dry_run:
-            options = StoreOptions(
-                settings.timezone, settings.projection_budget_mb * 2**20, settings.receipt_retention_days
-            )
             store = await stack.enter_async_context(
-                open_store(backends.connection, backends.embedder, options)
+                open_store(backends.connection, backends.embedder, settings)
             )
             if placement.tenant_id == keyless.TENANT:
                 await provide_legacy_tenant(store, settings)
             else:
-                await provide_tenant(store, placement.tenant_id)
+                await ensure_tenant(store, placement.tenant_id)
         return await Takeover(source, target, store, placement, in_place=in_place).run(show_progress)
 
 

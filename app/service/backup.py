@@ -9,7 +9,7 @@ from ...schema.errors import StartupError, Unavailable
 from ...store import times
 from ...store.archive.backup import back_up
 from ...store.archive.layout import ArchiveError, Manifest
-from ...store.archive.reading import open_archive
+from ...store.archive.reader import open_archive
 from ...store.archive.restore import restore
 from ...store.graph.connection import Database
 from ..database.process import ManagedNeo4j

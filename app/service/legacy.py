@@ -6,7 +6,7 @@ from pathlib import Path
 import structlog
 
 from ...protocols.legacy import keyless
-from ...store.admin.administration import FIRST_ADMIN, provide_tenant
+from ...store.admin.tenants import FIRST_ADMIN, ensure_tenant
 from ...store.format.events import KeyCreated
 from ...store.graph import adoption
 from ...store.ledger.access import SECRET_PREFIX, new_secret
@@ -34,7 +34,7 @@ async def provide_legacy_tenant(store: Store, settings: Settings) -> None:
 
     DataDir(settings.data_dir).create()
     secret = kept_secret(admin_key_path(settings), make)
-    await provide_tenant(store, keyless.TENANT, {secret: KeyCreated(holder=FIRST_ADMIN, role="admin")})
+    await ensure_tenant(store, keyless.TENANT, {secret: KeyCreated(holder=FIRST_ADMIN, role="admin")})
 
 
 async def prepare(store: Store, settings: Settings) -> None:

@@ -4,15 +4,14 @@ import asyncio
 import gc
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 
 import structlog
 
 from ...schema.errors import StartupError
-from ...store.admin.administration import bootstrap
+from ...store.admin.tenants import bootstrap
 from ...store.archive.mirror import mirroring
 from ...store.ledger.access import new_secret
-from ...store.options import EntryOptions, StoreOptions
 from ...store.pacing import favour_the_event_loop
 from ...store.store import Store, open_store
 from ..datadir import DataDir, kept_secret
@@ -48,8 +47,10 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
         admin_key, agent_key = _first_keys(settings, folder)
 
         backends = await stack.enter_async_context(open_backends(settings))
+        budget_mb = cache_budget(settings.projection_budget_mb * 2**20) // 2**20
+        options = replace(settings, projection_budget_mb=budget_mb)
         store = await stack.enter_async_context(
-            open_store(backends.connection, backends.embedder, _store_options(settings), backends.reranker)
+            open_store(backends.connection, backends.embedder, options, backends.reranker)
         )
         await bootstrap(store, admin_key, agent_key)
         await legacy.prepare(store, settings)
@@ -69,15 +70,6 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
         stack.callback(folder.announce, url, ready=False)
         log.info("Ready", url=url)
         yield Service(url, store, settings)
-
-
-def _store_options(settings: Settings) -> StoreOptions:
-    return StoreOptions(
-        timezone=settings.timezone,
-        projection_budget=cache_budget(settings.projection_budget_mb * 2**20),
-        receipt_retention_days=settings.receipt_retention_days,
-        entries=EntryOptions(**{field.name: getattr(settings, field.name) for field in fields(EntryOptions)}),
-    )
 
 
 def _first_keys(settings: Settings, folder: DataDir) -> tuple[str, str | None]:

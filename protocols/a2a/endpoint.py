@@ -12,7 +12,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ...schema.errors import InvalidInput, MalformedRequest
-from ...store.feed.following import Feed
+from ...store.feed.subscriptions import Feed
 from ..dispatch import Dispatcher
 from ..wire.errors import problem_of
 from ..wire.json import parse

@@ -14,7 +14,7 @@ from a2a.utils.proto_utils import validate_proto_required_fields
 from starlette.types import Scope
 
 from ...schema.feed import Watch
-from ...store.feed.following import Feed
+from ...store.feed.subscriptions import Feed
 from ..dispatch import Dispatcher
 from ..operations.events import watch
 from ..rest.events import follow

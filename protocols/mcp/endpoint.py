@@ -15,7 +15,7 @@ from starlette.types import Message, Receive, Scope, Send
 from ...schema import limits
 from ...schema.errors import MalformedRequest
 from ...store.caller import Caller
-from ...store.feed.following import Feed
+from ...store.feed.subscriptions import Feed
 from .. import about
 from ..dispatch import Dispatcher, caller_of
 from ..wire.bodies import replaying

@@ -23,7 +23,7 @@ from mcp_types import (
 )
 
 from ...schema.feed import EventBatch, FeedEvent, Watch
-from ...store.feed.following import Feed
+from ...store.feed.subscriptions import Feed
 from ..rest.events import follow
 from ..wire.arguments import decode
 from ..wire.json import invalid

@@ -12,4 +12,4 @@ async def watch(request: Watch, reader: FeedReader) -> EventBatch:
 
     A streaming A2A call, or a subscription to the MCP resource, goes on as they happen.
     """
-    return await reader.waiting(request)
+    return await reader.next_batch(request)

@@ -25,7 +25,7 @@ from ...schema.trust import (
     VerifyMemory,
     Withdraw,
 )
-from ...store.admin.administration import AdminReader, AdminWriter
+from ...store.admin.policies import PolicyReader, PolicyWriter
 from ...store.caller import Permission
 from ...store.forgetting.writer import ForgetWriter
 from ...store.reader import Reader
@@ -130,12 +130,12 @@ async def forget_memories(request: ForgetMatching, writer: ForgetWriter) -> Forg
 
 
 @operation(get="/v1/policies", needs=Permission.AUDIT)
-async def list_policies(request: Request, reader: AdminReader) -> Policies:
+async def list_policies(request: Request, reader: PolicyReader) -> Policies:
     """List the review policies. A space that is not listed holds only changes to verified memories."""
     return reader.policies()
 
 
 @operation(put="/v1/policies", needs=Permission.ADMINISTER)
-async def set_policy(request: SetPolicy, writer: AdminWriter) -> Policy:
+async def set_policy(request: SetPolicy, writer: PolicyWriter) -> Policy:
     """Set what waits for review in one space, from now on."""
     return await writer.set_policy(request)

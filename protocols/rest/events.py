@@ -10,7 +10,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ...schema.feed import EventBatch, Watch
-from ...store.feed.following import Feed
+from ...store.feed.subscriptions import Feed
 from ...store.times import NEVER
 from ..dispatch import caller_of
 from ..wire.arguments import decode

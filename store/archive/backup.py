@@ -15,10 +15,10 @@ from ..format.names import run_of, tenant_of
 from ..graph import archive, receipts
 from ..graph.connection import Database
 from . import layout
-from .copying import Copier
+from .copier import Copier
 from .folder import Folder, open_private, replacing
 from .layout import ArchiveError, KeptReceipt, KeptRequest, LookupCount, Manifest
-from .reading import Archive
+from .reader import Archive
 
 _RECEIPTS_PER_PAGE = 1_000
 

@@ -17,7 +17,7 @@ from ..graph import archive
 from ..graph.connection import Database
 from ..store import Store
 from . import layout
-from .copying import Copier, Diverged
+from .copier import Copier, Diverged
 from .folder import Folder, sync_folder
 from .layout import ArchiveError, Manifest
 

@@ -14,7 +14,7 @@ from ..graph.connection import Database
 from ..graph.head import open_ledger
 from . import layout
 from .layout import ArchiveError, KeptReceipt, KeptRequest, LookupCount
-from .reading import Archive
+from .reader import Archive
 
 T = TypeVar("T")
 

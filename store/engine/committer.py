@@ -19,7 +19,8 @@ from ..format.events import Record, encode
 from ..format.names import GOVERNING_SHELVES
 from ..graph import ledgers
 from ..graph.append import IdempotencyRecord, append
-from ..graph.connection import AlreadyExists, Disconnected, Transaction
+from ..graph.connection import Transaction
+from ..graph.errors import AlreadyExists, Disconnected
 from ..graph.head import lock_head
 from ..ledger.ledger import Ledger, Stale
 from ..ledger.tenant import Tenant
@@ -204,7 +205,7 @@ class Committer:
     async def _recall(self, submissions: list[Submission]) -> bool:
         """Look up idempotency keys; true if one turns out to have been served."""
         unknown = {s.key: s for s in submissions if s.key and s.served is None}
-        found = await ledgers.served(self._database, self._ledger.name, list(unknown)) if unknown else {}
+        found = await ledgers.idempotency_records(self._database, self._ledger.name, list(unknown)) if unknown else {}
         for key, served in found.items():
             unknown[key].served = served
         return bool(found)

@@ -18,9 +18,9 @@ from ..graph import feed, ledgers
 from ..handles import Call, ReadHandle
 from ..ledger.ledger import Ledger
 from ..times import NEVER
-from .position import Horizon, Position
-from .schedule import falling_due
-from .telling import count_fitting, tell
+from .cursor import Horizon, Position
+from .delayed import falling_due
+from .messages import count_fitting, tell
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class FeedReader(ReadHandle):
         present = Read(run_id=cast(Watch, call.request).run_id)
         return await super().perform(replace(call, request=present), work)
 
-    async def waiting(self, request: Watch) -> EventBatch:
+    async def next_batch(self, request: Watch) -> EventBatch:
         """The next events that are there already."""
         step = await self.start(request)
         for _ in range(_STEPS_PER_BATCH):

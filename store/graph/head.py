@@ -1,7 +1,8 @@
 """A ledger's head node, and the lock on it."""
 
 from ..format.chain import Head, genesis
-from .connection import BULK_SECONDS, PLANNED_ONCE, Database, Disconnected, Runner
+from .connection import BULK_SECONDS, PLANNED_ONCE, Database, Runner
+from .errors import Disconnected
 
 _OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $hash, h.governed_at = 0"
 # Setting a property from itself takes the lock before anything is read, so the hash compared is the latest.

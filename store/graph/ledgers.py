@@ -209,7 +209,9 @@ async def mark(database: Database, ledger: str, seq: int) -> Mark | None:
     return Mark(found[1], decode_header(found[0]).recorded_at) if found else None
 
 
-async def served(database: Database, ledger: str, keys: list[str]) -> dict[str, IdempotencyRecord]:
+async def idempotency_records(
+    database: Database, ledger: str, keys: list[str]
+) -> dict[str, IdempotencyRecord]:
     found: dict[str, IdempotencyRecord] = {}
     while keys:
         rows, keys = await database.read(

@@ -26,7 +26,7 @@ from ..recall.lineage import family
 from ..spaces import space_of, visibility_of
 from ..storing.gate import Admitted, Candidate, admit
 from ..trust.bulk_filters import require_value
-from ..trust.corrections import copy_of
+from ..trust.inheritance import candidate_from
 
 
 class _Gathered(NamedTuple):
@@ -76,7 +76,7 @@ class _Promotion:
             if request.on_duplicate == "error":
                 raise Duplicate("This memory is already promoted.", context={"memory_id": earlier})
             return Admitted(earlier, duplicate=True)
-        candidate = copy_of(row, state, event, draft.now)
+        candidate = candidate_from(row, state, event, draft.now)
         candidate.content = skim_content(event.content or "")
         candidate.author = row.author if draft.caller.acts_for(row.author) else draft.caller.agent
         candidate.space = space_of(candidate.author, request.visibility or visibility_of(row.space))

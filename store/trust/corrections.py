@@ -1,48 +1,29 @@
 """Plans that write a new memory from an old one: a correction, and a copy in a wider space."""
 
 from dataclasses import replace
-from typing import cast
 
 import msgspec
 
-from ...schema.errors import Conflict, Forbidden, InvalidInput
+from ...schema.errors import Conflict, InvalidInput
 from ...schema.fields import Status
-from ...schema.trust import Correct, ShareMemory
+from ...schema.trust import Correct
 from ..engine.draft import Draft
-from ..format.events import Content, Corrected, Disputed, Held, MemoryStored, Rejected, Retracted, Shared
+from ..format.events import Content, Corrected, Disputed, Held
 from ..format.normalise import visible_characters
 from ..graph.ledgers import Fetched
 from ..pacing import paced
 from ..projection.analysis import fingerprint_of
 from ..projection.projection import BY_PERSON_CORRECTION, PENDING, Column
 from ..projection.rows import MemoryRow
-from ..projection.status import CHANGE_CODES, CORRECTED, EXPIRY, State, status_after
+from ..projection.status import CHANGE_CODES, CORRECTED, EXPIRY, status_after
 from ..projection.view import View
-from ..spaces import WIDTH, space_of, visibility_of
-from ..storing.conflicts import is_dated
 from ..storing.digests import digests_of, digests_of_stored
-from ..storing.gate import Admitted, Candidate, admit, check_period, check_sources
-from ..times import NEVER
-from .target import Target, content_in, keeps_text
+from ..storing.gate import Admitted, Candidate, admit, check_sources
+from .inheritance import candidate_from, inherit_later_withdrawals, set_stated_period
+from .target import Target, keeps_text
 from .withdrawal import dispute_descendants, withdraw
 
 _CORRECTABLE = ("text", "summary", "keywords", "symbols", "payload", "source", "confidence", "fact_key")
-
-
-def copy_of(row: MemoryRow, state: State, event: Fetched, known_at: int) -> Candidate:
-    """A candidate with all that a copy or a correction inherits. An expiry is inherited as `valid_to`."""
-    return Candidate(
-        author=row.author,
-        space=row.space,
-        kind=row.kind,
-        content=content_in(event),
-        vector=event.vector,
-        known_at=known_at,
-        valid_from=row.valid_from,
-        valid_to=None if state.ends == NEVER else state.ends,
-        undated=not is_dated(row),
-        derived_from=cast(MemoryStored, event.header.data).derived_from,
-    )
 
 
 async def correct(draft: Draft, request: Correct) -> Admitted:
@@ -60,7 +41,7 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
     replacements: dict[MemoryRow, Candidate] = {}
     barred, changes_something = None, False
     async for (row, state), event in paced(zip(copies, events, strict=True)):
-        old = copy_of(row, state, event, target.known_at)
+        old = candidate_from(row, state, event, target.known_at)
         candidate = _corrected(target, old, request)
         changes_something = changes_something or _substance(candidate) != _substance(old)
         candidate.corrects = row.memory_id
@@ -94,41 +75,8 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
             draft.note(held, candidate.memory_id, row.space, target.known_at, request.reason)
         if row.memory_id in candidate.takes_over:
             _follow_later_dispute(target, row, candidate)
-        _follow_later_withdrawal(target, row, candidate, (Corrected,))
+        inherit_later_withdrawals(target, row, candidate, (Corrected,))
     return admitted[target.row]
-
-
-async def share(draft: Draft, request: ShareMemory) -> Admitted:
-    target = await Target.of(draft, request)
-    row, state = target.row, target.state
-    if not draft.caller.acts_for(row.author):
-        raise Forbidden("Only its author may share this memory.")
-    if not state.has_served_status:
-        raise Conflict("This memory waits for review, so it cannot be shared yet.")
-    held_in = visibility_of(row.space)
-    visibility = request.visibility or ("pool" if held_in == "private" else "tenant")
-    if WIDTH[visibility] <= WIDTH[held_in]:
-        raise InvalidInput(f"visibility must be wider than the memory's own, {held_in}.", field="visibility")
-
-    (event,) = await target.fetch()
-    candidate = copy_of(row, state, event, target.known_at)
-    candidate.space = space_of(row.author, visibility)
-    candidate.copy_of, candidate.review = row.memory_id, request.review
-    candidate.content.fact_key = request.fact_key or candidate.content.fact_key
-    _restate_period(draft, candidate, request)
-    if not (request.fact_key or request.valid_from or request.valid_to):
-        for other, statuses in target.copies():
-            if other.space == candidate.space and statuses.validity in (
-                "current",
-                "upcoming",
-                state.validity,
-            ):
-                return Admitted(other.memory_id, duplicate=True)
-
-    admitted = admit(draft, candidate, "keep")
-    target.note(Shared(other=candidate.memory_id), request.reason)
-    _follow_later_withdrawal(target, row, candidate, (Corrected, Retracted, Rejected))
-    return admitted
 
 
 def _corrected(target: Target, old: Candidate, request: Correct) -> Candidate:
@@ -141,7 +89,7 @@ def _corrected(target: Target, old: Candidate, request: Correct) -> Candidate:
     candidate.kind = request.kind or candidate.kind
     if request.derived_from is not None:
         candidate.derived_from = check_sources(target.then, request.derived_from)
-    _restate_period(target.draft, candidate, request)
+    set_stated_period(target.draft, candidate, request)
     return candidate
 
 
@@ -189,32 +137,3 @@ def _follow_later_dispute(target: Target, source: MemoryRow, made: Candidate) ->
         at = max(h.known_at for h, _ in ever.changes(source) if isinstance(h.data, Disputed))
         if at > target.then.as_of:
             target.draft.note(Disputed(other=source.memory_id), made.memory_id, made.space, at)
-
-
-def _restate_period(draft: Draft, candidate: Candidate, request: Correct | ShareMemory) -> None:
-    valid_from, valid_to = (
-        draft.time(request.valid_from, "valid_from"),
-        draft.time(request.valid_to, "valid_to"),
-    )
-    if valid_from is not None:
-        candidate.valid_from, candidate.undated = valid_from, False
-    if valid_to is not None:
-        candidate.valid_to = valid_to
-    if (valid_from, valid_to) != (None, None) and candidate.valid_from is not None:
-        check_period(candidate.valid_from, candidate.valid_to)
-
-
-def _follow_later_withdrawal(
-    target: Target,
-    source: MemoryRow,
-    made: Candidate,
-    sorts: tuple[type[Corrected | Retracted | Rejected], ...],
-) -> None:
-    """A backdated write must not outlive what was later found out about its source."""
-    ever = target.then.ever
-    row = ever.locate(made.memory_id, made.space)
-    for header, _ in ever.changes(source):
-        if row and isinstance(data := header.data, sorts) and header.known_at > target.then.as_of:
-            at = max(header.known_at, made.known_at)
-            if data.other != made.memory_id and not ever.at(at).state(row).is_withdrawn:
-                target.draft.note(data, made.memory_id, made.space, at)

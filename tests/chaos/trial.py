@@ -13,7 +13,7 @@ import httpx
 from finagent_memory.app.database.supervision import supervise
 from finagent_memory.client import AsyncMemoryClient
 from finagent_memory.store.archive.layout import ArchiveError
-from finagent_memory.store.archive.reading import open_archive
+from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.graph import watchdog
 from tests.chaos.deleted_run import delete_run_in_use
 from tests.chaos.replica import Replica

@@ -16,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from finagent_memory.app.http import slow_readers
 from finagent_memory.client import Unauthenticated, Unreachable
-from finagent_memory.store.feed import following
+from finagent_memory.store.feed import subscriptions
 from tests.desk import Actor
 from tests.protocols.a2a.test_a2a import card_for
 from tests.streams import PATIENCE, take, texts, watch
@@ -72,7 +72,7 @@ async def test_last_event_id_goes_before_the_query_and_a_problem_ends_the_stream
 
 
 async def test_a_heartbeat_moves_the_place_past_what_was_filtered_out(desk, monkeypatch):
-    monkeypatch.setattr(following, "HEARTBEAT_SECONDS", 0.05)
+    monkeypatch.setattr(subscriptions, "HEARTBEAT_SECONDS", 0.05)
     async with desk.alpha.http.stream("GET", STREAM, params={"kind": "decision"}) as response:
         lines = response.aiter_lines()
         note = await desk.alpha.store("A note")

@@ -8,7 +8,7 @@ import pytest
 from finagent_memory.schema.errors import StartupError
 from finagent_memory.store.archive.backup import back_up
 from finagent_memory.store.archive.layout import FORMAT, ArchiveError
-from finagent_memory.store.archive.reading import open_archive
+from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.restore import restore
 from finagent_memory.store.graph import ledgers
 from tests.desk import Actor

@@ -3,7 +3,7 @@ import pytest
 from finagent_memory.store.archive import layout
 from finagent_memory.store.archive.layout import ArchiveError
 from finagent_memory.store.archive.mirror import Mirror
-from finagent_memory.store.archive.reading import open_archive
+from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.restore import restore
 from tests.desk import Actor
 from tests.refusals import refusal

@@ -8,7 +8,7 @@ import pytest
 
 from finagent_memory.store.archive import layout
 from finagent_memory.store.archive.layout import ArchiveError
-from finagent_memory.store.archive.reading import open_archive
+from finagent_memory.store.archive.reader import open_archive
 from tests.store.archive.stored_backup import FORMAT_1
 
 

@@ -142,7 +142,7 @@ async def test_a_key_expires(desk, monkeypatch):
 
 
 async def test_the_last_admin_key_cannot_be_revoked(desk):
-    with pytest.raises(Refused, match="last lasting admin key"):
+    with pytest.raises(Refused, match="left with no admin key"):
         await desk.admin.call("revoke_key", key_id=desk.admin.key_id)
 
 

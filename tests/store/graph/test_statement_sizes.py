@@ -7,7 +7,7 @@ import pytest
 
 from finagent_memory.schema import limits
 from finagent_memory.store.archive.backup import back_up
-from finagent_memory.store.archive.reading import open_archive
+from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.restore import restore
 from finagent_memory.store.format import chain
 from finagent_memory.store.format.names import run_ledger

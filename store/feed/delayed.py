@@ -12,7 +12,7 @@ from ..graph.connection import Database
 from ..ledger.ledger import Ledger
 from ..search.arrays import Ints
 from ..times import NEVER
-from .position import Horizon
+from .cursor import Horizon
 
 _SEQS_PER_PAGE = 50_000
 _LAYER_SHIFT = 48  # A run's events come after those that it lies over, as in a view.

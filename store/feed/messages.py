@@ -19,7 +19,7 @@ from ..projection.rows import MemoryRow
 from ..projection.view import View
 from ..recall.replies import if_visible, render
 from ..times import to_datetime
-from .position import Position
+from .cursor import Position
 
 _SERVED = SERVED_STATUSES
 

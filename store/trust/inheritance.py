@@ -1,0 +1,59 @@
+"""What a correction, a shared copy or a promoted memory takes over from its source."""
+
+from typing import cast
+
+from ...schema.trust import Correct, ShareMemory
+from ..engine.draft import Draft
+from ..format.events import Corrected, MemoryStored, Rejected, Retracted
+from ..graph.ledgers import Fetched
+from ..projection.rows import MemoryRow
+from ..projection.status import State
+from ..storing.conflicts import is_dated
+from ..storing.gate import Candidate, check_period
+from ..times import NEVER
+from .target import Target, content_in
+
+
+def candidate_from(row: MemoryRow, state: State, event: Fetched, known_at: int) -> Candidate:
+    """A candidate with all that a copy or a correction inherits. An expiry is inherited as `valid_to`."""
+    return Candidate(
+        author=row.author,
+        space=row.space,
+        kind=row.kind,
+        content=content_in(event),
+        vector=event.vector,
+        known_at=known_at,
+        valid_from=row.valid_from,
+        valid_to=None if state.ends == NEVER else state.ends,
+        undated=not is_dated(row),
+        derived_from=cast(MemoryStored, event.header.data).derived_from,
+    )
+
+
+def set_stated_period(draft: Draft, candidate: Candidate, request: Correct | ShareMemory) -> None:
+    valid_from, valid_to = (
+        draft.time(request.valid_from, "valid_from"),
+        draft.time(request.valid_to, "valid_to"),
+    )
+    if valid_from is not None:
+        candidate.valid_from, candidate.undated = valid_from, False
+    if valid_to is not None:
+        candidate.valid_to = valid_to
+    if (valid_from, valid_to) != (None, None) and candidate.valid_from is not None:
+        check_period(candidate.valid_from, candidate.valid_to)
+
+
+def inherit_later_withdrawals(
+    target: Target,
+    source: MemoryRow,
+    made: Candidate,
+    sorts: tuple[type[Corrected | Retracted | Rejected], ...],
+) -> None:
+    """A backdated write must not outlive what was later found out about its source."""
+    ever = target.then.ever
+    row = ever.locate(made.memory_id, made.space)
+    for header, _ in ever.changes(source):
+        if row and isinstance(data := header.data, sorts) and header.known_at > target.then.as_of:
+            at = max(header.known_at, made.known_at)
+            if data.other != made.memory_id and not ever.at(at).state(row).is_withdrawn:
+                target.draft.note(data, made.memory_id, made.space, at)

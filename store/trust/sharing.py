@@ -1,0 +1,43 @@
+"""Sharing a memory, which writes a copy of it into a wider space."""
+
+from ...schema.errors import Conflict, Forbidden, InvalidInput
+from ...schema.trust import ShareMemory
+from ..engine.draft import Draft
+from ..format.events import Corrected, Rejected, Retracted, Shared
+from ..spaces import WIDTH, space_of, visibility_of
+from ..storing.gate import Admitted, admit
+from .inheritance import candidate_from, inherit_later_withdrawals, set_stated_period
+from .target import Target
+
+
+async def share(draft: Draft, request: ShareMemory) -> Admitted:
+    target = await Target.of(draft, request)
+    row, state = target.row, target.state
+    if not draft.caller.acts_for(row.author):
+        raise Forbidden("Only its author may share this memory.")
+    if not state.has_served_status:
+        raise Conflict("This memory waits for review, so it cannot be shared yet.")
+    held_in = visibility_of(row.space)
+    visibility = request.visibility or ("pool" if held_in == "private" else "tenant")
+    if WIDTH[visibility] <= WIDTH[held_in]:
+        raise InvalidInput(f"visibility must be wider than the memory's own, {held_in}.", field="visibility")
+
+    (event,) = await target.fetch()
+    candidate = candidate_from(row, state, event, target.known_at)
+    candidate.space = space_of(row.author, visibility)
+    candidate.copy_of, candidate.review = row.memory_id, request.review
+    candidate.content.fact_key = request.fact_key or candidate.content.fact_key
+    set_stated_period(draft, candidate, request)
+    if not (request.fact_key or request.valid_from or request.valid_to):
+        for other, statuses in target.copies():
+            if other.space == candidate.space and statuses.validity in (
+                "current",
+                "upcoming",
+                state.validity,
+            ):
+                return Admitted(other.memory_id, duplicate=True)
+
+    admitted = admit(draft, candidate, "keep")
+    target.note(Shared(other=candidate.memory_id), request.reason)
+    inherit_later_withdrawals(target, row, candidate, (Corrected, Retracted, Rejected))
+    return admitted
