@@ -1,219 +1,63 @@
-"""Every setting of the service, read from the environment and checked once."""
+"""The service's settings, read from the environment. Those that the store acts on are in store/options.py.
 
-import math
+Each class is one table of docs/settings.md. After a change, run `python -m tests.app.settings_page`.
+"""
+
+# ruff: noqa: RUF009 (`setting` returns a dataclass field, not a shared default)
+
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, Literal, Self
-from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 from ..schema.errors import StartupError
+from ..store.environment import (
+    Variable,
+    base_url,
+    boolean,
+    http_url,
+    integer,
+    is_url,
+    number,
+    one_of,
+    setting,
+)
+from ..store.options import StoreOptions
 
 MIN_KEY_LENGTH = 32
-MCP_TOOLSETS = ("sessions", "workspace", "legacy")
+_MCP_TOOLSETS = ("sessions", "workspace", "legacy")
 
 
 class SettingsError(StartupError):
     """A setting is wrong. The message is one line that names its variable."""
 
 
-def _user_folder(variable: str, fallback: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / fallback) / "finagent-memory"
+def _folder(text: str) -> Path:
+    return Path(text).expanduser().absolute()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """docs/settings.md describes each field under the name of its variable."""
+def _folder_setting(name: str, xdg_variable: str, fallback: str) -> Path:
+    def default() -> Path:
+        return Path(os.environ.get(xdg_variable) or Path.home() / fallback) / "finagent-memory"
 
-    data_dir: Path = field(default_factory=lambda: _user_folder("XDG_DATA_HOME", ".local/share"))
-    cache_dir: Path = field(default_factory=lambda: _user_folder("XDG_CACHE_HOME", ".cache"))
-    timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo("UTC"))
-    log_level: str = "INFO"
-    log_format: Literal["text", "json"] = "text"
-
-    host: str = "127.0.0.1"
-    port: int = 8000
-    public_url: str | None = None
-    allowed_hosts: tuple[str, ...] = ()
-    allowed_origins: tuple[str, ...] = ()
-    admin_key: str | None = field(default=None, repr=False)
-    rate_limit: float | None = None
-    mcp_toolsets: tuple[str, ...] = ()
-    extensions: tuple[str, ...] = ()
-
-    oidc_issuer: str | None = None
-    oidc_audience: str | None = None
-    oidc_jwks_url: str | None = None
-    oidc_claims: Mapping[str, str] = field(default_factory=dict[str, str], hash=False)
-
-    neo4j_uri: str | None = None
-    neo4j_user: str = "neo4j"
-    neo4j_password: str | None = field(default=None, repr=False)
-    neo4j_database: str = "neo4j"
-    neo4j_heap: str = "1g"
-    maven_url: str | None = field(default=None, repr=False)
-
-    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
-    embedding_url: str | None = None
-    embedding_api_key: str | None = field(default=None, repr=False)
-    rerank_model: str | None = None
-    projection_budget_mb: int = 2048
-    receipt_retention_days: int = 90
-    mirror_dir: Path | None = None
-
-    session_idle_seconds: int = 3600
-    context_manager_mode: Literal["unified", "mem0"] = "unified"
-    mem0_context_token_limit: int = 100_000
-    mem0_compression_target_ratio: float = 0.7
-    mem0_compression_max_chars: int = 4000
-    llm_url: str | None = None
-    llm_model: str | None = None
-    llm_api_key: str | None = field(default=None, repr=False)
-
-    legacy: bool = False
-    legacy_allow_remote: bool = False
-    mcp_server_port: int = 8001
-    a2a_server_port: int = 8002
-
-    @classmethod
-    def from_environment(cls, environ: Mapping[str, str] | None = None) -> Self:
-        """Read the settings; an empty variable counts as unset. Raises `SettingsError`."""
-        environ = os.environ if environ is None else environ
-        values: dict[str, Any] = {}
-        for variable, parse in VARIABLES.items():
-            if text := environ.get(variable, "").strip():
-                try:
-                    values[_field_name(variable)] = parse(text)
-                except ValueError as problem:
-                    # The value is left out: it may be a secret, or a URL that holds one.
-                    raise SettingsError(f"{variable} must be {problem}.") from None
-        for variable, companion in _COMPANIONS:
-            if _field_name(variable) in values and _field_name(companion) not in values:
-                raise SettingsError(f"{variable} is set, so {companion} must be set too.")
-        return cls(**values)
-
-    def to_environment(self) -> dict[str, str]:
-        """The variables from which a child process reads these same settings."""
-        return {variable: _spell(getattr(self, _field_name(variable))) for variable in VARIABLES}
-
-    @property
-    def on_loopback(self) -> bool:
-        """Whether only this machine can reach the server."""
-        try:
-            return ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
-
-
-# Each parser raises a ValueError that completes the sentence "VARIABLE must be ...".
-
-
-def _whole(lowest: float = -math.inf, highest: float = math.inf) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if re.fullmatch(r"-?[0-9]{1,18}", text) and lowest <= int(text) <= highest:
-            return int(text)
-        if highest < math.inf:
-            raise ValueError(f"a whole number from {lowest} to {highest}")
-        raise ValueError("a whole number" + (f", {lowest} or more" if lowest > -math.inf else ""))
-
-    return parse
-
-
-def _number(text: str) -> float:
-    if not re.fullmatch(r"-?([0-9]{1,18}\.?[0-9]*|\.[0-9]+)", text):
-        raise ValueError("a number, such as 0.5 or 20")
-    return float(text)
-
-
-def _rate(text: str) -> float:
-    if (rate := _number(text)) <= 0:
-        raise ValueError("a number above 0, or unset for no limit")
-    return rate
-
-
-def _choice(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        for choice in choices:
-            if text.lower() == choice.lower():
-                return choice
-        raise ValueError(f"one of {', '.join(choices)}")
-
-    return parse
+    return setting(name, _folder, default, default_text=f"`~/{fallback}/finagent-memory`")
 
 
 def _log_format(text: str) -> str:
     # The FinAgent manual tells its users to export LOG_FORMAT=detailed.
-    return "text" if text.lower() == "detailed" else _choice("text", "json")(text)
-
-
-def _switch(text: str) -> bool:
-    on, off = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
-    if text.lower() not in on + off:
-        raise ValueError("1 or 0")
-    return text.lower() in on
+    return "text" if text.lower() == "detailed" else one_of("text", "json")(text)
 
 
 def _items(text: str) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split())
 
 
-def _toolsets(text: str) -> tuple[str, ...]:
-    names = _items(text.lower())
-    if not set(names) <= set(MCP_TOOLSETS):
-        raise ValueError(f"a comma-separated choice of {', '.join(MCP_TOOLSETS)}")
-    return names
-
-
-def _pairs(text: str) -> dict[str, str]:
-    pairs = [item.partition("=") for item in text.split(",") if item.strip()]
-    claims = {name.strip(): claim.strip() for name, _, claim in pairs}
-    if not all(name and claim for name, claim in claims.items()):
-        raise ValueError("comma-separated name=claim pairs, such as agent_id=sub,pool_id=team")
-    return claims
-
-
-def _folder(text: str) -> Path:
-    return Path(text).expanduser().absolute()
-
-
-def parse_zone(text: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(text)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError("a time zone's name, such as UTC or America/New_York") from None
-
-
-def _has_scheme_and_host(text: str, schemes: tuple[str, ...]) -> bool:
-    try:
-        parts = urlsplit(text)
-        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-
-
-def _url(text: str) -> str:
-    if not _has_scheme_and_host(text, ("http", "https")):
-        raise ValueError("a URL that starts with http:// or https://")
-    return text
-
-
-def _base_url(text: str) -> str:
-    return _url(text).rstrip("/")
-
-
 def _origins(text: str) -> tuple[str, ...]:
-    return tuple(item if item == "*" else _base_url(item) for item in _items(text))
-
-
-def _bolt_uri(text: str) -> str:
-    schemes = tuple(base + tls for base in ("bolt", "neo4j") for tls in ("", "+s", "+ssc"))
-    if not _has_scheme_and_host(text, schemes) or "@" in text:
-        raise ValueError("like bolt://host:7687 or neo4j+s://host, with no user or password in it")
-    return text
+    return tuple(item if item == "*" else base_url(item) for item in _items(text))
 
 
 def _key(text: str) -> str:
@@ -224,6 +68,34 @@ def _key(text: str) -> str:
     return text
 
 
+def _rate(text: str) -> float:
+    if (rate := number(text)) <= 0:
+        raise ValueError("a number above 0, or unset for no limit")
+    return rate
+
+
+def _toolsets(text: str) -> tuple[str, ...]:
+    names = _items(text.lower())
+    if not set(names) <= set(_MCP_TOOLSETS):
+        raise ValueError(f"a comma-separated choice of {', '.join(_MCP_TOOLSETS)}")
+    return names
+
+
+def _claims(text: str) -> dict[str, str]:
+    pairs = [item.partition("=") for item in text.split(",") if item.strip()]
+    claims = {name.strip(): claim.strip() for name, _, claim in pairs}
+    if not all(name and claim for name, claim in claims.items()):
+        raise ValueError("comma-separated name=claim pairs, such as agent_id=sub,pool_id=team")
+    return claims
+
+
+def _bolt_uri(text: str) -> str:
+    schemes = tuple(base + tls for base in ("bolt", "neo4j") for tls in ("", "+s", "+ssc"))
+    if not is_url(text, schemes) or "@" in text:
+        raise ValueError("like bolt://host:7687 or neo4j+s://host, with no user or password in it")
+    return text
+
+
 def _heap(text: str) -> str:
     size = re.fullmatch(r"([0-9]{1,6})([mg])b?", text.lower())
     if not size or int(size[1]) * (1024 if size[2] == "g" else 1) < 256:
@@ -231,72 +103,144 @@ def _heap(text: str) -> str:
     return size[1] + size[2]
 
 
-_port = _whole(0, 65535)
-
-VARIABLES: Mapping[str, Callable[[str], object]] = {
-    "MEMORY_DATA_DIR": _folder,
-    "MEMORY_CACHE_DIR": _folder,
-    "MEMORY_TIMEZONE": parse_zone,
-    "LOG_LEVEL": _choice("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"),
-    "LOG_FORMAT": _log_format,
-    "MEMORY_HOST": lambda text: text.strip("[]"),
-    "MEMORY_SERVER_PORT": _port,
-    "MEMORY_PUBLIC_URL": _base_url,
-    "MEMORY_ALLOWED_HOSTS": lambda text: _items(text.lower()),
-    "MEMORY_ALLOWED_ORIGINS": _origins,
-    "MEMORY_ADMIN_KEY": _key,
-    "MEMORY_RATE_LIMIT": _rate,
-    "MEMORY_MCP_TOOLSETS": _toolsets,
-    "MEMORY_EXTENSIONS": _items,
-    "MEMORY_OIDC_ISSUER": _url,
-    "MEMORY_OIDC_AUDIENCE": str,
-    "MEMORY_OIDC_JWKS_URL": _url,
-    "MEMORY_OIDC_CLAIMS": _pairs,
-    "NEO4J_URI": _bolt_uri,
-    "NEO4J_USERNAME": str,  # as Aura spells it; NEO4J_USER comes later, and so wins
-    "NEO4J_USER": str,
-    "NEO4J_PASSWORD": str,
-    "NEO4J_DATABASE": str,
-    "MEMORY_NEO4J_HEAP": _heap,
-    "MEMORY_MAVEN_URL": _base_url,
-    "MEMORY_EMBEDDING_MODEL": str,
-    "MEMORY_EMBEDDING_URL": _base_url,
-    "MEMORY_EMBEDDING_API_KEY": str,
-    "MEMORY_RERANK_MODEL": str,
-    "MEMORY_PROJECTION_BUDGET_MB": _whole(1),
-    "MEMORY_RECEIPT_RETENTION_DAYS": _whole(0, 36500),
-    "MEMORY_MIRROR_DIR": _folder,
-    "MEMORY_SESSION_IDLE_SECONDS": _whole(0),
-    "CONTEXT_MANAGER_MODE": _choice("unified", "mem0"),
-    # These three bend a value into range, as the system that they come from does.
-    "MEM0_CONTEXT_TOKEN_LIMIT": lambda text: max(_whole()(text), 2000),
-    "MEM0_COMPRESSION_TARGET_RATIO": lambda text: min(max(_number(text), 0.4), 0.9),
-    "MEM0_COMPRESSION_MAX_CHARS": lambda text: max(_whole()(text), 500),
-    "MEMORY_LLM_URL": _base_url,
-    "MEMORY_LLM_MODEL": str,
-    "MEMORY_LLM_API_KEY": str,
-    "MEMORY_LEGACY": _switch,
-    "MEMORY_LEGACY_ALLOW_REMOTE": _switch,
-    "MCP_SERVER_PORT": _port,
-    "A2A_SERVER_PORT": _port,
-}
-
-_COMPANIONS = (
-    ("NEO4J_URI", "NEO4J_PASSWORD"),
-    ("MEMORY_EMBEDDING_URL", "MEMORY_EMBEDDING_MODEL"),
-    ("MEMORY_LLM_URL", "MEMORY_LLM_MODEL"),
-    ("MEMORY_OIDC_ISSUER", "MEMORY_OIDC_AUDIENCE"),
-    ("MEMORY_OIDC_AUDIENCE", "MEMORY_OIDC_ISSUER"),
-    ("MEMORY_OIDC_JWKS_URL", "MEMORY_OIDC_ISSUER"),
-)
+_port = integer(0, 65535)
 
 
-def _field_name(variable: str) -> str:
-    irregular = {"MEMORY_SERVER_PORT": "port", "NEO4J_USERNAME": "neo4j_user"}
-    return irregular.get(variable) or variable.removeprefix("MEMORY_").lower()
+@dataclass(frozen=True, kw_only=True)
+class FileSettings:
+    data_dir: Path = _folder_setting("MEMORY_DATA_DIR", "XDG_DATA_HOME", ".local/share")
+    """Keys, logs and the managed Neo4j's data. Follows `XDG_DATA_HOME`."""
+    cache_dir: Path = _folder_setting("MEMORY_CACHE_DIR", "XDG_CACHE_HOME", ".cache")
+    """Downloads. Servers may share this folder. Follows `XDG_CACHE_HOME`."""
+    mirror_dir: Path | None = setting("MEMORY_MIRROR_DIR", _folder)
+    """A folder to which every change is also appended."""
+    log_level: str = setting("LOG_LEVEL", one_of("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"), "INFO")
+    """`DEBUG`, `INFO`, `WARNING`, `ERROR` or `CRITICAL`."""
+    log_format: str = setting("LOG_FORMAT", _log_format, "text")
+    """`text` or `json`. `detailed` is another name for `text`."""
 
 
-def _spell(value: tuple[str, ...] | dict[str, str] | str | float | Path | ZoneInfo | None) -> str:
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings:
+    host: str = setting("MEMORY_HOST", lambda text: text.strip("[]"), "127.0.0.1")
+    """The address to listen on. Beyond loopback, put a TLS proxy in front: keys travel in headers."""
+    port: int = setting("MEMORY_SERVER_PORT", _port, 8000)
+    """The port for REST, MCP and A2A. `0` picks a free one."""
+    public_url: str | None = setting("MEMORY_PUBLIC_URL", base_url)
+    """The URL that callers use, if the server is behind a proxy."""
+    allowed_hosts: tuple[str, ...] = setting("MEMORY_ALLOWED_HOSTS", lambda text: _items(text.lower()), ())
+    """Further names accepted in the `Host` header."""
+    allowed_origins: tuple[str, ...] = setting("MEMORY_ALLOWED_ORIGINS", _origins, ())
+    """Further web origins that may call, such as `https://desk.example`."""
+    admin_key: str | None = setting("MEMORY_ADMIN_KEY", _key, secret=True, default_text="made on first start")
+    """The first admin key, of 32 or more characters. When it is set, no key files are written."""
+    rate_limit: float | None = setting("MEMORY_RATE_LIMIT", _rate)
+    """Requests a second for each key."""
+    mcp_toolsets: tuple[str, ...] = setting("MEMORY_MCP_TOOLSETS", _toolsets, ())
+    """More MCP tools to list: `sessions`, `workspace`, `legacy`."""
+    extensions: tuple[str, ...] = setting("MEMORY_EXTENSIONS", _items, ())
+    """Python modules that declare operations of your own."""
+    oidc_issuer: str | None = setting("MEMORY_OIDC_ISSUER", http_url, requires="MEMORY_OIDC_AUDIENCE")
+    """Accept bearer tokens from this identity provider."""
+    oidc_audience: str | None = setting("MEMORY_OIDC_AUDIENCE", str, requires="MEMORY_OIDC_ISSUER")
+    """The audience that tokens must name."""
+    oidc_jwks_url: str | None = setting(
+        "MEMORY_OIDC_JWKS_URL", http_url, requires="MEMORY_OIDC_ISSUER", default_text="discovered"
+    )
+    """Where the provider's signing keys are."""
+    oidc_claims: Mapping[str, str] = setting("MEMORY_OIDC_CLAIMS", _claims, dict[str, str])
+    """Which claim gives each part of a caller, such as `agent_id=sub,pool_id=team`."""
+
+    @property
+    def on_loopback(self) -> bool:
+        """Whether only this machine can connect to the server."""
+        try:
+            return ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Neo4jSettings:
+    neo4j_uri: str | None = setting("NEO4J_URI", _bolt_uri, requires="NEO4J_PASSWORD")
+    """A Neo4j of your own, 5.26 or later. If this is unset, the service runs one itself."""
+    neo4j_user: str = setting("NEO4J_USER", str, "neo4j", alias="NEO4J_USERNAME")  # Aura's spelling
+    """The user on that server."""
+    neo4j_password: str | None = setting("NEO4J_PASSWORD", str, secret=True)
+    """That user's password."""
+    neo4j_database: str = setting("NEO4J_DATABASE", str, "neo4j")
+    """The database on that server."""
+    neo4j_heap: str = setting("MEMORY_NEO4J_HEAP", _heap, "1g")
+    """The managed Neo4j's largest heap. Its page cache may grow to the same size."""
+    maven_url: str | None = setting("MEMORY_MAVEN_URL", base_url, secret=True, default_text="Maven Central")
+    """A mirror to download the managed Neo4j from. The checksums still apply."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    embedding_model: str = setting("MEMORY_EMBEDDING_MODEL", str, "Xenova/all-MiniLM-L6-v2")
+    """A hub name, a folder, a model's name at an endpoint, or `none` for keywords alone."""
+    embedding_url: str | None = setting("MEMORY_EMBEDDING_URL", base_url, requires="MEMORY_EMBEDDING_MODEL")
+    """An OpenAI-compatible endpoint that serves that model."""
+    embedding_api_key: str | None = setting("MEMORY_EMBEDDING_API_KEY", str, secret=True)
+    """That endpoint's API key."""
+    rerank_model: str | None = setting("MEMORY_RERANK_MODEL", str)
+    """A cross-encoder that reorders the best results."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LegacySettings:
+    legacy: bool = setting("MEMORY_LEGACY", boolean, False)
+    """Serve callers without a key, in one confined tenant, and listen on the two ports below."""
+    legacy_allow_remote: bool = setting("MEMORY_LEGACY_ALLOW_REMOTE", boolean, False)
+    """Allow that on an address other than loopback."""
+    mcp_server_port: int = setting("MCP_SERVER_PORT", _port, 8001)
+    """The old MCP port."""
+    a2a_server_port: int = setting("A2A_SERVER_PORT", _port, 8002)
+    """The old A2A port."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(LegacySettings, StoreOptions, ModelSettings, Neo4jSettings, NetworkSettings, FileSettings):
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str] | None = None) -> Self:
+        """Read the settings; an empty variable counts as unset. Raises `SettingsError`."""
+        environ = os.environ if environ is None else environ
+        values: dict[str, Any] = {}
+        for name, field in VARIABLES.items():
+            if text := environ.get(name, "").strip():
+                try:
+                    values[field] = DECLARED[field].parse(text)
+                except ValueError as problem:
+                    # The value is left out: it may be a secret, or a URL that holds one.
+                    raise SettingsError(f"{name} must be {problem}.") from None
+        for variable in (DECLARED[field] for field in values):
+            if variable.requires and VARIABLES[variable.requires] not in values:
+                raise SettingsError(f"{variable.name} is set, so {variable.requires} must be set too.")
+        return cls(**values)
+
+    def to_environment(self) -> dict[str, str]:
+        """The variables from which a child process reads these same settings."""
+        return {name: _as_text(getattr(self, field)) for name, field in VARIABLES.items()}
+
+    def ports(self) -> dict[str, int]:
+        """The ports to listen on, by field name. Raises `SettingsError` if listening would be unsafe."""
+        if not self.legacy:
+            return {"port": self.port}
+        if not (self.on_loopback or self.legacy_allow_remote):
+            raise SettingsError(
+                f"MEMORY_LEGACY serves callers without a key, and MEMORY_HOST={self.host} is not loopback. "
+                "If you trust everyone who can reach it, set MEMORY_LEGACY_ALLOW_REMOTE=1."
+            )
+        return {field: getattr(self, field) for field in ("port", "mcp_server_port", "a2a_server_port")}
+
+
+# Each field's variable, and each variable's field. An alias comes first, so that the main name overrides it.
+DECLARED: Mapping[str, Variable] = {field.name: field.metadata["variable"] for field in fields(Settings)}
+VARIABLES = {name: field for field, each in DECLARED.items() for name in (each.alias, each.name) if name}
+
+
+def _as_text(value: tuple[str, ...] | dict[str, str] | str | float | Path | ZoneInfo | None) -> str:
     match value:
         case None:
             return ""
@@ -304,7 +248,9 @@ def _spell(value: tuple[str, ...] | dict[str, str] | str | float | Path | ZoneIn
             return ",".join(value)
         case dict():
             return ",".join(f"{name}={claim}" for name, claim in value.items())
+        case bool():
+            return str(int(value))
         case float():
-            return f"{value:.9f}"
+            return f"{value:.9f}".rstrip("0").rstrip(".")
         case _:
             return str(value)

@@ -1,27 +1,49 @@
-"""The settings that the store acts on."""
+"""The settings that the store acts on. The service's `Settings` inherits them."""
 
-from dataclasses import dataclass, field
+# ruff: noqa: RUF009 (`setting` returns a dataclass field, not a shared default)
+
+from dataclasses import dataclass
 from typing import Literal
 from zoneinfo import ZoneInfo
+
+from .environment import base_url, integer, number, one_of, parse_zone, setting
 
 
 @dataclass(frozen=True, kw_only=True)
 class EntryOptions:
-    """Each field is named and described as in the service's settings."""
+    session_idle_seconds: int = setting("MEMORY_SESSION_IDLE_SECONDS", integer(0), 3600)
+    """How long a session may be idle. `0` means no limit."""
+    context_manager_mode: Literal["unified", "mem0"] = setting(
+        "CONTEXT_MANAGER_MODE", one_of("unified", "mem0"), "unified"
+    )
+    """`unified` or `mem0`, which compresses long sessions."""
+    # The next three clamp a value instead of refusing it, as the FinAgent memory service does.
+    mem0_context_token_limit: int = setting(
+        "MEM0_CONTEXT_TOKEN_LIMIT", lambda text: max(integer()(text), 2000), 100_000
+    )
+    """The size at which a session is compressed. Raised to at least 2000."""
+    mem0_compression_target_ratio: float = setting(
+        "MEM0_COMPRESSION_TARGET_RATIO", lambda text: min(max(number(text), 0.4), 0.9), 0.7
+    )
+    """The share of that limit to compress to. Clamped between 0.4 and 0.9."""
+    mem0_compression_max_chars: int = setting(
+        "MEM0_COMPRESSION_MAX_CHARS", lambda text: max(integer()(text), 500), 4000
+    )
+    """The longest summary. Raised to at least 500."""
+    llm_url: str | None = setting("MEMORY_LLM_URL", base_url, requires="MEMORY_LLM_MODEL")
+    """An OpenAI-compatible endpoint that writes summaries. Optional."""
+    llm_model: str | None = setting("MEMORY_LLM_MODEL", str)
+    """The model to ask for at that endpoint."""
+    llm_api_key: str | None = setting("MEMORY_LLM_API_KEY", str, secret=True)
+    """That endpoint's API key."""
 
-    session_idle_seconds: int = 3600
-    context_manager_mode: Literal["unified", "mem0"] = "unified"
-    mem0_context_token_limit: int = 100_000
-    mem0_compression_target_ratio: float = 0.7
-    mem0_compression_max_chars: int = 4000
-    llm_url: str | None = None
-    llm_model: str | None = None
-    llm_api_key: str | None = field(default=None, repr=False)
 
-
-@dataclass(frozen=True)
-class StoreOptions:
-    timezone: ZoneInfo
-    projection_budget: int  # In bytes.
-    receipt_retention_days: int
-    entries: EntryOptions = field(default_factory=EntryOptions)
+@dataclass(frozen=True, kw_only=True)
+class StoreOptions(EntryOptions):
+    timezone: ZoneInfo = setting("MEMORY_TIMEZONE", parse_zone, ZoneInfo("UTC"))
+    """The zone of dates and times that state none, such as `America/New_York`."""
+    projection_budget_mb: int = setting("MEMORY_PROJECTION_BUDGET_MB", integer(1), 2048)
+    """Memory for search indexes. Evicted ones are rebuilt from Neo4j. Under a container's limit or a
+    `ulimit`, the budget shrinks to leave 850 MB for the rest of the process."""
+    receipt_retention_days: int = setting("MEMORY_RECEIPT_RETENTION_DAYS", integer(0, 36500), 90)
+    """How long receipts of searches are kept. `0` keeps none."""

@@ -3,7 +3,7 @@
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ..settings import parse_zone
+from ...store.environment import parse_zone
 
 
 def _zone(text: str) -> ZoneInfo:

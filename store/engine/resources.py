@@ -19,8 +19,8 @@ class Resources:
         self.embedder = embedder
         self.reranker = reranker
         self.timezone = options.timezone
-        self.entry_options = options.entries
+        self.entry_options = options
         self.ranker = f"{RANKER_VERSION}/{embedder.name}"
-        self.budget = Budget(options.projection_budget)
+        self.budget = Budget(options.projection_budget_mb * 2**20)
         self.tenants = Tenants(database, self.budget)
         self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.

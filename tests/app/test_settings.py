@@ -1,11 +1,11 @@
 import re
-from dataclasses import fields
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from finagent_memory.app.settings import VARIABLES, Settings, SettingsError
+from tests.app.settings_page import PAGE, with_current_tables
 
 SECRET = "s3cret-" * 5
 CHANGED = {
@@ -106,8 +106,14 @@ def test_the_original_systems_values_are_accepted():
     assert settings.mem0_compression_max_chars == 500
 
 
-def test_every_setting_has_a_variable_and_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+def test_the_main_name_of_a_variable_overrides_its_alias():
+    assert Settings.from_environment({"NEO4J_USER": "main", "NEO4J_USERNAME": "alias"}).neo4j_user == "main"
 
-    assert len(VARIABLES.keys() - {"NEO4J_USERNAME"}) == len(fields(Settings))
-    assert VARIABLES.keys() <= set(re.findall(r"`(\w+)`", manual))
+
+def test_the_manual_has_every_setting_as_it_is_declared():
+    page = PAGE.read_text()
+    stale = page.replace("| `8000` |", "| `80` |")
+
+    assert with_current_tables(stale) == page != stale, "Run `python -m tests.app.settings_page`."
+    rows = "".join(line for line in page.splitlines() if line.startswith("|"))
+    assert VARIABLES.keys() <= set(re.findall(r"`(\w+)`", rows)), "A setting has no docstring, or no table."
