@@ -1,1 +1,1 @@
-"""The process: settings, the ASGI application, the managed Neo4j and the command line."""
+"""The program around the store and the protocols: settings, HTTP server, managed Neo4j and commands."""

@@ -52,8 +52,8 @@ class DataDir:
 
     @contextmanager
     def claim(self) -> Generator[None]:
-        """Hold the folder for one server. The system frees the lock however the process ends."""
-        from filelock import FileLock, Timeout  # it loads asyncio, which most commands never need
+        """Lock the folder for one server. The system frees the lock however the process ends."""
+        from filelock import FileLock, Timeout  # filelock imports asyncio, which most commands never need
 
         self.create()
         lock = FileLock(self._lock, blocking=False, thread_local=False)
@@ -74,13 +74,14 @@ class DataDir:
             lock.release()
 
     def announce(self, url: str, *, ready: bool) -> None:
+        """Record this process as the folder's server, for other commands to find."""
         record = ServerRecord(os.getpid(), url, ready)
         try:
             write_private(self._record, json.dumps({"format": RECORD_FORMAT, **asdict(record)}))
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise
-            if ready or not self._record.exists():  # A server that is stopping carries on with that.
+            if ready or not self._record.exists():  # A full disk must not interrupt a shutdown.
                 raise StartupError(f"The disk of {self.root} is full. Make room on it.") from None
 
     def server(self) -> ServerRecord | None:
@@ -88,7 +89,7 @@ class DataDir:
         try:
             fields = json.loads(self._record.read_text())
             record = ServerRecord(fields["pid"], fields["url"], fields["ready"])
-            # After a crash the pid may be a stranger's. Only the real server has the lock open.
+            # After a crash another process may have the pid. Only the real server has the lock open.
             held = {file.path for file in psutil.Process(record.pid).open_files()}
         except (OSError, ValueError, KeyError, TypeError, psutil.Error):
             return None
@@ -96,16 +97,16 @@ class DataDir:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace a file whole, readable by its owner alone."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    """Replace a file atomically. Only its owner may read it."""
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:
             file.write(text + "\n")
             file.flush()
             os.fsync(descriptor)
-        Path(draft).replace(path)
+        Path(temporary).replace(path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(temporary).unlink(missing_ok=True)
 
 
 def read_secret(path: Path) -> str | None:

@@ -1,7 +1,7 @@
 """Log lines that can be shared: no traceback, no exception message, nothing that a caller sent.
 
 An exception's message often quotes the input that caused it, and libraries paste requests into their
-own messages. So an exception appears as its type and place, and a library's message only when it is
+own messages. So an exception appears as its type and source line, and a library's message only when it is
 a literal in the library's source.
 """
 
@@ -80,11 +80,13 @@ def describe(error: BaseException) -> str:
     ours = [
         (frame, line) for frame, line in frames if frame.f_globals.get("__name__", "").startswith(_PACKAGE)
     ]
-    places = dict.fromkeys(_place(frame.f_code.co_filename, line) for frame, line in [frames[-1], *ours[-1:]])
-    return f"{type(error).__name__} at {' from '.join(places)}"
+    lines = dict.fromkeys(
+        _source_line(frame.f_code.co_filename, line) for frame, line in [frames[-1], *ours[-1:]]
+    )
+    return f"{type(error).__name__} at {' from '.join(lines)}"
 
 
-def _place(filename: str, line: int) -> str:
+def _source_line(filename: str, line: int) -> str:
     return f"{'/'.join(Path(filename).parts[-2:])}:{line}"
 
 
@@ -106,7 +108,7 @@ def _withhold_library_text(_logger: WrappedLogger, _method: str, event: EventDic
         event["event"] = record.getMessage()
     else:
         event["event"] = str(record.msg).strip() if _is_literal(record) else "Message withheld"
-        event.update(logger=record.name, at=_place(record.pathname, record.lineno))
+        event.update(logger=record.name, at=_source_line(record.pathname, record.lineno))
     return event
 
 

@@ -6,7 +6,7 @@ import psutil
 
 
 def wait_for_exit(process: psutil.Process, seconds: float) -> bool:
-    """Whether it ended in time. A zombie counts: in a container, nobody may ever collect it."""
+    """Whether the process ended in time. A zombie counts, because a container may never reap it."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         try:

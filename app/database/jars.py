@@ -50,7 +50,7 @@ async def fetch_jars(jars: Sequence[Jar], folder: Path, repository: str | None) 
     missing = await asyncio.to_thread(lambda: [jar for jar in jars if not jar.is_in(folder)])
     if not missing:
         return
-    from jgo.constants import MAVEN_CENTRAL_URL  # slow to import, and needed once
+    from jgo.constants import MAVEN_CENTRAL_URL  # slow to import, and needed only for the first download
 
     total = sum(jar.size for jar in missing)
     with progress_bar(f"Downloading Neo4j {NEO4J_VERSION} ({total / 1e6:.0f} MB, once)") as show:
@@ -122,9 +122,9 @@ async def _download(
 def _save(path: Path, content: bytearray) -> None:
     # Servers that share a cache may download at once, so each writes under a name of its own.
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{secrets.token_hex(4)}.part")
+    temporary = path.with_suffix(f".{secrets.token_hex(4)}.part")
     try:
-        draft.write_bytes(content)
-        draft.replace(path)
+        temporary.write_bytes(content)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Run Neo4j as a child process, keep it running, and stop it."""
+"""Start and stop Neo4j as a child process."""
 
 import asyncio
 import os
@@ -18,7 +18,7 @@ import structlog
 from ...schema.errors import StartupError
 from ...store.graph.connection import Connection
 from ...store.graph.disk import has_room
-from ..datadir import DataDir, kept_secret, write_private
+from ..datadir import DataDir, kept_secret, read_secret, write_private
 from ..processes import wait_for_exit
 from ..settings import Settings
 from . import config
@@ -32,7 +32,7 @@ log = structlog.get_logger()
 
 
 class ManagedNeo4j:
-    """One Neo4j on a data folder, which the caller must have to itself. Its port outlasts restarts."""
+    """One Neo4j on a data folder, which the caller must have locked. It keeps its port across restarts."""
 
     user = "neo4j"
     database = "neo4j"
@@ -70,10 +70,6 @@ class ManagedNeo4j:
 
     def has_room_to_start(self) -> bool:
         return has_room(self.home, urgent=True)
-
-    def running_uri(self) -> str:
-        """Of the Neo4j that another process has started on this folder."""
-        return config.uri_in(self._conf.read_text())
 
     async def download(self) -> None:
         await fetch_jars(pinned_jars(), self._jars, self._settings.maven_url)
@@ -143,7 +139,7 @@ class ManagedNeo4j:
         self._launch(config.server_command(self._jars, self.home, self._settings.neo4j_heap))
         deadline = time.monotonic() + START_SECONDS
         while b" Started." not in self._output.read_bytes():
-            self._require_room()  # Without it, Neo4j could not even say that it has started.
+            self._require_room()  # On a full disk, Neo4j could not write the line that this loop waits for.
             if self.pid is None:
                 raise StartupError(f"Neo4j stopped while starting. See {self._output}.")
             if time.monotonic() > deadline:
@@ -151,7 +147,7 @@ class ManagedNeo4j:
             await asyncio.sleep(POLL_SECONDS)
 
     def _launch(self, command: list[str]) -> None:
-        # Variables meant for another Neo4j or another Java program must not steer this one.
+        # Variables meant for another Neo4j or another Java program must not affect this one.
         foreign = ("NEO4J_", "JAVA_", "_JAVA_", "JDK_JAVA_", "MEMORY_")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         with self._output.open("wb") as output:
@@ -162,7 +158,7 @@ class ManagedNeo4j:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                start_new_session=True,  # Ctrl-C must not reach Neo4j before the last writes do
+                start_new_session=True,  # so that Ctrl-C does not stop Neo4j before the last writes
             )
 
     async def _exit(self) -> int:
@@ -174,7 +170,7 @@ class ManagedNeo4j:
 
 @contextmanager
 def _first_start_guard(data: Path) -> Generator[None]:
-    """Neo4j may not recover a store that it was still creating. Nothing was ever served from one."""
+    """Move aside the data of an interrupted first start: Neo4j may not recover it, and it has no memories."""
     marker = data / "unfinished"
     if marker.exists():
         data.rename(data.with_name(f"data-unfinished-{time.time_ns()}"))
@@ -185,22 +181,35 @@ def _first_start_guard(data: Path) -> Generator[None]:
     marker.touch()
     yield
     marker.unlink()
-    if sys.platform != "win32":  # a power cut must not bring the marker back
+    if sys.platform != "win32":  # Sync the folder, or a power cut could bring the marker file back.
         descriptor = os.open(data, os.O_RDONLY)
         os.fsync(descriptor)
         os.close(descriptor)
 
 
+def running_connection(folder: DataDir) -> Connection | None:
+    """The connection to the managed Neo4j of the server on this data folder, or None if no server runs."""
+    if (server := folder.server()) is None:
+        return None
+    password, conf = read_secret(folder.neo4j / "password"), folder.neo4j / "conf" / "neo4j.conf"
+    if not (server.ready and password and conf.exists()):
+        raise StartupError("The server is starting or stopping, or has a NEO4J_URI that this shell lacks.")
+    uri = config.uri_in(conf.read_text())
+    return Connection(uri, ManagedNeo4j.user, password, ManagedNeo4j.database, folder.neo4j)
+
+
 def find_servers(home: Path) -> list[psutil.Process]:
     """The Neo4j processes that were launched on exactly this folder."""
-    marks = {config.SERVER_CLASS, config.home_argument(home.resolve())}
+    arguments = {config.SERVER_CLASS, config.home_argument(home.resolve())}
     return [
-        process for process in psutil.process_iter(["cmdline"]) if marks <= set(process.info["cmdline"] or ())
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if arguments <= set(process.info["cmdline"] or ())
     ]
 
 
 def stop_orphans(home: Path) -> None:
-    """Stop a Neo4j that a killed server left behind. The caller must hold the data folder."""
+    """Stop a Neo4j that a killed server left behind. The caller must have locked the data folder."""
     for orphan in find_servers(home):
         log.warning("Stopping the Neo4j that an earlier server left running", pid=orphan.pid)
         with suppress(psutil.NoSuchProcess):

@@ -1,4 +1,4 @@
-"""Keeping the managed Neo4j at work: starting it again when it dies, or when it stops serving."""
+"""Restarts the managed Neo4j when it dies or stops answering statements."""
 
 import asyncio
 from typing import NoReturn
@@ -11,7 +11,7 @@ from .process import ManagedNeo4j
 
 _CHECK_SECONDS = 0.5
 _PROBE_SECONDS = 20.0
-_REFUSALS = 4  # In a row. Fewer may come of a passing fault.
+_REFUSALS = 4  # Failed probes in a row before a restart. Fewer may be a temporary fault.
 _LONGEST_PAUSE_SECONDS = 30
 
 log = structlog.get_logger()

@@ -1,1 +1,1 @@
-"""The HTTP server, and what a request passes before it reaches a protocol: guards, sign-in and limits."""
+"""The HTTP server, and the middleware in front of the protocols: guards, authentication, limits, metrics."""

@@ -1,4 +1,4 @@
-"""The application: three protocols over one operation table, behind one set of guards."""
+"""Builds the ASGI application: the routes of REST, MCP and A2A, behind one stack of middleware."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -9,15 +9,11 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
-from starlette.routing import Route
 
 from ...protocols.a2a.card import card_routes
 from ...protocols.a2a.endpoint import a2a_routes
 from ...protocols.console import console_routes
 from ...protocols.dispatch import Dispatcher
-from ...protocols.legacy.keyless import keyless_caller
-from ...protocols.legacy.layer import LegacyLayer
-from ...protocols.legacy.pages import legacy_pages
 from ...protocols.mcp.endpoint import McpEndpoint
 from ...protocols.rest.docs import docs_routes
 from ...protocols.rest.events import stream_routes
@@ -26,13 +22,14 @@ from ...protocols.table import load_operations
 from ...store.feed.subscriptions import Feed
 from ...store.store import Store
 from ..settings import Settings
-from .auth import Identity, confirm
-from .errors import Exchange, pass_outward
+from . import legacy
+from .auth import Authentication, recheck_key
+from .errors import ErrorBoundary, reraise
 from .guards import BodyLimit, SiteGuard
 from .health import health_routes
 from .metrics import Telemetry
 from .oidc import TokenVerifier
-from .protected_resource import Challenge, metadata_routes
+from .protected_resource import BearerChallenge, metadata_routes
 from .rate_limits import Admission
 
 
@@ -42,31 +39,30 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     feed = Feed(store)
     telemetry = Telemetry(store, feed)
     dispatcher = Dispatcher(store, operations, telemetry.observe)
-    mcp = McpEndpoint(dispatcher, settings.mcp_toolsets, feed, partial(confirm, store))
+    mcp = McpEndpoint(dispatcher, settings.mcp_toolsets, feed, partial(recheck_key, store))
     issuer = settings.oidc_issuer
     tokens = TokenVerifier(store, settings, issuer) if issuer else None
 
     public = [
-        *_legacy_pages(store, settings),
+        *legacy.public_routes(store, settings),
         *health_routes(store),
         *docs_routes(operations.values()),
         *console_routes(),
         *card_routes(dispatcher.for_agents.values(), settings.public_url),
         *(metadata_routes(issuer, settings.public_url) if issuer else ()),
     ]
-    keyed = [*stream_routes(feed), *mcp.routes(), *a2a_routes(dispatcher, feed), *telemetry.routes()]
+    authenticated = [*stream_routes(feed), *mcp.routes(), *a2a_routes(dispatcher, feed), *telemetry.routes()]
     outermost_first = [
         *_cors(settings),
-        *([Middleware(Challenge, settings.public_url)] if issuer else ()),
-        Middleware(Exchange, telemetry.count_response),
+        *([Middleware(BearerChallenge, settings.public_url)] if issuer else ()),
+        Middleware(ErrorBoundary, telemetry.count_response),
         Middleware(SiteGuard, settings),
         Middleware(BodyLimit),
-        Middleware(Identity, store, tokens, public, keyless_caller() if settings.legacy else None),
+        Middleware(Authentication, store, tokens, public, legacy.anonymous_caller(settings)),
         Middleware(Admission, settings.rate_limit),
         Middleware(telemetry.tracing.middleware),
+        *legacy.middleware(dispatcher, settings),
     ]
-    if settings.legacy:
-        outermost_first.append(Middleware(LegacyLayer, dispatcher, settings.port))
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncGenerator[None]:
@@ -75,20 +71,14 @@ def create_app(store: Store, settings: Settings) -> Starlette:
         await asyncio.to_thread(telemetry.tracing.close)
 
     app = Starlette(
-        routes=keyed,
+        routes=authenticated,
         middleware=outermost_first,
-        exception_handlers={HTTPException: pass_outward},
+        exception_handlers={HTTPException: reraise},
         lifespan=lifespan,
     )
     app.router.redirect_slashes = False
     app.router.default = RestApi(dispatcher)
     return app
-
-
-def _legacy_pages(store: Store, settings: Settings) -> list[Route]:
-    if not settings.legacy:
-        return []
-    return legacy_pages(store.health, settings.mcp_server_port, settings.a2a_server_port)
 
 
 def _cors(settings: Settings) -> list[Middleware]:

@@ -1,4 +1,4 @@
-"""A bearer key or token becomes the caller of a request."""
+"""Authentication: finds the caller of a request from its API key or access token."""
 
 import asyncio
 from collections.abc import Sequence
@@ -17,11 +17,14 @@ from ...store.handles import Call, ReadHandle
 from ...store.store import Store
 from .oidc import TokenVerifier, is_token
 
-_CONFIRM_SECONDS = 2.0
+_RECHECK_SECONDS = 2.0
 
 
-class Identity:
-    """Serves the `public` routes itself. Everything else needs a key, so a new route is closed by default."""
+class Authentication:
+    """Serves the `public` routes itself. Everything else needs a key, so a new route is closed by default.
+
+    If an `anonymous` caller is given, a request with no Authorization header is served as that caller.
+    """
 
     def __init__(
         self,
@@ -29,13 +32,13 @@ class Identity:
         store: Store,
         tokens: TokenVerifier | None,
         public: Sequence[BaseRoute],
-        keyless: Caller | None,
+        anonymous: Caller | None,
     ) -> None:
         self._app = app
         self._store = store
         self._tokens = tokens
         self._public = public
-        self._keyless = keyless
+        self._anonymous = anonymous
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -44,33 +47,33 @@ class Identity:
                     match, found = route.matches(scope)
                     if match is Match.FULL:
                         return await route.handle({**scope, **found}, receive, send)
-            if self._keyless and "authorization" not in Headers(scope=scope):
-                scope[CALLER] = self._keyless
+            if self._anonymous and "authorization" not in Headers(scope=scope):
+                scope[CALLER] = self._anonymous
             else:
-                await self._admit(bearer_key(scope), scope)
+                await self._authenticate(_bearer_credential(scope), scope)
         return await self._app(scope, receive, send)
 
-    async def _admit(self, credential: str, scope: Scope) -> None:
+    async def _authenticate(self, credential: str, scope: Scope) -> None:
         if self._tokens and is_token(credential):
             scope[CALLER], scope[EXPIRES_AT] = await self._tokens.verify(credential)
         else:
             scope[CALLER] = await self._store.authenticate(credential)
 
 
-async def confirm(store: Store, caller: Caller) -> None:
-    """Check a key at the database's head, as an operation would, for a reply with no tenant's data in it.
+async def recheck_key(store: Store, caller: Caller) -> None:
+    """Refuse a key that Neo4j shows as revoked, in a request that runs no operation to check that.
 
-    While Neo4j is down the cached answer stands, because that is when metrics are wanted most.
+    While Neo4j is down the cached key is accepted, because that is when metrics are needed most.
     """
 
     async def read_nothing(handle: ReadHandle) -> None: ...
 
     with suppress(Unavailable, TimeoutError):
-        async with asyncio.timeout(_CONFIRM_SECONDS):
+        async with asyncio.timeout(_RECHECK_SECONDS):
             await ReadHandle.perform(Call(store, caller, "confirm", Request()), read_nothing)
 
 
-def bearer_key(scope: Scope) -> str:
+def _bearer_credential(scope: Scope) -> str:
     scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not key.strip():
         raise Unauthenticated("Send an API key in the header `Authorization: Bearer KEY`.")

@@ -1,4 +1,4 @@
-"""The outermost layer: each request gets an id, and each failure becomes a problem document."""
+"""Middleware that gives each request an id, and turns each failure into a problem document (RFC 9457)."""
 
 import re
 import secrets
@@ -19,7 +19,7 @@ from ...schema.errors import MalformedRequest, NotFound, ServiceError
 _USABLE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 
-class Exchange:
+class ErrorBoundary:
     def __init__(self, app: ASGIApp, count_response: Callable[[int], None]) -> None:
         self._app = app
         self._count_response = count_response
@@ -27,11 +27,11 @@ class Exchange:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        stated = Headers(scope=scope).get("x-request-id", "")
-        request_id = stated if _USABLE_ID.fullmatch(stated) else secrets.token_hex(8)
+        given = Headers(scope=scope).get("x-request-id", "")
+        request_id = given if _USABLE_ID.fullmatch(given) else secrets.token_hex(8)
         started = False
 
-        async def stamping(message: Message) -> None:
+        async def send_with_id(message: Message) -> None:
             nonlocal started
             if message["type"] == "http.response.start":
                 started = True
@@ -45,24 +45,24 @@ class Exchange:
 
         tokens = structlog.contextvars.bind_contextvars(request_id=request_id)
         try:
-            await self._app(scope, receive, stamping)
+            await self._app(scope, receive, send_with_id)
         except ClientDisconnect:
             pass
         except Exception as error:
-            refusal = _translated(error) if isinstance(error, HTTPException) else masked(error)
+            refusal = _as_service_error(error) if isinstance(error, HTTPException) else masked(error)
             if not started:
-                await problem_response(refusal)(scope, receive, stamping)
+                await problem_response(refusal)(scope, receive, send_with_id)
         finally:
             structlog.contextvars.reset_contextvars(**tokens)
         return None
 
 
-async def pass_outward(request: Request, error: Exception) -> NoReturn:
-    """Stands in for Starlette's handler of `HTTPException`, which answers in plain text."""
+async def reraise(request: Request, error: Exception) -> NoReturn:
+    """Replaces Starlette's plain-text handler of `HTTPException`, so that `ErrorBoundary` answers."""
     raise error
 
 
-def _translated(error: HTTPException) -> ServiceError:
+def _as_service_error(error: HTTPException) -> ServiceError:
     if error.status_code == 404:
         return NotFound("There is no such file.")
     if error.status_code == 405:

@@ -1,4 +1,4 @@
-"""What every request must pass before its key is looked at: Host, Origin and size."""
+"""Checks of a request's Host, Origin and size, made before authentication."""
 
 import re
 from fnmatch import fnmatchcase
@@ -17,7 +17,7 @@ _HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[a-z0-9_.-]+))(?::
 
 
 class SiteGuard:
-    """Keeps out web pages: Origin stops another site's requests, and Host a name rebound to this machine."""
+    """Checks Origin against cross-site requests from browsers, and Host against DNS rebinding."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
@@ -27,20 +27,20 @@ class SiteGuard:
             public = urlsplit(settings.public_url.lower())
             self._hosts.add(public.hostname or "")
             self._origins.add(f"{public.scheme}://{public.netloc}")
-        self._serves = lru_cache(maxsize=64)(self._is_listed)
+        self._allows_host = lru_cache(maxsize=64)(self._matches_host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             headers = Headers(scope=scope)
             host = headers.get("host", "localhost").lower()
-            if not self._serves(host):
+            if not self._allows_host(host):
                 raise HostNotAllowed("This Host is not served. Add its name to MEMORY_ALLOWED_HOSTS.")
             origin = headers.get("origin")
-            if origin is not None and not self._welcomes(origin.lower(), host):
+            if origin is not None and not self._allows_origin(origin.lower(), host):
                 raise OriginNotAllowed("Pages of this Origin may not call. Add it to MEMORY_ALLOWED_ORIGINS.")
         await self._app(scope, receive, send)
 
-    def _is_listed(self, host: str) -> bool:
+    def _matches_host(self, host: str) -> bool:
         if not (match := _HOST.fullmatch(host)):
             return False
         name = match["address"] or match["name"]
@@ -48,14 +48,14 @@ class SiteGuard:
             ip_address(name)
         except ValueError:
             return any(fnmatchcase(name, listed) or fnmatchcase(host, listed) for listed in self._hosts)
-        return True  # an address cannot be rebound, and probes and load balancers send one
+        return True  # An IP address is safe from DNS rebinding, and probes and load balancers send one.
 
-    def _welcomes(self, origin: str, host: str) -> bool:
+    def _allows_origin(self, origin: str, host: str) -> bool:
         return origin in (f"http://{host}", f"https://{host}") or bool(self._origins & {origin, "*"})
 
 
 class BodyLimit:
-    """Refuses by the stated length before reading, and a chunked body as soon as it passes the limit."""
+    """Refuses a body by its Content-Length before reading, or as soon as its chunks exceed the limit."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -66,14 +66,14 @@ class BodyLimit:
         _check_size(int(Headers(scope=scope).get("content-length", 0)))
         received = 0
 
-        async def counting() -> Message:
+        async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
             _check_size(received)
             return message
 
-        return await self._app(scope, counting, send)
+        return await self._app(scope, receive_within_limit, send)
 
 
 def _check_size(size: int) -> None:

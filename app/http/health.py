@@ -30,7 +30,7 @@ def health_routes(store: Store) -> list[Route]:
         return _answer({"status": "alive"}, good=True)
 
     async def ready(request: Request) -> Response:
-        # The database alone decides: another fault may clear only once a request succeeds.
+        # Only the database counts. Other faults may clear only when a request succeeds, which needs traffic.
         reachable = (await store.health()).database
         return _answer({"status": "ready" if reachable else "not_ready"}, good=reachable)
 

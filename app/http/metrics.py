@@ -18,13 +18,13 @@ from ...schema.errors import Forbidden, ServiceError
 from ...store.caller import FIRST_TENANT, Permission
 from ...store.feed.subscriptions import Feed
 from ...store.store import Store
-from .auth import confirm
+from .auth import recheck_key
 from .tracing import Tracing
 
 log = structlog.stdlib.get_logger()
 
 _PREFIX = "finagent_memory"
-_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+_BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
 class _StoreGauges(Collector):
@@ -58,7 +58,7 @@ class Telemetry:
             f"{_PREFIX}_operation_seconds",
             "How long operations took.",
             ["protocol", "operation"],
-            buckets=_SECONDS,
+            buckets=_BUCKET_SECONDS,
             registry=registry,
         )
 
@@ -87,7 +87,7 @@ class Telemetry:
 
     async def _metrics(self, request: Request) -> Response:
         caller = caller_of(request.scope)
-        await confirm(self._store, caller)
+        await recheck_key(self._store, caller)
         if caller.tenant_id != FIRST_TENANT or not caller.may(Permission.AUDIT):
             raise Forbidden(
                 f"Metrics cover every tenant. Use a reviewer or admin key of the tenant {FIRST_TENANT}."

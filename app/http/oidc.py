@@ -49,7 +49,11 @@ class _KeySet(msgspec.Struct):
 
 
 class SigningKeys:
-    """The provider's public keys. Tokens that name unknown ones cannot make us flood it."""
+    """A cache of the provider's public keys, fetched at most once in ASK_AGAIN_SECONDS.
+
+    PyJWT's `PyJWKClient` does not fit: during an outage it refuses known keys once its cache expires, and
+    fetches again for every token.
+    """
 
     def __init__(self, issuer: str, url: str | None) -> None:
         self._issuer = issuer
@@ -60,7 +64,7 @@ class SigningKeys:
 
     async def named(self, key_id: object) -> jwt.PyJWK:
         age = time.monotonic() - self._fetched_at
-        # While one request renews a key that is merely old, the others go on using it.
+        # While one request refreshes keys that are stale but usable, other requests do not wait.
         is_renewing = self._fetching.locked() and age < USABLE_SECONDS
         if self._find(key_id) is None or (age >= FRESH_SECONDS and not is_renewing):
             await self._renew()
@@ -88,7 +92,7 @@ class SigningKeys:
             self._asked_at = time.monotonic()
 
     async def _fetch(self) -> list[jwt.PyJWK]:
-        async with await asyncio.to_thread(httpx.AsyncClient) as http:  # It loads certificates, slowly.
+        async with await asyncio.to_thread(httpx.AsyncClient) as http:  # Loading certificates is slow.
             if (url := self._url) is None:
                 reply = await http.get(f"{self._issuer.rstrip('/')}/.well-known/openid-configuration")
                 found = msgspec.json.decode(reply.raise_for_status().content, type=_Discovery)
@@ -114,7 +118,7 @@ class TokenVerifier:
 
     async def verify(self, token: str) -> tuple[Caller, int]:
         """The caller, and when its token expires, in microseconds."""
-        claims = await self._checked(token)
+        claims = await self._verified_claims(token)
         tenant_id = self._name(claims, "tenant_id", TenantId) if "tenant_id" in self._claims else FIRST_TENANT
         pool_id, agent_id = (self._name(claims, part, Name) for part in ("pool_id", "agent_id"))
         caller = Caller(tenant_id, pool_id, agent_id, self._role(claims), credential=token)
@@ -122,7 +126,7 @@ class TokenVerifier:
             raise Forbidden("This token names a tenant that does not exist. An operator must create it.")
         return caller, int(claims["exp"]) * 1_000_000
 
-    async def _checked(self, token: str) -> dict[str, Any]:
+    async def _verified_claims(self, token: str) -> dict[str, Any]:
         try:
             claims = jwt.decode(
                 token,
@@ -133,7 +137,7 @@ class TokenVerifier:
                 leeway=_SKEW_SECONDS,
                 options={"require": ["exp", "iss", "aud"]},
             )
-            if int(claims["exp"]) <= time.time():  # The leeway is for a token that is new.
+            if int(claims["exp"]) <= time.time():  # Allow clock skew for `nbf` and `iat`, but not for `exp`.
                 raise jwt.ExpiredSignatureError
         except jwt.ExpiredSignatureError:
             raise Unauthenticated("This token has expired. Sign in again.") from None
@@ -151,7 +155,7 @@ class TokenVerifier:
             raise Forbidden(f"The token's claim {self._claims[part]} must give one valid {part}.") from None
 
     def _role(self, claims: Mapping[str, Any]) -> Role:
-        """The claim may list several roles, and others than ours. Of ours, the highest counts."""
+        """The highest of this service's roles that the claim lists. Other values are ignored."""
         given, roles = _values(claims, self._claims["role"]), get_args(Role)
         for role in reversed(roles):
             if role in given:
@@ -164,7 +168,7 @@ def is_token(credential: str) -> bool:
 
 
 def _values(claims: Mapping[str, Any], name: str) -> list[object]:
-    """A name may hold dots itself, as a URL does. Otherwise they lead into nested objects."""
+    """A claim's values. A dotted name is a path into nested objects, unless a claim has that whole name."""
     found: object = claims
     for step in [name] if name in claims else name.split("."):
         found = cast(dict[str, object], found).get(step) if isinstance(found, dict) else None

@@ -1,4 +1,4 @@
-"""Telling an MCP client where to sign in (RFC 9728)."""
+"""OAuth protected resource metadata (RFC 9728), from which an MCP client learns where to sign in."""
 
 from starlette.datastructures import URL, MutableHeaders
 from starlette.requests import Request
@@ -26,25 +26,25 @@ def metadata_routes(issuer: str, public_url: str | None) -> list[Route]:
     return [Route(_PATH, metadata), Route(f"{_PATH}/mcp", metadata)]
 
 
-class Challenge:
-    """Makes every 401 point at the metadata."""
+class BearerChallenge:
+    """Adds the metadata's URL to every 401 response."""
 
     def __init__(self, app: ASGIApp, public_url: str | None) -> None:
         self._app = app
         self._public_url = public_url
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def pointing(message: Message) -> None:
+        async def send_with_challenge(message: Message) -> None:
             if message["type"] == "http.response.start" and message["status"] == 401:
                 resource = "/mcp" if scope["path"].startswith("/mcp") else ""
                 url = _origin(scope, self._public_url) + _PATH + resource
                 MutableHeaders(scope=message)["WWW-Authenticate"] = f'Bearer resource_metadata="{url}"'
             await send(message)
 
-        await self._app(scope, receive, pointing)
+        await self._app(scope, receive, send_with_challenge)
 
 
 def _origin(scope: Scope, public_url: str | None) -> str:
-    # The Host header has passed the guard, so a reply may repeat it.
+    # The Host header has passed `SiteGuard`, so it is safe to use in a reply.
     url = URL(scope=scope)
     return public_url or f"{url.scheme}://{url.netloc}"

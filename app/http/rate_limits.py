@@ -1,4 +1,4 @@
-"""Fair shares: a key that floods the service queues behind itself, and then is refused."""
+"""Admission control. Each key has its own queue, so a key that floods the service delays only itself."""
 
 import asyncio
 import math
@@ -12,7 +12,7 @@ from ...protocols.dispatch import LARGE_REPLY_TURN, caller_of
 from ...schema.errors import Overloaded
 from ...store.caller import Caller
 from . import uploads
-from .uploads import Budget, Upload
+from .uploads import ByteSemaphore, Upload
 
 RUNNING_PER_KEY = 32
 LARGE_REPLIES_PER_KEY = 4
@@ -21,28 +21,28 @@ OPEN_OVERALL = 4_096
 
 
 @dataclass(slots=True)
-class _Lane:
+class _KeyQueue:
     open: int = 0
-    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(RUNNING_PER_KEY))
-    reply_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(LARGE_REPLIES_PER_KEY))
-    bodies: Budget = field(default_factory=lambda: Budget(uploads.BYTES_PER_KEY))
+    running: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(RUNNING_PER_KEY))
+    large_replies: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(LARGE_REPLIES_PER_KEY))
+    bodies: ByteSemaphore = field(default_factory=lambda: ByteSemaphore(uploads.BYTES_PER_KEY))
 
 
-class _Turn:
-    """One request's hold on a semaphore. Taking it twice, or ending it twice, changes nothing."""
+class _Slot:
+    """One request's slot in a semaphore. Acquiring or releasing it a second time does nothing."""
 
-    def __init__(self, turns: asyncio.Semaphore) -> None:
-        self._turns = turns
+    def __init__(self, semaphore: asyncio.Semaphore) -> None:
+        self._semaphore = semaphore
         self._is_held = False
 
-    async def take(self) -> None:
+    async def acquire(self) -> None:
         if not self._is_held:
-            self._is_held = await self._turns.acquire()
+            self._is_held = await self._semaphore.acquire()
 
-    def end(self) -> None:
+    def release(self) -> None:
         if self._is_held:
             self._is_held = False
-            self._turns.release()
+            self._semaphore.release()
 
 
 class RateLimit:
@@ -51,29 +51,29 @@ class RateLimit:
     def __init__(self, rate: float) -> None:
         self._interval = 1 / rate
         self._burst = max(1 - self._interval, 0)
-        # When each key's allowance will be whole again, least recently used first.
-        self._rested_at: dict[Caller, float] = {}
+        # When each key's token bucket will be full again, least recently used first.
+        self._full_at: dict[Caller, float] = {}
 
     def spend(self, caller: Caller, now: float) -> None:
-        while self._rested_at and self._rested_at[oldest := next(iter(self._rested_at))] <= now:
-            del self._rested_at[oldest]
-        rested_at = max(self._rested_at.get(caller, now), now)
-        if (wait := rested_at - now - self._burst) > 1e-9:
+        while self._full_at and self._full_at[oldest := next(iter(self._full_at))] <= now:
+            del self._full_at[oldest]
+        full_at = max(self._full_at.get(caller, now), now)
+        if (wait := full_at - now - self._burst) > 1e-9:
             raise Overloaded(
-                "This key has passed MEMORY_RATE_LIMIT. Wait, then retry.",
+                "This key has exceeded MEMORY_RATE_LIMIT. Wait, then retry.",
                 context={"retry_after": math.ceil(wait)},
             )
-        self._rested_at.pop(caller, None)
-        self._rested_at[caller] = rested_at + self._interval
+        self._full_at.pop(caller, None)
+        self._full_at[caller] = full_at + self._interval
 
 
 class Admission:
     def __init__(self, app: ASGIApp, rate_limit: float | None) -> None:
         self._app = app
         self._rate = RateLimit(rate_limit) if rate_limit else None
-        self._lanes: dict[Caller, _Lane] = {}
+        self._queues: dict[Caller, _KeyQueue] = {}
         self._open = 0
-        self._bodies = Budget(uploads.BYTES_OVERALL)
+        self._bodies = ByteSemaphore(uploads.BYTES_OVERALL)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -81,50 +81,51 @@ class Admission:
         caller = caller_of(scope)
         if self._rate:
             self._rate.spend(caller, time.monotonic())
-        lane = self._lanes.get(caller) or _Lane()
-        if lane.open >= OPEN_PER_KEY:
+        queue = self._queues.get(caller) or _KeyQueue()
+        if queue.open >= OPEN_PER_KEY:
             raise Overloaded(
                 f"This key has {OPEN_PER_KEY} requests open. Send fewer at once, or use batches."
             )
         if self._open >= OPEN_OVERALL:
             raise Overloaded("The service has too many requests open. Wait, then retry.")
 
-        self._lanes[caller] = lane
-        lane.open += 1
+        self._queues[caller] = queue
+        queue.open += 1
         self._open += 1
         try:
-            return await self._in_turn(lane, scope, receive, send)
+            return await self._serve(queue, scope, receive, send)
         finally:
             self._open -= 1
-            lane.open -= 1
-            if not lane.open:
-                del self._lanes[caller]
+            queue.open -= 1
+            if not queue.open:
+                del self._queues[caller]
 
-    async def _in_turn(self, lane: _Lane, scope: Scope, receive: Receive, send: Send) -> None:
-        running, replying = _Turn(lane.turns), _Turn(lane.reply_turns)
-        # A large body waits for a turn of another kind, so that its key's small requests can pass it.
-        upload = Upload(scope, receive, (lane.bodies, self._bodies), on_large=running.end)
+    async def _serve(self, queue: _KeyQueue, scope: Scope, receive: Receive, send: Send) -> None:
+        running, replying = _Slot(queue.running), _Slot(queue.large_replies)
+        # A large body gives up its slot and queues by size, so that its key's small requests can overtake it.
+        upload = Upload(scope, receive, (queue.bodies, self._bodies), on_large=running.release)
 
-        async def take_reply_turn() -> None:
-            if not upload.is_large:  # Other keys may be waiting for its turn, so it must not wait again.
-                await replying.take()
+        async def acquire_reply_slot() -> None:
+            # A large upload holds part of the budget that all keys share, so it must not wait here too.
+            if not upload.is_large:
+                await replying.acquire()
 
-        async def sending(message: Message) -> None:
-            # A turn ends when the reply begins, so that streams and slow readers hold nobody up.
+        async def send_and_release(message: Message) -> None:
+            # Free the slot when the reply begins, so that streams and slow readers delay nobody.
             if message["type"] == "http.response.start":
-                running.end()
+                running.release()
                 upload.reply_began()
-                if not _may_be_large(message):  # A large one stays in memory until it has been sent.
-                    replying.end()
+                if not _may_be_large(message):  # A large reply stays in memory until it has been sent.
+                    replying.release()
             await send(message)
 
-        scope[LARGE_REPLY_TURN] = take_reply_turn
-        await running.take()
+        scope[LARGE_REPLY_TURN] = acquire_reply_slot
+        await running.acquire()
         try:
-            await self._app(scope, upload.receive, sending)
+            await self._app(scope, upload.receive, send_and_release)
         finally:
-            running.end()
-            replying.end()
+            running.release()
+            replying.release()
             upload.close()
 
 

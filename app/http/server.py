@@ -12,33 +12,24 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from ...schema.errors import StartupError
-from ..settings import Settings
-from .slow_readers import ImpatientProtocol
+from ..settings import DECLARED, Settings
+from .connection import HttpProtocol
 
 DRAIN_SECONDS = 20
 STREAM_DRAIN_SECONDS = 2
-KEEP_ALIVE_SECONDS = 75  # longer than clients and load balancers keep a connection, so that they close it
+KEEP_ALIVE_SECONDS = 75  # longer than clients and load balancers keep a connection, so that they close first
 
 
 @contextmanager
 def bound_ports(settings: Settings) -> Generator[tuple[Settings, list[socket.socket]]]:
     """Bind every port, and yield the sockets with settings in which a port of 0 has its real number."""
-    if settings.legacy and not (settings.on_loopback or settings.legacy_allow_remote):
-        raise StartupError(
-            f"MEMORY_LEGACY serves callers without a key, and MEMORY_HOST={settings.host} is not loopback. "
-            "If you trust everyone who can reach it, set MEMORY_LEGACY_ALLOW_REMOTE=1."
-        )
     with ExitStack() as stack:
-        sockets = [stack.enter_context(_bind(settings.host, settings.port, "MEMORY_SERVER_PORT"))]
-        settings = replace(settings, port=sockets[0].getsockname()[1])
-        if settings.legacy:
-            mcp = stack.enter_context(_bind(settings.host, settings.mcp_server_port, "MCP_SERVER_PORT"))
-            a2a = stack.enter_context(_bind(settings.host, settings.a2a_server_port, "A2A_SERVER_PORT"))
-            sockets += [mcp, a2a]
-            settings = replace(
-                settings, mcp_server_port=mcp.getsockname()[1], a2a_server_port=a2a.getsockname()[1]
-            )
-        yield settings, sockets
+        sockets = {
+            field: stack.enter_context(_bind(settings.host, port, DECLARED[field].name))
+            for field, port in settings.ports().items()
+        }
+        ports = {field: listener.getsockname()[1] for field, listener in sockets.items()}
+        yield replace(settings, **ports), list(sockets.values())
 
 
 def _bind(host: str, port: int, variable: str) -> socket.socket:
@@ -67,7 +58,7 @@ def local_url(settings: Settings) -> str:
 class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)
-        self.settled = asyncio.Event()
+        self.startup_ended = asyncio.Event()
 
     @contextmanager
     def capture_signals(self) -> Generator[None]:
@@ -79,10 +70,10 @@ class _Server(uvicorn.Server):
         except SystemExit:
             self.should_exit = True
         finally:
-            self.settled.set()
+            self.startup_ended.set()
 
-    def cut_streams(self) -> None:
-        """A stream never ends by itself, and its reader can resume it elsewhere."""
+    def abort_streams(self) -> None:
+        """Abort replies in progress. An event stream never ends, and its client can resume elsewhere."""
         connections: list[Any] = list(self.server_state.connections)
         for connection in connections:
             if connection.cycle is not None and connection.cycle.response_started:
@@ -94,7 +85,7 @@ async def http_server(app: ASGIApp, sockets: list[socket.socket]) -> AsyncGenera
     """Serve the app. Leaving refuses new connections and lets the requests in flight finish."""
     config = uvicorn.Config(
         app,
-        http=ImpatientProtocol,
+        http=HttpProtocol,
         ws="none",
         lifespan="on",
         log_config=None,
@@ -107,14 +98,14 @@ async def http_server(app: ASGIApp, sockets: list[socket.socket]) -> AsyncGenera
     server = _Server(config)
     running = asyncio.create_task(server.serve(sockets))
     try:
-        await server.settled.wait()
+        await server.startup_ended.wait()
         if not server.started:
             raise StartupError("The application failed to start. See `finagent-memory logs`.")
         yield
     finally:
         server.should_exit = True
-        cutting = asyncio.get_running_loop().call_later(STREAM_DRAIN_SECONDS, server.cut_streams)
+        timer = asyncio.get_running_loop().call_later(STREAM_DRAIN_SECONDS, server.abort_streams)
         try:
             await running
         finally:
-            cutting.cancel()
+            timer.cancel()

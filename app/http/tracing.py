@@ -1,4 +1,4 @@
-"""One OpenTelemetry span for each operation, sent only if OTEL_EXPORTER_OTLP_ENDPOINT says where to."""
+"""One OpenTelemetry span for each operation, sent only if OTEL_EXPORTER_OTLP_ENDPOINT is set."""
 
 import os
 from collections.abc import Generator
@@ -49,14 +49,14 @@ class Tracing:
     def middleware(self, app: ASGIApp) -> ASGIApp:
         """Joins a request's spans to the trace that its `traceparent` header names."""
 
-        async def joining(scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_trace_context(scope: Scope, receive: Receive, send: Send) -> None:
             token = context.attach(propagate.extract(Headers(raw=scope.get("headers", []))))
             try:
                 await app(scope, receive, send)
             finally:
                 context.detach(token)
 
-        return joining if self._tracer else app
+        return with_trace_context if self._tracer else app
 
     def close(self) -> None:
         """Send the spans that are still waiting. Blocks."""

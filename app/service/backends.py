@@ -1,4 +1,4 @@
-"""What a store is opened on: a Neo4j and the models."""
+"""Opens what a store depends on: Neo4j and the models."""
 
 import asyncio
 import threading
@@ -13,7 +13,7 @@ import structlog
 
 from ...store.embedding.embedder import Embedder, load_embedder
 from ...store.embedding.reranker import Reranker, load_reranker
-from ...store.graph.connection import Connection
+from ...store.graph.connection import Connection, Database
 from ..database.jars import fetch_jars, jar_folder, pinned_jars
 from ..database.process import ManagedNeo4j
 from ..database.supervision import supervise
@@ -32,10 +32,10 @@ class Backends:
 
 @asynccontextmanager
 async def open_backends(settings: Settings) -> AsyncGenerator[Backends]:
-    """Start Neo4j if it is ours to start, and load the models meanwhile. The caller holds the data folder."""
+    """Start any managed Neo4j while the models load. The caller must have locked the data folder."""
     await _download_neo4j(settings)
     async with AsyncExitStack() as stack:
-        booting = asyncio.create_task(stack.enter_async_context(_database(settings)))
+        booting = asyncio.create_task(stack.enter_async_context(_neo4j(settings)))
         try:
             embedder, reranker = await stack.enter_async_context(open_models(settings))
             connection = await booting
@@ -58,7 +58,7 @@ async def _download_neo4j(settings: Settings) -> None:
 
 @asynccontextmanager
 async def open_models(settings: Settings) -> AsyncGenerator[tuple[Embedder, Reranker | None]]:
-    embedder = await _in_background(
+    embedder = await _in_daemon_thread(
         partial(
             load_embedder,
             settings.embedding_model,
@@ -70,7 +70,7 @@ async def open_models(settings: Settings) -> AsyncGenerator[tuple[Embedder, Rera
     reranker = None
     try:
         if model := settings.rerank_model:
-            reranker = await _in_background(partial(load_reranker, model, cache_dir=settings.cache_dir))
+            reranker = await _in_daemon_thread(partial(load_reranker, model, cache_dir=settings.cache_dir))
         yield embedder, reranker
     finally:
         await embedder.aclose()
@@ -87,7 +87,17 @@ def external_connection(settings: Settings) -> Connection | None:
 
 
 @asynccontextmanager
-async def _database(settings: Settings) -> AsyncGenerator[Connection]:
+async def connected(connection: Connection, *, restoring: bool = False) -> AsyncGenerator[Database]:
+    database = Database(connection)
+    try:
+        await database.connect(restoring=restoring)
+        yield database
+    finally:
+        await database.close()
+
+
+@asynccontextmanager
+async def _neo4j(settings: Settings) -> AsyncGenerator[Connection]:
     if connection := external_connection(settings):
         yield connection
         return
@@ -103,7 +113,7 @@ async def _database(settings: Settings) -> AsyncGenerator[Connection]:
         await server.stop()
 
 
-async def _in_background(load: Callable[[], T]) -> T:
+async def _in_daemon_thread(load: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, but Ctrl-C does not have to wait for a download to end."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from ...schema.errors import StartupError, Unavailable
@@ -12,11 +11,11 @@ from ...store.archive.layout import ArchiveError, Manifest
 from ...store.archive.reader import open_archive
 from ...store.archive.restore import restore
 from ...store.graph.connection import Database
-from ..database.process import ManagedNeo4j
+from ..database.process import ManagedNeo4j, running_connection
 from ..datadir import DataDir
 from ..progress import progress_bar
 from ..settings import Settings
-from .backends import external_connection
+from .backends import connected, external_connection
 
 
 async def write_backup(settings: Settings, file: Path, say: Callable[[str], None]) -> None:
@@ -65,15 +64,9 @@ async def _database(settings: Settings, *, restoring: bool) -> AsyncGenerator[Da
     async with AsyncExitStack() as stack:
         folder = DataDir(settings.data_dir)
         connection = external_connection(settings)
-        if connection is None and not restoring and (server := folder.server()):
-            if not server.ready:
-                raise StartupError("The server is starting or stopping. Try again when it has done so.")
-            neo4j = ManagedNeo4j(settings)
-            connection = replace(neo4j.connection, uri=neo4j.running_uri())
+        if connection is None and not restoring:
+            connection = running_connection(folder)
         if connection is None:
             stack.enter_context(folder.claim())
             connection = (await stack.enter_async_context(ManagedNeo4j(settings))).connection
-        database = Database(connection)
-        stack.push_async_callback(database.close)
-        await database.connect(restoring=restoring)
-        yield database
+        yield await stack.enter_async_context(connected(connection, restoring=restoring))

@@ -3,7 +3,6 @@
 import json
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import httpx
@@ -42,9 +41,9 @@ class _Caller:
         result = self._rpc(self._a2a, "message/send", {"message": message})
         if result["kind"] == "message":
             return json.loads(result["parts"][0]["text"])
-        prose, *data = result["artifacts"][0]["parts"]  # A keyless caller gets a task.
+        explanation, *data = result["artifacts"][0]["parts"]  # A keyless caller gets a task.
         if result["status"]["state"] != "completed":
-            raise _Failed(prose["text"])
+            raise _Failed(explanation["text"])
         return data[0]["data"]
 
     def _rpc(self, url: str, method: str, params: object) -> Any:
@@ -62,7 +61,7 @@ class _Caller:
 
 
 def try_protocols(key: str | None, rest: str, mcp: str, a2a: str) -> Iterator[Trial]:
-    """The memories that it stores are expired at the end."""
+    """Yield the result of each step. The memories that the steps store are expired at the end."""
     headers = {"Accept": "application/json, text/event-stream"}
     if key:
         headers["Authorization"] = f"Bearer {key}"
@@ -74,22 +73,22 @@ def try_protocols(key: str | None, rest: str, mcp: str, a2a: str) -> Iterator[Tr
 
 
 def _round_trips(caller: _Caller) -> Iterator[Trial]:
-    mark = f"check{secrets.token_hex(8)}"
-    labels = {"visibility": "private", "correlation_id": mark}
+    tag = f"check{secrets.token_hex(8)}"
+    labels = {"visibility": "private", "correlation_id": tag}
     stores: dict[str, Callable[[str], object]] = {
         "REST": lambda text: caller.rest("memories", text=text, **labels),
         "MCP": lambda text: caller.mcp("store_memory", query=text, **labels),
         "A2A": lambda text: caller.a2a("store", value=text, **labels),
     }
     searches: dict[str, Callable[[], object]] = {
-        "REST": lambda: caller.rest("search", query=mark),
-        "MCP": lambda: caller.mcp("retrieve_memory", search_query=mark),
-        "A2A": lambda: caller.a2a("search", query=mark),
+        "REST": lambda: caller.rest("search", query=tag),
+        "MCP": lambda: caller.mcp("retrieve_memory", search_query=tag),
+        "A2A": lambda: caller.a2a("search", query=tag),
     }
     stored: dict[str, str] = {}
 
     def store(protocol: str) -> None:
-        text = f"A probe {mark} that was stored over {protocol}"
+        text = f"A probe {tag} that was stored over {protocol}"
         stores[protocol](text)
         stored[protocol] = text
 
@@ -98,22 +97,22 @@ def _round_trips(caller: _Caller) -> Iterator[Trial]:
         if missing := [origin for origin, text in stored.items() if text not in reply]:
             raise _Failed(f"It did not find what was stored over {' and '.join(missing)}.")
 
-    def tidy() -> None:
-        caller.rest("memories/expire", correlation_id=[mark], reason="A probe of `finagent-memory check`.")
+    def expire() -> None:
+        caller.rest("memories/expire", correlation_id=[tag], reason="A probe of `finagent-memory check`.")
 
     yield from (_trial(f"{protocol} store", store, protocol) for protocol in stores)
     if stored:
         yield from (_trial(f"{protocol} search", find, protocol) for protocol in searches)
-        yield _trial("Expiry of the probes", tidy)
+        yield _trial("Expiry of the probes", expire)
 
 
 def _trial(name: str, step: Callable[..., None], *arguments: str) -> Trial:
-    with suppress(ValueError, LookupError, TypeError, AttributeError):
-        try:
-            step(*arguments)
-        except _Failed as failure:
-            return Trial(name, str(failure))
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            return Trial(name, f"The server did not answer ({type(error).__name__}).")
-        return Trial(name, None)
-    return Trial(name, "The reply is not one that finagent-memory gives.")
+    try:
+        step(*arguments)
+    except _Failed as failure:
+        return Trial(name, str(failure))
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        return Trial(name, f"The server did not answer ({type(error).__name__}).")
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return Trial(name, "The reply is not one that finagent-memory gives.")
+    return Trial(name, None)

@@ -30,11 +30,11 @@ def ensure_running(settings: Settings, on_progress: Callable[[str], None] = lamb
     folder = DataDir(settings.data_dir)
     folder.create()
     with FileLock(folder.start_lock):
-        return _await_other(folder) or _start(settings, folder, on_progress)
+        return _running_url(folder) or _start(settings, folder, on_progress)
 
 
-def _await_other(folder: DataDir) -> str | None:
-    """Wait out a server that is starting or stopping."""
+def _running_url(folder: DataDir) -> str | None:
+    """The URL of the server on this folder, if any. Waits while one is starting or stopping."""
     while (server := folder.server()) and not server.ready:
         time.sleep(POLL_SECONDS)
     return server.url if server else None
@@ -66,13 +66,13 @@ def _start(settings: Settings, folder: DataDir, on_progress: Callable[[str], Non
             if not alive:
                 break
             ended.join(POLL_SECONDS)
-    if url := _await_other(folder):  # a server in a terminal took the folder first
+    if url := _running_url(folder):  # a server in a terminal took the folder first
         return url
     raise StartupError(failure)
 
 
 def stop_running(settings: Settings) -> bool:
-    """Stop the server on this data folder, and any Neo4j left there. Returns whether there was either."""
+    """Stop the server on this data folder, and any Neo4j left there. Returns whether either was running."""
     folder = DataDir(settings.data_dir)
     server = folder.server()
     if server is not None:

@@ -1,4 +1,4 @@
-"""What a server does at its start for a desk that comes from the FinAgent memory service."""
+"""Start-up steps for users who come from the FinAgent memory service."""
 
 import hmac
 from pathlib import Path
@@ -27,7 +27,7 @@ async def provide_legacy_tenant(store: Store, settings: Settings) -> None:
     def make() -> str:
         if settings.admin_key is None:
             return new_secret()
-        # Replicas share MEMORY_ADMIN_KEY, so they agree on this key, and each does not leave one behind.
+        # Derived from MEMORY_ADMIN_KEY, so that all replicas register the same key and not one each.
         return (
             SECRET_PREFIX + hmac.digest(settings.admin_key.encode(), keyless.TENANT.encode(), "sha256").hex()
         )
@@ -38,10 +38,14 @@ async def provide_legacy_tenant(store: Store, settings: Settings) -> None:
 
 
 async def prepare(store: Store, settings: Settings) -> None:
-    # With or without MEMORY_LEGACY: this constraint would refuse every write by an agent that it knows.
+    # With or without MEMORY_LEGACY: the constraint would refuse all writes by the old graph's agents.
     for name in await adoption.drop_agent_constraints(store.database):
         log.warning("Dropped a constraint that allowed each agent_id in only one pool", constraint=name)
     if settings.legacy:
+        log.warning(
+            "MEMORY_LEGACY is on: callers without a key share one tenant, and may claim any agent_id",
+            ports=",".join(map(str, settings.ports().values())),
+        )
         await provide_legacy_tenant(store, settings)
         log.info("The legacy tenant has an admin key", path=str(admin_key_path(settings)))
         if count := await adoption.count_unadopted(store.database):

@@ -1,4 +1,4 @@
-"""The whole service in one process: Neo4j if it is ours to run, the store, and HTTP."""
+"""The whole service in one process: the managed Neo4j if there is one, the store, and HTTP."""
 
 import asyncio
 import gc
@@ -36,7 +36,7 @@ class Service:
 async def serving(settings: Settings) -> AsyncGenerator[Service]:
     """Run the service. Raises `StartupError` with one line for the operator.
 
-    Leaving stops it in the opposite order, so that requests drain into the store and the store into Neo4j.
+    Shutdown is in reverse order, so that requests finish before the store closes, and the store before Neo4j.
     """
     folder = DataDir(settings.data_dir)
     async with AsyncExitStack() as stack:
@@ -59,13 +59,8 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
         await stack.enter_async_context(http_server(create_app(store, settings), sockets))
 
         favour_the_event_loop()
-        gc.freeze()  # modules and models never die, and walking them would stall requests
+        gc.freeze()  # Modules and models are never freed, and scanning them would stall requests.
         stack.callback(gc.unfreeze)
-        if settings.legacy:
-            log.warning(
-                "MEMORY_LEGACY is on: callers without a key share one tenant, and may claim any agent_id",
-                ports=f"{settings.port},{settings.mcp_server_port},{settings.a2a_server_port}",
-            )
         folder.announce(url, ready=True)
         stack.callback(folder.announce, url, ready=False)
         log.info("Ready", url=url)
@@ -73,7 +68,7 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
 
 
 def _first_keys(settings: Settings, folder: DataDir) -> tuple[str, str | None]:
-    # Whoever brings an admin key may run many short-lived replicas; each must not leave a key behind.
+    # With MEMORY_ADMIN_KEY there may be many short-lived replicas, so they must not each create new keys.
     if settings.admin_key is not None:
         return settings.admin_key, None
     admin_key, agent_key = (kept_secret(path, new_secret) for path in (folder.admin_key, folder.agent_key))

@@ -1,4 +1,4 @@
-"""Run a long command so that signals unwind it in order, and failures end in one line."""
+"""Runs a long command so that a signal shuts it down cleanly, and a failure is reported in one line."""
 
 import asyncio
 import signal
@@ -30,7 +30,7 @@ async def _cancelled_by_signals(work: Coroutine[Any, Any, None]) -> None:
 
     def stop(number: int, _frame: object) -> None:
         nonlocal signalled
-        # Supervisors may repeat SIGTERM. Only a second Ctrl-C gives up on draining.
+        # Supervisors may repeat SIGTERM. Only a second Ctrl-C interrupts the clean shutdown.
         if not signalled or number == signal.SIGINT:
             task.get_loop().call_soon_threadsafe(task.cancel)
         signalled = True

@@ -1,4 +1,4 @@
-"""Ask the local server how it is."""
+"""The state of the server on a data folder."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -24,8 +24,8 @@ Result = TypeVar("Result", bound=types.Result)
 Attach = Callable[[Callable[[str], None]], tuple[str, str]]
 
 # Editors give up on a request after about a minute, and on a listing sooner.
-CALL_PATIENCE_SECONDS = 50.0
-LISTING_PATIENCE_SECONDS = 3.0
+CALL_WAIT_SECONDS = 50.0
+LISTING_WAIT_SECONDS = 3.0
 
 _INSTRUCTIONS = (
     "The memory that this person shares with a desk of trading agents. Read it with get_context before you "
@@ -36,33 +36,33 @@ _HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Versi
 
 
 class Upstream:
-    """The server. `attach` blocks until it has a URL and a key, and is called again if the server goes."""
+    """The server's /mcp. `attach` blocks until it has a URL and a key, and runs again after a failure."""
 
     def __init__(self, attach: Attach, report: Callable[[str], None]) -> None:
         self._attach = attach
         self._report = report
         self._progress = ""
-        self._attempt = self._begin()
+        self._attempt = self._connect()
 
-    async def ask(self, method: str, params: dict[str, Any], patience: float) -> dict[str, Any]:
-        """Raises `ServiceError` if the server is not there or refuses the key, and `MCPError` as it does."""
+    async def ask(self, method: str, params: dict[str, Any], wait_seconds: float) -> dict[str, Any]:
+        """Raises `ServiceError` if the server is down or refuses the key, and `MCPError` for an RPC error."""
         attempt = self._attempt
         try:
-            reply = await self._post(method, params, patience)
+            reply = await self._post(method, params, wait_seconds)
         except Unreachable as error:
             if not isinstance(error.__cause__, httpx.ConnectError):
-                raise  # it may have been taken, so it is not sent twice
-            self._renew(attempt)
-            reply = await self._post(method, params, patience)
+                raise  # The server may have received the request, so do not send it again.
+            self._reconnect(attempt)
+            reply = await self._post(method, params, wait_seconds)
         if "error" in reply:
             raise MCPError(reply["error"]["code"], reply["error"]["message"], reply["error"].get("data"))
         return reply["result"]
 
-    async def _post(self, method: str, params: dict[str, Any], patience: float) -> dict[str, Any]:
+    async def _post(self, method: str, params: dict[str, Any], wait_seconds: float) -> dict[str, Any]:
         if self._attempt.done() and self._attempt.exception():
-            self._renew(self._attempt)  # the cause may have been mended since
+            self._reconnect(self._attempt)  # the cause may have been fixed since
         try:
-            client = await asyncio.wait_for(asyncio.wrap_future(self._attempt), patience)
+            client = await asyncio.wait_for(asyncio.wrap_future(self._attempt), wait_seconds)
         except TimeoutError:
             raise Unavailable(
                 f"The memory server is still starting, so nothing was done. Try again soon. {self._progress}"
@@ -70,11 +70,11 @@ class Upstream:
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         return await client.request("POST", "/mcp", message, headers=_HEADERS)
 
-    def _renew(self, failed: Future[AsyncMemoryClient]) -> None:
+    def _reconnect(self, failed: Future[AsyncMemoryClient]) -> None:
         if self._attempt is failed:
-            self._attempt = self._begin()
+            self._attempt = self._connect()
 
-    def _begin(self) -> Future[AsyncMemoryClient]:
+    def _connect(self) -> Future[AsyncMemoryClient]:
         attempt = Future[AsyncMemoryClient]()
         attempt.set_running_or_notify_cancel()  # so that a caller who stops waiting does not cancel it
 
@@ -89,7 +89,7 @@ class Upstream:
                 self._report(str(error))
                 attempt.set_exception(Unavailable(str(error)))
 
-        # A daemon, so that closing the editor does not wait for a download.
+        # A daemon thread, so that closing the editor does not wait for a download.
         threading.Thread(target=attach, daemon=True).start()
         return attempt
 
@@ -115,12 +115,12 @@ class Bridge:
 
     async def _list_tools(self, _: object, params: object) -> types.ListToolsResult:
         with suppress(ServiceError):
-            return await self._ask(types.ListToolsResult, "tools/list", {}, LISTING_PATIENCE_SECONDS)
-        # An editor lists the tools once, and would keep an empty list. Calling one tells what is wrong.
+            return await self._ask(types.ListToolsResult, "tools/list", {}, LISTING_WAIT_SECONDS)
+        # An editor lists the tools once, and would keep an empty list. A tool call reports the problem.
         return types.ListToolsResult(tools=await asyncio.to_thread(self._declared_tools))
 
     def _declared_tools(self) -> list[types.Tool]:
-        # Imported here, since they load the whole service: twice the time and memory of all the rest.
+        # Imported here, since they load the whole service, at twice the time and memory of all the rest.
         from ...protocols.mcp.listing import tool_for
         from ...protocols.table import load_operations
 
@@ -131,7 +131,7 @@ class Bridge:
     async def _call_tool(self, _: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         call = {"name": params.name, "arguments": params.arguments or {}}
         try:
-            return await self._ask(types.CallToolResult, "tools/call", call, CALL_PATIENCE_SECONDS)
+            return await self._ask(types.CallToolResult, "tools/call", call, CALL_WAIT_SECONDS)
         except ServiceError as error:
             text = msgspec.json.encode(error.problem()).decode()
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
@@ -154,11 +154,11 @@ class Bridge:
 
     async def _ask_for_resources(self, result: type[Result], method: str, params: dict[str, Any]) -> Result:
         try:
-            return await self._ask(result, method, params, CALL_PATIENCE_SECONDS)
+            return await self._ask(result, method, params, CALL_WAIT_SECONDS)
         except ServiceError as error:
             raise MCPError(types.INTERNAL_ERROR, error.detail) from None
 
     async def _ask(
-        self, result: type[Result], method: str, params: dict[str, Any], patience: float
+        self, result: type[Result], method: str, params: dict[str, Any], wait_seconds: float
     ) -> Result:
-        return result.model_validate(await self._upstream.ask(method, params, patience))
+        return result.model_validate(await self._upstream.ask(method, params, wait_seconds))

@@ -14,7 +14,7 @@ from mcp import MCPError
 from mcp.client.subscriptions import ResourcesListChanged, ResourceUpdated, SubscriptionLost
 from prometheus_client.parser import text_string_to_metric_families
 
-from finagent_memory.app.http import slow_readers
+from finagent_memory.app.http import connection as http_connection
 from finagent_memory.client import Unauthenticated, Unreachable
 from finagent_memory.store.feed import subscriptions
 from tests.desk import Actor
@@ -102,7 +102,7 @@ async def test_another_replica_streams_the_same_and_a_stream_does_not_hold_up_it
 
 
 async def test_a_reader_that_stops_is_cut_off_and_can_resume(desk, server, monkeypatch):
-    monkeypatch.setattr(slow_readers, "STALL_SECONDS", 0.1)
+    monkeypatch.setattr(http_connection, "STALL_SECONDS", 0.1)
     written = [f"Chart {number}" for number in range(8)]
     await desk.alpha.call("create_memories", memories=[{"text": t, "payload": "x" * 10**6} for t in written])
     await subscribers_reach(server, 0)

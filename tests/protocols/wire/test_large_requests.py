@@ -187,7 +187,7 @@ async def test_large_bodies_take_turns_and_small_requests_pass_them(desk, monkey
 
 
 async def test_a_slow_upload_gives_up_its_turn_to_one_that_waits(desk, monkeypatch):
-    monkeypatch.setattr(uploads, "HEAD_START_SECONDS", 0.05)
+    monkeypatch.setattr(uploads, "GRACE_SECONDS", 0.05)
     stalled = [await begin_upload(actor) for actor in (desk.alpha, desk.risk)]
     for continued, _, _ in stalled:
         assert b" 100 " in await continued
