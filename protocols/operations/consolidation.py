@@ -2,7 +2,8 @@
 
 from ...schema.consolidation import Answer, AskMemory, Consolidate, Consolidated
 from ...store.caller import Permission
-from ...store.entries.consolidation.lessons import ConsolidationReader, ConsolidationWriter
+from ...store.entries.consolidation.answers import AnswerReader
+from ...store.entries.consolidation.lessons import ConsolidationWriter
 from ..operation import operation
 
 
@@ -13,6 +14,6 @@ async def consolidate(request: Consolidate, writer: ConsolidationWriter) -> Cons
 
 
 @operation(post="/v1/answer", needs=Permission.READ, for_agents=True)
-async def answer_question(request: AskMemory, reader: ConsolidationReader) -> Answer:
+async def answer_question(request: AskMemory, reader: AnswerReader) -> Answer:
     """Have the server's LLM, if it has one, answer a question from memory, with citations."""
     return await reader.answer(request)

@@ -22,9 +22,9 @@ from ..projection.rows import MemoryRow
 from ..projection.view import View
 from ..trust.bulk_filters import require_value
 from .log import Entry, Log, as_source, shelf_of
-from .sessions.log import SessionLog, Summarised
+from .sessions.log import SessionLog, StoredSummary
 from .sessions.state import session_shelf, session_source
-from .traces import TRACES, Selection, TraceLog
+from .traces import TRACES, TraceFilter, TraceLog
 from .workspace import FILES, FileLog, file_digest
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class EntryForgetWriter(ForgetWriter):
 
         async def summaries(draft: Draft) -> list[Erasable]:
             found = _everywhere(draft, shelf(draft), SessionLog)
-            return [Erasable(each.place) async for each in found if isinstance(each.outline.step, Summarised)]
+            return [Erasable(each.place) async for each in found if isinstance(each.info.step, StoredSummary)]
 
         reply = await self._forget_entries(choose, request)
         if not request.dry_run:  # A summary of the erased messages may have been stored meanwhile.
@@ -58,8 +58,8 @@ class EntryForgetWriter(ForgetWriter):
             subject = file_digest(draft.access, _owner(request), request.path)
             choice = Choice()
             async for entry in _everywhere(draft, shelf_of(_owner(request), FILES), FileLog):
-                if entry.subject == subject and (file := entry.outline.file):
-                    if body_seq := entry.outline.body_seq:  # The body is stored in base64.
+                if entry.subject == subject and (file := entry.info.file):
+                    if body_seq := entry.info.body_seq:  # The body is stored in base64.
                         choice.entry_events.append(Erasable((entry.ledger, body_seq), file.size * 4 // 3))
                     choice.entry_events.append(Erasable(entry.place))
                     choice.entries += 1
@@ -73,10 +73,10 @@ class EntryForgetWriter(ForgetWriter):
         ids = set(request.trace_id or ())
 
         async def choose(draft: Draft, everything: View) -> Choice:
-            selection = Selection(draft.access, request, self._resources.timezone)
+            selection = TraceFilter(draft.access, request, self._resources.timezone)
             choice, trace_ids = Choice(), set[str]()
             async for entry in _everywhere(draft, shelf_of(_owner(request), TRACES), TraceLog):
-                if selection.takes(entry) and (not ids or entry.subject in ids):
+                if selection.matches(entry) and (not ids or entry.subject in ids):
                     trace_ids.add(entry.subject)
                     choice.sources.append(as_source(entry.subject))
                     choice.entry_events += () if entry.is_erased else [Erasable(entry.place)]

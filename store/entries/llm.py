@@ -9,7 +9,7 @@ from msgspec import Struct
 from ...schema.errors import Unavailable
 from ..options import EntryOptions
 
-_SECONDS = 90
+_TIMEOUT_SECONDS = 90
 
 
 class _Message(Struct):
@@ -26,7 +26,7 @@ class _Reply(Struct):
 
 
 async def complete(options: EntryOptions, instruction: str, material: str) -> str:
-    """Raises `Unavailable`, without the URL or the reply, which may hold a key or a user's text."""
+    """The model's reply. A failure is `Unavailable`, and omits the URL and reply, which may hold secrets."""
     body = {
         "model": options.llm_model,
         "messages": [{"role": "system", "content": instruction}, {"role": "user", "content": material}],
@@ -39,7 +39,7 @@ async def complete(options: EntryOptions, instruction: str, material: str) -> st
         )
         # Making a client loads the certificates, which would hold up the event loop.
         client = await asyncio.to_thread(httpx.AsyncClient, timeout=httpx.Timeout(None, connect=5))
-        async with client, asyncio.timeout(_SECONDS):
+        async with client, asyncio.timeout(_TIMEOUT_SECONDS):
             response = await client.post(url, json=body, headers=headers)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, TimeoutError) as error:
         raise _failure(f"could not be reached ({type(error).__name__})") from None

@@ -1,23 +1,24 @@
-"""Entries on their shelves: how they are named, written, cached and fetched.
+"""How entries are named, written, cached and fetched.
 
-Entries cannot be backdated, so on a shelf both `seq` and `known_at` only rise, and a basis cuts off a prefix.
-A cache holds each entry's header and a small outline. Its content is fetched, under the scope's predicate.
+Entries cannot be backdated, so on a shelf both `seq` and `known_at` only rise, and those visible at a basis
+are a prefix of the shelf. Only each entry's header and a few details are cached. Its content is fetched from
+Neo4j, which checks the caller's scope again.
 """
 
 import heapq
 from bisect import bisect_left, bisect_right
-from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar, cast
 
 import msgspec
 
-from ...schema import limits
 from ...schema.entries import EntryRead, EntryWrite
 from ...schema.fields import Agent
 from ..caller import Caller
 from ..engine.draft import Draft
+from ..engine.paging import pages
 from ..engine.scope import Scope
 from ..engine.snapshot import Place, Snapshot
 from ..format.events import EntryWritten, Event, Header, stored_size
@@ -31,8 +32,8 @@ from ..spaces import space_of
 T = TypeVar("T")
 C = TypeVar("C")
 
-FORMAT = 1  # Of every entry's content.
-_ENTRY_BYTES = 400
+FORMAT = 1  # The version of the format of every entry's content.
+_ENTRY_BYTES = 400  # About what a cached entry takes in memory.
 _VALUE_BYTES = 32  # About what each value of JSON adds once it is decoded.
 
 
@@ -43,9 +44,9 @@ class Entry(Generic[T]):
     seq: int
     known_at: int
     subject: str
-    outline: T
+    info: T  # The details that are cached. Each kind of log has its own.
     is_erased: bool = False
-    size: int = 0  # What it counts for in a page.
+    size: int = 0  # Its estimated bytes once decoded, for bounding a page.
 
     @property
     def place(self) -> Place:
@@ -53,7 +54,7 @@ class Entry(Generic[T]):
 
 
 class Log(Shelf, Generic[T]):
-    """One shelf of one ledger. An entry that was forgotten keeps its place, with a blank outline."""
+    """The cached entries of one shelf of one ledger. A forgotten entry stays in the list, marked erased."""
 
     may_run_ahead = True
 
@@ -68,26 +69,26 @@ class Log(Shelf, Generic[T]):
     def grow(self, size: int) -> None:
         self._bytes += size
 
-    def outline(self, header: Header, content: str | None) -> T:
+    def parse_info(self, header: Header, content: str | None) -> T:
         raise NotImplementedError
 
-    def blank(self, outline: T) -> T:
-        """The outline without all that came from the content."""
-        return outline
+    def erase_info(self, info: T) -> T:
+        """Drop whatever came from a forgotten entry's content, and return what is left of its info."""
+        return info
 
     def apply(self, event: Event) -> None:
         header = event.header
-        # The first entry's strings serve for all.
-        named = self.entries[0] if self.entries else header
-        outline = self.outline(header, event.content)
+        # Reuse the first entry's strings, to save memory.
+        first = self.entries[0] if self.entries else header
+        info = self.parse_info(header, event.content)
         self.entries.append(
             Entry(
-                named.ledger,
-                named.shelf,
+                first.ledger,
+                first.shelf,
                 header.seq,
                 header.known_at,
                 header.subject,
-                outline,
+                info,
                 is_erased=event.content is None,
                 size=_size(event.content or ""),
             )
@@ -102,7 +103,7 @@ class Log(Shelf, Generic[T]):
 
     def erase(self, seq: int) -> None:
         if entry := self.find(seq):
-            entry.outline, entry.is_erased = self.blank(entry.outline), True
+            entry.info, entry.is_erased = self.erase_info(entry.info), True
 
     def find(self, seq: int) -> Entry[T] | None:
         index = bisect_left(self.entries, seq, key=attrgetter("seq"))
@@ -117,15 +118,15 @@ def _size(content: str) -> int:
 L = TypeVar("L", covariant=True)
 
 
-class Layered(NamedTuple, Generic[L]):
-    """A log as one layer of a scope reads it."""
+class LayerLog(NamedTuple, Generic[L]):
+    """A log in one layer of a scope: the real data, or a run."""
 
     log: L
-    depth: int
-    cut: int
+    depth: int  # The layer's index in the scope.
+    cut: int  # The last `seq` that may be read.
 
 
-def count_within(entries: Sequence[Entry[T]], cut: int, as_of: int) -> int:
+def count_visible(entries: Sequence[Entry[T]], cut: int, as_of: int) -> int:
     return min(
         bisect_right(entries, cut, key=attrgetter("seq")),
         bisect_right(entries, as_of, key=attrgetter("known_at")),
@@ -133,9 +134,9 @@ def count_within(entries: Sequence[Entry[T]], cut: int, as_of: int) -> int:
 
 
 def latest_first(layers: Sequence[tuple[Sequence[Entry[T]], int]], as_of: int) -> Iterator[Entry[T]]:
-    """The entries of several layers, each up to its cut, from the last to take effect back to the first."""
+    """The visible entries of several layers, newest first. Each layer is its entries and its cut."""
     walks = (
-        map(entries.__getitem__, reversed(range(count_within(entries, cut, as_of))))
+        map(entries.__getitem__, reversed(range(count_visible(entries, cut, as_of))))
         for entries, cut in reversed(layers)
     )
     merged = heapq.merge(*walks, key=attrgetter("known_at"), reverse=True)
@@ -143,7 +144,7 @@ def latest_first(layers: Sequence[tuple[Sequence[Entry[T]], int]], as_of: int) -
 
 
 def count_fitting(sizes: Iterable[int], room: int) -> int:
-    """How many of the first sizes fit in the room: at least one, if there is any."""
+    """How many of the first sizes add up to at most `room`. The first is counted even if it is larger."""
     count = 0
     for size in sizes:
         if (room := room - size) < 0 and count:
@@ -157,31 +158,28 @@ def latest_fitting(entries: Sequence[Entry[T]], room: int) -> list[Entry[T]]:
     return list(entries[len(entries) - count_fitting((entry.size for entry in reversed(entries)), room) :])
 
 
-async def logs_of(scope: Scope, shelf: str, kind: type[C]) -> list[Layered[C]]:
-    """The shelf in each layer of the scope that may read it."""
+async def logs_of(scope: Scope, shelf: str, kind: type[C]) -> list[LayerLog[C]]:
+    """The shelf's log in each layer of the scope in which the caller may read it."""
     empty = cast("type[Log[object]]", kind)
     found = [
-        Layered(await layer.ledger.shelf(shelf, empty), depth, layer.cut)
+        LayerLog(await layer.ledger.shelf(shelf, empty), depth, layer.cut)
         for depth, layer in enumerate(scope.layers)
         if layer.covers(space_of_shelf(shelf))
     ]
-    scope.tenant.budget.make_room([layered.log for layered in found])
-    return cast("list[Layered[C]]", found)
+    scope.tenant.budget.make_room([layer_log.log for layer_log in found])
+    return cast("list[LayerLog[C]]", found)
 
 
 async def contents(snapshot: Snapshot, entries: Sequence[Entry[T]], shape: type[C]) -> list[C]:
-    """For at most about a page of entries."""
+    """Fetch and decode the entries' content all at once. For more than about a page, use `each_content`."""
     return [content async for _, content in each_content(snapshot, entries, shape)]
 
 
 async def each_content(
     snapshot: Snapshot, entries: Sequence[Entry[T]], shape: type[C]
 ) -> AsyncGenerator[tuple[Entry[T], C]]:
-    """For any number of entries. They are fetched a few megabytes at a time."""
-    start = 0
-    while start < len(entries):
-        sizes = (entries[index].size for index in range(start, len(entries)))
-        group = entries[start : (start := start + count_fitting(sizes, limits.PAGE_BYTES // 4))]
+    """Fetch and decode the content of any number of entries, a quarter of a page at a time."""
+    for group in pages(entries, lambda entry: 4 * entry.size):
         async for entry, stored in paced(zip(group, await _fetch(snapshot, group), strict=True)):
             yield entry, msgspec.json.decode(stored, type=shape)
 
@@ -191,7 +189,7 @@ async def _fetch(snapshot: Snapshot, entries: Sequence[Entry[T]]) -> list[str]:
     found = await snapshot.events(places)
     gone = [entry for entry in entries if entry.place not in found]
     if gone:
-        # Neo4j holds the truth: they were forgotten a moment ago, or removed there by hand.
+        # They were just forgotten, or deleted from Neo4j by hand. Update the caches and retry the read.
         await snapshot.scope.tenant.sync()
         for layer in snapshot.scope.layers:
             layer.ledger.erase([entry.seq for entry in gone if entry.ledger == layer.ledger.name])
@@ -200,7 +198,10 @@ async def _fetch(snapshot: Snapshot, entries: Sequence[Entry[T]]) -> list[str]:
 
 
 async def are_stored(draft: Draft, entries: Iterable[Entry[T]], kind: type[Log[T]]) -> bool:
-    """Whether none has been forgotten since it was read. What is made from entries must ask in its plan."""
+    """Whether none of the entries was forgotten since it was read.
+
+    A plan that stores something derived from entries must check this, or it could outlive its source.
+    """
     async for entry in paced(entries):
         log = await (await draft.scope.tenant.ledger(entry.ledger)).shelf(entry.shelf, kind)
         if (cached := log.find(entry.seq)) is None or cached.is_erased:
@@ -213,8 +214,8 @@ def write(draft: Draft, shelf: str, subject: str, kind: str, content: object, **
     return draft.append(data, subject, shelf, content=content)
 
 
-def data_of(header: Header) -> EntryWritten:
-    return cast(EntryWritten, header.data)
+def labels_of(header: Header) -> Mapping[str, str | int]:
+    return cast(EntryWritten, header.data).labels
 
 
 def shelf_of(owner: Agent, topic: str) -> str:
@@ -222,16 +223,17 @@ def shelf_of(owner: Agent, topic: str) -> str:
 
 
 def as_source(name: str) -> str:
-    """How a memory names an entry among its sources. No reader is shown it; forgetting follows it."""
+    """The id of an entry in a memory's `derived_from`. It is hidden from readers, and used by forgetting."""
     return ENTRY_SHELF + name
 
 
 def name_digest(access: Access, purpose: str, owner: Agent, name: str) -> str:
-    """Stands for a name in a header, which is kept for ever and shown to reviewers."""
+    """Headers hold this digest in place of the name, as they are never erased and reviewers see them."""
     return access.digest(purpose, f"{space_of(owner, 'private')}\0{name}")
 
 
-def owner_named(caller: Caller, request: EntryRead | EntryWrite) -> Agent:
+def requested_owner(caller: Caller, request: EntryRead | EntryWrite) -> Agent:
+    """The agent whose entries the request is about. A reviewer may read any agent's."""
     if caller.role == "reviewer" and isinstance(request, EntryRead):
         return Agent(request.pool_id or caller.pool_id, request.agent_id or caller.agent_id)
-    return caller.named(request.pool_id, request.agent_id)
+    return caller.first(request.pool_id, request.agent_id)

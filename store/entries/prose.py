@@ -1,14 +1,14 @@
-"""Telling what in a page or a turn is worth keeping, with no model."""
+"""Rules that pick out the informative parts of a fetched page or a message, without a model."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from ..search.text import plain_number
+from ..search.text import NUMBER, plain_number
 
 URL = re.compile(r"https?://[^\s<>\"')\]]*[^\s<>\"')\].,;:!?]")
 
-# One call to `re` or `str` holds up every other thread, so a long text is given to them in parts.
+# A call to `re` or `str` keeps the interpreter lock until it returns, so long texts are processed in parts.
 _BLOCK_CHARS = 100_000
 _SENTENCE_CHARS = 5_000
 _PASSAGE_CHARS = 2_000
@@ -32,8 +32,9 @@ _NAME = re.compile(
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z&]+")
 _UNITS = re.compile(r"(?i)\b(thousands|millions|billions|per share|percent)\b")
 _REFERS_BACK = re.compile(r"(It|Its|They|Their|This|That|These|Those|The (company|firm|group|stock))\b")
-# A phrase that a report might also use counts only where it opens a sentence, or stands alone.
-_FURNITURE = re.compile(
+# A web page's navigation and notices. A phrase that a report might also use matches only at the start of a
+# sentence, or on its own.
+_BOILERPLATE = re.compile(
     r"(?i)\b(skip to (main )?(content|navigation)|(we|site|website) uses? cookies|accept (all )?cookies"
     r"|cookie (policy|settings|preferences)|all rights reserved|subscribe (now|today|to our)|click here"
     r"|enable javascript)\b|\u00a9|^page \d+ of \d+$"
@@ -54,7 +55,7 @@ _PLEASANTRY = re.compile(
     r"(?i)(\W*\b(ok(ay)?|thanks?( you)?|great|sure|yes|no|hi|hello|got it|please|go on|continue)\b)+\W*"
 )
 _FIGURE = re.compile(
-    r"(?i)(?P<number>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?)"
+    rf"(?i)(?P<number>{NUMBER})"
     r"(?: ?(?P<unit>%|(?:percent|thousand|[mb]illion|trillion|bps|basis points|k|mm?|mn|bn?|tn?)\b))?"
 )
 _UNIT_NAMES = {
@@ -73,34 +74,33 @@ _LIST_NUMBER = re.compile(r"(?m)^ *\d{1,2}[.)] ")
 
 
 def key_lines(text: str, *, is_request: bool = False) -> list[str]:
-    """The sentences and table rows that hold a figure, a name or a URL; of a request, all that it asks.
+    """The sentences and table rows that hold a figure, a name or a URL.
 
-    Each stays whole, so a figure keeps its unit and its subject.
+    Each stays whole, so a figure keeps its unit and its subject. With `is_request`, the text is a user's
+    message, and everything but pleasantries is kept.
     """
     lines = (
         " ".join(line.replace("\t", " | ").split()) for block in _blocks(text) for line in block.splitlines()
     )
     kept: list[str] = []
     for line, following in pairwise(chain(filter(None, lines), [""])):
-        heads_figures = len(line) <= _CAPTION_CHARS and bool(_DIGIT.search(following))
-        if _is_menu(line) and not (is_request or (heads_figures and " | " in following)):
+        is_caption = len(line) <= _CAPTION_CHARS and bool(_DIGIT.search(following))
+        if _is_menu(line) and not (is_request or (is_caption and " | " in following)):
             continue
-        passed_over = None
+        skipped = None
         for sentence in _sentences(line):
             if _is_pleasantry(sentence) if is_request else _is_noise(sentence):
                 continue
-            if is_request or _informs(sentence) or (heads_figures and sentence == line):
-                kept += (
-                    [passed_over, sentence] if passed_over and _REFERS_BACK.match(sentence) else [sentence]
-                )
-                passed_over = None
+            if is_request or _is_informative(sentence) or (is_caption and sentence == line):
+                kept += [skipped, sentence] if skipped and _REFERS_BACK.match(sentence) else [sentence]
+                skipped = None
             else:
-                passed_over = sentence
+                skipped = sentence
     return kept
 
 
 def is_commentary(line: str, following: str) -> bool:
-    """Whether a key line is a plain sentence that no figure or URL needs: neither its own, nor the next's."""
+    """Whether a key line is a sentence with no figure or URL, on which the next line does not depend."""
     is_needed = " | " in line or " | " in following or _REFERS_BACK.match(following)
     return line.endswith(".") and not (is_needed or any(each.search(line) for each in (_DIGIT, URL, _UNITS)))
 
@@ -109,8 +109,8 @@ def capitalised(text: str) -> set[str]:
     return set(_CAPITALISED.findall(text))
 
 
-def is_furniture(text: str) -> bool:
-    """Whether it holds nothing but navigation, notices and failures."""
+def is_boilerplate(text: str) -> bool:
+    """Whether the text is only navigation, notices and error messages."""
     return all(
         _is_menu(line) or all(map(_is_noise, _sentences(line))) for line in map(str.strip, text.splitlines())
     )
@@ -128,7 +128,7 @@ def passages(text: str) -> list[tuple[int, int]]:
 
 
 def cuts(text: str, size: int, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, int]]:
-    """Spans of at most `size`, ended at a line if possible, else at a sentence, else between words."""
+    """Split a text into spans of at most `size`, preferably at a line break, else a sentence, else a word."""
     stop = len(text) if stop is None else stop
     while stop - start > size:
         places = (text.rfind(mark, start + size // 4, start + size) for mark in ("\n", ". ", ", ", " "))
@@ -177,7 +177,7 @@ def _paragraph_ends(text: str) -> Iterator[int]:
 
 
 def _sentences(line: str) -> Iterator[str]:
-    """One that is longer than `_SENTENCE_CHARS` comes in parts."""
+    """Split a line into sentences. A sentence longer than `_SENTENCE_CHARS` is split further."""
     start = 0
     while len(line) - start > _SENTENCE_CHARS:
         *whole, unfinished = _SENTENCE_END.split(line[start : start + _SENTENCE_CHARS])
@@ -191,8 +191,8 @@ def _sentences(line: str) -> Iterator[str]:
     yield from filter(None, _SENTENCE_END.split(line[start:]))
 
 
-def _informs(sentence: str) -> bool:
-    # In a script without capitals, there is no telling a name from any other word.
+def _is_informative(sentence: str) -> bool:
+    # In a script without capitals, any word could be a name.
     is_caseless = sentence.upper() == sentence.lower() and any(map(str.isalpha, sentence))
     return is_caseless or any(pattern.search(sentence) for pattern in (_DIGIT, URL, _NAME, _UNITS))
 
@@ -200,7 +200,7 @@ def _informs(sentence: str) -> bool:
 def _is_noise(sentence: str) -> bool:
     if _AMOUNT.search(sentence):
         return False
-    return _is_pleasantry(sentence) or bool(_FURNITURE.search(sentence) or _FAILURE.search(sentence))
+    return _is_pleasantry(sentence) or bool(_BOILERPLATE.search(sentence) or _FAILURE.search(sentence))
 
 
 def _is_pleasantry(sentence: str) -> bool:

@@ -1,4 +1,4 @@
-"""Process traces: logged without embedding, and listed by what their headers hold."""
+"""Process traces. They are never embedded, and are filtered by their headers alone."""
 
 import heapq
 import re
@@ -39,12 +39,12 @@ from ..pacing import paced
 from ..spaces import owner_of
 from .log import (
     Entry,
-    Layered,
+    LayerLog,
     Log,
     count_fitting,
-    count_within,
-    data_of,
+    count_visible,
     each_content,
+    labels_of,
     latest_fitting,
     logs_of,
     shelf_of,
@@ -59,28 +59,30 @@ _EXPORTED_AT_ONCE = 1_000
 Position = tuple[int, int, int]  # known_at, the layer's depth, and seq.
 
 
-class Logged(Struct, omit_defaults=True):
+class StoredTrace(Struct, omit_defaults=True):
     process_name: str
     data: Any = None
     metadata: dict[str, Any] = {}
     timestamp: int | None = None
 
 
-class Digests(NamedTuple):
+class TraceLabels(NamedTuple):
+    """Digests of a trace's process name and run label."""
+
     process: str
     run: str
 
 
-Placed = tuple[Position, Entry[Digests]]
+PositionedEntry = tuple[Position, Entry[TraceLabels]]
 
 
-class TraceLog(Log[Digests]):
-    def outline(self, header: Header, content: str | None) -> Digests:
-        labels = data_of(header).labels
-        return Digests(*(sys.intern(str(labels.get(name, ""))) for name in Digests._fields))
+class TraceLog(Log[TraceLabels]):
+    def parse_info(self, header: Header, content: str | None) -> TraceLabels:
+        labels = labels_of(header)
+        return TraceLabels(*(sys.intern(str(labels.get(name, ""))) for name in TraceLabels._fields))
 
 
-class Selection:
+class TraceFilter:
     """A request's filters, as they apply to headers."""
 
     def __init__(self, access: Access, request: TraceQuery | ForgetTraces, zone: ZoneInfo) -> None:
@@ -91,11 +93,11 @@ class Selection:
         self.start = -times.NEVER if after is None else after
         self.end = times.NEVER if before is None else before
 
-    def takes(self, entry: Entry[Digests]) -> bool:
+    def matches(self, entry: Entry[TraceLabels]) -> bool:
         return (
             self.start <= entry.known_at < self.end
-            and (self._processes is None or entry.outline.process in self._processes)
-            and (self._runs is None or entry.outline.run in self._runs)
+            and (self._processes is None or entry.info.process in self._processes)
+            and (self._runs is None or entry.info.run in self._runs)
         )
 
 
@@ -106,14 +108,14 @@ class TraceWriter(WriteHandle):
         metadata = request.metadata or {}
         owner = _owner(self.caller, request, metadata.get("agent_id"))
         timestamp = times.parse_optional(request.timestamp, "timestamp", self._resources.timezone)
-        logged = Logged(request.process_name, request.data, metadata, timestamp)
+        stored = StoredTrace(request.process_name, request.data, metadata, timestamp)
         run_label = None if metadata.get("run_id") is None else str(metadata["run_id"])
 
         async def plan(draft: Draft) -> tuple[str, int]:
             labels = {"process": draft.access.digest("process", request.process_name)}
             if run_label is not None:
                 labels["run"] = draft.access.digest("run label", run_label)
-            header = write(draft, shelf_of(owner, TRACES), new_id(), "trace", logged, **labels)
+            header = write(draft, shelf_of(owner, TRACES), new_id(), "trace", stored, **labels)
             return header.subject, header.known_at
 
         (trace_id, known_at), _ = await self._commit(plan, tuple[str, int])
@@ -130,7 +132,7 @@ class TraceReader(ReadHandle):
 
     @classmethod
     async def perform(cls, call: Call, work: Callable[[Self], Awaitable[T]]) -> T:
-        """A `run_id` that is none of the caller's runs is a label, as it is in a trace's metadata."""
+        """A `run_id` that names none of the caller's runs filters by the `run_id` in traces' metadata."""
         try:
             return await super().perform(call, work)
         except NotFound:
@@ -161,8 +163,8 @@ class TraceReader(ReadHandle):
 
     async def latest(
         self, request: TraceQuery, limit: int, room: int, condense: Callable[[Trace], T]
-    ) -> list[tuple[Entry[Digests], T]]:
-        """The newest `limit` that fit in `room` bytes, oldest first. Each is condensed as it is read."""
+    ) -> list[tuple[Entry[TraceLabels], T]]:
+        """The newest `limit` traces that fit in `room` bytes, oldest first, each reduced by `condense`."""
         found = await _take(await self._matching(request, newest_first=True), limit)
         entries = latest_fitting([entry for _, entry in reversed(found)], room)
         return [(entry, condense(trace)) async for entry, trace in self._traces(entries)]
@@ -175,21 +177,23 @@ class TraceReader(ReadHandle):
 
     async def _matching(
         self, request: TraceQuery, *, newest_first: bool, after: Position | None = None
-    ) -> AsyncGenerator[Placed]:
+    ) -> AsyncGenerator[PositionedEntry]:
         snapshot = self._snapshot
         if request.run_id is not None and request.run_id != self.basis.run_id:
             request = structs.replace(
                 request, metadata_run_id=[request.run_id, *(request.metadata_run_id or ())]
             )
-        selection = Selection(snapshot.scope.tenant.access, request, snapshot.resources.timezone)
+        trace_filter = TraceFilter(snapshot.scope.tenant.access, request, snapshot.resources.timezone)
         walks = [
-            _walk(layered, selection, snapshot.as_of, newest_first, after)
+            _walk(layer_log, trace_filter, snapshot.as_of, newest_first, after)
             for shelf in await self._shelves(request)
-            for layered in await logs_of(snapshot.scope, shelf, TraceLog)
+            for layer_log in await logs_of(snapshot.scope, shelf, TraceLog)
         ]
         merged = heapq.merge(*walks, key=lambda found: found[0], reverse=newest_first)
         return (
-            found async for found in paced(merged) if not found[1].is_erased and selection.takes(found[1])
+            found
+            async for found in paced(merged)
+            if not found[1].is_erased and trace_filter.matches(found[1])
         )
 
     async def _shelves(self, request: TraceQuery) -> list[str]:
@@ -202,46 +206,52 @@ class TraceReader(ReadHandle):
         names: set[str] = set()
         for layer in scope.layers:
             names.update(await ledgers.shelf_names(scope.tenant.database, layer.ledger.name, ENTRY_SHELF))
-        owners = {name: _owner_on(name) for name in names if name.endswith(f":{TRACES}")}
+        owners = {name: _owner_of_shelf(name) for name in names if name.endswith(f":{TRACES}")}
         return [
             name
             for name, owner in owners.items()
             if owner.pool_id in (pools or [owner.pool_id]) and owner.agent_id in (agents or [owner.agent_id])
         ]
 
-    async def _traces(self, entries: list[Entry[Digests]]) -> AsyncGenerator[tuple[Entry[Digests], Trace]]:
-        async for entry, logged in each_content(self._snapshot, entries, Logged):
+    async def _traces(
+        self, entries: list[Entry[TraceLabels]]
+    ) -> AsyncGenerator[tuple[Entry[TraceLabels], Trace]]:
+        async for entry, stored in each_content(self._snapshot, entries, StoredTrace):
             trace = Trace(
                 trace_id=entry.subject,
-                agent_id=(owner := _owner_on(entry.shelf)).agent_id,
+                agent_id=(owner := _owner_of_shelf(entry.shelf)).agent_id,
                 pool_id=owner.pool_id,
                 known_at=times.to_datetime(entry.known_at),
-                process_name=logged.process_name,
-                data=logged.data,
-                metadata=logged.metadata,
-                timestamp=times.to_datetime(entry.known_at if logged.timestamp is None else logged.timestamp),
+                process_name=stored.process_name,
+                data=stored.data,
+                metadata=stored.metadata,
+                timestamp=times.to_datetime(entry.known_at if stored.timestamp is None else stored.timestamp),
             )
             yield entry, trace
 
 
-async def _take(matching: AsyncGenerator[Placed], count: int) -> list[Placed]:
-    taken: list[Placed] = []
+async def _take(matching: AsyncGenerator[PositionedEntry], count: int) -> list[PositionedEntry]:
+    taken: list[PositionedEntry] = []
     while len(taken) < count and (found := await anext(matching, None)):
         taken.append(found)
     return taken
 
 
 def _walk(
-    layered: Layered[TraceLog], selection: Selection, as_of: int, newest_first: bool, after: Position | None
-) -> Iterator[Placed]:
-    """The entries within the selection's times, whether or not they match its other filters."""
-    entries = layered.log.entries
+    layer_log: LayerLog[TraceLog],
+    trace_filter: TraceFilter,
+    as_of: int,
+    newest_first: bool,
+    after: Position | None,
+) -> Iterator[PositionedEntry]:
+    """The entries in the filter's time range and past the cursor. Its other conditions are not applied."""
+    entries = layer_log.log.entries
 
-    def position(entry: Entry[Digests]) -> Position:
-        return entry.known_at, layered.depth, entry.seq
+    def position(entry: Entry[TraceLabels]) -> Position:
+        return entry.known_at, layer_log.depth, entry.seq
 
-    start = bisect_left(entries, (selection.start, 0, 0), key=position)
-    stop = count_within(entries, layered.cut, min(as_of, selection.end))
+    start = bisect_left(entries, (trace_filter.start, 0, 0), key=position)
+    stop = count_visible(entries, layer_log.cut, min(as_of, trace_filter.end))
     if after and newest_first:
         stop = min(stop, bisect_left(entries, after, key=position))
     elif after:
@@ -250,16 +260,16 @@ def _walk(
         yield position(entries[index]), entries[index]
 
 
-def _owner(caller: Caller, request: LogProcess, label: object) -> Agent:
-    """mindX names the owner in the metadata. To a key that may not act for it, that is only a label."""
-    if request.agent_id is None and isinstance(label, str) and len(label) <= limits.NAME_CHARS:
-        labelled = Agent(request.pool_id or caller.pool_id, label)
-        if re.search(PRINTABLE, label) and caller.acts_for(labelled):
-            return labelled
+def _owner(caller: Caller, request: LogProcess, stated_id: object) -> Agent:
+    """mindX gives the owner as `metadata.agent_id`. That counts only if the caller may act for the agent."""
+    if request.agent_id is None and isinstance(stated_id, str) and len(stated_id) <= limits.NAME_CHARS:
+        stated = Agent(request.pool_id or caller.pool_id, stated_id)
+        if re.search(PRINTABLE, stated_id) and caller.acts_for(stated):
+            return stated
     return caller.named(request.pool_id, request.agent_id)
 
 
-def _owner_on(shelf: str) -> Agent:
+def _owner_of_shelf(shelf: str) -> Agent:
     pool_id, agent_id = owner_of(space_of_shelf(shelf))
     return Agent(pool_id or "", agent_id or "")
 

@@ -1,4 +1,4 @@
-"""An agent's files. Their bodies lie on a shelf of their own, which is never cached."""
+"""An agent's files. Their metadata is cached; their bodies are on a separate shelf, which is not."""
 
 import hashlib
 import heapq
@@ -41,24 +41,24 @@ from ..pacing import off_loop, paced
 from ..times import NEVER, to_datetime
 from .log import (
     Entry,
-    Layered,
+    LayerLog,
     Log,
     contents,
-    count_within,
-    data_of,
+    count_visible,
+    labels_of,
     logs_of,
     name_digest,
-    owner_named,
+    requested_owner,
     shelf_of,
     write,
 )
 
 FILES, BODIES = "files", "bodies"
-_FILE_BYTES = 400
+_METADATA_BYTES = 400  # About what a version's metadata takes in memory, beyond its strings.
 
 
-class Described(Struct, omit_defaults=True):
-    """The content of a version. A deletion has only a path."""
+class FileMetadata(Struct, omit_defaults=True):
+    """What a version's entry stores. A deletion has only a path."""
 
     path: str
     size: int = 0
@@ -66,39 +66,39 @@ class Described(Struct, omit_defaults=True):
     content_type: str | None = None
 
 
-class Outline(Struct):
-    body_seq: int | None  # In the same ledger. None for a deletion.
-    file: Described | None
+class VersionInfo(Struct):
+    body_seq: int | None  # The entry with the body, in the same ledger. None for a deletion.
+    file: FileMetadata | None  # None once forgotten.
 
 
-Version = Entry[Outline]
+Version = Entry[VersionInfo]
 
 
-class FileLog(Log[Outline]):
+class FileLog(Log[VersionInfo]):
     def __init__(self) -> None:
         super().__init__()
         self.by_file: dict[str, list[Version]] = {}  # By subject, without forgotten versions.
-        self.paths: list[tuple[str, str]] = []  # Of those files, sorted, each with its subject.
+        self.paths: list[tuple[str, str]] = []  # The path and subject of each of those files, sorted.
 
-    def outline(self, header: Header, content: str | None) -> Outline:
-        body_seq = data_of(header).labels.get("body_seq")
-        file = None if content is None else msgspec.json.decode(content, type=Described)
-        self.grow(_FILE_BYTES + len(content or ""))
-        return Outline(body_seq if isinstance(body_seq, int) else None, file)
+    def parse_info(self, header: Header, content: str | None) -> VersionInfo:
+        body_seq = labels_of(header).get("body_seq")
+        file = None if content is None else msgspec.json.decode(content, type=FileMetadata)
+        self.grow(_METADATA_BYTES + len(content or ""))
+        return VersionInfo(body_seq if isinstance(body_seq, int) else None, file)
 
-    def blank(self, outline: Outline) -> Outline:
-        return Outline(outline.body_seq, None)
+    def erase_info(self, info: VersionInfo) -> VersionInfo:
+        return VersionInfo(info.body_seq, None)
 
     def apply(self, event: Event) -> None:
         super().apply(event)
         version = self.entries[-1]
-        if file := version.outline.file:
+        if file := version.info.file:
             if version.subject not in self.by_file:
                 insort(self.paths, (file.path, version.subject))
             self.by_file.setdefault(version.subject, []).append(version)
 
     def erase(self, seq: int) -> None:
-        if (version := self.find(seq)) and (file := version.outline.file):
+        if (version := self.find(seq)) and (file := version.info.file):
             versions = self.by_file[version.subject]
             del versions[bisect_left(versions, seq, key=attrgetter("seq"))]
             if not versions:
@@ -107,15 +107,15 @@ class FileLog(Log[Outline]):
         super().erase(seq)
 
 
-class History:
+class FileHistory:
     """One file's versions at a basis. Finding the latest costs the same however many there are."""
 
-    def __init__(self, logs: Sequence[Layered[FileLog]], subject: str, as_of: int) -> None:
-        held = ((each.log.by_file.get(subject, []), each.cut) for each in logs)
-        self._layers = [(versions, count_within(versions, cut, as_of)) for versions, cut in held]
+    def __init__(self, logs: Sequence[LayerLog[FileLog]], subject: str, as_of: int) -> None:
+        per_layer = ((each.log.by_file.get(subject, []), each.cut) for each in logs)
+        self._layers = [(versions, count_visible(versions, cut, as_of)) for versions, cut in per_layer]
         self.count = sum(count for _, count in self._layers)
-        lasts = (versions[count - 1] for versions, count in reversed(self._layers) if count)
-        self.latest = max(lasts, key=attrgetter("known_at"), default=None)
+        newest = (versions[count - 1] for versions, count in reversed(self._layers) if count)
+        self.latest = max(newest, key=attrgetter("known_at"), default=None)
 
     def oldest_first(self) -> list[Version]:
         found = (version for versions, count in self._layers for version in versions[:count])
@@ -143,8 +143,8 @@ class WorkspaceReader(ReadHandle):
         async for (path, subject), _ in paced(groupby(heapq.merge(*tails))):
             if len(found) > request.limit or not path.startswith(prefix):
                 break
-            history = History(logs, subject, self._snapshot.as_of)
-            if path > after and history.latest and history.latest.outline.body_seq:
+            history = FileHistory(logs, subject, self._snapshot.as_of)
+            if path > after and history.latest and history.latest.info.body_seq:
                 found.append((path, history.latest, history.count))
         shown = found[: request.limit]
         cursor = write_cursor(self.basis, [shown[-1][0]]) if len(found) > len(shown) else None
@@ -174,21 +174,21 @@ class WorkspaceReader(ReadHandle):
         except UnicodeDecodeError:
             raise InvalidInput("This file is not UTF-8 text. Use get_file.", field="path") from None
 
-    async def _logs(self, request: ListFiles | NamedFile) -> list[Layered[FileLog]]:
-        shelf = shelf_of(owner_named(self.caller, request), FILES)
+    async def _logs(self, request: ListFiles | NamedFile) -> list[LayerLog[FileLog]]:
+        shelf = shelf_of(requested_owner(self.caller, request), FILES)
         return await logs_of(self._snapshot.scope, shelf, FileLog)
 
-    async def _history(self, request: NamedFile) -> History:
+    async def _history(self, request: NamedFile) -> FileHistory:
         subject = file_digest(
-            self._snapshot.scope.tenant.access, owner_named(self.caller, request), request.path
+            self._snapshot.scope.tenant.access, requested_owner(self.caller, request), request.path
         )
-        return History(await self._logs(request), subject, self._snapshot.as_of)
+        return FileHistory(await self._logs(request), subject, self._snapshot.as_of)
 
     async def _fetch(self, request: GetFile) -> tuple[dict[str, Any], bytes]:
         history = await self._history(request)
         number = request.version or history.count
         version = history.numbered(number)
-        if version is None or not (body_seq := version.outline.body_seq):
+        if version is None or not (body_seq := version.info.body_seq):
             raise _no_such_file()
         (file,) = await self._files([(version, number)])
         shelf = version.shelf.removesuffix(FILES) + BODIES
@@ -197,16 +197,15 @@ class WorkspaceReader(ReadHandle):
         return msgspec.structs.asdict(file), body
 
     async def _files(self, numbered: Sequence[tuple[Version, int]]) -> list[File]:
-        described = await contents(self._snapshot, [version for version, _ in numbered], Described)
+        metadata = await contents(self._snapshot, [version for version, _ in numbered], FileMetadata)
         return [
             _file(file, number, version.known_at)
-            async for file, (version, number) in paced(zip(described, numbered, strict=True))
+            async for file, (version, number) in paced(zip(metadata, numbered, strict=True))
         ]
 
 
 class WorkspaceWriter(WriteHandle):
     _ledger_kind = "entries"
-    _shelf: str  # The one that the next plan reads.
 
     async def put(self, request: PutFile) -> StoredFile:
         if (request.text is None) == (request.body is None):
@@ -214,21 +213,22 @@ class WorkspaceWriter(WriteHandle):
         body = (request.text or "").encode() if request.body is None else request.body
         if len(body) > FILE_BYTES:
             raise TooLarge(f"A file holds at most {FILE_BYTES:,} bytes. Split or compress it.", field="body")
-        usual_type = "text/plain; charset=utf-8" if request.body is None else "application/octet-stream"
-        # Hashing is hundreds of times faster than reading a text.
+        default_type = "text/plain; charset=utf-8" if request.body is None else "application/octet-stream"
+        # Hashing a byte takes about a 500th of the time of analysing a character.
         digest = await off_loop(hashlib.sha256, body, characters=len(body) // 500)
-        file = Described(request.path, len(body), digest.hexdigest(), request.content_type or usual_type)
+        file = FileMetadata(request.path, len(body), digest.hexdigest(), request.content_type or default_type)
         number, known_at, duplicate = await self._change(request, file, body)
         return StoredFile(**msgspec.structs.asdict(_file(file, number, known_at)), duplicate=duplicate)
 
     async def delete(self, request: DeleteFile) -> File:
-        number, known_at, _ = await self._change(request, Described(request.path), None)
-        return _file(Described(request.path), number, known_at)
+        number, known_at, _ = await self._change(request, FileMetadata(request.path), None)
+        return _file(FileMetadata(request.path), number, known_at)
 
     async def _change(
-        self, request: PutFile | DeleteFile, file: Described, body: bytes | None
+        self, request: PutFile | DeleteFile, file: FileMetadata, body: bytes | None
     ) -> tuple[int, int, bool]:
-        owner = owner_named(self.caller, request)
+        """Write a version, or a deletion. Returns its number and time, and whether it existed already."""
+        owner = requested_owner(self.caller, request)
         shelf = shelf_of(owner, FILES)
 
         async def plan(draft: Draft) -> tuple[int, int, bool]:
@@ -238,7 +238,7 @@ class WorkspaceWriter(WriteHandle):
             subject = file_digest(draft.access, owner, request.path)
             history = await _history_in(draft, shelf, subject)
             latest = history.latest
-            current = history.count if latest and latest.outline.body_seq else 0
+            current = history.count if latest and latest.info.body_seq else 0
             if body is None and not current:
                 raise _no_such_file()
             if request.if_version not in (None, current):
@@ -247,7 +247,7 @@ class WorkspaceWriter(WriteHandle):
                     field="if_version",
                     context={"version": current},
                 )
-            if current and latest and latest.outline.file == file:
+            if current and latest and latest.info.file == file:
                 return current, latest.known_at, True
             if body is None:
                 header = write(draft, shelf, subject, "file.deleted", file)
@@ -259,17 +259,17 @@ class WorkspaceWriter(WriteHandle):
         return (await self._commit(plan, tuple[int, int, bool]))[0]
 
 
-async def _history_in(draft: Draft, shelf: str, subject: str) -> History:
-    """With those that are ahead of this request in its batch."""
-    ahead = FileLog()
+async def _history_in(draft: Draft, shelf: str, subject: str) -> FileHistory:
+    """A file's history, including versions written by earlier requests of the same commit."""
+    queued = FileLog()
     for record in draft.batch.records:
         if (record.header.shelf, record.header.subject) == (shelf, subject):
-            ahead.apply(record)
+            queued.apply(record)
     logs = await logs_of(draft.scope, shelf, FileLog)
-    return History([*logs, Layered(ahead, len(logs), NEVER)], subject, draft.now)
+    return FileHistory([*logs, LayerLog(queued, len(logs), NEVER)], subject, draft.now)
 
 
-def _file(file: Described, number: int, known_at: int) -> File:
+def _file(file: FileMetadata, number: int, known_at: int) -> File:
     return File(
         **msgspec.structs.asdict(file),
         version=number,

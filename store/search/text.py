@@ -13,13 +13,13 @@ import Stemmer
 from .vocabulary import SPELLINGS, STOP_WORDS
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
-_NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
 _PIECE = regex.compile(
     r"(?V1)(?P<quarter>(?<!\p{L})[Qq][1-4](?!\d)|(?<!\d)[1-4]Q(?!\p{L}))"
     r"|(?<=\b(?i:fy)'?)(?P<short_year>[0-9]{2}(?!\d))"
     r"|(?<=\p{Sc}[\d.,]{0,15}\d)(?P<scale>(?:[kKmMbBtT]|mm|MM)\b)"
     r"|(?P<abbreviation>\b[A-Za-z][&/][A-Za-z]\b)|(?P<initials>\b[A-Z](?:\.[A-Z])+\b)"
-    rf"|(?P<number>{_NUMBER})|(?P<unspaced>[{_UNSPACED}]+)"
+    rf"|(?P<number>{NUMBER})|(?P<unspaced>[{_UNSPACED}]+)"
     rf"|(?P<word>[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}]--[{_UNSPACED}]]*)"
     r"|(?<=\p{L})(?P<clitic>'(?i:s|t|d|m|re|ve|ll)\b)|(?P<mark>\S)"
 )

@@ -1,1 +1,1 @@
-"""Turning what recurs in an agent's memories, outcomes and traces into lessons."""
+"""Turning recurring patterns into lessons, and answering questions from memory."""

@@ -1,7 +1,7 @@
-"""What recurs in an agent's memories, outcomes and traces.
+"""Find patterns that recur in an agent's memories, outcomes and traces.
 
-A lesson's text holds no counts or dates; its summary does. So one that was withdrawn stays barred when the
-pattern goes on.
+Counts and dates go in a lesson's summary, never in its text. So the text stays the same as the pattern
+continues, and a retracted lesson's tombstone still blocks it.
 """
 
 import heapq
@@ -18,30 +18,30 @@ from ....schema.memories import Memory
 from ....schema.traces import Trace
 from ...search.text import words
 
-_ALIKE_IN_MEANING = 0.75  # A cosine.
-_ALIKE_IN_WORDS = 0.6  # The share of their words that two texts have in common.
+_SIMILAR_COSINE = 0.75
+_SIMILAR_WORD_SHARE = 0.6  # The share of their words that two texts have in common.
 _QUOTED_CHARS = 500
 _FAILED = {"failed", "failure", "fail", "error", "timeout", "aborted"}
 _SUCCEEDED = {"success", "succeeded", "successful", "ok", "completed", "done"}
 _VARYING = re.compile(r"\b[0-9a-f-]{8,}\b|\d+(\.\d+)?")
-_USUAL_VALUES = 3
+_MAX_SHARED_VALUES = 3
 # How much of a long text, or of a large trace, is looked at.
 _READ_CHARS = 5_000
 _FIELDS_READ = 50
 
 
-class Step(NamedTuple):
-    """The little of a trace that patterns are found in."""
+class TraceSummary(NamedTuple):
+    """The few parts of a trace that pattern finding needs."""
 
     trace_id: str
     process_name: str
     known_at: datetime
-    verdict: str
+    verdict: str  # "failing", "succeeding" or "recurring"
     error: str
     values: dict[int, str]  # Its text fields as a lesson would quote them, by the hash of name and value.
 
 
-def step_of(trace: Trace) -> Step:
+def summarise_trace(trace: Trace) -> TraceSummary:
     values: dict[int, str] = {}
     fields, room = _fields(trace), _READ_CHARS
     names = (name for name, value in fields.items() if isinstance(value, str))
@@ -49,31 +49,33 @@ def step_of(trace: Trace) -> Step:
         if room > 0 and fields[name][:_QUOTED_CHARS].lower() not in _FAILED | _SUCCEEDED:
             values[hash((name, fields[name]))] = quoted = f"{_quoted(name)} {_quoted(fields[name])}"
             room -= len(quoted)
-    return Step(trace.trace_id, trace.process_name, trace.known_at, *_verdict(trace), values)
+    return TraceSummary(trace.trace_id, trace.process_name, trace.known_at, *_verdict(trace), values)
 
 
 @dataclass(kw_only=True)
 class Pattern:
-    name: str  # A later lesson of this name, in other words, supersedes this one.
+    name: str  # A later lesson with the same name and a different text supersedes this one.
     text: str
     summary: str
     occurrences: int
     symbols: list[str] = field(default_factory=list[str])
     memories: Sequence[Memory] = ()
-    traces: Sequence[Step] = ()
+    traces: Sequence[TraceSummary] = ()
 
 
 def in_memories(memories: Sequence[Memory], vectors: Sequence[bytes], threshold: int) -> Iterator[Pattern]:
-    """Groups that say much the same about the same symbols, each led by its oldest member."""
-    alike = _alike([memory.text for memory in memories], vectors)
+    """Groups of similar memories with the same symbols. Each lesson quotes its group's oldest memory."""
+    are_similar = _similarity_test([memory.text for memory in memories], vectors)
     symbols = [frozenset(memory.symbols) for memory in memories]
-    free = np.ones(len(memories), np.bool_)
+    ungrouped = np.ones(len(memories), np.bool_)
     for leader, first in enumerate(memories):
-        others: list[int] = np.flatnonzero(free).tolist() if free[leader] else []
-        free[leader] = False
-        members = [index for index in others if symbols[index] == symbols[leader] and alike(leader, index)]
+        others: list[int] = np.flatnonzero(ungrouped).tolist() if ungrouped[leader] else []
+        ungrouped[leader] = False
+        members = [
+            index for index in others if symbols[index] == symbols[leader] and are_similar(leader, index)
+        ]
         if len(members) >= threshold:
-            free[members] = False
+            ungrouped[members] = False
             group = [memories[index] for index in members]
             yield Pattern(
                 name=f"memory {first.text}",
@@ -86,7 +88,7 @@ def in_memories(memories: Sequence[Memory], vectors: Sequence[bytes], threshold:
 
 
 def in_outcomes(decisions: Sequence[Memory], threshold: int) -> Iterator[Pattern]:
-    """Symbols on which the decisions mostly won or lost, and what their outcomes repeatedly taught."""
+    """Symbols on which decisions mostly won or mostly lost, and lessons that outcomes repeat."""
     by_symbol: defaultdict[str, list[Memory]] = defaultdict(list)
     by_lesson: defaultdict[str, list[Memory]] = defaultdict(list)
     for decision in decisions:
@@ -101,7 +103,7 @@ def in_outcomes(decisions: Sequence[Memory], threshold: int) -> Iterator[Pattern
             yield Pattern(
                 name=f"outcomes {symbol}",
                 text=f"Recent decisions {subject} have mostly {'won' if wins > losses else 'lost'}.",
-                summary=f"{wins} won and {losses} lost. {_settled(group)}",
+                summary=f"{wins} won and {losses} lost. {_describe_outcomes(group)}",
                 occurrences=most,
                 symbols=[symbol] if symbol else [],
                 memories=group,
@@ -111,16 +113,16 @@ def in_outcomes(decisions: Sequence[Memory], threshold: int) -> Iterator[Pattern
             yield Pattern(
                 name=f"taught {lesson}",
                 text=f"Outcomes keep teaching this: {_quoted(group[0].outcomes[-1].lesson or '')}",
-                summary=_settled(group),
+                summary=_describe_outcomes(group),
                 occurrences=len(group),
                 memories=group,
             )
 
 
-def in_traces(traces: Sequence[Step], threshold: int) -> Iterator[Pattern]:
-    """Each process's recurring failures; and of its other runs, what they have in common."""
+def in_traces(traces: Sequence[TraceSummary], threshold: int) -> Iterator[Pattern]:
+    """Each process's recurring failures, and what its other traces have in common."""
     runs = Counter(trace.process_name for trace in traces)
-    groups: defaultdict[tuple[str, str, str], list[Step]] = defaultdict(list)
+    groups: defaultdict[tuple[str, str, str], list[TraceSummary]] = defaultdict(list)
     for trace in traces:
         groups[trace.process_name, trace.verdict, trace.error].append(trace)
     # Errors that are each too rare may still add up to a process that keeps failing.
@@ -128,8 +130,8 @@ def in_traces(traces: Sequence[Step], threshold: int) -> Iterator[Pattern]:
         groups[key[0], key[1], ""] += groups.pop(key)
     for (process, verdict, error), group in sorted(groups.items()):
         if len(group) >= threshold:
-            usual = _usual_values(group)
-            detail = f": {error}" if error else f", with {usual}." if usual else "."
+            shared = _shared_values(group)
+            detail = f": {error}" if error else f", with {shared}." if shared else "."
             period = _period(trace.known_at for trace in group)
             yield Pattern(
                 name=f"process {process} {verdict} {error}",
@@ -140,19 +142,19 @@ def in_traces(traces: Sequence[Step], threshold: int) -> Iterator[Pattern]:
             )
 
 
-def _alike(texts: list[str], vectors: Sequence[bytes]) -> Callable[[int, int], bool]:
-    """A test of two indexes."""
+def _similarity_test(texts: list[str], vectors: Sequence[bytes]) -> Callable[[int, int], bool]:
+    """A function that tells whether the texts at two indexes are similar: by vectors, or else by words."""
     if texts and all(vectors):
         # Sums of int8 products are exact in float64, so their order cannot change the result.
         rows = np.array([np.frombuffer(vector, np.int8) for vector in vectors], np.float64)
         products = rows @ rows.T
         norms = np.sqrt(products.diagonal())
-        return (products >= _ALIKE_IN_MEANING * np.outer(norms, norms)).item
+        return (products >= _SIMILAR_COSINE * np.outer(norms, norms)).item
     bags = [set(words(text[:_READ_CHARS])) or {text} for text in texts]
 
     def share_words(first: int, second: int) -> bool:
         common = len(bags[first] & bags[second])
-        return common >= _ALIKE_IN_WORDS * (len(bags[first]) + len(bags[second]) - common)
+        return common >= _SIMILAR_WORD_SHARE * (len(bags[first]) + len(bags[second]) - common)
 
     return share_words
 
@@ -173,21 +175,21 @@ def _verdict(trace: Trace) -> tuple[str, str]:
     return "succeeding" if fields.get("success") is True or status in _SUCCEEDED else "recurring", ""
 
 
-def _usual_values(traces: Sequence[Step]) -> str:
-    """Only what every one of them holds, so that forgetting any that the lesson cites reaches it."""
+def _shared_values(traces: Sequence[TraceSummary]) -> str:
+    """The values that all the traces share. So forgetting any cited trace erases each quote from it."""
     shared = [text for key, text in traces[0].values.items() if all(key in each.values for each in traces)]
-    return ", ".join(shared[:_USUAL_VALUES])
+    return ", ".join(shared[:_MAX_SHARED_VALUES])
 
 
-def _settled(decisions: Sequence[Memory]) -> str:
+def _describe_outcomes(decisions: Sequence[Memory]) -> str:
     outcomes = [decision.outcomes[-1] for decision in decisions]
     mean = sum(sorted(outcome.value for outcome in outcomes)) / len(outcomes)
     period = _period(outcome.known_at for outcome in outcomes)
     return f"{len(outcomes)} settled {period}, with a mean of {mean:+.4g}."
 
 
-def _period(moments: Iterable[datetime]) -> str:
-    days = sorted(moment.date() for moment in moments)
+def _period(instants: Iterable[datetime]) -> str:
+    days = sorted(instant.date() for instant in instants)
     return f"on {days[0]}" if days[0] == days[-1] else f"from {days[0]} to {days[-1]}"
 
 

@@ -11,7 +11,7 @@ from ....schema.errors import Unavailable
 from ....schema.sessions import Chunk
 from ...options import EntryOptions
 from .. import llm, prose
-from .log import Found, Rules, Said
+from .log import StoredMessage, StoredPage, StoredSettings
 
 _LLM_INPUT_CHARS = 24_000
 _INSTRUCTION = (
@@ -23,16 +23,16 @@ _INSTRUCTION = (
 log = structlog.get_logger()
 
 
-def extract(steps: Sequence[Said | Found], max_chars: int, ratio: float) -> list[Chunk]:
-    """Key lines under the name of their source, which a new chunk repeats."""
+def extract(steps: Sequence[StoredMessage | StoredPage], max_chars: int, ratio: float) -> list[Chunk]:
+    """Chunks of key lines, each group headed by its source. A group that spans chunks repeats its heading."""
     chunks: list[str] = []
     seen: set[tuple[str, ...]] = set()
     sources = [(step, list(_new_lines(step, seen))) for step in steps]
-    spare = _spare_lines(sources, ratio)
+    dropped = _lines_to_drop(sources, ratio)
     current = open_heading = ""
     for step, lines in sources:
         heading = _heading(step, max_chars // 2)
-        for line in (line for line in lines if line not in spare):
+        for line in (line for line in lines if line not in dropped):
             for start, stop in prose.cuts(line, max_chars - len(heading) - 1):
                 piece = line[start:stop].strip()
                 addition = f"\n{piece}" if heading == open_heading else f"\n{heading}\n{piece}"
@@ -45,19 +45,21 @@ def extract(steps: Sequence[Said | Found], max_chars: int, ratio: float) -> list
     return [Chunk(text, "extractive") for text in (*chunks, current) if text]
 
 
-async def summarise(options: EntryOptions, steps: Sequence[Said | Found], rules: Rules) -> list[Chunk]:
-    """The LLM's summaries, and the key lines wherever it fails or makes something up."""
+async def summarise(
+    options: EntryOptions, steps: Sequence[StoredMessage | StoredPage], rules: StoredSettings
+) -> list[Chunk]:
+    """Chunks summarised by the LLM. Where it fails or invents a figure or URL, the key lines are used."""
     chunks: list[Chunk] = []
-    is_up, size = True, max(_LLM_INPUT_CHARS, rules.max_chars)
+    is_available, size = True, max(_LLM_INPUT_CHARS, rules.max_chars)
     for part in await asyncio.to_thread(extract, steps, size, rules.target_ratio):
         summary = None
         try:
-            summary = await llm.complete(options, _INSTRUCTION, part.text) if is_up else None
+            summary = await llm.complete(options, _INSTRUCTION, part.text) if is_available else None
         except Unavailable as error:
-            is_up = False
+            is_available = False
             log.warning("summary_failed", cause=error.detail)
         if summary and await asyncio.to_thread(prose.unsupported, summary, part.text):
-            log.warning("summary_refused", cause="It holds a figure or a URL that its source does not.")
+            log.warning("summary_refused", cause="The summary has a figure or URL that its source lacks.")
             summary = None
         text = summary or part.text
         chunks += (
@@ -67,35 +69,35 @@ async def summarise(options: EntryOptions, steps: Sequence[Said | Found], rules:
     return chunks
 
 
-def _spare_lines(sources: list[tuple[Said | Found, list[str]]], ratio: float) -> set[str]:
-    """The pages' commentary that must go to reach the ratio, longest first. Every name stays somewhere."""
+def _lines_to_drop(sources: list[tuple[StoredMessage | StoredPage, list[str]]], ratio: float) -> set[str]:
+    """The pages' commentary to drop to reach the ratio, longest first. A name's last mention is kept."""
     kept = [line for _, lines in sources for line in lines]
     excess = sum(len(line) + 1 for line in kept) - ratio * sum(len(step.content) for step, _ in sources)
     commentary = [
         line
         for step, lines in sources
         for line, following in pairwise([*lines, ""])
-        if isinstance(step, Found) and prose.is_commentary(line, following)
+        if isinstance(step, StoredPage) and prose.is_commentary(line, following)
     ]
     mentions = Counter(word for line in kept for word in prose.capitalised(line))
-    spare: set[str] = set()
+    dropped: set[str] = set()
     for line in sorted(commentary, key=len, reverse=True):
         names = prose.capitalised(line)
         if excess > 0 and all(mentions[name] > 1 for name in names):
-            spare.add(line)
+            dropped.add(line)
             mentions.subtract(names)
             excess -= len(line) + 1
-    return spare
+    return dropped
 
 
-def _heading(step: Said | Found, room: int) -> str:
-    name = step.role if isinstance(step, Said) else f"{step.source_type} {step.url or ''}"
+def _heading(step: StoredMessage | StoredPage, room: int) -> str:
+    name = step.role if isinstance(step, StoredMessage) else f"{step.source_type} {step.url or ''}"
     return f"[{' '.join(name.split())[: room - 2]}]"
 
 
-def _new_lines(step: Said | Found, seen: set[tuple[str, ...]]) -> Iterator[str]:
-    """A sentence is kept once. A table's row or heading is a repetition only if the whole text is."""
-    lines = prose.key_lines(step.content, is_request=isinstance(step, Said) and step.role == "user")
+def _new_lines(step: StoredMessage | StoredPage, seen: set[tuple[str, ...]]) -> Iterator[str]:
+    """The key lines, without sentences seen before. Rows and headings go only if the whole text repeats."""
+    lines = prose.key_lines(step.content, is_request=isinstance(step, StoredMessage) and step.role == "user")
     if (whole := tuple(lines)) in seen:
         return
     for line in lines:

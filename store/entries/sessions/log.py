@@ -1,26 +1,27 @@
-"""What a session stores, and what is cached of it."""
+"""The entries that a session stores, and what is cached about them."""
 
 from array import array
-from collections import OrderedDict
 from collections.abc import AsyncGenerator, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from operator import itemgetter
+from typing import Any, Self
 
 import msgspec
+from cachetools import LRUCache
 from msgspec import Raw, Struct
 
 from ....schema.sessions import Chunk, ContextMode, SessionSettings, Speaker
 from ...engine.snapshot import Snapshot
 from ...format.events import Header
 from ...options import EntryOptions
-from ..log import Entry, Layered, Log, each_content
+from ..log import Entry, LayerLog, Log, each_content
 
-_DERIVED_BYTES = 96 * 1024 * 1024  # For one session.
-_OUTLINE_BYTES = 300
+_CACHE_BYTES = 96 * 1024 * 1024  # For one session's passage indexes and chunks.
+_INFO_BYTES = 300
 
 
-class Rules(Struct, frozen=True, array_like=True):
-    """Each entry records the server's, so that changing a setting does not change the past."""
+class StoredSettings(Struct, frozen=True, array_like=True):
+    """Each entry stores the server's settings, so that changing one does not change reads of the past."""
 
     context_manager_mode: ContextMode
     token_limit: int
@@ -29,7 +30,7 @@ class Rules(Struct, frozen=True, array_like=True):
     idle_seconds: int
 
     @classmethod
-    def of(cls, options: EntryOptions) -> "Rules":
+    def of(cls, options: EntryOptions) -> Self:
         return cls(
             options.context_manager_mode,
             options.mem0_context_token_limit,
@@ -40,17 +41,19 @@ class Rules(Struct, frozen=True, array_like=True):
 
 
 class Step(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
-    rules: Rules
+    """One write to a session. The tags, and the fields' names and order, are part of the stored format."""
+
+    rules: StoredSettings
 
 
-class Said(Step, tag="message", kw_only=True):
+class StoredMessage(Step, tag="message", kw_only=True):
     role: Speaker
     content: str
     metadata: dict[str, Any] = {}
     timestamp: int | None = None
 
 
-class Found(Step, tag="fetched", kw_only=True):
+class StoredPage(Step, tag="fetched", kw_only=True):
     source_type: str
     content: str
     url: str | None = None
@@ -58,27 +61,27 @@ class Found(Step, tag="fetched", kw_only=True):
     timestamp: int | None = None
 
 
-class Updated(Step, tag="update", kw_only=True):
+class SessionUpdate(Step, tag="update", kw_only=True):
     system_prompt: str | None = None
     metadata: dict[str, Any] = {}
     settings: SessionSettings | None = None
 
 
-class Cleared(Step, tag="clear", kw_only=True):
+class SessionClear(Step, tag="clear", kw_only=True):
     preserve_web: bool = False
 
 
-class PagesCleared(Step, tag="clear_fetched", kw_only=True):
+class PagesClear(Step, tag="clear_fetched", kw_only=True):
     source_type: str | None = None
 
 
-class Summarised(Step, tag="summary", kw_only=True):
+class StoredSummary(Step, tag="summary", kw_only=True):
     compression: str
     chunks: list[Chunk]
 
 
-AnyStep = Said | Found | Updated | Cleared | PagesCleared | Summarised
-STEP: Any = AnyStep
+AnyStep = StoredMessage | StoredPage | SessionUpdate | SessionClear | PagesClear | StoredSummary
+STEP: Any = AnyStep  # For decoding: type checkers do not accept a union as a `type`.
 _decode_step = msgspec.json.Decoder(STEP).decode
 _decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _BLANKS: dict[str, object] = {
@@ -91,75 +94,62 @@ _BLANKS: dict[str, object] = {
 
 
 @dataclass(slots=True)
-class Outline:
-    step: AnyStep | None  # Without its text and its free JSON.
+class StepInfo:
+    step: AnyStep | None  # With the `_BLANKS` fields emptied. None once forgotten.
     tokens: int = 0
     keys: Sequence[int] = ()  # The hashes of the keys in an update's metadata.
 
 
-Item = Entry[Outline]
+SessionEntry = Entry[StepInfo]
 
 
-class SessionLog(Log[Outline]):
+class SessionLog(Log[StepInfo]):
     def __init__(self) -> None:
         super().__init__()
         self.idle_settings: set[int] = set()  # Every `idle_seconds` that an update has set.
-        self._derived: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._derived_bytes = 0
+        # What was computed from the entries' text, each value with its size in bytes.
+        self.computed = LRUCache[Hashable, tuple[Any, int]](_CACHE_BYTES, getsizeof=itemgetter(1))
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + self._derived_bytes
+        return super().nbytes + int(self.computed.currsize)
 
-    def outline(self, header: Header, content: str | None) -> Outline:
+    def parse_info(self, header: Header, content: str | None) -> StepInfo:
         if content is None:
-            return Outline(None)
+            return StepInfo(None)
         fields = _decode_fields(content)
         text = msgspec.json.decode(fields.get("content") or fields.get("system_prompt") or b'""', type=str)
         bare = msgspec.json.encode({name: _BLANKS.get(name, value) for name, value in fields.items()})
-        outline = Outline(_decode_step(bare), len(text) // 4)
-        if isinstance(step := outline.step, Updated):
-            outline.keys = array("q", map(hash, _decode_fields(fields.get("metadata") or b"{}")))
+        info = StepInfo(_decode_step(bare), len(text) // 4)
+        if isinstance(step := info.step, SessionUpdate):
+            info.keys = array("q", map(hash, _decode_fields(fields.get("metadata") or b"{}")))
             if step.settings and step.settings.idle_seconds is not None:
                 self.idle_settings.add(step.settings.idle_seconds)
-        self.grow(_OUTLINE_BYTES + len(bare) + 8 * len(outline.keys))
-        return outline
+        self.grow(_INFO_BYTES + len(bare) + 8 * len(info.keys))
+        return info
 
-    def blank(self, outline: Outline) -> Outline:
-        self._derived.clear()
-        self._derived_bytes = 0
-        return Outline(None)
-
-    def recall(self, key: Hashable) -> Any:
-        """What `remember` was given, or None."""
-        if key not in self._derived:
-            return None
-        self._derived.move_to_end(key)
-        return self._derived[key][0]
-
-    def remember(self, key: Hashable, value: object, size: int) -> None:
-        """Cache something that was made from the entries' text. The least recently used makes room."""
-        if key not in self._derived:
-            self._derived[key] = (value, size)
-            self._derived_bytes += size
-        while self._derived_bytes > _DERIVED_BYTES:
-            self._derived_bytes -= self._derived.popitem(last=False)[1][1]
+    def erase_info(self, info: StepInfo) -> StepInfo:
+        self.computed.clear()
+        return StepInfo(None)
 
 
-class Derived:
-    """The cache of indexes and chunks that one read uses. Each is kept with the entry it was made from."""
+class SessionCache:
+    """A read's access to cached passage indexes and chunks. Each is kept in the log of its source entry."""
 
-    def __init__(self, snapshot: Snapshot, logs: list[Layered[SessionLog]]) -> None:
+    def __init__(self, snapshot: Snapshot, logs: list[LayerLog[SessionLog]]) -> None:
         self._budget = snapshot.scope.tenant.budget
-        self._logs = {layered.log.entries[0].ledger: layered.log for layered in logs if layered.log.entries}
+        self._logs = {
+            layer_log.log.entries[0].ledger: layer_log.log for layer_log in logs if layer_log.log.entries
+        }
 
-    def get(self, item: Item, name: Hashable) -> Any:
-        return self._logs[item.ledger].recall((item.seq, name))
+    def get(self, item: SessionEntry, name: Hashable) -> Any:
+        cached = self._logs[item.ledger].computed.get((item.seq, name))
+        return cached[0] if cached else None
 
-    def put(self, item: Item, name: Hashable, value: object, size: int) -> None:
-        if not item.is_erased:
+    def put(self, item: SessionEntry, name: Hashable, value: object, size: int) -> None:
+        if not item.is_erased and size <= _CACHE_BYTES:
             log = self._logs[item.ledger]
-            log.remember((item.seq, name), value, size)
+            log.computed[item.seq, name] = value, size
             self._budget.remeasure(log)
 
 
@@ -168,7 +158,9 @@ class _Text(Struct):
     chunks: list[Chunk] = []
 
 
-async def each_text(snapshot: Snapshot, items: Sequence[Item]) -> AsyncGenerator[tuple[Item, str]]:
-    """The text of each message or page; of a summary, what the LLM wrote."""
+async def each_text(
+    snapshot: Snapshot, items: Sequence[SessionEntry]
+) -> AsyncGenerator[tuple[SessionEntry, str]]:
+    """The text of each message or page. For a summary, only the chunks that the LLM wrote."""
     async for item, found in each_content(snapshot, items, _Text):
         yield item, found.content or "\n\n".join(each.text for each in found.chunks if each.method == "llm")

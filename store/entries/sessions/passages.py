@@ -1,8 +1,8 @@
-"""Finding the passages of a session that bear on a query.
+"""Find the passages of a session that are relevant to a query.
 
-Keywords pick the candidates, and only the leading ones are embedded. So a write never waits for the model,
-and a read waits a bounded time however long the session is. Where keywords find little, more are embedded.
-The newest `PAGE_BYTES` of a session are indexed. Anything older is skimmed for candidates at each read.
+Keywords pick the candidates, and only the best of them are embedded. So a write never waits for the model,
+and a read waits a bounded time however long the session is. When keywords match poorly, more are embedded.
+The newest `PAGE_BYTES` of a session are indexed. Anything older is scanned at each read.
 """
 
 import asyncio
@@ -22,50 +22,52 @@ from ...search.ranking import Corpus, Query, rank
 from ...search.text import query_terms, terms
 from .. import prose
 from ..log import latest_fitting
-from .log import Derived, Found, Item, Said, each_text
+from .log import SessionCache, SessionEntry, StoredMessage, StoredPage, each_text
 from .skimming import Span, skim
 
 _SPAN_BYTES = 130
 _CACHE_ENTRY_BYTES = 600
-_JUDGED_PASSAGES = 10
+_CHECKED_FOR_MATCH = 10
 
 
-class Allowance(NamedTuple):
+class EmbeddingBudget(NamedTuple):
     """How much one read may embed."""
 
     passages: int
     chars: int
 
 
-_USUAL = Allowance(200, 48_000)
-_WITHOUT_KEYWORDS = Allowance(2_000, 400_000)  # A session at the default limit, whole.
+_DEFAULT_BUDGET = EmbeddingBudget(200, 48_000)
+_POOR_MATCH_BUDGET = EmbeddingBudget(
+    2_000, 400_000
+)  # Enough for all of a session at the default token limit.
 
 
 class Passage(NamedTuple):
-    item: Item
+    item: SessionEntry
     start: int
     stop: int
-    group: int  # The passages of one page, and the turns of the conversation, lend each other weight.
+    group: int  # Ranked as one session: all passages of a page, or all turns of the conversation.
 
 
-class Indexed(NamedTuple):
+class IndexedText(NamedTuple):
     spans: list[Span]
     rows: SearchIndex  # One for each span.
 
 
 async def best_passages(
-    snapshot: Snapshot, derived: Derived, items: list[Item], query: str, limit: int
-) -> list[tuple[Item, str]]:
-    """Best first. Those that share no word with the query are candidates too, from the newest back."""
+    snapshot: Snapshot, cache: SessionCache, items: list[SessionEntry], query: str, limit: int
+) -> list[tuple[SessionEntry, str]]:
+    """The passages, best first. Those that share no word with the query come last, newest first."""
     newest = latest_fitting(items, limits.PAGE_BYTES)
     indexed = await _skimmed(snapshot, items[: len(items) - len(newest)], query)
-    indexed |= await _indexed(snapshot, derived, newest)
+    indexed |= await _indexed(snapshot, cache, newest)
     passages: list[Passage] = []
     async for number, (item, (spans, _)) in paced(enumerate(indexed.items())):
         group = _group(number, item)
         passages += (Passage(item, start, stop, group) for start, stop in spans)
     parts = [(index, len(spans)) for spans, index in indexed.values()]
-    groups, limit = [passage.group for passage in passages], max(limit, _USUAL.passages)
+    groups, limit = [passage.group for passage in passages], max(limit, _DEFAULT_BUDGET.passages)
 
     async def by_keywords(count: int) -> dict[int, str]:
         found = await asyncio.to_thread(_ranked, snapshot, parts, groups, query, b"", count)
@@ -74,17 +76,17 @@ async def best_passages(
     texts = await by_keywords(limit)
     order = list(texts)
     if query.strip() and snapshot.resources.embedder.dimensions:
-        allowance = _USUAL
-        if not await off_loop(_any_covers, [texts[at] for at in order[:_JUDGED_PASSAGES]], query):
-            allowance = _WITHOUT_KEYWORDS
-            texts = await by_keywords(max(limit, allowance.passages))
+        budget = _DEFAULT_BUDGET
+        if not await off_loop(_any_matches_well, [texts[at] for at in order[:_CHECKED_FOR_MATCH]], query):
+            budget = _POOR_MATCH_BUDGET
+            texts = await by_keywords(max(limit, budget.passages))
             order = list(texts)
-        sizes = accumulate(len(texts[at]) for at in order[: allowance.passages])
-        leading = sorted(order[: sum(size <= allowance.chars for size in sizes)])
-        again = await _by_meaning_too(
+        sizes = accumulate(len(texts[at]) for at in order[: budget.passages])
+        leading = sorted(order[: sum(size <= budget.chars for size in sizes)])
+        reranked = await _reranked_with_vectors(
             snapshot, [texts[at] for at in leading], [groups[at] for at in leading], query
         )
-        order[: len(leading)] = (leading[place] for place in again)
+        order[: len(leading)] = (leading[place] for place in reranked)
     return [(passages[at].item, texts[at]) for at in order[:limit]]
 
 
@@ -94,7 +96,7 @@ def best_chunks(snapshot: Snapshot, chunks: Sequence[Chunk], query: str) -> list
 
 
 async def _texts(snapshot: Snapshot, passages: list[Passage]) -> list[str]:
-    by_item: dict[Item, list[Passage]] = {}
+    by_item: dict[SessionEntry, list[Passage]] = {}
     for passage in passages:
         by_item.setdefault(passage.item, []).append(passage)
     found = {
@@ -105,13 +107,15 @@ async def _texts(snapshot: Snapshot, passages: list[Passage]) -> list[str]:
     return [found[passage] for passage in passages]
 
 
-def _any_covers(texts: list[str], query: str) -> bool:
-    """Whether one of them has at least half of the query's words."""
+def _any_matches_well(texts: list[str], query: str) -> bool:
+    """Whether any text has at least half of the query's words."""
     wanted = set(query_terms(query).phrase)
     return any(2 * len(wanted.intersection(terms(text))) >= len(wanted) for text in texts)
 
 
-async def _by_meaning_too(snapshot: Snapshot, texts: list[str], groups: list[int], query: str) -> list[int]:
+async def _reranked_with_vectors(
+    snapshot: Snapshot, texts: list[str], groups: list[int], query: str
+) -> list[int]:
     embedder = snapshot.resources.embedder
     vector, vectors = await embedder.embed_query(query), await embedder.embed_documents(texts)
     index = await asyncio.to_thread(_index_of, texts, vectors, embedder.dimensions)
@@ -120,33 +124,35 @@ async def _by_meaning_too(snapshot: Snapshot, texts: list[str], groups: list[int
     )
 
 
-async def _skimmed(snapshot: Snapshot, items: list[Item], query: str) -> dict[Item, Indexed]:
+async def _skimmed(
+    snapshot: Snapshot, items: list[SessionEntry], query: str
+) -> dict[SessionEntry, IndexedText]:
     likely = await skim(snapshot, items, query)
     return {
-        item: await asyncio.to_thread(_index_spans, item, text, likely[item])
+        item: await asyncio.to_thread(_index_text, item, text, likely[item])
         async for item, text in each_text(snapshot, list(likely))
     }
 
 
-async def _indexed(snapshot: Snapshot, derived: Derived, items: list[Item]) -> dict[Item, Indexed]:
-    found = {item: derived.get(item, "passages") async for item in paced(items)}
+async def _indexed(
+    snapshot: Snapshot, cache: SessionCache, items: list[SessionEntry]
+) -> dict[SessionEntry, IndexedText]:
+    found = {item: cache.get(item, "passages") async for item in paced(items)}
     async for item, text in each_text(snapshot, [item for item in items if found[item] is None]):
         is_long = len(text) > SHORT_TEXT
-        made = await asyncio.to_thread(_index_text, item, text) if is_long else _index_text(item, text)
-        size = _CACHE_ENTRY_BYTES + _SPAN_BYTES * len(made.spans) + made.rows.nbytes
-        derived.put(item, "passages", made, size)
-        found[item] = made
+        indexed = await asyncio.to_thread(_index_text, item, text) if is_long else _index_text(item, text)
+        size = _CACHE_ENTRY_BYTES + _SPAN_BYTES * len(indexed.spans) + indexed.rows.nbytes
+        cache.put(item, "passages", indexed, size)
+        found[item] = indexed
     return found
 
 
-def _index_text(item: Item, text: str) -> Indexed:
-    return _index_spans(item, text, prose.passages(text))
-
-
-def _index_spans(item: Item, text: str, spans: list[Span]) -> Indexed:
-    if isinstance(item.outline.step, Found):
-        spans = [(start, stop) for start, stop in spans if not prose.is_furniture(text[start:stop])]
-    return Indexed(spans, _index_of([text[start:stop] for start, stop in spans]))
+def _index_text(item: SessionEntry, text: str, spans: list[Span] | None = None) -> IndexedText:
+    """Index the given spans of a text, or else all of its passages."""
+    spans = prose.passages(text) if spans is None else spans
+    if isinstance(item.info.step, StoredPage):
+        spans = [(start, stop) for start, stop in spans if not prose.is_boilerplate(text[start:stop])]
+    return IndexedText(spans, _index_of([text[start:stop] for start, stop in spans]))
 
 
 def _index_of(texts: list[str], vectors: list[bytes] | None = None, dimensions: int = 0) -> SearchIndex:
@@ -164,7 +170,7 @@ def _ranked(
     vector: bytes,
     limit: int,
 ) -> list[int]:
-    """The positions that match, best first, and then the rest from the last back."""
+    """The positions that match the query, best first, and then the others, last first."""
     # A date in a query is about the text, not about when it was fetched, so no row has a time.
     undated = np.full(len(groups), np.iinfo(np.int64).min // 2)
     order = np.arange(len(groups))
@@ -183,8 +189,8 @@ def _ranked(
     return list(dict.fromkeys([*(hit.position for hit in hits), *newest]))[:limit]
 
 
-def _group(number: int, item: Item) -> int:
-    step = item.outline.step
-    if isinstance(step, Said):
+def _group(number: int, item: SessionEntry) -> int:
+    step = item.info.step
+    if isinstance(step, StoredMessage):
         return 1
-    return -1 - crc32(step.url.encode()) if isinstance(step, Found) and step.url else number + 2
+    return -1 - crc32(step.url.encode()) if isinstance(step, StoredPage) and step.url else number + 2

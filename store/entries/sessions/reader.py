@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -31,30 +31,35 @@ from ...handles import ReadHandle
 from ...pacing import paced
 from ...search.prompt import count_tokens
 from ...times import NEVER, to_datetime
-from ..log import contents, count_fitting, each_content, latest_fitting, logs_of, owner_named
+from ..log import contents, count_fitting, each_content, latest_fitting, logs_of, requested_owner
 from . import restoration
 from .compression import extract
-from .log import STEP, Derived, Found, Item, Said, SessionLog, Summarised, Updated, each_text
+from .log import (
+    STEP,
+    SessionCache,
+    SessionEntry,
+    SessionLog,
+    SessionUpdate,
+    StoredMessage,
+    StoredPage,
+    StoredSummary,
+    each_text,
+)
 from .passages import best_chunks
 from .state import Compression, SessionState, session_shelf, state_at
 
 _CHUNK_BYTES = 150
 _KEYS_TRACKED = 10_000
 _RECALLED_CHUNKS = 5
-_SURROUNDINGS = {"current_url": "Current page", "user_timezone": "User's zone", "user_time": "User's time"}
-
-
-class Opened(NamedTuple):
-    state: SessionState
-    derived: Derived
+_METADATA_LABELS = {"current_url": "Current page", "user_timezone": "User's zone", "user_time": "User's time"}
 
 
 class SessionReader(ReadHandle):
     _ledger_kind = "entries"
 
     async def full(self, request: GetSession) -> Session:
-        """A page of it. The pages go through its metadata, then its turns and pages, then its chunks."""
-        state, derived = await self._open(request)
+        """One page of a session: first its metadata, then its messages and fetched pages, then chunks."""
+        state, cache = await self._open(request)
         (start,) = cursor_key(request.cursor, tuple[int]) or (0,)
         if start < 0:
             raise bad_cursor()
@@ -66,7 +71,7 @@ class SessionReader(ReadHandle):
         history: list[Message] = []
         fetched: dict[str, list[FetchedItem]] = {"web_search": [], "js_scraping": []}
         async for item, step in each_content(self._snapshot, entries, STEP):
-            if isinstance(step, Updated):
+            if isinstance(step, SessionUpdate):
                 metadata |= step.metadata
                 continue
             common: dict[str, Any] = {
@@ -76,7 +81,7 @@ class SessionReader(ReadHandle):
                 "known_at": to_datetime(item.known_at),
                 "compressed": item not in live,
             }
-            if isinstance(step, Said):
+            if isinstance(step, StoredMessage):
                 history.append(Message(role=step.role, metadata=step.metadata, **common))
             else:
                 page = FetchedItem(
@@ -96,7 +101,7 @@ class SessionReader(ReadHandle):
             metadata=metadata,
             fetched_context=fetched,
             conversation_history=history,
-            chunks=await self._chunks(state, derived, compressions),
+            chunks=await self._chunks(state, cache, compressions),
             next_cursor=write_cursor(self.basis, [stop]) if stop < len(parts) else None,
             basis=self.basis,
         )
@@ -104,8 +109,8 @@ class SessionReader(ReadHandle):
     async def stats(self, request: GetSession) -> SessionStats:
         state, _ = await self._open(request)
         metadata = await self._metadata(state, ("mode", "current_url"))
-        steps = [item.outline.step for item in state.items]
-        pages = Counter(step.source_type for step in steps if isinstance(step, Found))
+        steps = [item.info.step for item in state.items]
+        pages = Counter(step.source_type for step in steps if isinstance(step, StoredPage))
         return SessionStats(
             session_id=request.session_id,
             mode=metadata.get("mode", "normal"),
@@ -115,7 +120,7 @@ class SessionReader(ReadHandle):
             total_fetched_items=pages.total(),
             token_count=state.tokens,
             compressed_tokens=sum(
-                item.outline.tokens for compression in state.compressions for item in compression.items
+                item.info.tokens for compression in state.compressions for item in compression.items
             ),
             compressions=len(state.compressions),
             settings=SettingsInForce(**msgspec.structs.asdict(state.rules)),
@@ -126,68 +131,72 @@ class SessionReader(ReadHandle):
         )
 
     async def chat(self, request: GetChatMessages) -> ChatMessages:
-        state, derived = await self._open(request)
-        prompt, metadata = await self._prompt(state), await self._metadata(state, _SURROUNDINGS)
+        state, cache = await self._open(request)
+        prompt, metadata = await self._prompt(state), await self._metadata(state, _METADATA_LABELS)
         shown = latest_fitting(list(state.live), limits.PAGE_BYTES)
         blocks: list[str] = []
         turns: list[ChatMessage] = []
         async for item, text in each_text(self._snapshot, shown):
-            if isinstance(step := item.outline.step, Found):
+            if isinstance(step := item.info.step, StoredPage):
                 blocks.append(await restoration.long_block("page", text, step.source_type, step.url))
-            elif isinstance(step, Said):
+            elif isinstance(step, StoredMessage):
                 turns.append(ChatMessage(step.role, text))
-        # The metadata may come from a browser, so it is data too.
+        # Metadata may come from a browser, so it is fenced as data too.
         blocks += [
             await restoration.long_block("facts", f"{label}: {metadata[name]}", "metadata")
-            for name, label in _SURROUNDINGS.items()
+            for name, label in _METADATA_LABELS.items()
             if metadata.get(name)
         ]
         used = len(prompt) + len(restoration.framed([" "])) + sum(map(len, blocks))
         used += sum(len(turn.content) for turn in turns)
-        recalled = await self._recalled(state, derived, request, 4 * state.rules.token_limit - used)
+        recalled = await self._relevant_chunks(state, cache, request, 4 * state.rules.token_limit - used)
         opening = [ChatMessage("system", prompt), ChatMessage("user", restoration.framed(recalled + blocks))]
         messages = [message for message in opening if message.content] + turns
         tokens = count_tokens("".join(each.content for each in messages))
         return ChatMessages(messages, tokens, self.basis, truncated=len(shown) < len(state.live))
 
     async def context(self, request: GetSessionContext) -> SessionContext:
-        state, derived = await self._open(request)
+        state, cache = await self._open(request)
         query = await self._query(state, request)
-        return await restoration.restore(self._snapshot, derived, state, query, request.max_tokens)
+        return await restoration.restore(self._snapshot, cache, state, query, request.max_tokens)
 
-    async def source_to_keep(self, request: KeepFromSession) -> tuple[Item, Said | Found]:
+    async def source_to_keep(
+        self, request: KeepFromSession
+    ) -> tuple[SessionEntry, StoredMessage | StoredPage]:
         """The message or page that the request names, or else the latest."""
         state, _ = await self._open(request)
         for item in reversed(state.items):
             if request.entry_id in (None, item.subject):
-                return item, (await self._steps([item]))[item]
+                return item, (await self._steps([item]))[0]
         raise NotFound("The session has no such message or page.", field="entry_id")
 
-    async def next_to_summarise(self, request: GetSession) -> tuple[Compression, list[Said | Found]] | None:
+    async def next_to_summarise(
+        self, request: GetSession
+    ) -> tuple[Compression, list[StoredMessage | StoredPage]] | None:
         state, _ = await self._open(request)
         async for compression in paced(reversed(state.compressions)):
             if compression.key not in state.summaries:
-                return compression, list((await self._steps(compression.items)).values())
+                return compression, await self._steps(compression.items)
         return None
 
-    async def _open(self, request: SessionRead | KeepFromSession) -> Opened:
+    async def _open(self, request: SessionRead | KeepFromSession) -> tuple[SessionState, SessionCache]:
         scope = self._snapshot.scope
-        shelf = session_shelf(scope.tenant.access, owner_named(self.caller, request), request.session_id)
+        shelf = session_shelf(scope.tenant.access, requested_owner(self.caller, request), request.session_id)
         logs = await logs_of(scope, shelf, SessionLog)
         state = await state_at(logs, self._snapshot.as_of)
         if state is None:
             raise NotFound(
                 "No such session: it has not begun, or it has expired. A write begins it.", field="session_id"
             )
-        return Opened(state, Derived(self._snapshot, logs))
+        return state, SessionCache(self._snapshot, logs)
 
-    async def _steps(self, items: list[Item]) -> dict[Item, Said | Found]:
-        return dict(zip(items, await contents(self._snapshot, items, STEP), strict=True))
+    async def _steps(self, items: list[SessionEntry]) -> list[StoredMessage | StoredPage]:
+        return await contents(self._snapshot, items, STEP)
 
     async def _prompt(self, state: SessionState) -> str:
         for update in reversed(state.updates):
-            if isinstance(step := update.outline.step, Updated) and step.system_prompt is not None:
-                return (await contents(self._snapshot, [update], Updated))[0].system_prompt or ""
+            if isinstance(step := update.info.step, SessionUpdate) and step.system_prompt is not None:
+                return (await contents(self._snapshot, [update], SessionUpdate))[0].system_prompt or ""
         return ""
 
     async def _metadata(self, state: SessionState, names: Iterable[str]) -> dict[str, Any]:
@@ -196,8 +205,8 @@ class SessionReader(ReadHandle):
         async for update in paced(reversed(state.updates)):
             if not missing:
                 break
-            if held := [missing.pop(key) for key in list(missing) if key in update.outline.keys]:
-                (step,) = await contents(self._snapshot, [update], Updated)
+            if held := [missing.pop(key) for key in list(missing) if key in update.info.keys]:
+                (step,) = await contents(self._snapshot, [update], SessionUpdate)
                 found |= {name: step.metadata[name] for name in held}
         return found
 
@@ -205,40 +214,41 @@ class SessionReader(ReadHandle):
         if request.query and request.query.strip():
             return request.query
         for turn in reversed(state.turns):
-            if isinstance(turn.outline.step, Said) and turn.outline.step.role == "user":
-                return (await self._steps([turn]))[turn].content[-limits.QUERY_CHARS :]
+            if isinstance(turn.info.step, StoredMessage) and turn.info.step.role == "user":
+                return (await self._steps([turn]))[0].content[-limits.QUERY_CHARS :]
         return ""
 
     async def _chunks(
-        self, state: SessionState, derived: Derived, compressions: Iterable[Compression]
+        self, state: SessionState, cache: SessionCache, compressions: Iterable[Compression]
     ) -> list[Chunk]:
         chunks: list[Chunk] = []
         async for compression in paced(compressions):
             if summary := state.summaries.get(compression.key):
-                chunks += (await contents(self._snapshot, [summary], Summarised))[0].chunks
+                chunks += (await contents(self._snapshot, [summary], StoredSummary))[0].chunks
             else:
-                chunks += await self._extracted(derived, compression)
+                chunks += await self._extracted(cache, compression)
         return chunks
 
-    async def _extracted(self, derived: Derived, compression: Compression) -> list[Chunk]:
+    async def _extracted(self, cache: SessionCache, compression: Compression) -> list[Chunk]:
         rules = compression.rules
         name = ("chunks", compression.key, rules.target_ratio)
-        if (chunks := derived.get(compression.items[0], name)) is None:
-            sources = await contents(self._snapshot, compression.items, STEP)
+        if (chunks := cache.get(compression.items[0], name)) is None:
+            sources = await self._steps(compression.items)
             chunks = await asyncio.to_thread(extract, sources, rules.max_chars, rules.target_ratio)
             size = _CHUNK_BYTES + sum(_CHUNK_BYTES + sys.getsizeof(chunk.text) for chunk in chunks)
-            derived.put(compression.items[0], name, chunks, size)
+            cache.put(compression.items[0], name, chunks, size)
         return chunks
 
-    async def _recalled(
-        self, state: SessionState, derived: Derived, request: GetChatMessages, room: int
+    async def _relevant_chunks(
+        self, state: SessionState, cache: SessionCache, request: GetChatMessages, room: int
     ) -> list[str]:
+        """The chunks most relevant to the query that fit in `room` characters, as blocks of a prompt."""
         if room <= 0:
             return []
         count = count_fitting(
             (compression.size for compression in reversed(state.compressions)), limits.PAGE_BYTES // 2
         )
-        chunks = await self._chunks(state, derived, state.compressions[-count:])
+        chunks = await self._chunks(state, cache, state.compressions[-count:])
         if not chunks:
             return []
         query = await self._query(state, request)
@@ -255,14 +265,14 @@ class SessionReader(ReadHandle):
         return [chosen[index] for index in sorted(chosen)]
 
 
-async def _updates_in_force(state: SessionState) -> list[Item]:
-    """Those that set a key of the metadata which no later one has set again, oldest first."""
+async def _updates_in_force(state: SessionState) -> list[SessionEntry]:
+    """The updates that hold the latest value of some metadata key, oldest first."""
     seen: set[int] = set()
-    found: list[Item] = []
+    found: list[SessionEntry] = []
     async for update in paced(reversed(state.updates)):
-        if not seen.issuperset(update.outline.keys):
+        if not seen.issuperset(update.info.keys):
             found.append(update)
-            # Beyond this many keys, an outdated update may be read too. A later one then overwrites it.
+            # Past this many keys, outdated updates may be returned too. Later ones override them.
             if len(seen) < _KEYS_TRACKED:
-                seen.update(update.outline.keys)
+                seen.update(update.info.keys)
     return found[::-1]

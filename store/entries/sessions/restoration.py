@@ -1,4 +1,4 @@
-"""Fitting a session into a prompt: the recent turns, and what bears on a query."""
+"""Fit a session into a prompt: its recent turns, and the passages that are relevant to a query."""
 
 import asyncio
 import re
@@ -11,7 +11,7 @@ from ...pacing import SHORT_TEXT, off_loop, paced
 from ...search.prompt import count_tokens
 from ...search.text import query_terms, terms
 from .. import prose
-from .log import Derived, Found, Item, Said, Summarised, each_text
+from .log import SessionCache, SessionEntry, StoredMessage, StoredPage, StoredSummary, each_text
 from .passages import best_passages
 from .state import SessionState
 
@@ -27,18 +27,18 @@ _ESCAPED_AT_ONCE = 10_000
 
 
 def block(tag: str, text: str, source: str, url: str | None = None) -> str:
-    """Stored text, word for word, but unable to close its block or to open another."""
+    """Wrap stored text in a tag. Our own tags are escaped in it, so it cannot close or open a block."""
     origin = _UNSAFE_IN_ATTRIBUTE.sub(" ", f"{source} {url or ''}").strip()[:_ATTRIBUTE_CHARS]
     return f'<{tag} from="{origin}">\n{"".join(_escaped(text))}\n</{tag}>\n'
 
 
 async def long_block(tag: str, text: str, source: str, url: str | None = None) -> str:
-    """`block`, for the event loop."""
+    """Like `block`, but a long text is escaped off the event loop."""
     return await off_loop(block, tag, text, source, url, characters=len(text) // 10)
 
 
 def _escaped(text: str) -> Iterator[str]:
-    """In parts, since one call to `re` holds up every other thread. A part never ends inside a tag."""
+    """Escape in parts, since a call to `re` keeps the interpreter lock. A part never ends inside a tag."""
     start = 0
     while (stop := text.find("<", start + _ESCAPED_AT_ONCE)) >= 0:
         yield _OUR_TAG.sub("&lt;", text[start:stop])
@@ -51,16 +51,18 @@ def framed(blocks: Iterable[str]) -> str:
     return inside and _FRAME.format(inside)
 
 
-class _Packing:
+class _PromptBuilder:
+    """Collects excerpts while they fit. `room` is the number of characters left."""
+
     def __init__(self, max_tokens: int) -> None:
         self.room = 4 * max_tokens - len(_FRAME.format(""))
         self.excerpts: dict[str, list[Excerpt]] = {"facts": [], "passage": [], "turn": []}
         self.shown: set[str] = set()
 
-    def add(self, tag: str, item: Item, text: str, *, leaving: float = 0) -> bool:
+    def add(self, tag: str, item: SessionEntry, text: str, *, reserve: float = 0) -> bool:
         excerpt = _excerpt(item, text)
         size = len(block(tag, text, excerpt.source, excerpt.url))
-        if size > self.room - leaving:
+        if size > self.room - reserve:
             return False
         self.room -= size
         self.excerpts[tag].append(excerpt)
@@ -76,81 +78,81 @@ class _Packing:
 
 
 async def restore(
-    snapshot: Snapshot, derived: Derived, state: SessionState, query: str, max_tokens: int
+    snapshot: Snapshot, cache: SessionCache, state: SessionState, query: str, max_tokens: int
 ) -> SessionContext:
-    packing = _Packing(max_tokens)
-    recent = await _add_recent_turns(snapshot, state, packing, max_tokens)
+    builder = _PromptBuilder(max_tokens)
+    recent = await _add_recent_turns(snapshot, state, builder, max_tokens)
     compressions = state.compressions if state.summaries else []
     summaries = [state.summaries.get(compression.key) async for compression in paced(compressions)]
     rest = [item async for item in paced((*state.items, *summaries)) if item and item not in recent]
-    best = await best_passages(snapshot, derived, rest, query, max_tokens // _TOKENS_PER_CANDIDATE)
-    await asyncio.to_thread(_add_passages, packing, best, query)
-    text = await off_loop(packing.text, characters=max_tokens // 10)
+    best = await best_passages(snapshot, cache, rest, query, max_tokens // _TOKENS_PER_CANDIDATE)
+    await asyncio.to_thread(_add_passages, builder, best, query)
+    text = await off_loop(builder.text, characters=max_tokens // 10)
     return SessionContext(
         text=text,
         tokens=count_tokens(text),
-        recent_turns=packing.excerpts["turn"],
-        passages=packing.excerpts["passage"],
-        facts=packing.excerpts["facts"],
+        recent_turns=builder.excerpts["turn"],
+        passages=builder.excerpts["passage"],
+        facts=builder.excerpts["facts"],
         basis=snapshot.basis,
     )
 
 
 async def _add_recent_turns(
-    snapshot: Snapshot, state: SessionState, packing: _Packing, max_tokens: int
-) -> set[Item]:
-    """They get their share, or all of the room if the whole session fits."""
+    snapshot: Snapshot, state: SessionState, builder: _PromptBuilder, max_tokens: int
+) -> set[SessionEntry]:
+    """Add the newest turns, up to `_RECENT_SHARE` of the room, or all of them if the whole session fits."""
     turns = state.turns
-    fits = sum(item.outline.tokens + 20 for item in state.items) <= max_tokens
-    share = packing.room if fits else packing.room * _RECENT_SHARE
-    reserved, wanted, size = packing.room - share, list[Item](), 0
+    fits = sum(item.info.tokens + 20 for item in state.items) <= max_tokens
+    share = builder.room if fits else builder.room * _RECENT_SHARE
+    reserved, wanted, size = builder.room - share, list[SessionEntry](), 0
     for turn in reversed(turns):
         # The last turn may take twice the share: without it, the rest would make little sense.
-        if (size := size + 4 * turn.outline.tokens + 20) > (share if wanted else 2 * share):
+        if (size := size + 4 * turn.info.tokens + 20) > (share if wanted else 2 * share):
             break
         wanted.append(turn)
-    added: set[Item] = set()
+    added: set[SessionEntry] = set()
     async for turn, text in each_text(snapshot, wanted):
-        add = partial(packing.add, "turn", turn, text, leaving=reserved if added else 0)
+        add = partial(builder.add, "turn", turn, text, reserve=reserved if added else 0)
         if not (await asyncio.to_thread(add) if len(text) > SHORT_TEXT else add()):
             break
         added.add(turn)
-    packing.excerpts["turn"].reverse()
+    builder.excerpts["turn"].reverse()
     return added
 
 
-def _add_passages(packing: _Packing, ranked: list[tuple[Item, str]], query: str) -> None:
-    """The best go in whole. Of the next, only the key lines that share the most words with the query."""
+def _add_passages(builder: _PromptBuilder, ranked: list[tuple[SessionEntry, str]], query: str) -> None:
+    """Add the best passages whole. From the next best, add the key lines that best match the query."""
     wanted = set(query_terms(query).phrase)
-    kept_for_facts = packing.room * _FACT_SHARE
-    left: list[tuple[Item, str]] = []
+    kept_for_facts = builder.room * _FACT_SHARE
+    left: list[tuple[SessionEntry, str]] = []
     for place, (item, text) in enumerate(ranked):
-        is_original = not isinstance(item.outline.step, Summarised)
-        if text in packing.shown:
+        is_original = not isinstance(item.info.step, StoredSummary)
+        if text in builder.shown:
             continue
-        if not (is_original and packing.add("passage", item, text, leaving=kept_for_facts if place else 0)):
+        if not (is_original and builder.add("passage", item, text, reserve=kept_for_facts if place else 0)):
             left.append((item, text))
-            # Lesser passages must not crowd out the facts of a better one that was too long.
-            if is_original and place < _SEARCHED_FOR_FACTS and not packing.excerpts["passage"]:
-                _add_facts(packing, *left.pop(), wanted)
+            # If a top passage is too long, add its facts before weaker passages use up the room.
+            if is_original and place < _SEARCHED_FOR_FACTS and not builder.excerpts["passage"]:
+                _add_facts(builder, *left.pop(), wanted)
     for item, text in left[:_SEARCHED_FOR_FACTS]:
-        _add_facts(packing, item, text, wanted)
+        _add_facts(builder, item, text, wanted)
 
 
-def _add_facts(packing: _Packing, item: Item, text: str, wanted: set[str]) -> None:
-    lines = [line for line in dict.fromkeys(prose.key_lines(text)) if line not in packing.shown]
+def _add_facts(builder: _PromptBuilder, item: SessionEntry, text: str, wanted: set[str]) -> None:
+    lines = [line for line in dict.fromkeys(prose.key_lines(text)) if line not in builder.shown]
     shared = [len(wanted.intersection(terms(line))) for line in lines]
     most = max(shared, default=0)
     chosen = [line for line, count in zip(lines, shared, strict=True) if count == most > 0]
-    # A row means nothing without the heads of its columns.
-    heads = [line for line in lines if " | " in line][:1] if any(" | " in line for line in chosen) else []
-    while chosen and not packing.add("facts", item, "\n".join(dict.fromkeys(heads + chosen))):
+    # A table's row is meaningless without its header row.
+    header = [line for line in lines if " | " in line][:1] if any(" | " in line for line in chosen) else []
+    while chosen and not builder.add("facts", item, "\n".join(dict.fromkeys(header + chosen))):
         chosen = chosen[: len(chosen) // 2]
 
 
-def _excerpt(item: Item, text: str) -> Excerpt:
-    step = item.outline.step
-    if isinstance(step, Found):
+def _excerpt(item: SessionEntry, text: str) -> Excerpt:
+    step = item.info.step
+    if isinstance(step, StoredPage):
         return Excerpt(entry_id=item.subject, source=step.source_type, url=step.url, text=text)
-    source = step.role if isinstance(step, Said) else "summary"
+    source = step.role if isinstance(step, StoredMessage) else "summary"
     return Excerpt(entry_id=item.subject, source=source, url=None, text=text)

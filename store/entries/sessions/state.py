@@ -1,7 +1,7 @@
-"""How a session's entries add up to the session at a basis.
+"""Replay a session's entries to get its state at a basis.
 
-Clears, idle expiry and compression write nothing over what went before. They follow from the entries, so
-every replica, and every read of the past, works out the same session.
+Clearing, idle expiry and compression overwrite nothing. Their effects are computed from the entries, so every
+replica, and every read of the past, gets the same state.
 """
 
 from collections import deque
@@ -17,17 +17,30 @@ from ...format.events import encode
 from ...ledger.access import Access
 from ...pacing import paced
 from ...times import NEVER
-from ..log import Layered, as_source, latest_first, name_digest, shelf_of
-from .log import AnyStep, Cleared, Found, Item, PagesCleared, Rules, Said, SessionLog, Summarised, Updated
+from ..log import LayerLog, as_source, latest_first, name_digest, shelf_of
+from .log import (
+    AnyStep,
+    PagesClear,
+    SessionClear,
+    SessionEntry,
+    SessionLog,
+    SessionUpdate,
+    StoredMessage,
+    StoredPage,
+    StoredSettings,
+    StoredSummary,
+)
 
 _TURNS_NEVER_COMPRESSED = 2
 
 
 @dataclass(slots=True)
 class Compression:
-    items: list[Item]
-    rules: Rules
-    size: int = 0  # Of its items.
+    """Old messages and pages that are condensed together into chunks."""
+
+    items: list[SessionEntry]
+    rules: StoredSettings
+    size: int = 0  # The sum of the items' sizes.
 
     @property
     def key(self) -> str:
@@ -36,26 +49,33 @@ class Compression:
 
 @dataclass
 class SessionState:
-    """`take` each entry in turn, and then `settle`."""
+    """Built by calling `apply` with each entry in order, and then `finish`."""
 
-    rules: Rules
+    rules: StoredSettings
     created_at: int
     updated_at: int
-    items: list[Item] = field(default_factory=list[Item])  # Messages and pages, compressed or not.
-    live: deque[Item] = field(default_factory=deque[Item])
+    items: list[SessionEntry] = field(
+        default_factory=list[SessionEntry]
+    )  # Messages and pages, compressed or not.
+    live: deque[SessionEntry] = field(default_factory=deque[SessionEntry])  # Those that are not compressed.
     compressions: list[Compression] = field(default_factory=list[Compression])
-    summaries: dict[str, Item] = field(default_factory=dict[str, Item])
-    updates: list[Item] = field(default_factory=list[Item])
-    _added: list[Item] = field(default_factory=list[Item])
-    # How many items had been added at the last clear: of the turns, of all pages, and of each source type.
+    summaries: dict[str, SessionEntry] = field(
+        default_factory=dict[str, SessionEntry]
+    )  # By `Compression.key`.
+    updates: list[SessionEntry] = field(default_factory=list[SessionEntry])
+    _added: list[SessionEntry] = field(default_factory=list[SessionEntry])
+    # The length of `_added` when the turns were last cleared, and when each source type's pages were (None
+    # stands for all types).
     _turns_cleared: int = 0
     _pages_cleared: dict[str | None, int] = field(default_factory=dict[str | None, int])
-    # The writes at which compression may be due: how many items there were, the rules, the prompt's tokens.
-    _checks: list[tuple[int, Rules, int]] = field(default_factory=list[tuple[int, Rules, int]])
+    # For each write that may trigger compression: the length of `_added`, the settings, the prompt's tokens.
+    _checks: list[tuple[int, StoredSettings, int]] = field(
+        default_factory=list[tuple[int, StoredSettings, int]]
+    )
     _settings: dict[str, Any] = field(default_factory=dict[str, Any])
     _prompt_tokens: int = 0
     _live_tokens: int = 0
-    _last_turns: deque[Item] = field(default_factory=lambda: deque(maxlen=_TURNS_NEVER_COMPRESSED))
+    _last_turns: deque[SessionEntry] = field(default_factory=lambda: deque(maxlen=_TURNS_NEVER_COMPRESSED))
 
     @property
     def tokens(self) -> int:
@@ -67,32 +87,32 @@ class SessionState:
         return min(self.updated_at + idle * 1_000_000, NEVER) if idle else NEVER
 
     @property
-    def turns(self) -> list[Item]:
-        return [item for item in self.items if isinstance(item.outline.step, Said)]
+    def turns(self) -> list[SessionEntry]:
+        return [item for item in self.items if isinstance(item.info.step, StoredMessage)]
 
-    def take(self, entry: Item, step: AnyStep) -> None:
+    def apply(self, entry: SessionEntry, step: AnyStep) -> None:
         match step:
-            case Said() | Found():
+            case StoredMessage() | StoredPage():
                 self._added.append(entry)
-            case Updated():
+            case SessionUpdate():
                 self.updates.append(entry)
                 self._settings |= msgspec.to_builtins(step.settings or {})
                 if step.system_prompt is not None:
-                    self._prompt_tokens = entry.outline.tokens
-            case PagesCleared():
+                    self._prompt_tokens = entry.info.tokens
+            case PagesClear():
                 self._pages_cleared[step.source_type] = len(self._added)
             case _:
                 self._turns_cleared = len(self._added)
         self.rules = msgspec.structs.replace(step.rules, **self._settings) if self._settings else step.rules
         self.updated_at = entry.known_at
         compresses = self.rules.context_manager_mode != "unified"
-        if not compresses or isinstance(step, Cleared | PagesCleared):
-            self._checks.clear()  # All that is left becomes live again.
+        if not compresses or isinstance(step, SessionClear | PagesClear):
+            self._checks.clear()  # Whatever remains is uncompressed again.
         if compresses:
             self._checks.append((len(self._added), self.rules, self._prompt_tokens))
 
-    async def settle(self) -> None:
-        """Leave out what was cleared, and compress wherever the session passed its limit."""
+    async def finish(self) -> None:
+        """Drop what was cleared, and compress at each write where the session exceeded its token limit."""
         checks = deque(self._checks)
         async for count in paced(range(len(self._added) + 1)):
             if count and not self._is_cleared(count - 1):
@@ -103,61 +123,61 @@ class SessionState:
                     await self._compress(rules, rules.token_limit * rules.target_ratio - prompt_tokens)
 
     def _is_cleared(self, index: int) -> bool:
-        if isinstance(step := self._added[index].outline.step, Found):
+        if isinstance(step := self._added[index].info.step, StoredPage):
             return any(index < self._pages_cleared.get(name, 0) for name in (None, step.source_type))
         return index < self._turns_cleared
 
-    def _keep(self, item: Item) -> None:
+    def _keep(self, item: SessionEntry) -> None:
         self.items.append(item)
         self.live.append(item)
-        self._live_tokens += item.outline.tokens
-        if isinstance(item.outline.step, Said):
+        self._live_tokens += item.info.tokens
+        if isinstance(item.info.step, StoredMessage):
             self._last_turns.append(item)
 
-    async def _compress(self, rules: Rules, target: float) -> None:
-        spared: list[Item] = []
-        taken: Compression | None = None
+    async def _compress(self, rules: StoredSettings, target: float) -> None:
+        protected: list[SessionEntry] = []
+        group: Compression | None = None
         async for _ in paced(range(len(self.live))):
             if self._live_tokens <= target:
                 break
             if (item := self.live.popleft()) in self._last_turns:
-                spared.append(item)
+                protected.append(item)
                 continue
             # The items of one compression are condensed together, so they must fit in memory together.
-            if taken is None or taken.size + item.size > limits.PAGE_BYTES // 2:
-                self.compressions.append(taken := Compression([], rules))
-            taken.items.append(item)
-            taken.size += item.size
-            self._live_tokens -= item.outline.tokens
-        self.live.extendleft(reversed(spared))
+            if group is None or group.size + item.size > limits.PAGE_BYTES // 2:
+                self.compressions.append(group := Compression([], rules))
+            group.items.append(item)
+            group.size += item.size
+            self._live_tokens -= item.info.tokens
+        self.live.extendleft(reversed(protected))
 
 
-async def state_at(logs: list[Layered[SessionLog]], as_of: int) -> SessionState | None:
+async def state_at(logs: list[LayerLog[SessionLog]], as_of: int) -> SessionState | None:
     """None before the session's first write, and once it has expired."""
     state = None
     async for entry in paced(reversed(await _since_restart(logs, as_of))):
-        step = entry.outline.step
-        if isinstance(step, Summarised):
+        step = entry.info.step
+        if isinstance(step, StoredSummary):
             if state:
                 state.summaries[step.compression] = entry
         elif step is not None:
             if state is None or _starts_over(step) or entry.known_at > state.expires_at:
                 state = SessionState(step.rules, entry.known_at, entry.known_at)
-            state.take(entry, step)
+            state.apply(entry, step)
     if state is None or as_of > state.expires_at:
         return None
-    await state.settle()
+    await state.finish()
     return state
 
 
-async def _since_restart(logs: list[Layered[SessionLog]], as_of: int) -> list[Item]:
-    """The entries, latest first, back to where the session was cleared or had certainly expired."""
-    settings = {seconds or NEVER for layered in logs for seconds in layered.log.idle_settings}
+async def _since_restart(logs: list[LayerLog[SessionLog]], as_of: int) -> list[SessionEntry]:
+    """The entries, newest first, back to the last full clear or to a gap in which the session expired."""
+    settings = {seconds or NEVER for layer_log in logs for seconds in layer_log.log.idle_settings}
     longest_set, next_write = max(settings, default=0), None
-    found: list[Item] = []
+    found: list[SessionEntry] = []
     async for entry in paced(latest_first([(each.log.entries, each.cut) for each in logs], as_of)):
-        step = entry.outline.step
-        if step is not None and not isinstance(step, Summarised):
+        step = entry.info.step
+        if step is not None and not isinstance(step, StoredSummary):
             longest_idle = max(longest_set, step.rules.idle_seconds or NEVER) * 1_000_000
             if next_write is not None and next_write > entry.known_at + longest_idle:
                 break
@@ -169,7 +189,7 @@ async def _since_restart(logs: list[Layered[SessionLog]], as_of: int) -> list[It
 
 
 def _starts_over(step: AnyStep | None) -> bool:
-    return isinstance(step, Cleared) and not step.preserve_web
+    return isinstance(step, SessionClear) and not step.preserve_web
 
 
 def session_shelf(access: Access, owner: Agent, session_id: str) -> str:

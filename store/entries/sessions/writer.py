@@ -1,4 +1,4 @@
-"""Every write to a session. None of them reads it, so their cost does not grow with its length."""
+"""Every write to a session. No write reads the session, so its cost does not grow with the session."""
 
 import asyncio
 from dataclasses import replace
@@ -27,16 +27,27 @@ from ...storing.candidates import candidate_of, content_of, spaces_for
 from ...storing.gate import Admitted, admit
 from ...times import parse_optional, to_datetime
 from ...writer import Writer
-from ..log import are_stored, owner_named, write
+from ..log import are_stored, requested_owner, write
 from . import compression
-from .log import AnyStep, Cleared, Found, PagesCleared, Rules, Said, SessionLog, Summarised, Updated
+from .log import (
+    AnyStep,
+    PagesClear,
+    SessionClear,
+    SessionLog,
+    SessionUpdate,
+    StoredMessage,
+    StoredPage,
+    StoredSettings,
+    StoredSummary,
+)
 from .reader import SessionReader
 from .state import session_shelf, session_source
 
 SessionWrite = AddMessage | AddFetched | UpdateSession | ClearSession | ClearFetched
+_SessionKey = tuple[Store, str | None, str]  # The store, the run's id, and the session's shelf.
 
-# Looking for something to summarise reads the whole session, so a burst of writes shares one look.
-_SECONDS_BETWEEN_LOOKS = 0.5
+# Checking for something to summarise reads the whole session, so a burst of writes shares one check.
+_SECONDS_BETWEEN_CHECKS = 0.5
 
 log = structlog.get_logger()
 
@@ -44,20 +55,20 @@ log = structlog.get_logger()
 class SessionWriter(WriteHandle):
     _ledger_kind = "entries"
     # The sessions being summarised, and whether each was written to meanwhile.
-    _summarising: ClassVar[dict[tuple[Store, str | None, str], bool]] = {}
+    _summarising: ClassVar[dict[_SessionKey, bool]] = {}
 
     async def add_message(self, request: AddMessage) -> Written:
-        said = Said(
+        message = StoredMessage(
             rules=self._rules,
             role=request.role,
             content=request.content,
             metadata=request.metadata or {},
             timestamp=parse_optional(request.timestamp, "timestamp", self._resources.timezone),
         )
-        return await self._add(request, said)
+        return await self._add(request, message)
 
     async def add_fetched(self, request: AddFetched) -> Written:
-        found = Found(
+        page = StoredPage(
             rules=self._rules,
             source_type=request.source_type,
             content=request.content,
@@ -65,10 +76,10 @@ class SessionWriter(WriteHandle):
             extracted_data=request.extracted_data,
             timestamp=parse_optional(request.timestamp, "timestamp", self._resources.timezone),
         )
-        return await self._add(request, found)
+        return await self._add(request, page)
 
     async def update(self, request: UpdateSession) -> Written:
-        updated = Updated(
+        updated = SessionUpdate(
             rules=self._rules,
             system_prompt=request.system_prompt,
             metadata=request.metadata or {},
@@ -77,17 +88,17 @@ class SessionWriter(WriteHandle):
         return await self._add(request, updated)
 
     async def clear(self, request: ClearSession) -> Written:
-        return await self._add(request, Cleared(rules=self._rules, preserve_web=request.preserve_web))
+        return await self._add(request, SessionClear(rules=self._rules, preserve_web=request.preserve_web))
 
     async def clear_fetched(self, request: ClearFetched) -> Written:
-        return await self._add(request, PagesCleared(rules=self._rules, source_type=request.source_type))
+        return await self._add(request, PagesClear(rules=self._rules, source_type=request.source_type))
 
     @property
-    def _rules(self) -> Rules:
-        return Rules.of(self._resources.entry_options)
+    def _rules(self) -> StoredSettings:
+        return StoredSettings.of(self._resources.entry_options)
 
     async def _add(self, request: SessionWrite, step: AnyStep) -> Written:
-        owner = owner_named(self.caller, request)
+        owner = requested_owner(self.caller, request)
 
         async def plan(draft: Draft) -> Written:
             return _write(draft, session_shelf(draft.access, owner, request.session_id), step)
@@ -104,11 +115,11 @@ class SessionWriter(WriteHandle):
                 self._store.background(SessionWriter(call)._summarise(session, job))
         return written
 
-    async def _summarise(self, session: GetSession, job: tuple[Store, str | None, str]) -> None:
-        """Until a summary is stored, and if it never is, readers get the extracted chunks."""
+    async def _summarise(self, session: GetSession, job: _SessionKey) -> None:
+        """Summarise in the background. Readers get the extracted chunks wherever no summary is stored."""
         try:
             while await self._summarise_one(session) or self._summarising[job]:
-                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+                await asyncio.sleep(_SECONDS_BETWEEN_CHECKS)
                 self._summarising[job] = False
         except ServiceError as error:
             log.info("summary_abandoned", cause=error.code)
@@ -119,13 +130,13 @@ class SessionWriter(WriteHandle):
         wanted = await SessionReader.perform(self._call, lambda reader: reader.next_to_summarise(session))
         if wanted is None:
             return False
-        commit, steps = wanted
-        chunks = await compression.summarise(self._resources.entry_options, steps, commit.rules)
+        group, steps = wanted
+        chunks = await compression.summarise(self._resources.entry_options, steps, group.rules)
 
         async def plan(draft: Draft) -> None:
-            if await are_stored(draft, commit.items, SessionLog):
-                summary = Summarised(rules=self._rules, compression=commit.key, chunks=chunks)
-                _write(draft, commit.items[0].shelf, summary)
+            if await are_stored(draft, group.items, SessionLog):
+                summary = StoredSummary(rules=self._rules, compression=group.key, chunks=chunks)
+                _write(draft, group.items[0].shelf, summary)
 
         await self._commit(plan, type(None))
         return True
@@ -138,7 +149,8 @@ class SessionMemoryWriter(Writer):
         try:
             item, step = await SessionReader.perform(self._call, lambda each: each.source_to_keep(request))
         except NotFound as gone:
-            # A retry may come after the session has ended. Only the committer knows that it was served.
+            # This may be a retry of a request that succeeded before the session ended. The committer replays
+            # that result if there is one, and otherwise runs this plan, which raises the error.
             return await self._write_memory(partial(_refuse, gone))
         text = request.text or step.content
         if not text.strip() or len(text) > limits.TEXT_CHARS:
@@ -152,7 +164,7 @@ class SessionMemoryWriter(Writer):
             visibility=request.visibility,
             symbols=request.symbols,
             keywords=request.keywords,
-            source=step.url if request.entry_id and isinstance(step, Found) else None,
+            source=step.url if request.entry_id and isinstance(step, StoredPage) else None,
             session_id=request.session_id,
             agent_id=request.agent_id,
             pool_id=request.pool_id,

@@ -110,7 +110,7 @@ async def test_a_read_does_not_replay_what_came_before_a_clear(desk, monkeypatch
         await tab.say(str(number))
     await tab.call("clear_session")
     await tab.say("Afresh")
-    taken = count_calls(monkeypatch, SessionState, "take")
+    taken = count_calls(monkeypatch, SessionState, "apply")
 
     assert await tab.turns() == ["Afresh"]
     assert len(taken) == 2
