@@ -2,6 +2,6 @@
 
 import os
 
-# Both libraries report usage by default, and read these as they are imported.
+# onnxruntime and huggingface_hub send telemetry unless these are set before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,33 +1,24 @@
 """The vectors of recently embedded texts."""
 
-from collections import OrderedDict
 from hashlib import blake2b
 
-_ENTRY_BYTES = 200
+from cachetools import LRUCache
+
+_ENTRY_BYTES = 200  # About what the key and the bookkeeping take.
 
 
 class VectorCache:
-    """Least recently used, bounded in bytes. It keeps digests, so no text outlives its memory here."""
+    """An LRU cache, bounded in bytes. Its keys are digests, so it never holds a forgotten memory's text."""
 
     def __init__(self, capacity: int = 8 << 20) -> None:
-        self._free = capacity
-        self._vectors: OrderedDict[bytes, bytes] = OrderedDict()
+        self._vectors = LRUCache[bytes, bytes](capacity, lambda vectors: len(vectors) + _ENTRY_BYTES)
 
     def get(self, text: str) -> bytes | None:
-        key = _key(text)
-        vectors = self._vectors.get(key)
-        if vectors is not None:
-            self._vectors.move_to_end(key)
-        return vectors
+        return self._vectors.get(_key(text))
 
     def put(self, text: str, vectors: bytes) -> None:
-        key = _key(text)
-        if key in self._vectors:
-            return
-        self._vectors[key] = vectors
-        self._free -= len(vectors) + _ENTRY_BYTES
-        while self._free < 0:
-            self._free += len(self._vectors.popitem(last=False)[1]) + _ENTRY_BYTES
+        if len(vectors) + _ENTRY_BYTES <= self._vectors.maxsize:
+            self._vectors[_key(text)] = vectors
 
 
 def _key(text: str) -> bytes:

@@ -28,7 +28,7 @@ class Embedder(Protocol):
 
 
 class NoEmbedder:
-    """Leaves search to keywords."""
+    """Makes no vectors, so search uses keywords alone."""
 
     name: str = "none"
     dimensions: int = 0

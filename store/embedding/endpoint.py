@@ -51,7 +51,7 @@ class EndpointEmbedder:
             self.dimensions = len(self._vector(reply))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, _BadReplyError) as error:
             raise StartupError(f"{_describe(error)} Check its URL, its key and the model's name.") from error
-        # One name may serve vectors of several sizes, and those cannot be compared either.
+        # An endpoint may serve several sizes of vector under one model name, and they are not comparable.
         self.name = f"endpoint:{model}:{self.dimensions}"
         self._client = httpx.AsyncClient(headers=headers, timeout=_TIMEOUT)
 
@@ -123,6 +123,6 @@ class EndpointEmbedder:
 
 
 def _describe(error: Exception) -> str:
-    """Name a failure without the URL or the reply, which may hold a key or a memory's text."""
+    """Describe a failure without the URL or the reply, which may hold a key or a memory's text."""
     cause = error if isinstance(error, _BadReplyError) else f"could not be reached ({type(error).__name__})"
     return f"The embedding endpoint {cause}."

@@ -31,6 +31,8 @@ _WEIGHTS = (
 
 @dataclass(frozen=True)
 class _Pin:
+    """A fixed revision of a model, with the SHA-256 of each of its files."""
+
     revision: str
     digests: Mapping[str, str]
 
@@ -75,13 +77,9 @@ class OnnxModel:
     def run(self, ids: Sequence[int], type_ids: Sequence[int] | None = None) -> Floats32:
         """The model's first output for one sequence of tokens."""
         tokens = np.array([ids], np.int64)
-        inputs = {
-            "input_ids": tokens,
-            "attention_mask": np.ones(tokens.shape, np.int64),
-            "token_type_ids": np.array([type_ids], np.int64)
-            if type_ids
-            else np.zeros(tokens.shape, np.int64),
-        }
+        types = np.array([type_ids], np.int64) if type_ids else np.zeros(tokens.shape, np.int64)
+        mask = np.ones(tokens.shape, np.int64)
+        inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": types}
         return self._session.run(self._outputs, {name: inputs[name] for name in self._inputs})[0][0]
 
 
@@ -129,7 +127,7 @@ def _download(model: str, name: str, folder: Path, revision: str | None = None) 
     """Fetch one file, with a progress bar. False when the hub does not serve it."""
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        # Asking first fails at once without a network, where a download would retry for half a minute.
+        # Without a network this fails at once, where a download would retry for half a minute.
         get_hf_file_metadata(hf_hub_url(model, name, revision=revision))
         hf_hub_download(model, name, revision=revision, local_dir=folder)
     except HfHubHTTPError:

@@ -13,16 +13,19 @@ from .cache import VectorCache
 from .models import DEFAULT_DIGEST, DEFAULT_MODEL, OnnxModel, well_formed
 from .windows import MAX_WINDOWS, window_starts
 
-WINDOW_TOKENS = 126  # 128 with the two markers: the length that the default model was trained on
+WINDOW_TOKENS = 126  # plus start and end tokens makes 128, which the default model was trained on
 
-_TURN_CHARACTERS = 600  # how much of a bulk call is embedded before another caller gets the thread
+_BATCH_CHARACTERS = 600  # a bulk call gives up its thread to other callers after about this much text
 _SHORT_CHARACTERS = 2000
-_QUERY_CHARACTERS = 4000  # far more than the one window that a query gets
+_QUERY_CHARACTERS = 4000  # a query is embedded as one window, which holds far less than this
 _MAX_THREADS = 8
 
 
 class OnnxEmbedder:
-    """Short and long queries and writes have separate threads, so none queues behind another kind."""
+    """Short queries, long queries, single writes and bulk writes each have their own thread pool.
+
+    So a quick call never queues behind a slow kind.
+    """
 
     def __init__(self, model: str, cache_dir: Path) -> None:
         self._model = OnnxModel(model, cache_dir)
@@ -30,10 +33,10 @@ class OnnxEmbedder:
         self.name = DEFAULT_MODEL if digest == DEFAULT_DIGEST else f"onnx:{digest[:16]}"
         self.fault: str | None = None
         try:
-            framed = self._model.tokenizer.encode("a")
-            start = framed.special_tokens_mask.index(0)
-            self._prefix: list[int] = framed.ids[:start]
-            self._suffix: list[int] = framed.ids[start + framed.special_tokens_mask.count(0) :]
+            sample = self._model.tokenizer.encode("a")
+            start = sample.special_tokens_mask.index(0)
+            self._prefix: list[int] = sample.ids[:start]
+            self._suffix: list[int] = sample.ids[start + sample.special_tokens_mask.count(0) :]
             self.dimensions = len(self.embed_now("a"))
         except Exception as error:  # onnxruntime raises bare exceptions
             raise StartupError(f"{model} does not run as a text embedding model. Choose another.") from error
@@ -45,7 +48,7 @@ class OnnxEmbedder:
         self._bulk = ThreadPoolExecutor(self._threads, "embed-bulk")
 
     def embed_now(self, text: str, windows: int = MAX_WINDOWS) -> bytes:
-        """Embed on this thread, uncached. One window at a time, as a batch would change int8 results."""
+        """Embed on this thread, uncached. Each window runs alone, as batching would change int8 results."""
         ids = self._tokens(well_formed(text))
         return b"".join(
             self._vector(ids[start : start + WINDOW_TOKENS])
@@ -56,26 +59,27 @@ class OnnxEmbedder:
         text = text[:_QUERY_CHARACTERS]
         if cached := self._cache.get(text):
             return cached[: self.dimensions]
-        threads = self._queries if len(text) <= _TURN_CHARACTERS else self._long_queries
+        threads = self._queries if len(text) <= _BATCH_CHARACTERS else self._long_queries
         [vector] = await self._run(threads, [text], windows=1)
-        if len(text.encode(errors="replace")) < WINDOW_TOKENS:  # else it may have more windows as a document
+        # Documents share the cache, so cache a query only if it certainly fits in one window.
+        if len(text.encode(errors="replace")) < WINDOW_TOKENS:
             self._cache.put(text, vector)
         return vector
 
     async def embed_documents(self, texts: Sequence[str]) -> list[bytes]:
         found = {text: self._cache.get(text) or b"" async for text in paced(texts)}
-        turns = _turns([text for text, vectors in found.items() if not vectors])
+        batches = _batches([text for text, vectors in found.items() if not vectors])
 
         async def work(threads: ThreadPoolExecutor) -> None:
-            for turn in turns:
-                for text, vectors in zip(turn, await self._run(threads, turn, MAX_WINDOWS), strict=True):
+            for batch in batches:
+                for text, vectors in zip(batch, await self._run(threads, batch, MAX_WINDOWS), strict=True):
                     found[text] = vectors
                     self._cache.put(text, vectors)
 
-        if sum(map(len, texts)) <= (_SHORT_CHARACTERS if len(texts) == 1 else _TURN_CHARACTERS):
+        if sum(map(len, texts)) <= (_SHORT_CHARACTERS if len(texts) == 1 else _BATCH_CHARACTERS):
             await work(self._writes)
         else:
-            # A caller has one turn queued for each thread at most, so callers alternate.
+            # A caller queues at most one batch for each thread, so callers take turns.
             await asyncio.gather(*(work(self._bulk) for _ in range(self._threads)))
         return [found[text] for text in texts]
 
@@ -88,7 +92,7 @@ class OnnxEmbedder:
             vectors = await asyncio.get_running_loop().run_in_executor(
                 threads, lambda: [self.embed_now(text, windows) for text in texts]
             )
-        except Exception as error:  # its message could quote the text
+        except Exception as error:  # the error's message could quote the text
             self.fault = f"The embedding model failed ({type(error).__name__})."
             raise Unavailable(f"{self.fault} Try again.") from error
         self.fault = None
@@ -98,7 +102,7 @@ class OnnxEmbedder:
         tokenizer = self._model.tokenizer
         if len(text) <= _SHORT_CHARACTERS:
             return tokenizer.encode(text, add_special_tokens=False).ids
-        # Only the batch form lets go of the interpreter lock.
+        # Only the batch method releases the interpreter lock.
         return tokenizer.encode_batch_fast([text], add_special_tokens=False)[0].ids
 
     def _vector(self, ids: list[int]) -> bytes:
@@ -106,14 +110,14 @@ class OnnxEmbedder:
         return quantise(output.sum(axis=0) if output.ndim == 2 else output)
 
 
-def _turns(texts: list[str]) -> Iterator[list[str]]:
-    turn: list[str] = []
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
     size = 0
     for text in texts:
-        turn.append(text)
+        batch.append(text)
         size += len(text) + 20
-        if size >= _TURN_CHARACTERS:
-            yield turn
-            turn, size = [], 0
-    if turn:
-        yield turn
+        if size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

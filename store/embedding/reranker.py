@@ -29,7 +29,7 @@ class Reranker:
         self._threads = ThreadPoolExecutor(_THREADS, "rerank")
 
     async def scores(self, query: str, texts: Sequence[str]) -> list[float]:
-        """How well each text answers the query. Pairs run alone, so no score depends on another text."""
+        """How well each text answers the query. Each is scored alone, so no score depends on another text."""
         loop = asyncio.get_running_loop()
         slots = asyncio.Semaphore(_THREADS)  # A caller queues one pair for each thread, so callers alternate.
 
@@ -39,7 +39,7 @@ class Reranker:
 
         try:
             return await asyncio.gather(*map(score, texts))
-        except Exception as error:  # its message could quote the text
+        except Exception as error:  # the error's message could quote the text
             raise Unavailable(f"The reranker failed ({type(error).__name__}). Try again.") from error
 
     async def aclose(self) -> None:
@@ -47,7 +47,7 @@ class Reranker:
 
     def _score(self, query: str, text: str) -> float:
         sides = tuple(well_formed(side[:_READ_CHARACTERS]) for side in (query, text))
-        # Only the batch form lets go of the interpreter lock.
+        # Only the batch method releases the interpreter lock.
         (pair,) = self._model.tokenizer.encode_batch_fast([sides])
         return float(self._model.run(pair.ids, pair.type_ids).item())
 
@@ -58,17 +58,17 @@ def load_reranker(model: str, *, cache_dir: Path) -> Reranker:
 
 
 def blend(hits: Sequence[Hit], scores: Sequence[float]) -> list[Hit]:
-    """Blend the first `len(scores)` hits half and half with their scores; later hits stay behind them.
+    """Reorder the first `len(scores)` hits, weighing their old and new scores equally. The rest follow.
 
-    The scores are stretched over the range of those hits' own and added, so the parts still add up.
+    The new scores are scaled to the range of the old ones and added as one more part, so parts still add up.
     """
     if not scores or min(scores) == max(scores):
         return list(hits)
     head, rest = hits[: len(scores)], hits[len(scores) :]
     lowest = min(scores)
     span = (head[0].score - head[-1].score) or head[0].score or 1
-    stretch = span / (max(scores) - lowest)
-    gains = [(score - lowest) * stretch for score in scores]
+    scale = span / (max(scores) - lowest)
+    gains = [(score - lowest) * scale for score in scores]
     blended = [
         replace(hit, score=hit.score + gain, parts={**hit.parts, "rerank": gain})
         for hit, gain in zip(head, gains, strict=True)

@@ -6,7 +6,7 @@ MAX_WINDOWS = 32
 
 
 def window_starts(length: int, width: int) -> list[int]:
-    """Evenly spaced starts, from the first to the last. They leave gaps only beyond `MAX_WINDOWS` widths."""
+    """Evenly spaced offsets of windows. They cover the text, unless that needs over `MAX_WINDOWS` of them."""
     count = min(math.ceil(length / width), MAX_WINDOWS)
     if count <= 1:
         return [0]

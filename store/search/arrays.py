@@ -12,7 +12,7 @@ Floats32 = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Vectors = NDArray[np.int8]
 
-_SIEVE = 1 << 14
+_FILTER_SIZE = 1 << 14
 
 
 def run_starts(values: NDArray[Any]) -> Ints:
@@ -32,10 +32,13 @@ def run_lengths(starts: Ints, total: int) -> Ints:
 
 
 def among(hashes: NDArray[Any], wanted: NDArray[Any]) -> Ints:
-    """Where `hashes` holds one of the ascending values `wanted`, of which there is at least one."""
-    sieve = np.zeros(_SIEVE, np.bool_)
-    sieve[wanted & (_SIEVE - 1)] = True
-    likely = sieve.take(hashes & (_SIEVE - 1)).nonzero()[0]
+    """The indexes at which `hashes` has a value in `wanted`, which must be sorted and not empty.
+
+    A table of the values' low bits rules out most hashes before the binary search.
+    """
+    low_bits = np.zeros(_FILTER_SIZE, np.bool_)
+    low_bits[wanted & (_FILTER_SIZE - 1)] = True
+    likely = low_bits.take(hashes & (_FILTER_SIZE - 1)).nonzero()[0]
     values = hashes[likely]
     return likely[wanted.take(wanted.searchsorted(values), mode="clip") == values]
 

@@ -9,11 +9,11 @@ from .arrays import Bools, Ints
 
 NO_ROWS: Ints = np.empty(0, np.int64)
 
-_WORTH_SPLICING = 16_000  # Rows in an average piece.
+_MIN_SEPARATE_ROWS = 16_000  # Shorter pieces than this, on average, are concatenated at once.
 
 
 class Table:
-    """Integer columns. Growing replaces the buffer, so a column handed out earlier stays valid."""
+    """Integer columns. Growing replaces the buffer, so a column that was returned earlier stays valid."""
 
     __slots__ = ("cells", "count")
 
@@ -35,13 +35,16 @@ class Table:
 
 
 class Spliced:
-    """One column of several tables. Joining a million rows takes longer than any test of them."""
+    """Several arrays read as one column, without copying them unless `whole` is called.
+
+    Concatenating a million rows takes longer than any comparison over them.
+    """
 
     __slots__ = ("_pieces",)
 
     def __init__(self, pieces: list[Ints]) -> None:
         self._pieces = pieces
-        if len(pieces) != 1 and sum(map(len, pieces)) <= _WORTH_SPLICING * len(pieces):
+        if len(pieces) != 1 and sum(map(len, pieces)) <= _MIN_SEPARATE_ROWS * len(pieces):
             self.whole()
 
     def whole(self) -> Ints:
@@ -76,7 +79,7 @@ def whole(column: Ints | Spliced) -> Ints:
 
 
 class HashIndex:
-    """From a 64-bit hash to rows, in 16 bytes a row where a dict would take over a hundred."""
+    """Maps a 64-bit hash to rows, in 16 bytes a row where a dict would take over a hundred."""
 
     __slots__ = ("_keys", "_recent", "_recent_count", "_rows")
 
@@ -96,7 +99,7 @@ class HashIndex:
             self._merge()
 
     def rows(self, key: int) -> Ints:
-        """In ascending order."""
+        """The rows that were added under the key, in ascending order."""
         merged = NO_ROWS
         if len(self._keys):
             start = int(self._keys.searchsorted(key))
@@ -109,6 +112,6 @@ class HashIndex:
         pairs = [(key, row) for key in sorted(self._recent) for row in self._recent[key]]
         added: Ints = np.array(pairs, np.int64)
         keys, rows = added[:, 0], added[:, 1]
-        places = np.searchsorted(self._keys, keys, "right")
-        self._keys, self._rows = np.insert(self._keys, places, keys), np.insert(self._rows, places, rows)
+        offsets = np.searchsorted(self._keys, keys, "right")
+        self._keys, self._rows = np.insert(self._keys, offsets, keys), np.insert(self._rows, offsets, rows)
         self._recent, self._recent_count = {}, 0

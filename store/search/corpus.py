@@ -1,4 +1,4 @@
-"""What a search may look at: rows of several indexes, numbered by position, under a mask."""
+"""The rows that one search covers: several indexes, numbered consecutively, with a mask of visible rows."""
 
 import math
 import os
@@ -17,29 +17,29 @@ from .index import SearchIndex
 from .segment import ROW_SHIFT, SORTED_ON_LOOP, Segment
 from .vectors import inverse_norms
 
-_MAX_PROBES = 4  # each costs a scan
-_LARGE_FROM = 60_000  # vectors; with fewer, handing work to a thread costs what it saves
+_MAX_PROBES = 4  # query vectors; each one costs a scan
+_LARGE_FROM = 60_000  # vectors; a smaller scan gains nothing from threads
 _MANY_TERMS = 2_000_000
 
 _scanners = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "scan")
 
 
 class Occurrences(NamedTuple):
-    bounds: Ints  # the nth code's occurrences are bounds[n] to bounds[n + 1], by position
+    bounds: Ints  # code n's occurrences are at bounds[n] : bounds[n + 1], in order of position
     positions: Ints
     postings: Codes
 
 
 @dataclass
 class Corpus:
-    parts: list[tuple[SearchIndex, int]]  # each index, and how many of its first rows take part
+    parts: list[tuple[SearchIndex, int]]  # each index, and how many of its first rows are searched
     visible: Bools
     known_at: Ints | Spliced
     valid_from: Ints | Spliced
     session: Ints | Spliced  # a hash, or 0 for none
-    order: Ints | Spliced  # as written
+    order: Ints | Spliced  # the order of writing
     tiebreak: Ints | Spliced  # a hash of the content
-    labelled: Callable[[str, str], NDArray[Any]]  # the positions with a label, visible or not
+    labelled: Callable[[str, str], NDArray[Any]]  # the positions with a field's value, visible or not
 
     @cached_property
     def _segments(self) -> list[tuple[Segment, slice]]:
@@ -76,7 +76,7 @@ class Corpus:
         return lengths
 
     def occurrences(self, wanted: Codes) -> Occurrences:
-        """Where the codes stand in visible rows, of which there must be one."""
+        """The occurrences of the term codes in visible rows. At least one row must be visible."""
         found = [segment.find(wanted, span.stop - span.start) for segment, span in self._segments]
         by_code = [each for of_code in zip(*found, strict=True) for each in of_code]
         sizes = np.array([len(each) for each in by_code])
@@ -92,13 +92,13 @@ class Corpus:
         return Occurrences(kept.searchsorted(bounds), positions[kept], postings[kept])
 
     def cosines(self, vector: bytes) -> Floats32:
-        """At each visible position, the best cosine between its windows and the first few of `vector`'s."""
+        """At each visible position, the best cosine between its vectors and the first few in `vector`."""
         probes = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)[:_MAX_PROBES]
         best = np.zeros(len(self.visible), np.float32)
         first, *others = zip(probes[:, np.newaxis], inverse_norms(probes), strict=True)
 
-        def scan(stretch: tuple[Segment, slice]) -> None:
-            segment, span = stretch
+        def scan(part: tuple[Segment, slice]) -> None:
+            segment, span = part
             rows, out = span.stop - span.start, best[span]
             np.multiply(segment.cosines(first[0], rows), first[1], out=out)
             for probe, scale in others:
@@ -107,9 +107,9 @@ class Corpus:
         list((_scanners.map if self.is_large else map)(scan, self._segments))
         return best
 
-    def contenders(self, scores: NDArray[Any], limit: int) -> Ints:
+    def top_positions(self, scores: NDArray[Any], limit: int) -> Ints:
         """The positions of the `limit` highest scores above 0, best first. `scores` has every position."""
-        # A sample's nth largest cannot exceed the whole's, so this drops no contender.
+        # A sample's nth largest score cannot exceed that of all scores, so this floor drops no winner.
         sample = scores[:: max(math.isqrt(len(scores) // limit), 1)]
         floor = nth_largest(sample, limit) if len(sample) >= limit else 0
         positions = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]

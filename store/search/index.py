@@ -11,10 +11,10 @@ from .text import term_codes
 
 _TAIL_ROWS = 128
 _TAIL_BYTES = 1 << 17
-_FINAL_BYTES = 1 << 23  # a segment this large is merged no further, so that no `add` stalls for long
-_JOINED_ROWS = 2048  # how many rows of small indexes are scanned at once
+_MAX_MERGED_BYTES = 1 << 23  # a larger segment is never merged, so that no `add` takes long
+_JOINED_ROWS = 2048  # the tails of small indexes are scanned together, up to about this many rows
 _EMPTY_BYTES = 400
-_ROW_BYTES = 32  # bounds, length, scale, and a share of the distinct codes
+_ROW_BYTES = 32  # a row's bounds, length and scale, and its share of the distinct term codes
 
 
 class _Tail(NamedTuple):
@@ -22,7 +22,7 @@ class _Tail(NamedTuple):
 
     codes: list[bytes]
     vectors: list[bytes]
-    sizes: "array[int]"  # for each row: terms, content terms, vectors
+    sizes: "array[int]"  # three numbers for each row: its terms, content terms and vectors
 
 
 class SearchIndex:
@@ -66,41 +66,44 @@ class SearchIndex:
         tail.vectors[row] = bytes(len(tail.vectors[row]))
 
     def _seal(self) -> None:
-        """Turn the tail into a segment, merged with earlier ones of a like size."""
+        """Turn the tail into a segment, and merge that with earlier segments of similar size."""
         segments, tail = self._state
         kept, merged = list(segments), [_segment(tail, self.dimensions)]
         size, rows = _size(merged[0]), len(merged[0])
-        while kept and _size(kept[-1]) <= min(2 * size, _FINAL_BYTES) and rows + len(kept[-1]) < MAX_ROWS:
+        while (
+            kept and _size(kept[-1]) <= min(2 * size, _MAX_MERGED_BYTES) and rows + len(kept[-1]) < MAX_ROWS
+        ):
             merged.insert(0, kept.pop())
             size, rows = size + _size(merged[0]), rows + len(merged[0])
         segment = Segment.join(merged)
-        if size > _FINAL_BYTES and len(segment.codes) < SORTED_ON_LOOP:  # others wait for a search
+        # A segment that may still be merged, or that is slow to sort, is sorted by its first search.
+        if size > _MAX_MERGED_BYTES and len(segment.codes) < SORTED_ON_LOOP:
             segment.sort_postings()
         self._state = ((*kept, segment), _empty_tail())
         self._sealed_bytes = self.nbytes
 
     @staticmethod
     def segments(parts: Iterable[tuple["SearchIndex", int]]) -> Iterator[tuple[Segment, int]]:
-        """The first rows of several indexes in order, as segments, each with how many of its rows count.
+        """The segments of several indexes, in order, each with how many of its first rows are searched.
 
-        Neighbouring tails become one segment, so a thousand small indexes cost little more than one.
+        Adjacent tails are joined into one segment, so a thousand small indexes cost little more than one.
         """
-        waiting, dimensions = _empty_tail(), 0
+        joined, dimensions = _empty_tail(), 0
         for index, rows in parts:
             segments, tail = index._state
             dimensions = index.dimensions
-            if rows and waiting.codes and (segments or len(waiting.codes) >= _JOINED_ROWS):
-                yield _segment(waiting, dimensions), len(waiting.codes)
-                waiting = _empty_tail()
+            if rows and joined.codes and (segments or len(joined.codes) >= _JOINED_ROWS):
+                yield _segment(joined, dimensions), len(joined.codes)
+                joined = _empty_tail()
             for segment in segments:
                 if taken := min(rows, len(segment)):
                     yield segment, taken
                     rows -= taken
-            waiting.codes.extend(tail.codes[:rows])
-            waiting.vectors.extend(tail.vectors[:rows])
-            waiting.sizes.extend(tail.sizes[: 3 * rows])
-        if waiting.codes:
-            yield _segment(waiting, dimensions), len(waiting.codes)
+            joined.codes.extend(tail.codes[:rows])
+            joined.vectors.extend(tail.vectors[:rows])
+            joined.sizes.extend(tail.sizes[: 3 * rows])
+        if joined.codes:
+            yield _segment(joined, dimensions), len(joined.codes)
 
 
 def _empty_tail() -> _Tail:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Floats32, Ints, run_lengths
 from .corpus import Corpus
-from .segment import FOLLOWER, LEADS
+from .segment import IS_FIRST_TERM, NEXT_TERM_MASK
 from .text import QueryTerms, term_code
 
 K1 = 0.8
@@ -20,8 +20,8 @@ _QUESTION_MARK = term_code("?")
 
 
 class KeywordMatches(NamedTuple):
-    scores: Floats32  # at each position; above 0 where a visible row holds a term of the query
-    leading: list[Ints]  # for each name in the query, the positions that begin with it
+    scores: Floats32  # at each position; above 0 where a visible row has a term of the query
+    leading: list[Ints]  # for each capitalised word of the query, the positions that begin with it
     questions: Ints  # the visible positions that hold a question mark
 
 
@@ -33,22 +33,26 @@ def match_keywords(corpus: Corpus, query: QueryTerms) -> KeywordMatches:
     positions, questions = positions[: edges[-1]], positions[edges[-1] :]
     spans = dict(zip(codes, pairwise(edges), strict=True))
     named = [slice(*spans[code]) for code in dict.fromkeys(names) if code in spans]
-    leading = [positions[span].compress(postings[span] & LEADS != 0) for span in named]
+    leading = [positions[span].compress(postings[span] & IS_FIRST_TERM != 0) for span in named]
 
-    # A pair is scored as one more term, found where its first word has the right follower.
-    followers = postings & FOLLOWER
+    # Each pair of adjacent terms is scored as one more term. Its occurrences are those of its first term
+    # whose posting records the second as the next term.
+    next_terms = postings & NEXT_TERM_MASK
     columns = [positions]
     for first, second in dict.fromkeys(pairwise(phrase)):
         start, stop = spans[first]
         if start < stop:
-            columns.append(positions[start:stop].compress(followers[start:stop] == second & FOLLOWER))
+            columns.append(positions[start:stop].compress(next_terms[start:stop] == second & NEXT_TERM_MASK))
             edges.append(edges[-1] + len(columns[-1]))
     scores = _bm25(corpus, np.concatenate(columns), np.array(edges), len(codes))
     return KeywordMatches(scores, leading, questions)
 
 
 def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> Floats32:
-    """Occurrences come term by term, so every row's terms are summed in the query's order."""
+    """`positions[bounds[n] : bounds[n + 1]]` are term n's occurrences; pairs follow the `single_terms`.
+
+    Every row's terms are therefore summed in the query's order, which keeps scores reproducible.
+    """
     scores = np.zeros(len(corpus.visible), np.float32)
     if not len(positions):
         return scores
@@ -59,17 +63,17 @@ def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> F
     counts = run_lengths(starts, len(positions)).astype(np.float32)
     rows = positions[starts]
     firsts = starts.searchsorted(bounds)
-    holders = firsts[1:] - firsts[:-1]
+    row_counts = firsts[1:] - firsts[:-1]
 
     total = int(np.count_nonzero(corpus.visible))
-    rarity = np.array([math.log(1 + (total - n + 0.5) / (n + 0.5)) for n in holders.tolist()], np.float32)
-    rarity[single_terms:] *= PAIR_WEIGHT
+    idf = np.array([math.log(1 + (total - n + 0.5) / (n + 0.5)) for n in row_counts.tolist()], np.float32)
+    idf[single_terms:] *= PAIR_WEIGHT
     lengths = corpus.lengths()
-    saturation = lengths.take(rows).astype(np.float32)
-    saturation *= K1 * B / max(int(lengths.sum(dtype=np.uint32)) / total, 1)
-    saturation += K1 * (1 - B)
-    saturation += counts
-    counts *= rarity.repeat(holders)
-    counts /= saturation
+    denominators = lengths.take(rows).astype(np.float32)
+    denominators *= K1 * B / max(int(lengths.sum(dtype=np.uint32)) / total, 1)
+    denominators += K1 * (1 - B)
+    denominators += counts
+    counts *= idf.repeat(row_counts)
+    counts /= denominators
     np.add.at(scores, rows, counts)
     return scores

@@ -1,4 +1,4 @@
-"""The two scans of a corpus that a search needs: for its words, and for its meaning."""
+"""The two scans of a corpus that a search needs: for keywords, and for vector similarity."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -24,7 +24,10 @@ def match(corpus: Corpus, text: str, vector: bytes) -> Matches:
 async def match_while_embedding(
     corpus: Corpus, text: str, embedding: Awaitable[bytes], large_scans: asyncio.Semaphore
 ) -> Matches:
-    """The same result, sooner: keywords do not wait for the model, nor the loop for a large scan."""
+    """Like `match`, but a small corpus is scanned for keywords while the query is still being embedded.
+
+    A large scan runs on threads of its own. With `off_loop`, it would wait behind other callers' long texts.
+    """
     terms = await off_loop(query_terms, text, characters=len(text))
     if not corpus.is_large and len(text) < SHORT_TEXT:
         return Matches(match_keywords(corpus, terms), _cosines(corpus, await embedding))

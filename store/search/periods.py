@@ -1,14 +1,12 @@
 """The calendar periods that a query names: `8 May 2023`, `Q3 2008`, `last week`."""
 
 import re
-from collections.abc import Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from ..times import to_datetime, to_micros
 from .vocabulary import MONTHS
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 _REPORTING_LAG = timedelta(days=3)  # what happens on a named date is often written down a little later
 _MAX_PERIODS = 8
 _UNIT_MONTHS = {"month": 1, "quarter": 3, "year": 12}
@@ -37,7 +35,7 @@ _PERIOD = re.compile(
     re.VERBOSE,
 )
 
-_Days = tuple[date, date]
+_Days = tuple[date, date]  # The first day, and the day after the last.
 
 
 def named_periods(text: str, as_of: int, timezone: ZoneInfo) -> list[tuple[int, int]]:
@@ -45,9 +43,9 @@ def named_periods(text: str, as_of: int, timezone: ZoneInfo) -> list[tuple[int, 
     periods: dict[tuple[int, int], None] = {}
     for match in _PERIOD.finditer(" ".join(text.lower().split())):
         try:
-            today = (_EPOCH + as_of * _MICROSECOND).astimezone(timezone).date()
-            for start, end in _days(match, today):
-                periods[_instant(start, timezone), _instant(end, timezone)] = None
+            today = to_datetime(as_of).astimezone(timezone).date()
+            if days := _days(match, today):
+                periods[_instant(days[0], timezone), _instant(days[1], timezone)] = None
         except (ValueError, OverflowError):  # not a date after all, such as 31 February
             continue
         if len(periods) == _MAX_PERIODS:
@@ -55,21 +53,20 @@ def named_periods(text: str, as_of: int, timezone: ZoneInfo) -> list[tuple[int, 
     return list(periods)
 
 
-def _days(match: re.Match[str], today: date) -> Iterator[_Days]:
-    if stated := _stated(match, today):
-        yield stated[0], stated[1] + _REPORTING_LAG
-    elif match["named_day"]:
-        yield _unit("day", today, back=int(match["named_day"] == "yesterday"))
-    elif match["ago"]:
-        yield _unit(match["ago_unit"], today, back=_count(match["ago"]))
-    elif match["span"] or match["which"] == "past":
+def _days(match: re.Match[str], today: date) -> _Days | None:
+    if stated := _absolute_days(match, today):
+        return stated[0], stated[1] + _REPORTING_LAG
+    if match["named_day"]:
+        return _unit("day", today, back=int(match["named_day"] == "yesterday"))
+    if match["ago"]:
+        return _unit(match["ago_unit"], today, back=_count(match["ago"]))
+    if match["span"] or match["which"] == "past":
         start, _ = _unit(match["span_unit"] or match["unit"], today, back=_count(match["span"] or "1"))
-        yield start, today + timedelta(days=1)
-    elif match["which"]:
-        yield _unit(match["unit"], today, back=int(match["which"] == "last"))
+        return start, today + timedelta(days=1)
+    return _unit(match["unit"], today, back=int(match["which"] == "last")) if match["which"] else None
 
 
-def _stated(match: re.Match[str], today: date) -> _Days | None:
+def _absolute_days(match: re.Match[str], today: date) -> _Days | None:
     if match["iso_year"]:
         return _day_or_month(int(match["iso_year"]), int(match["iso_month"]), match["iso_day"])
     if quarter := match["quarter"] or match["quarter_last"]:
@@ -90,7 +87,7 @@ def _day_or_month(year: int, month: int, day: str | None) -> _Days:
 
 
 def _unit(unit: str, today: date, back: int) -> _Days:
-    """The calendar day, week, month, quarter or year that lies `back` of them before today's."""
+    """The calendar day, week, month, quarter or year that is `back` units before the current one."""
     if months := _UNIT_MONTHS.get(unit):
         return _months(today.year, today.month - (today.month - 1) % months - back * months, months)
     days = 7 if unit == "week" else 1
@@ -108,4 +105,4 @@ def _count(word: str) -> int:
 
 
 def _instant(day: date, timezone: ZoneInfo) -> int:
-    return (datetime.combine(day, time(), timezone) - _EPOCH) // _MICROSECOND
+    return to_micros(datetime.combine(day, time(), timezone))

@@ -15,7 +15,7 @@ _NOTE_CHARACTERS = 600
 _HIDDEN = regex.compile(r"(?V1)[[\p{Cc}\p{Cs}\p{Bidi_Control}\U000e0000-\U000e007f]--[\t\n]]")
 # A bracket that could begin a tag. `P/E < 15` and `<5%` cannot, and stay readable.
 _TAG = regex.compile(r"[<\uff1c\ufe64](?![ =]*[-+$.]?\d)")
-_LABEL = regex.compile(r"[\[\uff3b](\s*\d+\s*)[\]\uff3d]")
+_CITATION = regex.compile(r"[\[\uff3b](\s*\d+\s*)[\]\uff3d]")
 _FIELD_MARKS = str.maketrans("|[]", "/()")
 
 
@@ -36,7 +36,7 @@ def count_tokens(text: str) -> int:
 
 
 def render_context(items: Sequence[ContextItem], max_tokens: int) -> tuple[str, list[int]]:
-    """The items that fit, in order, and their indexes. If none fits whole, the first that can be is cut."""
+    """The text of the items that fit, and their indexes. If none fits whole, one is shown truncated."""
     room = max_tokens * _CHARACTERS_PER_TOKEN - len(_OPENING) - len(_CLOSING)
     blocks: dict[int, str] = {}
     shown: set[str] = set()
@@ -53,7 +53,7 @@ def render_context(items: Sequence[ContextItem], max_tokens: int) -> tuple[str, 
 
 
 def _is_too_long(text: str, room: int) -> bool:
-    """A quick test that reads only the start. Quoting removes nothing but hidden characters."""
+    """A quick test that reads only the start. Quoting shortens a text only by its hidden characters."""
     return len(text) > room and len(_HIDDEN.sub("", _start(text, room))) > room
 
 
@@ -93,16 +93,17 @@ def _heading(number: int, item: ContextItem) -> str:
 
 
 def _field(text: str, length: int) -> str:
-    line = _defuse(" ".join(text.split())).translate(_FIELD_MARKS)
+    line = _escape(" ".join(text.split())).translate(_FIELD_MARKS)
     return line if len(line) <= length else _cut(line, length) + _CUT_MARK
 
 
 def _quote(text: str) -> str:
-    """Every stored line begins with `>`, so none can pass for a heading."""
-    return "\n".join(f"> {_defuse(line)}" for line in text.strip().splitlines())
+    """Begin every line with `>`, so that stored text cannot imitate a heading."""
+    return "\n".join(f"> {_escape(line)}" for line in text.strip().splitlines())
 
 
-def _defuse(line: str) -> str:
+def _escape(line: str) -> str:
+    """Remove hidden characters, and escape anything that looks like a tag or a citation."""
     if line.isascii() and line.isprintable() and "<" not in line and "[" not in line:
         return line
-    return _LABEL.sub(r"(\1)", _TAG.sub("&lt;", _HIDDEN.sub("", line)))
+    return _CITATION.sub(r"(\1)", _TAG.sub("&lt;", _HIDDEN.sub("", line)))

@@ -1,4 +1,4 @@
-"""What a search asks of the ranker, and what it gets back."""
+"""The ranker's input and output."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Query:
     similarity_threshold: float | None = None  # a cosine; ignored without a model
     outcome_weight: float = 0.0  # 0 to 1
     track_signal: Callable[[int], float] | None = None  # a position's track record, -1 to 1
-    periods: list[tuple[int, int]] = field(init=False)  # those that the text names
+    periods: list[tuple[int, int]] = field(init=False)  # the calendar periods that the text mentions
 
     def __post_init__(self) -> None:
         self.periods = named_periods(self.text, self.as_of, self.timezone)
@@ -29,4 +29,4 @@ class Hit:
     position: int
     score: float
     similarity: float | None
-    parts: dict[str, float]  # they add up to the score
+    parts: dict[str, float]  # the components of the score, which add up to it

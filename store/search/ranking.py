@@ -1,4 +1,4 @@
-"""Rank the visible rows of a corpus. The result is a function of those rows alone, to the bit."""
+"""Rank the visible rows of a corpus. Scores depend on those rows alone, and are reproducible to the bit."""
 
 import numpy as np
 
@@ -11,27 +11,30 @@ from .session_boost import candidates, with_sessions
 __all__ = ["RANKER_VERSION", "Corpus", "Hit", "Query", "nearest", "rank"]
 
 RANKER_VERSION = 1
-OUTCOME_REACH = 0.5  # the share of its score that a track record can add to a memory or take from it
+MAX_OUTCOME_EFFECT = 0.5  # a track record changes a score by at most this fraction
 
 
 def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[Hit]:
     """The best `query.limit` rows, best first. Without a model, only rows that match a keyword."""
     if query.limit < 1 or not corpus.visible.any():
         return []
-    found = Relevance(corpus, query, matches or match(corpus, query.text, query.vector))
-    factors = found.decay(query.as_of, query.half_life_days) if query.half_life_days else None
-    prospects = found.total if factors is None else found.total * factors
-    pool = with_sessions(corpus, found, candidates(corpus, prospects, query.limit))
-    at = pool.positions
+    relevance = Relevance(corpus, query, matches or match(corpus, query.text, query.vector))
+    factors = relevance.decay(query.as_of, query.half_life_days) if query.half_life_days else None
+    unboosted = relevance.total if factors is None else relevance.total * factors
+    boosted = with_sessions(corpus, relevance, candidates(corpus, unboosted, query.limit))
+    at = boosted.positions
 
-    parts = {name: part.astype(np.float64) for name, part in (found.matches(at) | found.bonuses(at)).items()}
-    parts |= {"session": pool.session, "neighbours": pool.neighbours}
+    parts = {
+        name: part.astype(np.float64)
+        for name, part in (relevance.matches(at) | relevance.bonuses(at)).items()
+    }
+    parts |= {"session": boosted.session, "neighbours": boosted.neighbours}
     scores = np.zeros(len(at))
     for part in parts.values():
         scores += part
     if query.outcome_weight > 0 and query.track_signal:
         signals = np.clip([query.track_signal(position) for position in at.tolist()], -1, 1)
-        parts["outcome"] = scores * signals * (OUTCOME_REACH * min(query.outcome_weight, 1))
+        parts["outcome"] = scores * signals * (MAX_OUTCOME_EFFECT * min(query.outcome_weight, 1))
         scores = scores + parts["outcome"]
     if factors is not None:
         decayed = scores * factors[at]
@@ -39,7 +42,7 @@ def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[H
 
     best = corpus.best(at, scores, query.limit)
     positions: list[int] = at[best].tolist()
-    cosines = [None] * len(best) if found.cosines is None else found.cosines[positions].tolist()
+    cosines = [None] * len(best) if relevance.cosines is None else relevance.cosines[positions].tolist()
     shares = zip(*(part[best].tolist() for part in parts.values()), strict=True)
     return [
         Hit(position, score, cosine and _clip(cosine), {n: s for n, s in zip(parts, share, strict=True) if s})

@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from ..times import DAY
 from .arrays import Bools, Floats, Floats32, Ints
 from .columns import whole
 from .corpus import Corpus
@@ -19,14 +20,14 @@ PERIOD_WEIGHT = 1.0
 _UNRELATED = 0.15 * MEANING_WEIGHT
 _NAME = re.compile(r"\^?\w+(?:[./&=:@-]\w+)*")
 _MAX_LABELS = 72
-_MICROSECONDS_PER_DAY = 86_400_000_000
 _EXACT_HALF_LIVES = 30
 
 
 class Relevance:
-    """`total` is above 0 exactly at the positions that may be returned.
+    """A query's scores. `total` is above 0 exactly at the positions that may be returned.
 
-    It alone is worked out for every position, in place: at a million rows, each new array costs milliseconds.
+    Only `total` is computed for every position, and in place: at a million rows, each new array costs
+    milliseconds.
     """
 
     def __init__(self, corpus: Corpus, query: Query, matches: Matches) -> None:
@@ -39,14 +40,14 @@ class Relevance:
             eligible = corpus.visible
             if query.similarity_threshold is not None:
                 eligible = eligible & (self.cosines >= query.similarity_threshold)
-            lifted = _lift(self.cosines)
-            lifted *= eligible
-            self._closest = float(lifted.max()) or 1.0
-            self.total = _meaning(lifted, self._closest)
+            shifted = _shift(self.cosines)
+            shifted *= eligible
+            self._closest = float(shifted.max()) or 1.0
+            self.total = _meaning(shifted, self._closest)
             self.total += self._keyword
 
         on_subject = np.zeros(len(eligible), np.bool_)
-        for positions in leading + _named(corpus, query.text):
+        for positions in leading + _with_named_labels(corpus, query.text):
             on_subject[positions] = True
         self._bonuses = {"subject": (on_subject, np.float32(SUBJECT_WEIGHT))}
         if periods := query.periods:
@@ -56,27 +57,26 @@ class Relevance:
         self.total *= eligible
 
     def matches(self, at: Ints) -> dict[str, Floats32]:
-        """The parts of a score that come from what a memory says. Its session shares in these."""
+        """The parts of a score that come from a memory's text. Only these boost the rest of its session."""
         if self.cosines is None:
             return {"keyword": self._keyword[at]}
-        return {"keyword": self._keyword[at], "meaning": _meaning(_lift(self.cosines[at]), self._closest)}
+        return {"keyword": self._keyword[at], "meaning": _meaning(_shift(self.cosines[at]), self._closest)}
 
     def matched(self, at: Ints) -> Floats32:
+        """The sum of `matches`, or 0 for a position that may not be returned."""
         return reduce(np.add, self.matches(at).values()) * (self.total[at] > 0)
 
     def bonuses(self, at: Ints) -> dict[str, Floats32]:
-        """The parts that come from whom and when it is about."""
+        """The parts of a score for matching a subject or a period that the query mentions."""
         return {name: earned[at] * weight for name, (earned, weight) in self._bonuses.items()}
 
     def decay(self, as_of: int, half_life_days: float) -> Floats:
         """A factor for each position that halves with each half-life of age."""
-        halvings = np.maximum(as_of - whole(self._corpus.known_at), 0) / max(
-            half_life_days * _MICROSECONDS_PER_DAY, 1
-        )
-        # Being new must not lift a memory that has nothing to do with the query.
+        halvings = np.maximum(as_of - whole(self._corpus.known_at), 0) / max(half_life_days * DAY, 1)
+        # A memory that is unrelated to the query decays as much as the oldest, so recency cannot promote it.
         unrelated = (self.total < _UNRELATED) & (self._keyword == 0)
         np.maximum(halvings, unrelated * (halvings * (self.total > 0)).max(), out=halvings)
-        # Far back the decay slows, so that old memories keep distinct scores instead of all reaching 0.
+        # After many half-lives the decay slows, so that old memories' scores do not all round to 0.
         slowed = np.log(np.maximum(halvings / _EXACT_HALF_LIVES, 1))
         slowed += 1
         slowed *= _EXACT_HALF_LIVES
@@ -84,21 +84,21 @@ class Relevance:
         return np.exp2(np.negative(halvings, out=halvings), out=halvings)
 
 
-def _lift(cosines: Floats32) -> Floats32:
-    """Above 0, so that a mask can be a product."""
+def _shift(cosines: Floats32) -> Floats32:
+    """Make cosines positive, so that multiplying by a mask ranks the excluded rows last."""
     return cosines + np.float32(1.01)
 
 
-def _meaning(lifted: Floats32, closest: float) -> Floats32:
+def _meaning(shifted: Floats32, closest: float) -> Floats32:
     """In place: the eighth power of the ratio to the closest, which halves about every 0.13 of cosine."""
-    lifted *= np.float32(1 / closest)
+    shifted *= np.float32(1 / closest)
     for _ in range(3):
-        lifted *= lifted
-    lifted *= np.float32(MEANING_WEIGHT)
-    return lifted
+        shifted *= shifted
+    shifted *= np.float32(MEANING_WEIGHT)
+    return shifted
 
 
-def _named(corpus: Corpus, text: str) -> list[Ints]:
+def _with_named_labels(corpus: Corpus, text: str) -> list[Ints]:
     """The positions of memories whose author or symbol the query names."""
     labels: dict[tuple[str, str], None] = {}
     for name in _NAME.findall(text):

@@ -1,4 +1,4 @@
-"""A run of rows in flat arrays: the unit that a search scans."""
+"""Consecutive rows of an index, in flat arrays: the unit that a search scans."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ import numpy as np
 from .arrays import Codes, Floats32, Ints, Vectors, among, run_starts
 from .vectors import dot_products, inverse_norms
 
-# A posting is one occurrence of a term, in 32 bits: its row, whether it leads that row, and the low bits of
-# the next term's code. Phrases are matched on those, without a second look at the text.
+# A posting is one occurrence of a term, in 32 bits: its row, whether it is the row's first term, and the low
+# bits of the next term's code. Phrases are matched on those bits, without reading the text again.
 ROW_SHIFT = 16
-LEADS = 1 << 15
-FOLLOWER = LEADS - 1
+IS_FIRST_TERM = 1 << 15
+NEXT_TERM_MASK = IS_FIRST_TERM - 1
 MAX_ROWS = 1 << (32 - ROW_SHIFT)
-SORTED_ON_LOOP = 400_000  # sorting the postings of more terms than this is left to a search's thread
+SORTED_ON_LOOP = 400_000  # the most terms that the event loop sorts; more are left to a search's thread
 
 
 class _Postings(NamedTuple):
@@ -26,18 +26,18 @@ class _Postings(NamedTuple):
 
 @dataclass(slots=True)
 class Segment:
-    codes: Codes  # the terms of each row in turn
+    codes: Codes  # the term codes of all rows, concatenated
     code_bounds: Codes  # row n has codes[code_bounds[n] : code_bounds[n + 1]]
     lengths: Codes  # content terms in each row; they come before its other terms
-    vectors: Vectors  # one for each window of each row in turn
+    vectors: Vectors  # the vectors of all rows, concatenated; a long text has several
     vector_bounds: Codes
-    scales: Floats32
-    sealed: bool  # whether it lasts, and so is worth postings
+    scales: Floats32  # 1 / the norm of each vector
+    sealed: bool  # False for a segment made for one search, whose postings are not worth keeping
     postings: _Postings | None = None
 
     @classmethod
     def of(cls, codes: Codes, vectors: Vectors, sizes: Codes) -> Self:
-        """`sizes` has a line for each row: its numbers of terms, content terms and vectors."""
+        """`sizes[n]` is row n's numbers of terms, content terms and vectors."""
         return cls(
             codes,
             _bounds(sizes[:, 0]),
@@ -74,7 +74,7 @@ class Segment:
         return postings
 
     def find(self, wanted: Codes, rows: int) -> list[Codes]:
-        """For each wanted code, its postings in the first rows."""
+        """For each wanted code, its postings in the first `rows` rows."""
         if self.sealed:
             codes, bounds, postings = self.postings or self.sort_postings()
         else:
@@ -97,8 +97,8 @@ class Segment:
         after = offsets + 1
         keys = (self.codes[offsets].astype(np.uint64) << 32).view(np.int64)
         keys |= rows << ROW_SHIFT
-        keys |= (offsets == self.code_bounds[rows]) * LEADS
-        keys |= (self.codes.take(after, mode="clip") & FOLLOWER) * (after < self.code_bounds[1:][rows])
+        keys |= (offsets == self.code_bounds[rows]) * IS_FIRST_TERM
+        keys |= (self.codes.take(after, mode="clip") & NEXT_TERM_MASK) * (after < self.code_bounds[1:][rows])
         ordered = keys.view(np.uint64)
         ordered.sort()
         codes = (ordered >> 32).astype(np.uint32)
@@ -108,7 +108,7 @@ class Segment:
         return _Postings(codes[starts], bounds, ordered.astype(np.uint32))
 
     def cosines(self, probe: Vectors, rows: int) -> Floats32:
-        """For each of the first rows, its best window's cosine with one vector, times that vector's norm."""
+        """For each of the first `rows` rows, its best cosine with `probe`, times the norm of `probe`."""
         windows = int(self.vector_bounds[rows])
         cosines = dot_products(self.vectors[:windows], probe)
         cosines *= self.scales[:windows]

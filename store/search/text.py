@@ -25,15 +25,16 @@ _PIECE = regex.compile(
 )
 _COMPOUND = re.compile(r"\^\w+|(?<!\w)\w+(?:[./&=-]\w+)+")
 _IGNORED = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cs}\u0300-\u036f\u064b-\u0652]")
-# Unicode normalisation is quadratic in a run of combining marks, so it gets a short stretch at a time.
-# A stretch takes along the marks and Hangul letters that combine with its last character.
+# Unicode normalisation takes quadratic time on a run of combining marks, so text is normalised in short
+# stretches. A stretch includes the marks and Hangul letters that combine with its last character.
 _STRETCH = regex.compile(r"(?s).{1,200}[\p{M}\u1160-\u11ff\u3131-\u318e\uff9e\uff9f]{0,30}")
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2010\u2013", "''\"\"---")
 _ORDINALS = ("first", "second", "third", "fourth")
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "t": "trillion"}
 _LONGEST_TICKER = 5
 _LONGEST_CACHED = 40
-# In a shorter chunk, `regex` keeps the interpreter lock: winning it back would take longer than the match.
+# `regex` releases the interpreter lock only for a chunk this long: regaining it takes longer than a short
+# match.
 _LONG_CHUNK = 20_000
 
 _stemmer: Any = cast(Any, Stemmer).Stemmer("english", 0)
@@ -41,12 +42,12 @@ _stemmer_lock = threading.Lock()
 
 
 class _Chunk(NamedTuple):
-    """What one run of characters between spaces holds."""
+    """The terms of one chunk: a run of characters between spaces."""
 
-    content: list[str]
-    exact: list[str]  # spellings that the content loses: `BRK.B`, or `IT` and `UPS` in capitals
+    content: list[str]  # stems and numbers
+    exact: list[str]  # spellings that stemming loses: `BRK.B`, or `IT` and `UPS` in capitals
     filler: list[str]  # stop words and punctuation
-    words: list[str]
+    words: list[str]  # the content words, unstemmed
 
 
 class QueryTerms(NamedTuple):
@@ -80,7 +81,7 @@ def query_terms(text: str) -> QueryTerms:
 
 
 def term_code(term: str) -> int:
-    """A term's 32-bit code. It needs no shared vocabulary, so no memory can affect another's."""
+    """A term's 32-bit hash. With a shared vocabulary instead, one memory could affect another's codes."""
     return crc32(term.encode()) or 1
 
 
@@ -107,7 +108,7 @@ def _pack(terms: list[str]) -> bytes:
 
 
 def _chunks(text: str) -> list[_Chunk]:
-    # Other scripts can give hundreds of terms for a short chunk, which would make the cache large.
+    # Cache only short ASCII chunks: in other scripts, a short chunk can give hundreds of terms.
     return [
         _cached_analyse(chunk) if len(chunk) <= _LONGEST_CACHED and chunk.isascii() else _analyse(chunk)
         for chunk in text.split()
@@ -147,7 +148,7 @@ def _analyse(chunk: str) -> _Chunk:
                 found.content.append(_SCALES[piece[0].lower()])
             case "unspaced":
                 pairs = [piece[start : start + 2] for start in range(len(piece) - 1)]
-                found.content.extend(character for character in piece)  # Python code lets other threads run.
+                found.content.extend(character for character in piece)  # A generator lets other threads run.
                 found.content.extend(pairs)
                 found.words.extend(pairs)
             case _:
@@ -160,7 +161,7 @@ def _analyse(chunk: str) -> _Chunk:
 
 
 def _compound_names(chunk: str) -> list[str]:
-    """Such as `brk.b` and `^vix`."""
+    """The names in a chunk that contain punctuation, such as `brk.b` and `^vix`."""
     if not any(mark in chunk for mark in "^./&=-"):
         return []
     # Normalising may have put spaces in the chunk, and made it eighteen times as long.

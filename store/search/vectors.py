@@ -19,7 +19,7 @@ def quantise(vector: ArrayLike) -> bytes:
 
 
 def dot_products(vectors: Vectors, probe: Vectors) -> Floats32:
-    """The dot product of each line of `vectors` with the one line of `probe`."""
+    """The dot product of each row of `vectors` with the single row of `probe`."""
     if len(vectors) < 2:  # simsimd answers one pair with a bare number
         return (vectors.astype(np.int64) @ probe[0].astype(np.int64)).astype(np.float32)
     # Never pass `out`: simsimd 6.5 then drops a reference to None, and Python 3.11 aborts in time.

@@ -1,4 +1,4 @@
-"""The English that search knows: words that carry no subject, and other spellings of a word."""
+"""English word lists: stop words, irregular forms and abbreviations, and the names of months."""
 
 _STOP_WORDS = """
 a about above after again against all also am an and any are aren as at be because been before being below
@@ -11,7 +11,7 @@ whose why will with would wouldn you your yours yourself
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-# Forms that a stemmer cannot join. The first of each group stands for the rest.
+# Forms of one word that the stemmer does not unify. Each is replaced by the first of its group.
 _SPELLINGS = """
 beat/beaten become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought
 catch/caught choose/chose/chosen come/came deal/dealt draw/drew/drawn drive/drove/driven eat/ate/eaten

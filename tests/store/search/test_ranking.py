@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from finagent_memory.store.search.ranking import OUTCOME_REACH, nearest, rank
-from finagent_memory.store.search.session_boost import HELPED
+from finagent_memory.store.search.ranking import MAX_OUTCOME_EFFECT, nearest, rank
+from finagent_memory.store.search.session_boost import BOOSTED_PER_SESSION
 from tests.store.search.rows import DAY, NOW, Row, corpus_of, found, hits, instant, query, vector
 
 EAST, NORTH_EAST, NORTH = vector(100, 0), vector(70, 70), vector(0, 100)
@@ -128,7 +128,7 @@ def test_a_session_of_slightly_better_matches_leaves_room_for_others():
     session = [Row(f"Our copper view {n}", session="s") for n in range(500)]
     other = Row("A somewhat longer remark about copper")
 
-    assert found([*session, other], "copper").index(other.text) == HELPED
+    assert found([*session, other], "copper").index(other.text) == BOOSTED_PER_SESSION
 
 
 def test_a_memory_that_begins_with_a_name_in_the_query_comes_first():
@@ -171,8 +171,8 @@ def test_a_track_record_counts_only_when_asked_for_and_within_its_bound():
     plain = hits(rows, "oil", track_signal=lambda _: pytest.fail("not asked for"))
     good, bad = hits(rows, "oil", outcome_weight=1, track_signal=signals.__getitem__)
 
-    assert (good.position, good.score) == (1, pytest.approx(plain[0].score * (1 + OUTCOME_REACH)))
-    assert (bad.position, bad.score) == (0, pytest.approx(plain[0].score * (1 - OUTCOME_REACH)))
+    assert (good.position, good.score) == (1, pytest.approx(plain[0].score * (1 + MAX_OUTCOME_EFFECT)))
+    assert (bad.position, bad.score) == (0, pytest.approx(plain[0].score * (1 - MAX_OUTCOME_EFFECT)))
 
 
 def test_the_parts_add_up_to_the_score():
