@@ -1,4 +1,4 @@
-"""How the service introduces itself on every protocol."""
+"""The name, version and summary that the service reports on every protocol."""
 
 from importlib.metadata import version
 

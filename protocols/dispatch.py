@@ -1,6 +1,6 @@
-"""The one way from any protocol to an operation."""
+"""Calling an operation on behalf of an HTTP request. Every protocol goes through here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Annotated, Any
@@ -9,30 +9,40 @@ from msgspec import Meta, Struct
 from starlette.types import Scope
 
 from ..schema import limits
+from ..schema.feed import EventBatch, Watch
 from ..store.caller import Caller
+from ..store.feed.subscriptions import Feed
 from ..store.handles import Call
 from ..store.store import Store
+from ..store.times import NEVER
 from .operation import Operation
-from .wire.arguments import Payloads, decode, decoding
+from .wire.arguments import PayloadOptions, decode, decode_incrementally
 from .wire.errors import masked
-from .wire.steps import in_turns
+from .wire.incremental import run_paced
 
+# Keys that the server's middleware sets in each request's ASGI scope.
 CALLER = "finagent_memory.caller"
-# An async function that waits until this request may build a large reply. The server's admission sets it.
-LARGE_REPLY_TURN = "finagent_memory.large_reply_turn"
-_FEW_ITEMS = 10
+EXPIRES_AT = "finagent_memory.credential_expires_at"
+LARGE_REPLY_TURN = "finagent_memory.large_reply_turn"  # An async function: waits until one may be built.
 
-# Given a protocol and an operation's name, it wraps that call.
+_FEW_ITEMS = 10  # A request with a `limit` up to this does not wait for that turn.
+
+# Takes a protocol and an operation's name, and measures the call made inside its context.
 Observer = Callable[[str, str], AbstractContextManager[None]]
 
 
-class _Retry(Struct):
+class _Idempotency(Struct):
     idempotency_key: Annotated[str, Meta(min_length=1, max_length=limits.IDEMPOTENCY_KEY_CHARS)] | None = None
 
 
 def caller_of(scope: Scope) -> Caller:
-    """Whom the identity middleware admitted."""
+    """The authenticated caller of this request."""
     return scope[CALLER]
+
+
+def follow(feed: Feed, scope: Scope, request: Watch) -> AsyncGenerator[EventBatch]:
+    """Stream the events that this request's caller may read. The first batch is empty, and comes at once."""
+    return feed.follow(caller_of(scope), request, scope.get(EXPIRES_AT, NEVER), raw_json=True)
 
 
 class Dispatcher:
@@ -57,9 +67,9 @@ class Dispatcher:
         with self._observe(protocol, operation.name):
             try:
                 caller.require(operation.needs)
-                payloads = Payloads(operation.raw_json, payloads_may_be_text)
-                request = await in_turns(decoding(operation.input, arguments, payloads))
-                key = decode(_Retry, {"idempotency_key": idempotency_key}).idempotency_key
+                payloads = PayloadOptions(operation.raw_json, payloads_may_be_text)
+                request = await run_paced(decode_incrementally(operation.input, arguments, payloads))
+                key = decode(_Idempotency, {"idempotency_key": idempotency_key}).idempotency_key
                 if operation.large_replies and getattr(request, "limit", limits.PAGE_SIZE) > _FEW_ITEMS:
                     await scope[LARGE_REPLY_TURN]()
                 call = Call(self._store, caller, operation.name, request, key, operation.raw_json)

@@ -57,7 +57,7 @@ def operation(
 ) -> Callable[[Handler], Operation]:
     """Declare `async def name(request: Input, handle: Reader) -> Output` as an operation.
 
-    The handle's type decides what the function can reach; its docstring is what users and LLMs read.
+    The handle's type decides what the function can read or write; its docstring is what users and LLMs read.
     `for_agents` offers it by name over MCP and A2A, and a `toolset` also lists it among the MCP tools.
     With `creates`, REST answers 201 unless the reply says that it is a `duplicate`.
     `raw_json` is for a function that never looks inside a payload: each may stay a `msgspec.Raw`.

@@ -64,11 +64,11 @@ def load_operations(extensions: Iterable[str]) -> dict[str, Operation]:
     table = built_in_operations()
     installed = sorted(point.module for point in entry_points(group=ENTRY_POINT_GROUP))
     for module in dict.fromkeys([*extensions, *installed]):
-        for operation in _declared_by(module):
+        for operation in _import_extension(module):
             if (known := table.get(operation.name)) and known.handler is operation.handler:
                 continue  # imported by the extension, not declared by it
-            if fault := _fault(operation, table):
-                raise StartupError(f"The operation {operation.name} of the extension {module} {fault}.")
+            if defect := _defect(operation, table):
+                raise StartupError(f"The operation {operation.name} of the extension {module} {defect}.")
             subject = operation.handler.__module__.rpartition(".")[2]
             table[operation.name] = replace(operation, subject=subject, is_extension=True)
     return table
@@ -78,7 +78,7 @@ def _declared_in(module: ModuleType) -> list[Operation]:
     return [value for value in vars(module).values() if isinstance(value, Operation)]
 
 
-def _declared_by(module: str) -> list[Operation]:
+def _import_extension(module: str) -> list[Operation]:
     try:
         operations = _declared_in(importlib.import_module(module))
     except Exception as error:
@@ -91,7 +91,7 @@ def _declared_by(module: str) -> list[Operation]:
     return operations
 
 
-def _fault(operation: Operation, table: dict[str, Operation]) -> str | None:
+def _defect(operation: Operation, table: dict[str, Operation]) -> str | None:
     if operation.name in table or operation.name in ACTIONS:
         return "has a name that is taken: rename it"
     if Struct not in getattr(operation.input, "__mro__", ()) or not hasattr(operation.handle, "perform"):
@@ -105,10 +105,10 @@ def _fault(operation: Operation, table: dict[str, Operation]) -> str | None:
     if missing := set(compile_path(route.path)[2]) - set(fields_of(operation.input)):
         return f"has {min(missing)} in its route, but not in its request"
     for other in table.values():
-        if other.route and _outline(other.route) == _outline(route):
+        if other.route and _without_parameter_names(other.route) == _without_parameter_names(route):
             return f"has the route of {other.name}: choose another"
     return None
 
 
-def _outline(route: Route) -> tuple[str, str]:
+def _without_parameter_names(route: Route) -> tuple[str, str]:
     return route.method, re.sub(r"\{.*?\}", "{}", route.path)

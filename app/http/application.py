@@ -39,7 +39,8 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     feed = Feed(store)
     telemetry = Telemetry(store, feed)
     dispatcher = Dispatcher(store, operations, telemetry.observe)
-    mcp = McpEndpoint(dispatcher, settings.mcp_toolsets, feed, partial(recheck_key, store))
+    tools = ToolsWithLegacy(dispatcher, settings.mcp_toolsets)
+    mcp = McpEndpoint(dispatcher, tools, feed, partial(recheck_key, store))
     issuer = settings.oidc_issuer
     tokens = TokenVerifier(store, settings, issuer) if issuer else None
 

@@ -8,8 +8,7 @@ from starlette.datastructures import Headers
 from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ...protocols.dispatch import CALLER
-from ...protocols.rest.events import EXPIRES_AT
+from ...protocols.dispatch import CALLER, EXPIRES_AT
 from ...schema.errors import Unauthenticated, Unavailable
 from ...schema.fields import Request
 from ...store.caller import Caller

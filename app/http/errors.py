@@ -11,8 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...protocols.rest.routes import method_not_allowed
-from ...protocols.wire.errors import masked
+from ...protocols.wire.errors import masked, method_not_allowed
 from ...protocols.wire.responses import problem_response
 from ...schema.errors import MalformedRequest, NotFound, ServiceError
 

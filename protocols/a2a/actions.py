@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..operation import Operation
+from ..wire.errors import invalid
 from ..wire.free_json import checked_json
-from ..wire.json import invalid
-from ..wire.opening import members_of, whole
-from ..wire.outline import read
-from ..wire.steps import Steps
+from ..wire.incremental import Incremental
+from ..wire.json import decode_fully, members_of
+from ..wire.scanner import parse_lazily
 
 Arguments = dict[str, Any]
 
@@ -53,11 +53,11 @@ ACTIONS: dict[str, Callable[[Arguments], tuple[str, Arguments]]] = {
 }
 
 
-def request_in(contents: Sequence[object]) -> Steps[Arguments]:
+def request_in(contents: Sequence[object]) -> Incremental[Arguments]:
     """The request in a message's text and data parts: the first JSON object, else a search for the text."""
     for content in contents:
         if isinstance(content, str) and content.lstrip().startswith("{"):
-            content = yield from read(content)
+            content = yield from parse_lazily(content)
         if (request := (yield from members_of(content))) is not None:
             return request
     texts = [content for content in contents if isinstance(content, str)]
@@ -66,12 +66,14 @@ def request_in(contents: Sequence[object]) -> Steps[Arguments]:
     return {"action": "search", "query": "\n".join(texts)}
 
 
-def resolve(request: Arguments, operations: Mapping[str, Operation]) -> Steps[tuple[Operation, Arguments]]:
+def resolve(
+    request: Arguments, operations: Mapping[str, Operation]
+) -> Incremental[tuple[Operation, Arguments]]:
     arguments = dict(request)
     action = arguments.pop("action", None)
     if action == "store" and not isinstance(value := arguments.get("value"), str | None):
         yield from checked_json(value, "value")
-        arguments["value"] = yield from whole(value)
+        arguments["value"] = yield from decode_fully(value)
     if isinstance(action, str) and action in ACTIONS:
         action, arguments = ACTIONS[action](arguments)
     if not isinstance(action, str) or action not in operations:

@@ -15,14 +15,15 @@ from ...schema.errors import InvalidInput, MalformedRequest
 from ...store.feed.subscriptions import Feed
 from ..dispatch import Dispatcher
 from ..wire.errors import problem_of
+from ..wire.incremental import Incremental, run_paced
 from ..wire.json import parse
-from ..wire.outline import read
-from ..wire.splicing import splicing
-from ..wire.steps import Steps, in_turns
+from ..wire.placeholders import replacing_placeholders
+from ..wire.scanner import parse_lazily
 from .envelope import split_contents
 from .handler import CONTENTS, SCOPE, MessageHandler
 
-_REACHED = "finagent_memory.reached_handler"
+_REACHED_HANDLER = "finagent_memory.reached_handler"
+_PARSE_ERROR, _METHOD_NOT_FOUND = -32700, -32601
 _NOT_JSON = "The request is not valid JSON."
 _NOT_A_REQUEST = "This is not a valid A2A request. A message needs a messageId, a role and parts."
 
@@ -31,11 +32,11 @@ class _ContextBuilder(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         context = super().build(request)
         context.state[SCOPE] = request.scope
-        request.scope[_REACHED] = True
+        request.scope[_REACHED_HANDLER] = True
         return context
 
 
-class _Parsed(Request):
+class _ParsedRequest(Request):
     """Gives the SDK the request without its parts' contents."""
 
     document: Any = None
@@ -51,22 +52,22 @@ class _Endpoint:
         self._rpc = rpc
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = _Parsed(scope, receive)
-        # All is read here, because the SDK would swallow a refusal of its size.
-        request.document = await in_turns(_for_the_sdk(await Request(scope, receive).body(), scope))
+        request = _ParsedRequest(scope, receive)
+        # Read the body here, because the SDK would swallow the error for one that is too large.
+        request.document = await run_paced(_for_the_sdk(await Request(scope, receive).body(), scope))
         try:
             response = await self._rpc.handle_requests(request)
-            if _REACHED not in scope:
-                response = _without_echo(response, request)
-            with splicing(scope, send) as sending:
+            if _REACHED_HANDLER not in scope:
+                response = _without_quoted_input(response, request)
+            with replacing_placeholders(scope, send) as sending:
                 await response(scope, receive, sending)
         finally:
-            scope.pop(CONTENTS, None)  # The SDK leaves the scope in cycles, which are freed late.
+            scope.pop(CONTENTS, None)  # The SDK keeps the scope in reference cycles, which are freed late.
 
 
-def _for_the_sdk(body: bytes, scope: Scope) -> Steps[Any]:
+def _for_the_sdk(body: bytes, scope: Scope) -> Incremental[Any]:
     try:
-        document = yield from read(body)
+        document = yield from parse_lazily(body)
     except (MalformedRequest, InvalidInput):
         return None
     envelope, scope[CONTENTS] = yield from split_contents(document)
@@ -78,13 +79,13 @@ def a2a_routes(dispatcher: Dispatcher, feed: Feed) -> list[Route]:
     return [Route(path, _Endpoint(rpc), methods=["POST"]) for path in ("/a2a", "/a2a/", "/")]
 
 
-def _without_echo(refusal: Response, request: Request) -> Response:
+def _without_quoted_input(refusal: Response, request: Request) -> Response:
     """The SDK's refusal of an envelope quotes what it could not read: keep only its code."""
     reply = parse(bytes(refusal.body))
     parsed = CONTENTS in request.scope
     error = MalformedRequest(_NOT_A_REQUEST if parsed else _NOT_JSON)
-    code = reply["error"]["code"] if parsed else -32700
-    if code != -32601:
+    code = reply["error"]["code"] if parsed else _PARSE_ERROR
+    if code != _METHOD_NOT_FOUND:
         reply["error"] = {
             "code": code,
             "message": error.detail,

@@ -1,40 +1,40 @@
-"""Keeping the parts' contents from the SDK, where protobuf would round numbers and errors quote text."""
+"""Taking the contents out of a message's parts: the SDK would round numbers, and quote text in errors."""
 
 from typing import Any
 
-from ..wire.opening import Allowance, envelope_allowance, is_object, items_of, members_of
-from ..wire.steps import Steps
+from ..wire.incremental import Incremental
+from ..wire.json import DecodeBudget, envelope_budget, is_object, items_of, members_of
 
 
-def split_contents(document: object) -> Steps[tuple[Any, list[object]]]:
+def split_contents(document: object) -> Incremental[tuple[Any, list[object]]]:
     """A request of bounded size for the SDK, and the text and data that were in its message's parts."""
-    allowance = envelope_allowance()
+    budget = envelope_budget()
     contents: list[object] = []
-    return (yield from _envelope(document, ("params", "message", "parts"), allowance, contents)), contents
+    return (yield from _envelope(document, ("params", "message", "parts"), budget, contents)), contents
 
 
 def _envelope(
-    value: object, path: tuple[str, ...], allowance: Allowance, contents: list[object]
-) -> Steps[Any]:
+    value: object, path: tuple[str, ...], budget: DecodeBudget, contents: list[object]
+) -> Incremental[Any]:
     """`path` leads from this value to the parts."""
     if not path and (parts := items_of(value)) is not None:
         emptied: list[Any] = []
         for part in parts:
-            emptied.append((yield from _part(part, allowance, contents)))
+            emptied.append((yield from _part(part, budget, contents)))
         return emptied
     if not path or (members := (yield from members_of(value))) is None:
-        return (yield from allowance.admit(value))
+        return (yield from budget.decode(value))
     _drop_metadata(members)
     inner = members.pop(path[0], None)
-    yield from allowance.admit_members(members)
+    yield from budget.decode_members(members)
     if inner is not None:
-        members[path[0]] = yield from _envelope(inner, path[1:], allowance, contents)
+        members[path[0]] = yield from _envelope(inner, path[1:], budget, contents)
     return members
 
 
-def _part(value: object, allowance: Allowance, contents: list[object]) -> Steps[Any]:
+def _part(value: object, budget: DecodeBudget, contents: list[object]) -> Incremental[Any]:
     if not (part := (yield from members_of(value, "parts"))):
-        return (yield from allowance.admit(value))
+        return (yield from budget.decode(value))
     if isinstance(part.get("text"), str):
         contents.append(part["text"])
         part["text"] = "set aside"
@@ -48,11 +48,11 @@ def _part(value: object, allowance: Allowance, contents: list[object]) -> Steps[
     if is_object(part.get("file")):
         part["file"] = {"bytes": ""}
     _drop_metadata(part)
-    yield from allowance.admit_members(part)
+    yield from budget.decode_members(part)
     return part
 
 
 def _drop_metadata(members: dict[str, Any]) -> None:
-    """The service never reads it, so it may have any size."""
+    """The service never reads metadata, so it need not count towards the limit."""
     if is_object(members.get("metadata")):
         del members["metadata"]

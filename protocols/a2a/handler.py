@@ -1,4 +1,4 @@
-"""A message is answered by one message, or by a stream of events. No task is kept, to leak or pile up."""
+"""Answers a message with one message, or with a stream of events. No task is stored."""
 
 from collections.abc import AsyncGenerator, Generator
 from contextlib import aclosing, contextmanager
@@ -15,14 +15,13 @@ from starlette.types import Scope
 
 from ...schema.feed import Watch
 from ...store.feed.subscriptions import Feed
-from ..dispatch import Dispatcher
+from ..dispatch import Dispatcher, follow
 from ..operations.events import watch
-from ..rest.events import follow
-from ..wire.arguments import decoding
-from ..wire.encoding import encoded
+from ..wire.arguments import decode_incrementally
+from ..wire.encoding import encode_in_chunks
 from ..wire.errors import problem_of
-from ..wire.splicing import as_text
-from ..wire.steps import in_turns
+from ..wire.incremental import run_paced
+from ..wire.placeholders import text_or_placeholder
 from .actions import Arguments, request_in, resolve
 from .replies import Update, as_task, json_part
 
@@ -38,32 +37,32 @@ class MessageHandler(RequestHandler):
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Message:
         scope = _scope_of(params, context)
         with _as_a2a_error():
-            return await self._answer(params, scope, await in_turns(request_in(scope[CONTENTS])))
+            return await self._answer(params, scope, await run_paced(request_in(scope[CONTENTS])))
 
     async def on_message_send_stream(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Message | Update]:
         scope = _scope_of(params, context)
         with _as_a2a_error():
-            request = await in_turns(request_in(scope[CONTENTS]))
+            request = await run_paced(request_in(scope[CONTENTS]))
             if request.get("action") != watch.name:
                 yield await self._answer(params, scope, request)
                 return
             del request["action"]
-            watching = await in_turns(decoding(Watch, request))
+            watching = await run_paced(decode_incrementally(Watch, request))
             async with aclosing(follow(self._feed, scope, watching)) as batches:
                 async for update in as_task(batches, params.message.context_id or str(uuid4())):
                     yield update
 
     async def _answer(self, params: SendMessageRequest, scope: Scope, request: Arguments) -> Message:
-        operation, arguments = await in_turns(resolve(request, self._dispatcher.for_agents))
+        operation, arguments = await run_paced(resolve(request, self._dispatcher.for_agents))
         key = arguments.pop("idempotency_key", None)
         reply = await self._dispatcher.call(operation, scope, arguments, protocol="a2a", idempotency_key=key)
         return Message(
             message_id=str(uuid4()),
             context_id=params.message.context_id or str(uuid4()),
             role=Role.ROLE_AGENT,
-            parts=[json_part(await as_text(scope, await encoded(reply)))],
+            parts=[json_part(await text_or_placeholder(scope, await encode_in_chunks(reply)))],
         )
 
     async def on_list_tasks(self, params: object, context: ServerCallContext) -> ListTasksResponse:

@@ -25,26 +25,31 @@ def json_part(text: str) -> Part:
 
 
 async def as_task(batches: AsyncIterator[EventBatch], context_id: str) -> AsyncGenerator[Update]:
-    """A client stops at the first message, so only a task can go on. It lasts as long as its stream."""
+    """Stream events as updates of one task, because a client stops reading after a plain message."""
     task_id, working = str(uuid4()), TaskStatus(state=TaskState.TASK_STATE_WORKING)
-    opening = await anext(batches)
-    yield Task(id=task_id, context_id=context_id, status=working, metadata=_place(opening.resume_after))
+    first = await anext(batches)
+    yield Task(
+        id=task_id, context_id=context_id, status=working, metadata=_resume_metadata(first.resume_after)
+    )
     async for batch in batches:
         for event in batch.events:
-            # Each replaces the last, so that a client which gathers a task's artifacts does not grow.
+            # One id, so that each replaces the last in a client that collects a task's artifacts.
             artifact = Artifact(artifact_id="event", parts=[json_part(msgspec.json.encode(event).decode())])
             yield TaskArtifactUpdateEvent(
                 task_id=task_id,
                 context_id=context_id,
                 artifact=artifact,
                 last_chunk=True,
-                metadata=_place(event.id),
+                metadata=_resume_metadata(event.id),
             )
         if not batch.events:
             yield TaskStatusUpdateEvent(
-                task_id=task_id, context_id=context_id, status=working, metadata=_place(batch.resume_after)
+                task_id=task_id,
+                context_id=context_id,
+                status=working,
+                metadata=_resume_metadata(batch.resume_after),
             )
 
 
-def _place(resume_after: str) -> dict[str, str]:
+def _resume_metadata(resume_after: str) -> dict[str, str]:
     return {"resume_after": resume_after}

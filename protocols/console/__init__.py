@@ -24,7 +24,7 @@ def _headers(connect: str = "'self'") -> dict[str, str]:
     return {
         "Content-Security-Policy": policy,
         "Referrer-Policy": "no-referrer",
-        "Cache-Control": "no-cache",  # or an upgrade could leave a browser with modules of two versions
+        "Cache-Control": "no-cache",  # Otherwise a browser could mix modules of two versions.
     }
 
 

@@ -1,1 +1,4 @@
-"""What the callers of the FinAgent memory service send and expect, as a layer over the same operations."""
+"""Compatibility with the callers of the FinAgent memory service, here called the original service.
+
+It translates their requests into ordinary operations, and the replies back. No adapter imports this package.
+"""

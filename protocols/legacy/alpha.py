@@ -1,9 +1,11 @@
-"""The alpha pool's coordinator, and its agents' client. Each gets back the very objects that it sent."""
+"""The alpha pool's coordinator, and its agents' client. Each gets back exactly the objects that it sent."""
 
-from ..wire.json import as_object, invalid
+from ..wire.errors import invalid
+from ..wire.json import as_object
 from .calls import Calls, Record
 
-_COORDINATOR = "alpha coordinator"  # This and the next are the `source` of what each stores.
+# The `source` of the memories that each stores.
+_COORDINATOR = "alpha coordinator"
 _CLIENT = "alpha client"
 _SEARCH = "strategy_search"
 _ENVELOPE = ("type", "pool_id", "timestamp", "correlation_id")
@@ -14,7 +16,7 @@ async def coordinate(calls: Calls, message: Record) -> Record:
     if not isinstance(kind, str) or not kind:
         raise invalid("message.type", f"must be {_SEARCH}, or name what is stored, as strategy_insights does")
     if kind == _SEARCH:
-        strategies = await calls.best(
+        strategies = await calls.search(
             message.get("query"),
             message.get("limit") or 10,
             source=_COORDINATOR,
@@ -22,7 +24,7 @@ async def coordinate(calls: Calls, message: Record) -> Record:
         )
         return {"status": "success", "strategies": strategies}
     content = {name: value for name, value in message.items() if name not in _ENVELOPE}
-    stored = await calls.keep(
+    stored = await calls.store_record(
         message,
         kind.replace("_", " "),
         content,
@@ -37,16 +39,16 @@ async def coordinate(calls: Calls, message: Record) -> Record:
 
 
 async def transmit_signal(calls: Calls, body: Record) -> Record:
-    return {"status": "success", "signal_id": await _keep(calls, body, "signal")}
+    return {"status": "success", "signal_id": await _store(calls, body, "signal")}
 
 
 async def share_strategy(calls: Calls, body: Record) -> Record:
-    return {"status": "success", "strategy_id": await _keep(calls, body, "strategy")}
+    return {"status": "success", "strategy_id": await _store(calls, body, "strategy")}
 
 
 async def query_data(calls: Calls, body: Record) -> Record:
     filters = as_object(body.get("filters")) or {}
-    insights = await calls.best(
+    insights = await calls.search(
         filters.get("search_query"),
         filters.get("limit") or body.get("limit") or 10,  # The client always sends 10 at the top.
         source=_CLIENT,
@@ -55,14 +57,14 @@ async def query_data(calls: Calls, body: Record) -> Record:
     return {"status": "success", "insights": insights, "count": len(insights)}
 
 
-async def _keep(calls: Calls, body: Record, noun: str) -> str:
+async def _store(calls: Calls, body: Record, noun: str) -> str:
     if (data := as_object(body.get(f"{noun}_data"))) is None:
         raise invalid(f"{noun}_data", "must be a JSON object")
     content = {
         "type": body.get(f"{noun}_type"),
         "performance_metrics": body.get("performance_metrics"),
     } | data
-    stored = await calls.keep(
+    stored = await calls.store_record(
         body,
         noun,
         {name: value for name, value in content.items() if name != "timestamp"},

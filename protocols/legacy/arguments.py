@@ -1,4 +1,4 @@
-"""The original tools took any argument, and their callers rely on it. Here the extra ones are put to use."""
+"""Adapting arguments. The original tools accepted any, so extra ones become payload fields or filters."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -19,35 +19,39 @@ from ...store import times
 from ...store.caller import Caller
 from ..operation import Operation
 from ..wire.arguments import decode, fields_of
-from ..wire.json import NOT_UNICODE, as_list, as_object, invalid
-from ..wire.opening import off_loop_if_large
-from ..wire.steps import at_once, in_turns
+from ..wire.errors import NOT_UNICODE, invalid
+from ..wire.incremental import run_now, run_paced
+from ..wire.json import as_list, as_object
 from .keyless import is_keyless
-from .records import finite, record_in
-from .tools import ORIGINAL_TOOLS
+from .records import non_finite_as_text, off_loop_if_large, record_in
 
 Arguments = dict[str, Any]
 
-_NO_DATA = {"query", "payload", "agent_id", "visibility", "on_duplicate", "event_data", "priority"}
+ON_BOTH_PORTS = ("health_check", "create_relationship")
+ORIGINAL_TOOLS = ("store_memory", "retrieve_memory", "semantic_search", "get_statistics", *ON_BOTH_PORTS)
+
+
+# Arguments that are never copied into the payload when the tool has a field of that name.
+_NOT_FOR_PAYLOAD = {"query", "payload", "agent_id", "visibility", "on_duplicate", "event_data", "priority"}
 _ORIGINAL_LABELS = {"keywords", "summary", "event_type", "log_level", "session_id", "correlation_id"}
 _FILTER_NAMES = {"event_types": "event_type", "log_levels": "log_level", "start_time": "known_after"}
 
 
 def is_adapted(operation: Operation, caller: Caller) -> bool:
-    """Whether this is a call of a legacy tool, or a keyless call of one of the six."""
+    """Whether this is a call of a legacy tool, or a keyless call of one of ORIGINAL_TOOLS."""
     return operation.toolset == "legacy" or (is_keyless(caller) and operation.name in ORIGINAL_TOOLS)
 
 
 async def adapted(operation: Operation, caller: Caller, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
     if not is_adapted(operation, caller):
         return arguments
-    given: Arguments = await in_turns(finite(dict(arguments)))
+    given: Arguments = await run_paced(non_finite_as_text(dict(arguments)))
     return await off_loop_if_large(given, _adapt, operation, caller, given)
 
 
 def _adapt(operation: Operation, caller: Caller, given: Arguments) -> Arguments:
     if operation.input is BatchArguments:
-        return _spread(given)
+        return _with_shared_arguments(given)
     if operation.writes:
         has_payload = "payload" in fields_of(operation.input)
         return for_storing(operation.input, caller, given) if has_payload else given
@@ -57,18 +61,20 @@ def _adapt(operation: Operation, caller: Caller, given: Arguments) -> Arguments:
 def for_storing(kind: type[Struct], caller: Caller, given: Arguments) -> Arguments:
     """What the original tool had no parameter for is kept in the payload, as is a value that does not fit.
 
-    Callers spread their own data over the arguments, where `confidence` or `source` may mean anything. One
-    that fits our field of that name also fills it, and if the caller states a payload, only fills it.
+    Callers pass their own data as arguments, so `confidence` or `source` may mean anything. A value that is
+    valid for our field of that name fills the field. It is also copied to the payload, unless one was given.
     """
     fields, payload = fields_of(kind), given.get("payload")
     arguments: Arguments = {}
     extras: Arguments = {}
-    foreign = _foreign(kind, given) if is_keyless(caller) else ()
+    clashes = _name_clashes(kind, given) if is_keyless(caller) else ()
     for name, value in given.items():
-        is_used = name in fields and name not in foreign and (name in _NO_DATA or _fits(kind, name, value))
+        is_used = (
+            name in fields and name not in clashes and (name in _NOT_FOR_PAYLOAD or _fits(kind, name, value))
+        )
         if is_used and value is not None:
             arguments[name] = value
-        if not is_used or (payload is None and name not in _NO_DATA and name not in _ORIGINAL_LABELS):
+        if not is_used or (payload is None and name not in _NOT_FOR_PAYLOAD and name not in _ORIGINAL_LABELS):
             extras[name] = value
     if "keywords" in extras:
         arguments["keywords"] = [word for word in as_list(extras["keywords"]) or () if fitting(word, Label)]
@@ -77,7 +83,7 @@ def for_storing(kind: type[Struct], caller: Caller, given: Arguments) -> Argumen
 
     if kind is StoreArguments and not str(arguments.get("query", "")).strip() and arguments.get("summary"):
         arguments["query"] = arguments["summary"]
-    if is_keyless(caller):  # As before, all is shared, and an event that happens twice is logged twice.
+    if is_keyless(caller):  # The original service shared every memory, and kept duplicates.
         arguments = {"visibility": "tenant"} | arguments
         if "on_duplicate" in fields:
             arguments.setdefault("on_duplicate", "keep")
@@ -115,16 +121,16 @@ def just_after(end: object, field: str) -> str:
         raise invalid(field, "must be a time, such as 2024-03-01T14:30:00Z") from None
 
 
-def _spread(batch: Arguments) -> Arguments:
-    """What a batch states beside its events holds for each of them."""
-    if (events := as_list(at_once(record_in(batch.get("events"), "[")))) is None:
+def _with_shared_arguments(batch: Arguments) -> Arguments:
+    """Copy a batch's other arguments into each of its events."""
+    if (events := as_list(run_now(record_in(batch.get("events"), "[")))) is None:
         return batch
     del batch["events"]
     if len(events) > limits.BATCH_SIZE:
-        return {"events": events}  # to be refused
+        return {"events": events}  # Validation will refuse it.
     if _size_of(batch) * len(events) > limits.BODY_BYTES:
         raise TooLarge(
-            f"What a batch states beside its events may come to {limits.BODY_BYTES // 2**20} MiB, counted"
+            f"A batch's arguments other than events may come to {limits.BODY_BYTES // 2**20} MiB, counted"
             " once for each event. Split the batch."
         )
     return {"events": [batch | (as_object(event) or {"content": event}) for event in events]}
@@ -141,25 +147,25 @@ def _for_reading(kind: type[Struct], given: Arguments, *, ignore_unknown: bool) 
     """With a key an unknown argument is still refused: a misspelt `as_of` would show the future."""
     if issubclass(kind, Filters):
         for name in ("filter", "filters"):
-            if (criteria := as_object(at_once(record_in(given.get(name), "{")))) is not None:
+            if (criteria := as_object(run_now(record_in(given.get(name), "{")))) is not None:
                 del given[name]
                 given = filters_of(criteria) | given
     return {name: value for name, value in given.items() if name in fields_of(kind) or not ignore_unknown}
 
 
-def _foreign(kind: type[Struct], given: Arguments) -> set[str]:
-    """Arguments that have our names and plainly mean something else. Each would cost the whole write."""
-    moments = {name: _moment(given.get(name)) for name in ("known_at", "valid_from", "valid_to")}
-    foreign = {name for name, moment in moments.items() if moment is None}
-    if (moments["valid_to"] or 0) <= (moments["valid_from"] or times.now()):
-        foreign.add("valid_to")
+def _name_clashes(kind: type[Struct], given: Arguments) -> set[str]:
+    """Arguments that share a name with our fields but mean something else, and would fail the write."""
+    parsed = {name: _parsed_time(given.get(name)) for name in ("known_at", "valid_from", "valid_to")}
+    clashes = {name for name, time in parsed.items() if time is None}
+    if (parsed["valid_to"] or 0) <= (parsed["valid_from"] or times.now()):
+        clashes.add("valid_to")
     if not fitting(given.get("derived_from"), list[UUID]):
-        foreign.add("derived_from")
+        clashes.add("derived_from")
     choices = {"agent_id", "visibility", "on_duplicate"} & given.keys()
-    return foreign | {name for name in choices if not _fits(kind, name, given[name])}
+    return clashes | {name for name in choices if not _fits(kind, name, given[name])}
 
 
-def _moment(value: object) -> int | None:
+def _parsed_time(value: object) -> int | None:
     try:
         return times.parse(value, "", ZoneInfo("UTC")) if isinstance(value, str) else None
     except InvalidInput:
@@ -170,5 +176,5 @@ def _fits(kind: type[Struct], name: str, value: object) -> bool:
     try:
         decode(kind, {name: value})
     except InvalidInput as error:
-        return not (error.field or "").startswith(name)  # Else it is about a required field.
+        return not (error.field or "").startswith(name)  # Otherwise another field is missing.
     return True

@@ -1,4 +1,4 @@
-"""The operations, as one request of a pool's own client may call them."""
+"""Calling operations on behalf of one request from an original client."""
 
 from collections.abc import AsyncGenerator
 from typing import Any
@@ -15,10 +15,10 @@ from ...store.pacing import paced
 from ..dispatch import Dispatcher, caller_of
 from ..wire.arguments import decode
 from ..wire.json import as_list
-from ..wire.opening import off_loop_if_large
 from .arguments import adapted
 from .keyless import is_keyless
-from .records import describe
+from .records import describe, off_loop_if_large
+from .replies import bounded_list, check_reply_size
 
 Record = dict[str, Any]
 Payload = object  # A stored record, to be passed on. It may be JSON text in a `msgspec.Raw`.
@@ -29,10 +29,12 @@ class Calls:
         self.dispatcher = dispatcher
         self.caller = caller_of(scope)
         self.headers = Headers(scope=scope)
+        self.batch_reply_bytes = 0  # Once a batch has filled its reply, its remaining calls are refused.
         self._scope = scope
         self._protocol = protocol
 
     async def perform(self, name: str, arguments: Record, idempotency_key: object = None) -> Any:
+        check_reply_size(self.batch_reply_bytes)
         operation = self.dispatcher.operations[name]
         return await self.dispatcher.call(
             operation,
@@ -42,7 +44,7 @@ class Calls:
             idempotency_key=idempotency_key,
         )
 
-    async def keep(
+    async def store_record(
         self,
         record: Record,
         heading: str,
@@ -54,14 +56,14 @@ class Calls:
     ) -> StoredMemory:
         """Store a record whole, with its heading and content in words as the text.
 
-        With a key it is the key's pool's, whatever pool the record names.
+        With a key, it is stored in the key's pool, whatever pool the record names.
         """
         caller = self.caller
         author = Agent(self.pool(pool_id) or caller.pool_id, fitting(agent_id, Name) or caller.agent_id)
         if not caller.acts_for(author):
             author = caller.agent
         # A label only helps to find the record, so a bad one is no reason to lose it.
-        labels = {name: _usable(name, value) for name, value in fields.items()}
+        labels = {name: _valid_labels(name, value) for name, value in fields.items()}
         arguments = {
             "text": await off_loop_if_large(content, describe, heading, content),
             "payload": record,
@@ -73,10 +75,11 @@ class Calls:
         return await self.perform("create_memory", arguments | labels, self.headers.get("idempotency-key"))
 
     def pool(self, stated: object) -> str | None:
+        """Only a keyless caller may name a pool."""
         return fitting(stated, Name) if is_keyless(self.caller) else None
 
     async def memories(self, arguments: Record, limit: object = None) -> AsyncGenerator[Memory]:
-        """Up to `limit`, or else all. These callers know nothing of pages, which may end early."""
+        """Up to `limit`, or else all. These callers cannot follow a cursor, so this does."""
         arguments = arguments | {"limit": limits.PAGE_SIZE if limit is None else limit}
         wanted = None if limit is None else decode(ListMemories, {"limit": limit}).limit
         while True:
@@ -90,12 +93,12 @@ class Calls:
             arguments["cursor"] = page.next_cursor
 
     async def newest(self, limit: object, **filters: object) -> list[Payload]:
-        return [memory.payload async for memory in self.memories(filters, limit)]
+        return await bounded_list(memory.payload async for memory in self.memories(filters, limit))
 
     async def every(self, **filters: object) -> list[Payload]:
         return await self.newest(None, **filters)
 
-    async def best(self, query: object, limit: object, **filters: object) -> list[Payload]:
+    async def search(self, query: object, limit: object, **filters: object) -> list[Payload]:
         if not str(query or "").strip():
             return await self.newest(limit, **filters)
         found: SearchResults = await self.perform(
@@ -104,7 +107,7 @@ class Calls:
         return [result.memory.payload for result in found.results]
 
 
-def _usable(name: str, label: object) -> object:
+def _valid_labels(name: str, label: object) -> object:
     if name in ("keywords", "symbols"):
         return [item for item in as_list(label) or () if fitting(item, Label)]
     return fitting(label, Label)

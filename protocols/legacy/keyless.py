@@ -1,4 +1,4 @@
-"""Who a caller without a key is."""
+"""The identity of callers that send no key."""
 
 from ...store.caller import Caller
 
@@ -7,7 +7,7 @@ POOL = "legacy"
 
 
 def keyless_caller() -> Caller:
-    """One caller for all, so that no request picks its own share of the service's capacity."""
+    """All keyless requests share one identity, so that none can evade the limits on each caller."""
     return Caller(TENANT, POOL, "anonymous", "legacy")
 
 

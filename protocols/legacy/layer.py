@@ -1,4 +1,4 @@
-"""With MEMORY_LEGACY: serves the pools' own requests, and passes on all others."""
+"""Middleware for MEMORY_LEGACY: it serves the original clients' requests, and passes on all others."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -9,16 +9,17 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...schema.errors import ServiceError
 from ..dispatch import Dispatcher
-from ..wire.bodies import replaying
-from ..wire.json import as_object, invalid
-from ..wire.outline import read
+from ..wire.errors import invalid
+from ..wire.incremental import Incremental, run_paced
+from ..wire.json import as_object
+from ..wire.requests import replay_body
 from ..wire.responses import json_response, reply_response
-from ..wire.steps import Steps, in_turns
+from ..wire.scanner import parse_lazily
 from . import alpha, risk, rpc
 from .calls import Calls, Record
-from .records import finite, legacy_allowance
+from .mcp_tools import ON_MAIN_PORT
+from .records import legacy_budget, non_finite_as_text
 from .replies import failure
-from .tools import ON_FIRST_PORT
 
 Handler = Callable[[Calls, Record], Awaitable[object]]
 
@@ -43,26 +44,26 @@ _HANDLERS: dict[str, Handler] = {
 
 
 class LegacyLayer:
-    def __init__(self, app: ASGIApp, dispatcher: Dispatcher, first_port: int) -> None:
+    def __init__(self, app: ASGIApp, dispatcher: Dispatcher, main_port: int) -> None:
         self._app = app
         self._dispatcher = dispatcher
-        self._first_port = first_port
+        self._main_port = main_port
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "POST":
             return await self._app(scope, receive, send)
-        scope[ON_FIRST_PORT] = scope["server"][1] == self._first_port
+        scope[ON_MAIN_PORT] = scope["server"][1] == self._main_port
         if (path := scope["path"]) not in _HANDLERS and path not in _A2A_PATHS:
             return await self._app(scope, receive, send)
 
         body = await Request(scope, receive).body()
         if response := await (self._plain(scope, body) if path in _HANDLERS else self._rpc(scope, body)):
             return await response(scope, receive, send)
-        return await self._app(scope, replaying(body, receive), send)
+        return await self._app(scope, replay_body(body, receive), send)
 
     async def _plain(self, scope: Scope, body: bytes) -> Response:
         try:
-            record = await in_turns(_record_in(body))
+            record = await run_paced(_record_in(body))
             handler = _HANDLERS[scope["path"]]
             return await reply_response(await handler(Calls(self._dispatcher, scope, "rest"), record))
         except ServiceError as error:
@@ -70,14 +71,14 @@ class LegacyLayer:
 
     async def _rpc(self, scope: Scope, body: bytes) -> Response | None:
         try:
-            document = await in_turns(read(body))
+            document = await run_paced(parse_lazily(body))
         except ServiceError:
             return None
         return await rpc.respond(Calls(self._dispatcher, scope, "a2a"), document)
 
 
-def _record_in(body: bytes) -> Steps[Record]:
-    document = yield from legacy_allowance().admit((yield from read(body)))
-    if (record := as_object((yield from finite(document)))) is None:
+def _record_in(body: bytes) -> Incremental[Record]:
+    document = yield from legacy_budget().decode((yield from parse_lazily(body)))
+    if (record := as_object((yield from non_finite_as_text(document)))) is None:
         raise invalid("", "must be a JSON object")
     return record

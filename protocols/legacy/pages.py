@@ -10,9 +10,9 @@ from starlette.types import Scope
 
 from ...store.store import Health
 from .. import about
-from ..rest.routes import method_not_allowed
+from ..wire.errors import method_not_allowed
 from ..wire.responses import json_response
-from .tools import ORIGINAL_TOOLS
+from .arguments import ORIGINAL_TOOLS
 
 _MCP_SERVER = {"service": "FinAgent-MCP-Server", "version": "2.0.0", "protocol": "MCP"}
 _SKILLS = {
@@ -32,7 +32,7 @@ class _PortRoute(Route):
 
 
 def legacy_pages(check_health: Callable[[], Awaitable[Health]], mcp_port: int, a2a_port: int) -> list[Route]:
-    """They go before the service's own public routes, some of which have the same paths."""
+    """Mount these before the service's own public routes, some of which have the same paths."""
 
     async def health(names: dict[str, str]) -> Response:
         found = await check_health()
@@ -65,7 +65,7 @@ async def _mcp_root(request: Request) -> Response:
 
 
 async def _a2a_root(request: Request) -> Response:
-    """Callers know an A2A server by this very status."""
+    """The original callers recognise an A2A server by this 405."""
     raise method_not_allowed(["POST"])
 
 

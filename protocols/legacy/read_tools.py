@@ -1,10 +1,12 @@
 """The tools of the FinAgent memory service's port 8000 that read, under their own names."""
 
+from collections.abc import AsyncGenerator
+
 from msgspec.structs import asdict
 
 from ...schema import legacy, limits, original
 from ...schema.basis import Read
-from ...schema.memories import ListMemories, Memory
+from ...schema.memories import ListMemories
 from ...schema.search import Search
 from ...schema.statistics import GetStatistics, GetTrending
 from ...store.caller import Permission
@@ -12,9 +14,10 @@ from ...store.pacing import paced
 from ...store.reader import Reader
 from ..operation import operation
 from ..operations import agent_tools as tools
-from ..wire.arguments import decoding
-from ..wire.steps import in_turns
+from ..wire.arguments import decode_incrementally
+from ..wire.incremental import run_paced
 from .arguments import filters_of
+from .replies import bounded_list
 from .write_tools import STREAM
 
 
@@ -44,23 +47,27 @@ async def get_graph_memory_statistics(request: GetStatistics, reader: Reader) ->
 @operation(needs=Permission.READ, toolset="legacy", raw_json=True, large_replies=True)
 async def filter_graph_memories(request: legacy.FilterArguments, reader: Reader) -> legacy.FilterReply:
     """List memories by agent, type, session or time, newest first."""
-    listing = await in_turns(decoding(ListMemories, filters_of(request.filters)))
-    wanted = request.offset + request.limit
-    memories: list[Memory] = []
-    read = 0
-    while read < wanted:
-        listing.limit = min(wanted - read, limits.PAGE_SIZE)
-        page = await reader.page(listing)
-        memories += page.memories[max(request.offset - read, 0) :]
-        read, listing.cursor = read + len(page.memories), page.next_cursor
-        if page.next_cursor is None:
-            break
+    listing = await run_paced(decode_incrementally(ListMemories, filters_of(request.filters)))
+    rows = await bounded_list(_rows(reader, listing, request.offset, request.offset + request.limit))
     return legacy.FilterReply(
-        message=f"Found {len(memories)} memories.",
-        filtered_memories=[tools.row_of(memory) async for memory in paced(memories)],
+        message=f"Found {len(rows)} memories.",
+        filtered_memories=rows,
         filter_criteria=request.filters,
         basis=reader.basis,
     )
+
+
+async def _rows(reader: Reader, listing: ListMemories, start: int, stop: int) -> AsyncGenerator[original.Row]:
+    """A slice of a listing, which may span several pages."""
+    seen = 0
+    while seen < stop:
+        listing.limit = min(stop - seen, limits.PAGE_SIZE)
+        page = await reader.page(listing)
+        async for memory in paced(page.memories[max(start - seen, 0) :]):
+            yield tools.row_of(memory)
+        if page.next_cursor is None:
+            return
+        seen, listing.cursor = seen + len(page.memories), page.next_cursor
 
 
 @operation(needs=Permission.READ, toolset="legacy", raw_json=True, large_replies=True)

@@ -1,13 +1,17 @@
-"""A structured record is kept whole as a payload. These make the text and labels that find it again."""
+"""Decoding the original clients' free-form records, and making the text by which a search finds them."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from ...schema import limits
-from ..wire.json import TOO_DEEP, as_list, as_object, invalid
-from ..wire.opening import Allowance, unwrapped
-from ..wire.steps import Steps
+from ...store.pacing import off_loop
+from ..wire.errors import TOO_DEEP, invalid
+from ..wire.incremental import Incremental
+from ..wire.json import DecodeBudget, as_list, as_object, value_sizes
+from ..wire.scanner import PIECE_BYTES, parse_json_string
+
+T = TypeVar("T")
 
 _DESCRIPTION_CHARS = 4_000
 
@@ -35,23 +39,23 @@ def _words(value: object) -> Iterator[str]:
         yield f"{value},"
 
 
-def legacy_allowance() -> Allowance:
+def legacy_budget() -> DecodeBudget:
     """These callers may put anything anywhere, so their requests are decoded whole."""
-    return Allowance("A request in the original service's form", limits.LEGACY_VALUES, limits.BODY_BYTES)
+    return DecodeBudget("A request in the original service's form", limits.LEGACY_VALUES, limits.BODY_BYTES)
 
 
-def record_in(value: object, openings: str, allowance: Allowance | None = None) -> Steps[Any]:
-    """The list or object in JSON text that starts with one of `openings`; any other value as it is."""
-    for opening in openings:
-        if (found := (yield from unwrapped(value, opening))) is not value:
-            return (yield from (allowance or legacy_allowance()).admit(found))
+def record_in(value: object, brackets: str, budget: DecodeBudget | None = None) -> Incremental[Any]:
+    """The list or object in JSON text that starts with one of `brackets`; any other value as it is."""
+    for bracket in brackets:
+        if (found := (yield from parse_json_string(value, bracket))) is not value:
+            return (yield from (budget or legacy_budget()).decode(found))
     return value
 
 
-def finite(value: Any, depth: int = 0) -> Steps[Any]:
-    """Python's JSON has NaN and Infinity, as in a Sharpe ratio of no trades. They are kept as text.
+def non_finite_as_text(value: Any, depth: int = 0) -> Incremental[Any]:
+    """Replace NaN and Infinity with strings. Python callers send them, as in a Sharpe ratio of no trades.
 
-    What holds neither is not copied.
+    A list or object that holds neither is not copied.
     """
     if depth > limits.NESTING_DEPTH + 1:
         raise invalid("", TOO_DEEP)
@@ -60,9 +64,19 @@ def finite(value: Any, depth: int = 0) -> Steps[Any]:
     members = as_object(value)
     result = value
     for count, (key, member) in enumerate(members.items() if members else enumerate(as_list(value) or ())):
-        if (kept := (yield from finite(member, depth + 1))) is not member:
+        if (kept := (yield from non_finite_as_text(member, depth + 1))) is not member:
             result = value.copy() if result is value else result
             result[key] = kept
         if count % 64 == 1:
             yield
     return result
+
+
+async def off_loop_if_large(value: object, work: Callable[..., T], *arguments: object) -> T:
+    """Run `work`, which walks `value` and cannot pause, on a worker thread if the value is large."""
+    weight = 0
+    for values, size in value_sizes(value):
+        weight += 8 * values + size
+        if weight > PIECE_BYTES:
+            return await off_loop(work, *arguments)
+    return work(*arguments)

@@ -11,7 +11,8 @@ import msgspec
 from ...schema.fields import Label
 from ...schema.legacy import fitting
 from ...schema.memories import MemoryPage
-from ..wire.json import as_object, invalid
+from ..wire.errors import invalid
+from ..wire.json import as_object
 from .arguments import just_after
 from .calls import Calls, Payload, Record
 
@@ -54,7 +55,7 @@ async def retrieve_historical_data(calls: Calls, body: Record) -> list[Payload]:
 
 
 async def store_model_parameters(calls: Calls, body: Record) -> str:
-    await calls.keep(
+    await calls.store_record(
         body,
         "risk model",
         body,
@@ -78,12 +79,14 @@ async def retrieve_model_parameters(calls: Calls, body: Record) -> Payload:
 async def get_agent_metrics(calls: Calls, body: Record) -> Record:
     if not (agent_name := fitting(body.get("agent_name"), Label)):
         raise invalid("agent_name", "is required")
-    its_own = {"payload": {"agent_name": agent_name}}
+    by_agent = {"payload": {"agent_name": agent_name}}
     analyses = [
         msgspec.json.decode(msgspec.json.encode(memory.payload), type=_Analysis)
-        async for memory in calls.memories(_filters(_ANALYSIS, body) | its_own)
+        async for memory in calls.memories(_filters(_ANALYSIS, body) | by_agent)
     ]
-    events: MemoryPage = await calls.perform("list_memories", _filters(_EVENT, body) | its_own | {"limit": 1})
+    events: MemoryPage = await calls.perform(
+        "list_memories", _filters(_EVENT, body) | by_agent | {"limit": 1}
+    )
     statuses = Counter(str(analysis.status) for analysis in analyses)
     timings = [ms for analysis in analyses if (ms := fitting(analysis.execution_time_ms, float)) is not None]
     return {
@@ -115,7 +118,7 @@ async def _log(calls: Calls, body: Record, event_type: str) -> str:
         raise invalid("", "must hold a record")
     labelled = (as_object(body.get("data")) or {}) | body
     content = {name: value for name, value in body.items() if name not in ("id", "timestamp")}
-    stored = await calls.keep(
+    stored = await calls.store_record(
         body,
         event_type.lower().replace("_", " "),
         content,
@@ -130,7 +133,7 @@ async def _log(calls: Calls, body: Record, event_type: str) -> str:
 
 
 def _filters(event_type: str, body: Record) -> Record:
-    """A period is about each record's own `timestamp`, and includes both its ends."""
+    """A period applies to each record's own `timestamp`, and includes both its ends."""
     period = body | (as_object(body.get("date_range")) or {})
     start, end = (period.get(f"{side}_date") or period.get(f"{side}_time") for side in ("start", "end"))
     if start and _in_utc(start) is None:
@@ -152,9 +155,9 @@ def _model_key(body: Record) -> str:
 
 
 def _in_utc(stated: object) -> str | None:
-    """The bridge writes UTC without saying so, whatever MEMORY_TIMEZONE is."""
+    """The bridge writes UTC times with no offset, whatever MEMORY_TIMEZONE is."""
     try:
-        moment = datetime.fromisoformat(str(stated))
-        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+        time = datetime.fromisoformat(str(stated))
+        return (time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)).isoformat()
     except (ValueError, OverflowError):
         return None

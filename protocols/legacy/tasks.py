@@ -14,14 +14,14 @@ from ...store.pacing import paced
 from ..a2a.actions import resolve
 from ..operations.agent_tools import row_of
 from ..wire.arguments import fields_of
-from ..wire.encoding import embedded
-from ..wire.json import as_list, as_object, invalid
-from ..wire.opening import off_loop_if_large
-from ..wire.steps import Steps, at_once, in_turns
+from ..wire.encoding import encode_as_raw
+from ..wire.errors import invalid
+from ..wire.incremental import Incremental, run_now, run_paced
+from ..wire.json import as_list, as_object
 from .arguments import merged
 from .calls import Calls, Record
-from .records import finite, legacy_allowance, record_in
-from .replies import failure
+from .records import legacy_budget, non_finite_as_text, off_loop_if_large, record_in
+from .replies import bounded_list, failure
 
 _AGENT = "a2a_client"
 
@@ -33,10 +33,10 @@ class _Answer(NamedTuple):
 
 
 async def task_for(calls: Calls, message: Record) -> Record:
-    answer = await _answer(calls, await in_turns(_request_in(message)))
+    answer = await _answer(calls, await run_paced(_request_in(message)))
     parts = [
-        {"kind": "text", "text": await embedded(answer.prose)},
-        {"kind": "data", "data": await embedded(answer.data)},
+        {"kind": "text", "text": await encode_as_raw(answer.prose)},
+        {"kind": "data", "data": await encode_as_raw(answer.data)},
     ]
     return {
         "kind": "task",
@@ -47,15 +47,15 @@ async def task_for(calls: Calls, message: Record) -> Record:
     }
 
 
-def _request_in(message: Record) -> Steps[Record | str]:
-    allowance = legacy_allowance()
+def _request_in(message: Record) -> Incremental[Record | str]:
+    budget = legacy_budget()
     contents: list[Any] = []
     requests: list[Record] = []
     # The original health checker says `content` for `parts`.
     for item in as_list(message.get("parts") or message.get("content")) or ():
         if part := as_object(item):
             contents.append(part.get("data") if part.get("text") is None else part["text"])
-            value = yield from record_in(contents[-1], "{[", allowance)
+            value = yield from record_in(contents[-1], "{[", budget)
             found = as_list(value) or [value]
             if all("action" in (as_object(request) or ()) for request in found):
                 requests += found
@@ -71,14 +71,14 @@ def _request_in(message: Record) -> Steps[Record | str]:
 async def _answer(calls: Calls, request: Record | str) -> _Answer:
     try:
         if isinstance(request, str):
-            return await _converse(calls, request)
-        arguments: Record = dict(await in_turns(finite(request)))
+            return await _search_or_store(calls, request)
+        arguments: Record = dict(await run_paced(non_finite_as_text(request)))
         action = arguments.pop("action", None)
         if isinstance(action, str) and action in _ACTIONS:
             return await _ACTIONS[action](calls, arguments)
-        operation, arguments = await in_turns(resolve(request, calls.dispatcher.for_agents))
+        operation, arguments = await run_paced(resolve(request, calls.dispatcher.for_agents))
         reply = await calls.perform(operation.name, arguments, arguments.pop("idempotency_key", None))
-        text = await embedded(reply)
+        text = await encode_as_raw(reply)
         return _Answer(str(text, "utf-8"), text)
     except Exception as error:
         refusal = failure(error)
@@ -127,7 +127,8 @@ async def _list(calls: Calls, arguments: Record) -> _Answer:
 async def _newest(calls: Calls, arguments: Record) -> list[Row]:
     known = {name: value for name, value in arguments.items() if name in fields_of(ListMemories)}
     limit = known.get("limit")
-    return [row_of(memory) async for memory in calls.memories(known, 100 if limit is None else limit)]
+    memories = calls.memories(known, 100 if limit is None else limit)
+    return await bounded_list(row_of(memory) async for memory in memories)
 
 
 async def _stats(calls: Calls, arguments: Record) -> _Answer:
@@ -144,11 +145,16 @@ async def _health(calls: Calls, arguments: Record) -> _Answer:
 
 
 async def _batch(calls: Calls, arguments: Record) -> _Answer:
-    """In order, each by itself."""
+    """Run the actions in order. One that fails does not stop the others."""
     requests = [as_object(item) or {} for item in as_list(arguments.get("operations")) or ()]
     if not 0 < len(requests) <= limits.BATCH_SIZE or any(item.get("action") == "batch" for item in requests):
         raise invalid("operations", f"must list 1 to {limits.BATCH_SIZE:,} actions, of which none is a batch")
-    answers = [await _answer(calls, request) async for request in paced(requests)]
+    answers: list[_Answer] = []
+    async for request in paced(requests):
+        answer = await _answer(calls, request)
+        text = await encode_as_raw(answer.data)
+        calls.batch_reply_bytes += len(answer.prose) + len(text)
+        answers.append(answer._replace(data=text))
     return _Answer(
         "\n".join(answer.prose for answer in answers),
         {"results": [answer.data for answer in answers]},
@@ -156,7 +162,7 @@ async def _batch(calls: Calls, arguments: Record) -> _Answer:
     )
 
 
-async def _converse(calls: Calls, text: str) -> _Answer:
+async def _search_or_store(calls: Calls, text: str) -> _Answer:
     reply: RetrieveReply = await calls.perform(
         "retrieve_memory", {"search_query": text[: limits.QUERY_CHARS]}
     )
@@ -170,19 +176,19 @@ async def _converse(calls: Calls, text: str) -> _Answer:
 
 
 def _is_search(text: str, nearest: list[Row]) -> bool:
-    """A question, or words that some memory has. Anything else may say something new, and is kept."""
+    """True for a question, or if one memory has all of its words. Other text may be new, so it is stored."""
     if text.rstrip().endswith("?"):
         return True
-    if len(text) > limits.TEXT_CHARS:  # Storing it is refused, by the name of that limit.
+    if len(text) > limits.TEXT_CHARS:  # Try to store it, so that the error names the limit.
         return False
-    if not isinstance(at_once(record_in(text, "{[")), str):  # A record, such as a signal.
+    if not isinstance(run_now(record_in(text, "{[")), str):  # A record, such as a signal.
         return False
     asked = _words(text)
     return bool(asked) and any(asked <= _words(row.text, row.summary or "", *row.keywords) for row in nearest)
 
 
 def _words(*texts: str) -> set[str]:
-    """Stop words too: "do not buy" is news beside "buy"."""
+    """Stop words count, because "do not buy" differs from "buy"."""
     return set(re.findall(r"\w+", " ".join(texts).casefold()))
 
 

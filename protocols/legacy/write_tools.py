@@ -14,11 +14,10 @@ from ...store.writer import Writer
 from ..operation import operation
 from ..operations import agent_tools as tools
 from ..wire.arguments import decode
-from ..wire.json import invalid
-from ..wire.opening import off_loop_if_large
+from ..wire.errors import invalid
 from .arguments import for_storing, merged
 from .keyless import is_keyless
-from .records import describe
+from .records import describe, off_loop_if_large
 
 STREAM = "publish_memory_event"  # The `source` of each published event.
 

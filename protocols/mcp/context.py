@@ -1,4 +1,4 @@
-"""What the endpoint and the handlers pass each other around the SDK, in the HTTP request's scope."""
+"""Values that the endpoint and the handlers exchange through the ASGI scope, bypassing the SDK."""
 
 from typing import Any
 

@@ -1,7 +1,7 @@
 """Streamable HTTP at /mcp. It is stateless, so any replica answers and no session outlives its key."""
 
 import json
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 
 import msgspec
@@ -18,11 +18,11 @@ from ...store.caller import Caller
 from ...store.feed.subscriptions import Feed
 from .. import about
 from ..dispatch import Dispatcher, caller_of
-from ..wire.bodies import replaying
-from ..wire.opening import envelope_allowance, is_object, members_of
-from ..wire.outline import PIECE_BYTES, read
-from ..wire.splicing import splicing
-from ..wire.steps import Steps, in_turns
+from ..wire.incremental import Incremental, run_paced
+from ..wire.json import envelope_budget, is_object, members_of
+from ..wire.placeholders import replacing_placeholders
+from ..wire.requests import replay_body
+from ..wire.scanner import PIECE_BYTES, parse_lazily
 from .context import ARGUMENTS, STRUCTURED_REPLY
 from .resources import Resources
 from .subscriptions import Subscriptions
@@ -40,18 +40,18 @@ class McpEndpoint:
     def __init__(
         self,
         dispatcher: Dispatcher,
-        toolsets: Collection[str],
+        tools: Tools,
         feed: Feed,
-        confirm: Callable[[Caller], Awaitable[None]],
+        confirm_key: Callable[[Caller], Awaitable[None]],
     ) -> None:
-        self._confirm = confirm
-        tools, resources = Tools(dispatcher, toolsets), Resources(dispatcher)
+        self._confirm_key = confirm_key
+        resources = Resources(dispatcher)
         server = Server(
             about.NAME,
             version=about.VERSION,
             instructions=_INSTRUCTIONS,
-            on_list_tools=tools.list,
-            on_call_tool=tools.call,
+            on_list_tools=tools.on_list,
+            on_call_tool=tools.on_call,
             on_list_resources=resources.list,
             on_list_resource_templates=resources.templates,
             on_read_resource=resources.read,
@@ -59,7 +59,7 @@ class McpEndpoint:
             # No tool takes arguments in headers. Unless told so, the SDK lists all tools on each call.
             get_tool_input_schema=lambda name: None,
         )
-        server.middleware.clear()  # the SDK's tracing: the dispatcher's covers every protocol
+        server.middleware.clear()  # Drop the SDK's tracing: the dispatcher traces every protocol.
         self._manager = StreamableHTTPSessionManager(
             server, stateless=True, json_response=True, max_request_body_size=limits.BODY_BYTES
         )
@@ -73,56 +73,57 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         body = await Request(scope, receive).body()
-        method, body = await in_turns(_for_the_sdk(body, scope))
+        method, body = await run_paced(_for_the_sdk(body, scope))
         if method != "tools/call":
-            await self._confirm(caller_of(scope))  # It may run no operation, which would check the key.
+            # An operation checks that the key is still valid, but this method may run none.
+            await self._confirm_key(caller_of(scope))
         try:
-            with splicing(scope, send) as sending:
+            with replacing_placeholders(scope, send) as sending:
                 await self._manager.handle_request(
-                    scope, replaying(body, receive), _adding_structured_reply(scope, sending)
+                    scope, replay_body(body, receive), _adding_structured_reply(scope, sending)
                 )
         finally:
             scope.pop(ARGUMENTS, None)  # Still there if no tool ran.
 
 
-def _for_the_sdk(body: bytes, scope: Scope) -> Steps[tuple[object, bytes]]:
+def _for_the_sdk(body: bytes, scope: Scope) -> Incremental[tuple[object, bytes]]:
     """The request's method, and a body of bounded size.
 
-    A tool's arguments are kept from the SDK, which copies them several times and refuses some namelessly.
+    Tool arguments bypass the SDK, which copies them and refuses some without naming the field.
     """
     try:
-        document = yield from read(body)
+        document = yield from parse_lazily(body)
     except MalformedRequest:
         return None, body if len(body) <= PIECE_BYTES else b"{"  # The SDK answers with a parse error.
-    allowance = envelope_allowance()
+    budget = envelope_budget()
     if (message := (yield from members_of(document))) is None:
-        return None, json.dumps((yield from allowance.admit(document))).encode()
+        return None, json.dumps((yield from budget.decode(document))).encode()
     params = yield from members_of(message.get("params"), "params")
     if params is not None:
         del message["params"]
         if message.get("method") == "tools/call" and is_object(params.get("arguments")):
             scope[ARGUMENTS] = params.pop("arguments")
-        yield from allowance.admit_members(params)
-    yield from allowance.admit_members(message)
+        yield from budget.decode_members(params)
+    yield from budget.decode_members(message)
     if params is not None:
         message["params"] = params
     return message.get("method"), json.dumps(message).encode()
 
 
 def _adding_structured_reply(scope: Scope, send: Send) -> Send:
-    """Splice `structuredContent` in as JSON. Through the SDK's models it doubles the cost of a call."""
-    held: list[Message] = []
+    """Add `structuredContent` to the SDK's response. Using the SDK's models doubles the cost of a call."""
+    delayed_start: list[Message] = []
 
     async def sending(message: Message) -> None:
         if STRUCTURED_REPLY not in scope:
             return await send(message)
         if message["type"] == "http.response.start":
-            return held.append(message)
+            return delayed_start.append(message)
         reply = msgspec.json.decode(message["body"])
         structured = scope.pop(STRUCTURED_REPLY)
         if "result" in reply:
             reply["result"]["structuredContent"] = structured
-        start, body = held.pop(), msgspec.json.encode(reply)
+        start, body = delayed_start.pop(), msgspec.json.encode(reply)
         MutableHeaders(scope=start)["content-length"] = str(len(body))
         await send(start)
         return await send({"type": "http.response.body", "body": body})

@@ -1,4 +1,4 @@
-"""An operation as an LLM reads it. Every listed word costs tokens on each turn, so rare fields stay out."""
+"""Describing an operation as an MCP tool. Each word costs an LLM tokens, so rare fields are left out."""
 
 import msgspec
 from mcp_types import Tool, ToolAnnotations
@@ -6,8 +6,8 @@ from mcp_types import Tool, ToolAnnotations
 from ...schema.fields import Time
 from ...schema.filters import Filters
 from ...store.caller import Permission
+from ..json_schema import Schema, without_null
 from ..operation import Operation
-from ..rest.openapi import Schema, without_null
 
 _RARE = frozenset(
     {"as_of_seq", "recorded_as_of", "ledger_hash", "ranker", "run_id", "run_seq", "basis", "pool_id"}
@@ -23,7 +23,7 @@ _COMMON_FILTERS = {
     "settled",
 }
 _RARE_IN_FILTERED_READS = (set(Filters.__struct_fields__) - _COMMON_FILTERS) | {"valid_at", "rerank"}
-_NOISE = frozenset({"title", "minLength", "maxLength", "maxItems", "pattern", "examples"})
+_OMITTED_KEYWORDS = frozenset({"title", "minLength", "maxLength", "maxItems", "pattern", "examples"})
 _TIME_EXAMPLES = msgspec.json.schema(Time)["examples"]
 _TIME_HINT = "RFC 3339 time, or a date."
 
@@ -40,16 +40,6 @@ def tool_for(operation: Operation) -> Tool:
             open_world_hint=False,
         ),
     )
-
-
-def keyless_tool_for(operation: Operation) -> Tool:
-    """No key says who is calling, so the arguments must."""
-    tool = tool_for(operation)
-    fields = tool.input_schema["properties"]
-    if operation.writes and "agent_id" in fields:
-        fields["agent_id"]["description"] = "The agent whose memory it is."
-        fields.pop("visibility", None)
-    return tool
 
 
 def _deletes(operation: Operation) -> bool:
@@ -75,7 +65,7 @@ def _portable(schema: Schema, definitions: dict[str, Schema]) -> Schema:
         return _portable(definitions.get(name, {}) | schema, others)
     if schema.get("examples") == _TIME_EXAMPLES:
         schema["description"] = f"{schema.get('description', '')} {_TIME_HINT}".lstrip()
-    schema = {key: value for key, value in schema.items() if key not in _NOISE}
+    schema = {key: value for key, value in schema.items() if key not in _OMITTED_KEYWORDS}
     if "properties" in schema:
         schema["properties"] = {
             name: _portable(field, definitions) for name, field in schema["properties"].items()

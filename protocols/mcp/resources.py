@@ -20,9 +20,9 @@ from mcp_types import (
 from ...schema.errors import ServiceError
 from ...schema.memories import Memory, MemoryPage
 from ..dispatch import Dispatcher
-from ..wire.encoding import encoded
+from ..wire.encoding import encode_in_chunks
 from ..wire.errors import problem_of
-from ..wire.splicing import as_text
+from ..wire.placeholders import text_or_placeholder
 from . import uris
 from .context import Context, scope_of
 
@@ -59,10 +59,12 @@ class Resources:
 
     async def read(self, context: Context, params: ReadResourceRequestParams) -> ReadResourceResult:
         try:
-            name, arguments = uris.reading(params.uri)
+            name, arguments = uris.resolve(params.uri)
         except ServiceError as error:
             raise protocol_error(error) from None
-        text = await as_text(scope_of(context), await encoded(await self._call(context, name, arguments)))
+        text = await text_or_placeholder(
+            scope_of(context), await encode_in_chunks(await self._call(context, name, arguments))
+        )
         return ReadResourceResult(contents=[TextResourceContents(uri=params.uri, mime_type=_JSON, text=text)])
 
     async def _call(self, context: Context, name: str, arguments: dict[str, Any]) -> Any:

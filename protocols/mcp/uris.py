@@ -1,11 +1,11 @@
-"""What a resource's URI names."""
+"""The URIs of resources, and the operation that reads each."""
 
 from typing import Any
 from urllib.parse import quote, unquote
 
 from ...schema.errors import NotFound
 from ...schema.feed import Watch
-from ..rest.routes import query_arguments
+from ..wire.requests import query_arguments
 
 _MEMORIES = "memory://memories/"
 _FACTS = "memory://facts/"
@@ -23,7 +23,7 @@ def of_memory(memory_id: str) -> str:
     return _MEMORIES + quote(memory_id, safe="")
 
 
-def reading(uri: str) -> tuple[str, dict[str, Any]]:
+def resolve(uri: str) -> tuple[str, dict[str, Any]]:
     """The operation that reads a resource, and its arguments."""
     if uri.startswith(_MEMORIES):
         return "get_memory", {"memory_id": unquote(uri.removeprefix(_MEMORIES))}

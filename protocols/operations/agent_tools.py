@@ -1,4 +1,4 @@
-"""The six MCP tools of the FinAgent memory service, under their own names, arguments and reply keys."""
+"""The six core MCP tools. They keep the names, arguments and reply keys of the FinAgent memory service."""
 
 from collections import Counter
 

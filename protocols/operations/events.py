@@ -1,4 +1,4 @@
-"""Live events. Their streams are not operations, and take the same request."""
+"""Polling for events. The streaming endpoints are not operations, but take the same request."""
 
 from ...schema.feed import EventBatch, Watch
 from ...store.caller import Permission

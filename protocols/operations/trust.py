@@ -71,7 +71,7 @@ async def dispute_memory(request: ReasonedChange, writer: Writer) -> Memory:
 
 @operation(post="/v1/memories/{memory_id}/share", needs=Permission.WRITE, toolset="core", creates=True)
 async def share_memory(request: ShareMemory, writer: Writer) -> StoredMemory:
-    """Copy a memory of yours to your pool or the whole tenant. Later corrections reach the copy."""
+    """Copy a memory of yours to your pool or the whole tenant. Later corrections apply to the copy too."""
     return await writer.share(request)
 
 
@@ -89,7 +89,7 @@ async def reject_memory(request: RejectMemory, writer: Writer) -> Memory:
 
 @operation(get="/v1/memories/{memory_id}/history", needs=Permission.READ, for_agents=True)
 async def get_history(request: GetHistory, reader: Reader) -> History:
-    """Tell what happened to a memory: who did what, when and why."""
+    """List what happened to a memory: who did what, when and why."""
     return await reader.history(request.memory_id, cursor=request.cursor)
 
 

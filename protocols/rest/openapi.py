@@ -1,7 +1,6 @@
 """The OpenAPI 3.1 description of the REST routes."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 from starlette.routing import compile_path
@@ -10,12 +9,11 @@ from ...schema import limits
 from ...schema.errors import Problem
 from ...schema.feed import FeedEvent, Watch
 from .. import about
+from ..json_schema import Schema, without_null
 from ..operation import Operation, Route
 from ..wire.responses import PROBLEM_MEDIA_TYPE
 from . import events
 from .routes import travels_raw
-
-Schema = dict[str, Any]
 
 _COMPONENTS = "#/components/schemas/"
 _RAW: Schema = {"*/*": {"schema": {"type": "string", "format": "binary"}}}
@@ -35,15 +33,15 @@ def describe(operations: Iterable[Operation]) -> Schema:
         [Problem, Watch, FeedEvent, *kinds], ref_template=_COMPONENTS + "{name}"
     )
     paths: dict[str, Schema] = {}
-    for (operation, route), taken, given in zip(routed, references[::2], references[1::2], strict=True):
+    for (operation, route), request, reply in zip(routed, references[::2], references[1::2], strict=True):
         summary, _, details = operation.description.partition("\n\n")
         paths.setdefault(compile_path(route.path)[1], {})[route.method.lower()] = {
             "operationId": operation.name,
             "tags": [operation.subject],
             "summary": summary,
             "description": f"{details}\n\nNeeds the permission `{operation.needs}`.".lstrip(),
-            **_request(operation, route, taken, components[taken["$ref"].removeprefix(_COMPONENTS)]),
-            "responses": _responses(operation, given),
+            **_request(operation, route, request, components[request["$ref"].removeprefix(_COMPONENTS)]),
+            "responses": _responses(operation, reply),
         }
     paths[events.PATH] = {"get": _stream(components[watch["$ref"].removeprefix(_COMPONENTS)], event)}
     return {
@@ -123,16 +121,6 @@ def _parameter(name: str, place: str, field: Schema, *, required: bool) -> Schem
         schema.pop("examples", None)  # Swagger UI would fill them in, and so send them
     is_object = "$ref" in schema or schema.get("type") == "object"
     return parameter | ({"content": _json(schema)} if is_object else {"schema": schema})
-
-
-def without_null(field: Schema) -> Schema:
-    """An optional field's schema as that of its value alone."""
-    schema = {key: value for key, value in field.items() if (key, value) != ("default", None)}
-    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
-    if len(choices) == 1:
-        del schema["anyOf"]
-        return choices[0] | schema
-    return schema
 
 
 def _responses(operation: Operation, output: Schema) -> Schema:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 from msgspec import Struct
 from msgspec.inspect import BytesType
@@ -12,20 +12,24 @@ from starlette.responses import Response
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from ...schema.errors import MalformedRequest, MethodNotAllowed, NotFound
+from ...schema.errors import MalformedRequest, NotFound
 from ..dispatch import Dispatcher, caller_of
 from ..operation import Operation
 from ..wire.arguments import fields_of
-from ..wire.json import invalid
-from ..wire.opening import members_of
-from ..wire.outline import read
+from ..wire.errors import invalid, method_not_allowed
+from ..wire.incremental import Incremental, run_paced
+from ..wire.json import members_of
+from ..wire.requests import query_arguments
 from ..wire.responses import bytes_response, reply_response
-from ..wire.steps import Steps, in_turns
+from ..wire.scanner import parse_lazily
 
 _ANY_BYTES = "application/octet-stream"
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+( ?;[ -~]*[!-~])?", re.ASCII)
-# A stored file is its author's, not the service's: no browser may run it on this origin.
-_INERT = {"Content-Security-Policy": "sandbox; default-src 'none'", "Content-Disposition": "attachment"}
+# A stored file is untrusted, so no browser may run it on this origin.
+_DOWNLOAD_ONLY = {
+    "Content-Security-Policy": "sandbox; default-src 'none'",
+    "Content-Disposition": "attachment",
+}
 
 
 def travels_raw(kind: object) -> bool:
@@ -37,7 +41,7 @@ def travels_raw(kind: object) -> bool:
 
 
 class RestApi:
-    """Routes on the undecoded path, so that an id may hold an encoded slash."""
+    """Matches routes against the undecoded path, so that an id may hold an encoded slash."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
@@ -90,35 +94,15 @@ class RestApi:
                 yield methods, match.groupdict()
 
 
-def method_not_allowed(allowed: Iterable[str]) -> MethodNotAllowed:
-    methods = sorted(allowed)
-    return MethodNotAllowed(f"This route takes {' or '.join(methods)}.", context={"allow": methods})
-
-
-def query_arguments(query_string: bytes) -> dict[str, Any]:
-    """A blank value is kept: dropping `as_of=`, from a variable that was not set, would read today."""
-    if not query_string:
-        return {}
-    try:
-        pairs = parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
-    except UnicodeError:
-        raise MalformedRequest("The query string must be percent-encoded UTF-8.") from None
-    values: dict[str, list[str]] = {}
-    for name, value in pairs:
-        if value or name != "cursor":  # A paging loop starts with none.
-            values.setdefault(name, []).append(value)
-    return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
-
-
 async def _body(request: Request, operation: Operation) -> dict[str, Any]:
     body = await request.body()
     if travels_raw(operation.input):
         return {"body": body, "content_type": request.headers.get("content-type") or _ANY_BYTES}
-    return await in_turns(_arguments_in(body)) if body and not body.isspace() else {}
+    return await run_paced(_arguments_in(body)) if body and not body.isspace() else {}
 
 
-def _arguments_in(body: bytes) -> Steps[dict[str, Any]]:
-    arguments = yield from members_of((yield from read(body)))
+def _arguments_in(body: bytes) -> Incremental[dict[str, Any]]:
+    arguments = yield from members_of((yield from parse_lazily(body)))
     if arguments is None:
         raise invalid("", "must be a JSON object")
     return arguments
@@ -140,4 +124,4 @@ async def _response(operation: Operation, result: Any) -> Response:
     if not travels_raw(operation.output):
         return await reply_response(result, status)
     media_type = result.content_type if _MEDIA_TYPE.fullmatch(result.content_type or "") else _ANY_BYTES
-    return bytes_response([result.body], status, {"Content-Type": media_type, **_INERT})
+    return bytes_response([result.body], status, {"Content-Type": media_type, **_DOWNLOAD_ONLY})

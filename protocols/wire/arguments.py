@@ -1,6 +1,6 @@
-"""Arguments become a request one way on every protocol, so that bad input gets the same answer on each.
+"""Validating arguments as a request. Every protocol uses this, so bad input gets the same error on each.
 
-Query strings, LLMs and protobuf all bend JSON's types. What is unambiguous is accepted: "5" and 5.0 for 5,
+Query strings, LLMs and protobuf all change JSON's types. What is unambiguous is accepted: "5" and 5.0 for 5,
 one value for a list, JSON text for a list or an object, and null for an absent field.
 """
 
@@ -20,10 +20,11 @@ from msgspec import inspect as shapes
 from ...schema import limits
 from ...schema.fields import NOT_BLANK, PRINTABLE
 from ...schema.memories import NewMemory
+from .errors import NOT_UNICODE, invalid
 from .free_json import checked_json
-from .json import NOT_UNICODE, invalid
-from .opening import is_object, items_of, members_of, unwrapped, whole
-from .steps import Steps, at_once
+from .incremental import Incremental, run_now
+from .json import decode_fully, is_object, items_of, members_of
+from .scanner import parse_json_string
 
 S = TypeVar("S", bound=Struct)
 
@@ -44,8 +45,8 @@ _QUOTABLE_NAME = re.compile(r"[\w.\[\]$-]{1,40}", re.ASCII)
 _CHARACTERS_PER_STEP = 256 * 1024  # A multiple of four, as base64 needs.
 
 
-class Payloads(NamedTuple):
-    """How to take the payloads of new memories."""
+class PayloadOptions(NamedTuple):
+    """How to decode the payloads of new memories."""
 
     stay_raw: bool = False  # As compact JSON in a `msgspec.Raw`.
     may_be_text: bool = False  # A string that holds a JSON object stands for that object.
@@ -53,18 +54,20 @@ class Payloads(NamedTuple):
 
 def decode(kind: type[S], arguments: Mapping[str, Any]) -> S:
     """Raises `InvalidInput`, which names the field and never repeats its value."""
-    return at_once(decoding(kind, arguments))
+    return run_now(decode_incrementally(kind, arguments))
 
 
-def decoding(kind: type[S], arguments: Mapping[str, Any], payloads: Payloads | None = None) -> Steps[S]:
-    """`decode` in steps, for arguments that may be large. Any of them may be an `Outline`."""
-    return _struct(kind, arguments, "", payloads or Payloads())
+def decode_incrementally(
+    kind: type[S], arguments: Mapping[str, Any], payloads: PayloadOptions | None = None
+) -> Incremental[S]:
+    """`decode` in steps, for arguments that may be large. Any of them may be a `LazyJson`."""
+    return _struct(kind, arguments, "", payloads or PayloadOptions())
 
 
 @cache
 def fields_of(kind: type[Struct]) -> dict[str, shapes.Type]:
     """Each field's type by its name on the wire, without its description or its `| None`."""
-    return {field.encode_name: _bare(field.type) for field in _shape(kind).fields}
+    return {field.encode_name: _unwrap(field.type) for field in _shape(kind).fields}
 
 
 @cache
@@ -80,17 +83,17 @@ def _required(kind: type[Struct]) -> list[str]:
     return [field.encode_name for field in _shape(kind).fields if field.required]
 
 
-def _bare(shape: shapes.Type) -> shapes.Type:
+def _unwrap(shape: shapes.Type) -> shapes.Type:
     if isinstance(shape, shapes.Metadata):
-        return _bare(shape.type)
+        return _unwrap(shape.type)
     if isinstance(shape, shapes.UnionType):
         choices = [choice for choice in shape.types if not isinstance(choice, shapes.NoneType)]
         if len(choices) == 1:
-            return _bare(choices[0])
+            return _unwrap(choices[0])
     return shape
 
 
-def _value(shape: shapes.Type, value: Any, field: str, payloads: Payloads) -> Steps[Any]:
+def _value(shape: shapes.Type, value: Any, field: str, payloads: PayloadOptions) -> Incremental[Any]:
     match shape:
         case shapes.StrType():
             return (yield from _text(shape, value, field))
@@ -112,75 +115,75 @@ def _value(shape: shapes.Type, value: Any, field: str, payloads: Payloads) -> St
         case _:
             pass
     yield from checked_json(value, field)
-    return (yield from whole(value))
+    return (yield from decode_fully(value))
 
 
-def _struct(kind: type[S], given: Mapping[str, Any], place: str, payloads: Payloads) -> Steps[S]:
+def _struct(kind: type[S], given: Mapping[str, Any], parent: str, payloads: PayloadOptions) -> Incremental[S]:
     fields = fields_of(kind)
-    prefix = f"{place}." if place else ""
-    tidy: dict[str, Any] = {}
+    prefix = f"{parent}." if parent else ""
+    checked: dict[str, Any] = {}
     for name, value in given.items():
         if name in fields:
             if value is None:
                 continue
             if name == "payload" and issubclass(kind, NewMemory):
-                tidy[name] = yield from _payload(value, prefix + name, payloads)
+                checked[name] = yield from _payload(value, prefix + name, payloads)
             else:
-                tidy[name] = yield from _value(fields[name], value, prefix + name, payloads)
+                checked[name] = yield from _value(fields[name], value, prefix + name, payloads)
         elif _shape(kind).forbid_unknown_fields:
             if not _QUOTABLE_NAME.fullmatch(name):
-                raise invalid(place, "has an unknown field")
+                raise invalid(parent, "has an unknown field")
             nearest = difflib.get_close_matches(name, fields, n=1, cutoff=0.7)
             advice = f"use {nearest[0]}" if nearest else "leave it out"
             raise invalid(prefix + name, f"is not a known field: {advice}")
     for name in _required(kind):
-        if name not in tidy:
+        if name not in checked:
             raise invalid(prefix + name, "is required")
     try:
-        return msgspec.convert(tidy, kind)
+        return msgspec.convert(checked, kind)
     except msgspec.ValidationError as error:
         # Only types that `_value` leaves to msgspec get here, such as an extension's dates and enums.
         found = re.search(r" - at `\$\.([^`]+)`$", str(error))
-        field = prefix + found[1] if found else place
+        field = prefix + found[1] if found else parent
         raise invalid(field, "is not valid: see its schema in /openapi.json") from None
 
 
-def _payload(value: Any, field: str, payloads: Payloads) -> Steps[Any]:
+def _payload(value: Any, field: str, payloads: PayloadOptions) -> Incremental[Any]:
     if payloads.may_be_text:
-        value = yield from unwrapped(value, "{")
+        value = yield from parse_json_string(value, "{")
     text = yield from checked_json(value, field)
-    return msgspec.Raw(text) if payloads.stay_raw else (yield from whole(value))
+    return msgspec.Raw(text) if payloads.stay_raw else (yield from decode_fully(value))
 
 
-def _object(value: Any, field: str) -> Steps[Any]:
-    value = yield from unwrapped(value, "{")
+def _object(value: Any, field: str) -> Incremental[Any]:
+    value = yield from parse_json_string(value, "{")
     if not is_object(value):
         raise invalid(field, "must be a JSON object")
     return value
 
 
-def _list(shape: shapes.ListType, value: Any, field: str, payloads: Payloads) -> Steps[list[Any]]:
-    items = items_of((yield from unwrapped(value, "[")))
+def _list(shape: shapes.ListType, value: Any, field: str, payloads: PayloadOptions) -> Incremental[list[Any]]:
+    items = items_of((yield from parse_json_string(value, "[")))
     if items is None:
         items = [value]
     _check_length(shape, len(items), "items", field)
-    item_shape = _bare(shape.item_type)
+    item_shape = _unwrap(shape.item_type)
     if len(items) > limits.STRINGS_PER_LIST and isinstance(item_shape, shapes.StrType | shapes.LiteralType):
         raise invalid(field, f"must have at most {limits.STRINGS_PER_LIST:,} items, not {len(items):,}")
     nullable = isinstance(shape.item_type, shapes.UnionType) and shape.item_type.includes_none
-    is_label = isinstance(item_shape, shapes.StrType)
-    tidy: list[Any] = []
+    are_strings = isinstance(item_shape, shapes.StrType)
+    checked: list[Any] = []
     for index, item in enumerate(items):
         if item is None and nullable:
-            tidy.append(None)
+            checked.append(None)
         else:
-            tidy.append((yield from _value(item_shape, item, f"{field}[{index}]", payloads)))
-        if not is_label or index % 64 == 63:
+            checked.append((yield from _value(item_shape, item, f"{field}[{index}]", payloads)))
+        if not are_strings or index % 64 == 63:  # Strings are quick to check, so pause less often.
             yield
-    return tidy
+    return checked
 
 
-def _text(shape: shapes.StrType, value: Any, field: str) -> Steps[str]:
+def _text(shape: shapes.StrType, value: Any, field: str) -> Incremental[str]:
     if not isinstance(value, str):
         raise invalid(field, "must be one string, not a list" if items_of(value) else "must be a string")
     _check_length(shape, len(value), "characters", field)
@@ -197,14 +200,14 @@ def _text(shape: shapes.StrType, value: Any, field: str) -> Steps[str]:
     return value
 
 
-def _bytes(shape: shapes.BytesType, value: Any, field: str) -> Steps[bytes]:
+def _bytes(shape: shapes.BytesType, value: Any, field: str) -> Incremental[bytes]:
     if not isinstance(value, bytes):
         value = yield from _from_base64(value, field)
     _check_length(shape, len(value), "bytes", field)
     return value
 
 
-def _from_base64(text: object, field: str) -> Steps[bytes]:
+def _from_base64(text: object, field: str) -> Incremental[bytes]:
     refusal = invalid(field, "must be a string in base64")
     if not isinstance(text, str):
         raise refusal
@@ -231,21 +234,21 @@ def _check_length(
 
 
 def _number(shape: shapes.IntType | shapes.FloatType, value: Any, field: str) -> float:
-    whole = isinstance(shape, shapes.IntType)
+    is_integer = isinstance(shape, shapes.IntType)
     if isinstance(value, str) and _DECIMAL.fullmatch(value):
         value = int(value) if _WHOLE.fullmatch(value) else float(value)
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise invalid(field, "must be a whole number" if whole else "must be a number")
+        raise invalid(field, "must be a whole number" if is_integer else "must be a number")
     if isinstance(value, float):
         if not math.isfinite(value):
             raise invalid(field, "must be a finite number")
-        if whole and not value.is_integer():
+        if is_integer and not value.is_integer():
             raise invalid(field, "must be a whole number")
     for name, holds, words in _BOUNDS:
         bound = getattr(shape, name)
         if bound is not None and not holds(value, bound):
             raise invalid(field, f"must be {words} {bound:,.15g}")
-    return int(value) if whole else value
+    return int(value) if is_integer else value
 
 
 def _boolean(value: Any, field: str) -> bool:

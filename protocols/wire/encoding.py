@@ -1,4 +1,4 @@
-"""Encoding a reply as JSON in turns, so that a large one holds up no other request."""
+"""Encoding a reply as JSON in chunks, so that a large one does not block other requests."""
 
 import copy
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _GAP = b"\0"
 _LEFT_OUT = msgspec.Raw(_GAP)
 
 
-async def encoded(reply: object) -> list[bytes]:
+async def encode_in_chunks(reply: object) -> list[bytes]:
     """What `msgspec.json.encode` gives, in chunks that are each valid UTF-8. A small reply is one chunk."""
     chunks: list[bytes] = []
     pending = bytearray()
@@ -29,9 +29,9 @@ async def encoded(reply: object) -> list[bytes]:
     return [*chunks, bytes(pending)] if pending else chunks
 
 
-async def embedded(reply: object) -> msgspec.Raw:
-    """For a large value inside an item of a list, which `encoded` would take in one step."""
-    return msgspec.Raw(b"".join(await encoded(reply)))
+async def encode_as_raw(reply: object) -> msgspec.Raw:
+    """Encode a large value in advance. Inside a list item, `encode_in_chunks` would do it in one step."""
+    return msgspec.Raw(b"".join(await encode_in_chunks(reply)))
 
 
 def _pieces(value: Any) -> Iterator[bytes]:
@@ -53,16 +53,18 @@ def _pieces(value: Any) -> Iterator[bytes]:
 
 def _object_pieces(value: Struct | dict[str, Any]) -> Iterator[bytes]:
     members = msgspec.structs.asdict(value) if isinstance(value, Struct) else value
-    apart = {name: member for name, member in members.items() if name != "payload" and _is_divisible(member)}
-    frame = copy.copy(value)
-    for name in apart:
-        if isinstance(frame, Struct):
-            force_setattr(frame, name, _LEFT_OUT)
+    divisible = {
+        name: member for name, member in members.items() if name != "payload" and _is_divisible(member)
+    }
+    skeleton = copy.copy(value)
+    for name in divisible:
+        if isinstance(skeleton, Struct):
+            force_setattr(skeleton, name, _LEFT_OUT)
         else:
-            frame[name] = _LEFT_OUT
-    first, *rest = msgspec.json.encode(frame).split(_GAP)
+            skeleton[name] = _LEFT_OUT
+    first, *rest = msgspec.json.encode(skeleton).split(_GAP)
     yield first
-    for member, following in zip(apart.values(), rest, strict=True):
+    for member, following in zip(divisible.values(), rest, strict=True):
         yield from _pieces(member)
         yield following
 

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from ...store.pacing import paced
-from .encoding import CHUNK_BYTES, encoded
+from .encoding import CHUNK_BYTES, encode_in_chunks
 from .errors import problem_of
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"
@@ -19,7 +19,7 @@ def json_response(content: object, status: int = 200, headers: Mapping[str, str]
 
 async def reply_response(reply: object, status: int = 200) -> Response:
     """Like `json_response`, for an operation's reply, which may be large."""
-    return bytes_response(await encoded(reply), status, {"Content-Type": "application/json"})
+    return bytes_response(await encode_in_chunks(reply), status, {"Content-Type": "application/json"})
 
 
 def bytes_response(chunks: Sequence[bytes], status: int, headers: Mapping[str, str]) -> Response:

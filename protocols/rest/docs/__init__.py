@@ -10,9 +10,10 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ... import about
+from ...json_schema import Schema
 from ...operation import Operation
 from ...wire.responses import json_response
-from ..openapi import Schema, describe
+from ..openapi import describe
 
 _STATIC = Path(__file__).parent / "static"
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"

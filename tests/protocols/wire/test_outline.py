@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from finagent_memory.protocols.wire import encoding, outline
-from finagent_memory.protocols.wire.arguments import Payloads, decode, decoding
+from finagent_memory.protocols.wire import encoding, scanner
+from finagent_memory.protocols.wire.arguments import PayloadOptions, decode, decode_incrementally
 from finagent_memory.protocols.wire.free_json import checked_json
-from finagent_memory.protocols.wire.opening import members_of, whole
-from finagent_memory.protocols.wire.steps import at_once
+from finagent_memory.protocols.wire.incremental import run_now
+from finagent_memory.protocols.wire.json import LazyJson, decode_fully, members_of
 from finagent_memory.schema import limits
 from finagent_memory.schema.errors import InvalidInput, MalformedRequest
 from finagent_memory.schema.memories import StoreBatch, StoredBatch
@@ -30,12 +30,12 @@ values = st.recursive(
 
 @contextmanager
 def tiny_pieces(size=24):
-    with patch.object(outline, "PIECE_BYTES", size):
+    with patch.object(scanner, "PIECE_BYTES", size):
         yield
 
 
 def read(text):
-    return at_once(outline.read(text))
+    return run_now(scanner.parse_lazily(text))
 
 
 @seed(1)
@@ -47,9 +47,9 @@ def test_a_document_in_pieces_is_the_same_document(value, escaped, indent, size)
         for sent in (text, text.encode(), text.encode("utf-8-sig"), text.encode("utf-16")):
             found = read(sent)
 
-            assert at_once(whole(found)) == value
-            assert at_once(checked_json(found, "payload")) == msgspec.json.encode(value)
-            assert not isinstance(found, outline.Outline) or len(found) == len(value)
+            assert run_now(decode_fully(found)) == value
+            assert run_now(checked_json(found, "payload")) == msgspec.json.encode(value)
+            assert not isinstance(found, LazyJson) or len(found) == len(value)
 
 
 def test_a_string_is_cut_between_characters_wherever_they_fall():
@@ -70,7 +70,7 @@ def test_every_slip_of_one_byte_is_judged_as_the_standard_parser_judges_it():
             with suppress(ValueError):
                 expected = json.loads(damaged)
             with tiny_pieces(), suppress(MalformedRequest):
-                found = at_once(whole(read(damaged)))
+                found = run_now(decode_fully(read(damaged)))
 
             assert found == expected, damaged
             refused += found is MalformedRequest
@@ -100,17 +100,17 @@ def test_arguments_in_pieces_get_the_same_answer(memory):
     arguments = {"memories": [{"text": "first"}, memory]}
     expected = answer(arguments)
     with tiny_pieces():
-        assert answer(at_once(members_of(read(json.dumps(arguments))))) == expected
+        assert answer(run_now(members_of(read(json.dumps(arguments))))) == expected
 
 
 def test_a_payload_in_pieces_may_reach_its_limit_as_compact_json(monkeypatch):
     payload = {"rows": [{}] * 50, "note": "é" * 40}
     compact = msgspec.json.encode(payload)
     with tiny_pieces():
-        arguments = at_once(members_of(read(json.dumps({"memories": [{"text": "t", "payload": payload}]}))))
+        arguments = run_now(members_of(read(json.dumps({"memories": [{"text": "t", "payload": payload}]}))))
 
     monkeypatch.setattr(limits, "PAYLOAD_BYTES", len(compact))
-    batch = at_once(decoding(StoreBatch, arguments, Payloads(stay_raw=True)))
+    batch = run_now(decode_incrementally(StoreBatch, arguments, PayloadOptions(stay_raw=True)))
     assert batch.memories[0].payload == msgspec.Raw(compact)
     monkeypatch.setattr(limits, "PAYLOAD_BYTES", len(compact) - 1)
     with pytest.raises(InvalidInput, match=r"memories\[0\].payload must be at most"):
@@ -134,7 +134,7 @@ async def test_a_reply_in_chunks_is_the_same_reply(monkeypatch):
         "empty": {},
     }
 
-    chunks = await encoding.encoded(reply)
+    chunks = await encoding.encode_in_chunks(reply)
 
     assert len(chunks) > 10
     assert "".join(chunk.decode() for chunk in chunks) == msgspec.json.encode(reply).decode()

@@ -1,6 +1,6 @@
 """Work that can pause: a generator that yields between short steps, and returns its result.
 
-So the same code serves a small request at once, and a large one in turns with other requests.
+The same code then handles a small request without delay, and a large one without blocking the event loop.
 """
 
 from collections.abc import Generator
@@ -10,10 +10,11 @@ from ...store.pacing import paced
 
 T = TypeVar("T")
 
-Steps = Generator[None, None, T]
+Incremental = Generator[None, None, T]
 
 
-def at_once(steps: Steps[T]) -> T:
+def run_now(steps: Incremental[T]) -> T:
+    """Run without pausing: for small input, or on a worker thread."""
     try:
         while True:
             next(steps)
@@ -21,10 +22,11 @@ def at_once(steps: Steps[T]) -> T:
         return finished.value
 
 
-async def in_turns(steps: Steps[T]) -> T:
+async def run_paced(steps: Incremental[T]) -> T:
+    """Run on the event loop, and let other requests run between steps."""
     results: list[T] = []
 
-    def keeping_the_result() -> Steps[None]:
+    def keeping_the_result() -> Incremental[None]:
         results.append((yield from steps))
 
     async for _ in paced(keeping_the_result()):
