@@ -9,7 +9,7 @@ from ...store.admin.tenants import ensure_tenant
 from ...store.caller import FIRST_TENANT
 from ...store.graph import ledgers
 from ...store.graph.connection import Connection, Database
-from ...store.legacy.adoption import Report, Takeover, check_graphs
+from ...store.legacy.adoption import Report, Adoption, check_graphs
 from ...store.legacy.old_nodes import Placement
 from ...store.store import Store, open_store
 from ..database.process import running_connection
@@ -51,7 +51,7 @@ async def adopt_graph(
                 await provide_legacy_tenant(store, settings)
             else:
                 await ensure_tenant(store, placement.tenant_id)
-        return await Takeover(source, target, store, placement, in_place=in_place).run(show_progress)
+        return await Adoption(source, target, store, placement, in_place=in_place).run(show_progress)
 
 
 async def _check_tenant(database: Database, tenant_id: str) -> None:

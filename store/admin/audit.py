@@ -1,4 +1,4 @@
-"""What overseers read: the ledger, its verification, and the receipts."""
+"""Auditing: listing a ledger's events, verifying its hash chain, and listing receipts."""
 
 from contextlib import aclosing
 from typing import Any, cast
@@ -11,7 +11,8 @@ from ...schema.errors import InvalidInput
 from ...schema.ledger import EventPage, LedgerEvent, ListEvents, Verification, Verify
 from ...schema.receipts import ListReceipts, Receipt, ReceiptPage
 from .. import times
-from ..engine.basis import cursor_key, stated_basis, write_cursor
+from ..engine.basis import stated_basis
+from ..engine.cursors import cursor_key, write_cursor
 from ..engine.scope import LedgerKind, visible_run
 from ..format.events import Header, decode_header
 from ..format.names import space_of_shelf
@@ -21,8 +22,8 @@ from ..ledger.verification import Verifier
 from ..pacing import paced
 from ..recall.lineage import family
 
-_WINDOW = 1_000
-_WINDOWS_PER_PAGE = 50  # A narrow filter then gives a short page and a cursor, not a long wait.
+_WINDOW = 1_000  # The events that one statement reads when a filter may skip most of them.
+_WINDOWS_PER_PAGE = 50  # With a narrow filter, return a short page and a cursor rather than search on.
 
 
 class AuditReader(ReadHandle):
@@ -32,31 +33,28 @@ class AuditReader(ReadHandle):
 
     async def events(self, request: ListEvents) -> EventPage:
         scope, forward = self._snapshot.scope, request.order == "oldest"
-        # The log has no gaps unless the reader asks for a time: it also holds what becomes known later.
+        # Unless the request states as_of, also list events that become known later, so there are no gaps.
         as_of = times.NEVER if stated_basis(request).as_of is None else self._snapshot.as_of
-        low, high, as_of = cursor_key(request.cursor, tuple[int, int, int]) or (
-            request.after_seq,
-            scope.top.cut,
-            as_of,
-        )
+        resumed = cursor_key(request.cursor, tuple[int, int, int])
+        low, high, as_of = resumed or (request.after_seq, scope.top.cut, as_of)
         low, high = max(low, 0), min(high, scope.top.cut)
         is_filtered = bool(request.type or request.subject) or as_of != times.NEVER
-        width = _WINDOW if is_filtered else request.limit
+        window = _WINDOW if is_filtered else request.limit
         found: list[LedgerEvent] = []
         size, is_full = 0, False
         for _ in range(_WINDOWS_PER_PAGE):
             if low >= high or is_full:
                 break
-            after, upto = (low, min(high, low + width)) if forward else (max(low, high - width), high)
-            rows, following = await ledgers.header_page(
+            after, upto = (low, min(high, low + window)) if forward else (max(low, high - window), high)
+            rows, next_seq = await ledgers.header_page(
                 scope.tenant.database, scope.top.ledger.name, after, upto, newest_first=not forward
             )
-            unread = following or (upto + 1 if forward else after)  # The next seq to look at.
-            async for sealed, hash_ in paced(rows):
-                header = decode_header(sealed)
+            unread = next_seq or (upto + 1 if forward else after)  # The next seq to look at.
+            async for header_json, hash_ in paced(rows):
+                header = decode_header(header_json)
                 if header.known_at <= as_of and _is_wanted(header, request):
-                    found.append(shown_event(header, sealed, hash_))
-                    size += 2 * len(sealed)  # The reply holds it as text and as fields.
+                    found.append(_ledger_event(header, header_json, hash_))
+                    size += 2 * len(header_json)  # The reply holds it as text and as fields.
                     if is_full := len(found) == request.limit or size >= limits.PAGE_BYTES:
                         unread = header.seq + 1 if forward else header.seq - 1
                         break
@@ -74,7 +72,7 @@ class AuditReader(ReadHandle):
             result = await Verifier(tenant.database, tenant.tenant_id).verify(runs, request)
             if result.first_bad is None or result.first_bad.ledger not in runs:
                 return result
-            await tenant.sync()  # A run that was deleted meanwhile has lost its events for a good reason.
+            await tenant.sync()  # Missing events are no fault if their run was deleted meanwhile.
             if result.first_bad.ledger in tenant.runs_in_use():
                 return result
 
@@ -122,7 +120,7 @@ class AuditReader(ReadHandle):
         return [memory_id] if row is None else [member.memory_id for member in family(view, row)]
 
 
-def shown_event(header: Header, sealed: str, hash_: str) -> LedgerEvent:
+def _ledger_event(header: Header, header_json: str, hash_: str) -> LedgerEvent:
     data = cast(dict[str, Any], msgspec.to_builtins(header.data))
     return LedgerEvent(
         seq=header.seq,
@@ -136,16 +134,14 @@ def shown_event(header: Header, sealed: str, hash_: str) -> LedgerEvent:
         key_id=header.actor.key_id,
         facts=data,
         digest=header.digest,
-        header=sealed,
+        header=header_json,
         hash=hash_,
     )
 
 
 def _is_wanted(header: Header, request: ListEvents) -> bool:
-    return (not request.type or header.data.type in request.type) and request.subject in (
-        None,
-        header.subject,
-    )
+    has_type = not request.type or header.data.type in request.type
+    return has_type and request.subject in (None, header.subject)
 
 
 def _receipt(row: dict[str, Any], *, raw_json: bool) -> Receipt:

@@ -4,10 +4,7 @@ from ...schema import access as wire
 from ...schema.access import CreateGrant, Grant
 from ...schema.errors import NotFound
 from ..engine.draft import Draft, new_id
-from ..format.events import (
-    GrantCreated,
-    GrantRevoked,
-)
+from ..format.events import GrantCreated, GrantRevoked
 from ..format.names import ACCESS_SHELF
 from ..handles import ReadHandle, WriteHandle
 from ..times import to_datetime

@@ -12,11 +12,7 @@ from ..caller import Permission
 from ..engine.draft import Draft, new_id
 from ..engine.scope import visible_run
 from ..format.chain import sha256
-from ..format.events import (
-    KeyCreated,
-    KeyRevoked,
-    Secret,
-)
+from ..format.events import KeyCreated, KeyRevoked, Secret
 from ..format.names import ACCESS_SHELF
 from ..handles import Call, ReadHandle, WriteHandle
 from ..ledger.access import SECRET_PREFIX, Key
@@ -27,8 +23,7 @@ K = TypeVar("K", bound=ApiKey)
 
 class KeyReader(ReadHandle):
     def me(self) -> wire.Me:
-        access = self._snapshot.scope.tenant.access
-        caller = self.caller
+        caller, scope = self.caller, self._snapshot.scope
         return wire.Me(
             tenant_id=caller.tenant_id,
             pool_id=caller.pool_id,
@@ -36,20 +31,19 @@ class KeyReader(ReadHandle):
             role=caller.role,
             key_id=caller.key_id,
             run_id=caller.run_id,
-            clock=optional_datetime(self._snapshot.scope.clock),
-            granted_pools=sorted(access.granted_pools(caller.pool_id)),
+            clock=optional_datetime(scope.clock),
+            granted_pools=sorted(scope.tenant.access.granted_pools(caller.pool_id)),
             permissions=sorted(caller.permissions),
         )
 
     def keys(self, run_id: str | None) -> wire.ApiKeys:
-        access = self._snapshot.scope.tenant.access
+        tenant = self._snapshot.scope.tenant
         if run_id is None:
             self.caller.require(Permission.ADMINISTER)
         else:
-            visible_run(self._snapshot.scope.tenant, self.caller, run_id)
-        return wire.ApiKeys(
-            [_api_key(ApiKey, key) for key in access.keys.values() if key.data.run_id == run_id]
-        )
+            visible_run(tenant, self.caller, run_id)
+        keys = tenant.access.keys.values()
+        return wire.ApiKeys([_api_key(ApiKey, key) for key in keys if key.data.run_id == run_id])
 
 
 class KeyIssuer(WriteHandle):
@@ -67,9 +61,8 @@ class KeyIssuer(WriteHandle):
     def _secret(self, key_id: str) -> str:
         """Secrets are not stored, yet a retry must return the same one. So derive it from the request."""
         credential, seed = self.caller.credential or self._nonce, self._call.idempotency_key or self._nonce
-        return (
-            SECRET_PREFIX + hmac.digest(credential.encode(), f"{key_id}{seed}".encode(), "sha256")[:24].hex()
-        )
+        digest = hmac.digest(credential.encode(), f"{key_id}{seed}".encode(), "sha256")
+        return SECRET_PREFIX + digest[:24].hex()
 
     def _checked_secret(self, key: Key) -> str:
         secret = self._secret(key.key_id)
@@ -104,10 +97,8 @@ class KeyWriter(KeyIssuer):
             key = draft.access.keys.get(key_id)
             if key is None or not self._may_revoke(draft, key):
                 raise NotFound("No such key.", field="key_id")
-            admins = [
-                other for other in draft.access.keys.values() if other.data.role == "admin" and other.is_live
-            ]
-            permanent = [other for other in admins if other.data.expires_at is None]
+            admins = [k for k in draft.access.keys.values() if k.data.role == "admin" and k.is_live]
+            permanent = [admin for admin in admins if admin.data.expires_at is None]
             if (permanent or admins) == [key]:
                 raise Conflict(
                     "The tenant could be left with no admin key. First make another that does not expire."

@@ -4,9 +4,7 @@ from ...schema.errors import InvalidInput
 from ...schema.fields import Agent
 from ...schema.trust import Policies, Policy, SetPolicy
 from ..engine.draft import Draft
-from ..format.events import (
-    PolicySet,
-)
+from ..format.events import PolicySet
 from ..format.names import ACCESS_SHELF
 from ..handles import ReadHandle, WriteHandle
 from ..spaces import owner_of, space_of, visibility_of

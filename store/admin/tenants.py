@@ -9,12 +9,7 @@ from ...schema.fields import Agent, Request
 from ..caller import FIRST_TENANT, Caller
 from ..engine.draft import Draft, new_id
 from ..format.chain import sha256
-from ..format.events import (
-    Actor,
-    KeyCreated,
-    Secret,
-    TenantCreated,
-)
+from ..format.events import Actor, KeyCreated, Secret, TenantCreated
 from ..format.names import ACCESS_SHELF, is_main_ledger
 from ..graph import ledgers
 from ..handles import Call, ReadHandle
@@ -68,9 +63,8 @@ class TenantWriter(KeyIssuer):
 
 
 async def ensure_tenant(store: Store, tenant_id: str, keys: dict[str, KeyCreated] | None = None) -> None:
-    await TenantWriter(Call(store, _service_caller(tenant_id), "provide_tenant", Request())).ensure(
-        keys or {}
-    )
+    call = Call(store, _service_caller(tenant_id), "provide_tenant", Request())
+    await TenantWriter(call).ensure(keys or {})
 
 
 async def bootstrap(store: Store, admin_secret: str, agent_secret: str | None) -> None:

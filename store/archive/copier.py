@@ -1,7 +1,8 @@
 """Copying the ledgers into a folder while they are being written to.
 
-Neo4j gives no snapshot. But events change only by being forgotten or by going with their run, and the
-tenant's ledger records both. So a copy that met either goes round again, until it holds that event too.
+Neo4j has no snapshot reads. But a stored event changes only when it is forgotten or its run is deleted, and
+the tenant's main ledger records both. So a pass that meets such a change is repeated until the copy also
+holds the event that caused the change.
 """
 
 import asyncio
@@ -17,10 +18,10 @@ from ..graph import archive, ledgers
 from ..graph.connection import Database
 from ..graph.head import settled_head
 from ..pacing import paced
-from .folder import Folder
-from .layout import ArchiveError, Erasure, Manifest, Tip
+from .folder import ArchiveFolder
+from .layout import ArchiveError, ChainHead, Erasure, Manifest
 
-_STALLS = 2
+_RETRIES_AT_A_GAP = 2
 
 
 class Diverged(ArchiveError):
@@ -31,96 +32,98 @@ class Diverged(ArchiveError):
 
 
 class Copier:
-    """After a failure, the folder must be recovered and a new copier made."""
+    """After a failure, call `ArchiveFolder.recover` and make a new copier."""
 
-    def __init__(self, database: Database, folder: Folder, manifest: Manifest) -> None:
+    def __init__(self, database: Database, folder: ArchiveFolder, manifest: Manifest) -> None:
         self.manifest = manifest
-        self.behind = 0  # In events, as far as is known.
+        self.behind = 0  # The number of events known to be left to copy.
         self._database = database
         self._folder = folder
 
     async def catch_up(self, on_progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Commit a state that holds all that was acknowledged before this call."""
-        manifest, found = self.manifest, await archive.heads_under(self._database, "")
+        manifest, found = self.manifest, await archive.heads_with_prefix(self._database, "")
         watched = manifest.ledgers_in_use() | {ledger for ledger in found if is_main_ledger(ledger)}
-        moved = {
+        changed = {
             tenant_of(ledger)
             for ledger in watched
-            if manifest.tip(ledger).hash != (found.get(ledger) or chain.genesis(ledger)).hash
+            if manifest.head_of(ledger).hash != (found.get(ledger) or chain.genesis(ledger)).hash
         }
         total = self.behind = sum(
-            max(head.seq - manifest.tip(ledger).seq, 0)
+            max(head.seq - manifest.head_of(ledger).seq, 0)
             for ledger, head in found.items()
-            if tenant_of(ledger) in moved
+            if tenant_of(ledger) in changed
         )
-        for tenant_id in sorted(moved):
+        for tenant_id in sorted(changed):
             await self._copy_tenant(tenant_id, lambda: on_progress(total - self.behind, total))
-        if moved or not manifest.written_at:
+        if changed or not manifest.written_at:
             in_use = manifest.ledgers_in_use()
-            manifest.heads = {ledger: tip for ledger, tip in manifest.heads.items() if ledger in in_use}
+            manifest.heads = {ledger: head for ledger, head in manifest.heads.items() if ledger in in_use}
             manifest.written_at = times.now()
             await asyncio.to_thread(self._folder.commit, manifest)
         self.behind = 0
 
     async def _copy_tenant(self, tenant_id: str, on_page: Callable[[], None]) -> None:
-        needs, stalls = 0, Counter[tuple[str, int]]()
+        last_erasure, retries = 0, Counter[tuple[str, int]]()
         while True:
-            heads = await self._heads(tenant_id)
-            reached, needed = await self._copy(tenant_id, heads, on_page)
-            needs, short = max(needs, needed), [] if reached else [tenant_id]
-            for ledger in sorted(self.manifest.ledgers_in_use()) if reached else ():
+            heads = await self._consistent_heads(tenant_id)
+            is_complete, erasure = await self._copy_ledger(tenant_id, heads, on_page)
+            last_erasure = max(last_erasure, erasure)
+            incomplete = [] if is_complete else [tenant_id]
+            for ledger in sorted(self.manifest.ledgers_in_use()) if is_complete else ():
                 if ledger.startswith(f"{tenant_id}/"):
-                    reached, needed = await self._copy(ledger, heads, on_page)
-                    needs = max(needs, needed)
-                    short += [] if reached else [ledger]
-            if not short and needs <= heads[tenant_id].seq:
+                    is_complete, erasure = await self._copy_ledger(ledger, heads, on_page)
+                    last_erasure = max(last_erasure, erasure)
+                    incomplete += [] if is_complete else [ledger]
+            if not incomplete and last_erasure <= heads[tenant_id].seq:
                 return
-            # A commit may be under way. Only a gap that outlasts it is damage.
-            ledger = short[0] if short else tenant_id
-            stalls[place := (ledger, self.manifest.tip(ledger).seq + 1)] += 1
-            if stalls[place] > _STALLS:
-                raise _damaged(*place)
+            # Events can be missing while their commit is being applied. A gap that outlasts that is damage.
+            ledger = incomplete[0] if incomplete else tenant_id
+            retries[gap := (ledger, self.manifest.head_of(ledger).seq + 1)] += 1
+            if retries[gap] > _RETRIES_AT_A_GAP:
+                raise _damaged(*gap)
             await settled_head(self._database, ledger)
 
-    async def _heads(self, tenant_id: str) -> dict[str, Head]:
-        """Heads read while no run began or ended and nothing was forgotten, so that they fit together."""
+    async def _consistent_heads(self, tenant_id: str) -> dict[str, Head]:
+        """The tenant's heads, read while no run was created or deleted and nothing was forgotten."""
         after = await ledgers.heads(self._database, [tenant_id])
         while True:
-            before, others = after, await archive.heads_under(self._database, f"{tenant_id}/")
+            before, others = after, await archive.heads_with_prefix(self._database, f"{tenant_id}/")
             after = await ledgers.heads(self._database, [tenant_id])
             if before[tenant_id].governed_at == after[tenant_id].governed_at:
                 return before | others
 
-    async def _copy(
+    async def _copy_ledger(
         self, ledger: str, heads: Mapping[str, Head], on_page: Callable[[], None]
     ) -> tuple[bool, int]:
-        """Whether the head was reached, and the latest erasure that the copied events bear."""
-        head, tip, needs = heads.get(ledger) or chain.genesis(ledger), self.manifest.tip(ledger), 0
-        if head.seq <= tip.seq and head.hash != tip.hash:
-            await self._confirm(ledger, tip)
-        async for records in ledgers.records(self._database, ledger, tip.seq, head.seq):
-            if not records or [r.header.seq - tip.seq for r in records] != [*range(1, len(records) + 1)]:
+        """Returns whether the head was reached, and the greatest `erased_by` of the events copied."""
+        head = heads.get(ledger) or chain.genesis(ledger)
+        copied, last_erasure = self.manifest.head_of(ledger), 0
+        if head.seq <= copied.seq and head.hash != copied.hash:
+            await self._check_not_diverged(ledger, copied)
+        async for records in ledgers.records(self._database, ledger, copied.seq, head.seq):
+            if not records or [r.header.seq - copied.seq for r in records] != [*range(1, len(records) + 1)]:
                 break
             async for record in paced(records):
-                if not tip.leads_to(record):
-                    await self._confirm(ledger, tip)
-                    raise _damaged(ledger, tip.seq + 1)
-                tip = Tip(record.header.seq, record.hash)
-                needs = max(needs, record.erased_by or 0)
-                self._note(record)
+                if not copied.is_followed_by(record):
+                    await self._check_not_diverged(ledger, copied)
+                    raise _damaged(ledger, copied.seq + 1)
+                copied = ChainHead(record.header.seq, record.hash)
+                last_erasure = max(last_erasure, record.erased_by or 0)
+                self._update_manifest(record)
             await asyncio.to_thread(self._folder.append, ledger, records)
-            self.manifest.heads[ledger] = tip
+            self.manifest.heads[ledger] = copied
             self.behind = max(self.behind - len(records), 0)
             on_page()
-        return tip.seq == head.seq, needs
+        return copied.seq == head.seq, last_erasure
 
-    async def _confirm(self, ledger: str, tip: Tip) -> None:
-        mark = await ledgers.mark(self._database, ledger, tip.seq)
-        if mark is None or mark.hash != tip.hash:
+    async def _check_not_diverged(self, ledger: str, copied: ChainHead) -> None:
+        mark = await ledgers.mark(self._database, ledger, copied.seq)
+        if mark is None or mark.hash != copied.hash:
             raise Diverged(ledger)
 
-    def _note(self, record: Record) -> None:
-        self.manifest.note_run(record)
+    def _update_manifest(self, record: Record) -> None:
+        self.manifest.track_runs(record)
         if isinstance(data := record.header.data, Forgotten):
             self.manifest.erasing += (
                 Erasure(ledger, seqs, record.header.seq) for ledger, seqs in data.erased.items()

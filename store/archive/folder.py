@@ -1,4 +1,4 @@
-"""Writing an archive's files. The manifest is replaced last, so a crash at any point leaves a whole one."""
+"""Writing an archive's files. The manifest is replaced last, so a crash leaves a consistent archive."""
 
 import errno
 import os
@@ -15,9 +15,9 @@ import msgspec
 from ..format.events import Record
 from ..graph.disk import has_room
 from . import layout
-from .layout import ArchiveError, Erasure, Line, Manifest, Tip
+from .layout import ArchiveError, ChainHead, Erasure, EventLine, Manifest
 
-_DRAFT = ".draft"
+_TEMPORARY = ".draft"
 
 
 def open_private(path: Path, *, append: bool = False) -> BinaryIO:
@@ -37,35 +37,35 @@ def sync_folder(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, draft: Path) -> Generator[BinaryIO]:
-    """Write `draft`, and put it in the place of `path` once it is whole and on the disk."""
+def replacing(path: Path, temporary: Path) -> Generator[BinaryIO]:
+    """Replace `path` atomically: write `temporary`, flush it to the disk, then rename it."""
     try:
-        with open_private(draft) as file:
+        with open_private(temporary) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
         sync_folder(path.parent)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _line_of_event(text: bytes, seq: int, name: str) -> Line:
+def _decode_checked(text: bytes, seq: int, name: str) -> EventLine:
     with suppress(ValueError, msgspec.MsgspecError):
-        if layout.record_in(text).header.seq == seq:
+        if layout.decode_record(text).header.seq == seq:
             return layout.decode_line(text)
     raise ArchiveError(f"{name} is damaged.")
 
 
-class Folder:
-    """Every method blocks."""
+class ArchiveFolder:
+    """All methods do blocking I/O, so call them in a thread."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self._unsynced: set[Path] = set()
 
     def recover(self, blank: Manifest) -> Manifest:
-        """Cut the files back to their manifest, or begin with `blank`. Raises `ArchiveError` if damaged."""
+        """Truncate the files to their manifest, or start with `blank`. Raises `ArchiveError` on damage."""
         for path in (self.root, self.root / layout.LEDGERS):
             path.mkdir(mode=0o700, exist_ok=True)
         if (path := self.root / layout.MANIFEST).exists():
@@ -74,8 +74,8 @@ class Folder:
             raise ArchiveError(f"{layout.MANIFEST} is missing.")
         else:
             manifest = blank
-        for ledger, tip in manifest.heads.items():
-            self._cut(ledger, tip)
+        for ledger, head in manifest.heads.items():
+            self._truncate(ledger, head)
         self.commit(manifest)
         return manifest
 
@@ -88,65 +88,64 @@ class Folder:
             folder.mkdir(mode=0o700)
             self._unsynced.add(folder.parent)
         for name, group in groupby(records, lambda record: layout.segment_of(ledger, record.header.seq)):
-            # Were the file gone, what follows would stand on the wrong lines.
             lines = list(group)
-            if layout.place_in_segment(lines[0].header.seq):
-                (self.root / name).stat()
+            if layout.line_index(lines[0].header.seq):
+                (self.root / name).stat()  # Raise if it is gone: a new file would start at the wrong seq.
             else:
                 self._unsynced.add(folder)
             with open_private(self.root / name, append=True) as file:
-                file.writelines(map(layout.line_of, lines))
+                file.writelines(map(layout.encode_record, lines))
                 file.flush()
                 os.fsync(file.fileno())
 
     def commit(self, manifest: Manifest) -> None:
-        """Make this the archive's state, and only then remove what the state before it needed."""
+        """Write the manifest, and only then remove what the previous manifest still needed."""
         while self._unsynced:
             sync_folder(self._unsynced.pop())
-        self._write(manifest)
-        self._keep_only(manifest.heads)
+        self._write_manifest(manifest)
+        self._remove_unused_ledgers(manifest.heads)
         if manifest.erasing:
             for erasure in manifest.erasing:
-                self._erase(erasure, manifest.tip(erasure.ledger).seq)
+                self._erase(erasure, manifest.head_of(erasure.ledger).seq)
             manifest.erasing = []
-            self._write(manifest)
+            self._write_manifest(manifest)
 
-    def _write(self, manifest: Manifest) -> None:
-        with replacing(self.root / layout.MANIFEST, self.root / _DRAFT) as file:
+    def _write_manifest(self, manifest: Manifest) -> None:
+        with replacing(self.root / layout.MANIFEST, self.root / _TEMPORARY) as file:
             file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
-    def _keep_only(self, heads: dict[str, Tip]) -> None:
+    def _remove_unused_ledgers(self, heads: dict[str, ChainHead]) -> None:
         kept = {self.root / layout.folder_of(ledger) for ledger in heads}
         for folder in set((self.root / layout.LEDGERS).iterdir()) - kept:
             if folder.is_dir():
                 shutil.rmtree(folder)
 
     def _erase(self, erasure: Erasure, upto: int) -> None:
-        held = sorted(seq for seq in erasure.seqs if seq <= upto)
-        for name, seqs in groupby(held, lambda seq: layout.segment_of(erasure.ledger, seq)):
-            places = {layout.place_in_segment(seq): seq for seq in seqs}
+        copied = sorted(seq for seq in erasure.seqs if seq <= upto)
+        for name, seqs in groupby(copied, lambda seq: layout.segment_of(erasure.ledger, seq)):
+            seq_by_line = {layout.line_index(seq): seq for seq in seqs}
             path = self.root / name
-            with replacing(path, self.root / _DRAFT) as file, path.open("rb") as old:
-                for place, text in enumerate(old):
-                    if place in places:
-                        line = _line_of_event(text, places[place], name)
+            with replacing(path, self.root / _TEMPORARY) as file, path.open("rb") as old:
+                for index, text in enumerate(old):
+                    if index in seq_by_line:
+                        line = _decode_checked(text, seq_by_line[index], name)
                         erased_by = line.erased_by or erasure.by
-                        text = layout.json_line(Line(line.header, line.hash, erased_by=erased_by))
+                        text = layout.json_line(EventLine(line.header, line.hash, erased_by=erased_by))
                     file.write(text)
 
-    def _cut(self, ledger: str, tip: Tip) -> None:
-        """Drop what was appended after the manifest was written, a torn line included."""
-        last = self.root / layout.segment_of(ledger, tip.seq)
-        firsts = range(1, tip.seq + 1, layout.SEGMENT_EVENTS)
-        needed = {self.root / layout.segment_of(ledger, seq) for seq in firsts}
+    def _truncate(self, ledger: str, head: ChainHead) -> None:
+        """Drop what was appended after the manifest was written, including a half-written line."""
+        last = self.root / layout.segment_of(ledger, head.seq)
+        first_seqs = range(1, head.seq + 1, layout.SEGMENT_EVENTS)
+        needed = {self.root / layout.segment_of(ledger, seq) for seq in first_seqs}
         present = set(last.parent.glob("*.jsonl"))
         if not needed <= present:
             raise ArchiveError(f"A file of {ledger} is missing.")
         with last.open("r+b") as file:
             size, text = 0, b""
-            for text in islice(file, layout.place_in_segment(tip.seq) + 1):
+            for text in islice(file, layout.line_index(head.seq) + 1):
                 size += len(text)
-            if not text.endswith(b"\n") or tip.hash.encode() not in text:
+            if not text.endswith(b"\n") or head.hash.encode() not in text:
                 raise ArchiveError(f"The last file of {ledger} is damaged.")
             file.truncate(size)
         for path in present - needed:

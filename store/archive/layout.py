@@ -1,4 +1,4 @@
-"""The files of an archive. A mirror is a folder of them, and a backup is a ZIP file of them."""
+"""The file format of an archive. A mirror is a folder of these files, and a backup is a ZIP of them."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ..format import chain
 from ..format.events import Record, RunCreated, RunDeleted, decode_header
 from ..format.names import entries_ledger, is_main_ledger, run_ledger
 
-FORMAT = 2  # Its files are those of format 1. Its events may say what the first release would misread.
+FORMAT = 2  # The same files as format 1, but with events that the first release would misread.
 MANIFEST = "manifest.json"
 CHECKSUMS = "SHA256SUMS"
 LEDGERS = "ledgers"
@@ -17,11 +17,11 @@ REQUESTS = "requests.jsonl"
 RECEIPTS = "receipts.jsonl"
 LOOKUPS = "lookups.jsonl"
 
-# Inside a mirror's folder.
+# A mirror's subfolders: the copy being written, and the prefix of copies that no longer match the database.
 CURRENT = "current"
 SET_ASIDE = "set-aside-"
 
-# Forgetting rewrites a whole segment, so they are small.
+# A segment is one file of a ledger's events. Forgetting rewrites whole segments, so keep them small.
 SEGMENT_EVENTS = 1_000
 
 
@@ -29,34 +29,36 @@ class ArchiveError(Exception):
     """Why an archive cannot be made or used, in one line."""
 
 
-class Tip(Struct, frozen=True):
+class ChainHead(Struct, frozen=True):
+    """The last event of a ledger that the archive holds."""
+
     seq: int
     hash: str
 
     @classmethod
-    def before(cls, ledger: str) -> "Tip":
+    def genesis(cls, ledger: str) -> "ChainHead":
         return cls(0, chain.genesis(ledger).hash)
 
-    def leads_to(self, record: Record) -> bool:
+    def is_followed_by(self, record: Record) -> bool:
         return record.header.seq == self.seq + 1 and chain.link(self.hash, record.sealed) == record.hash
 
 
 class Erasure(Struct):
     ledger: str
     seqs: list[int]
-    by: int
+    by: int  # The seq of the `Forgotten` event.
 
 
 class Manifest(Struct, kw_only=True):
-    """One consistent state of the store. Whatever lies beyond its heads is not part of the archive."""
+    """One consistent state of the store. Events beyond `heads` are not part of the archive."""
 
     format: int
     schema: int
     model: str
     written_at: int = 0
-    heads: dict[str, Tip] = {}
-    runs: dict[str, list[str]] = {}  # Each live run's ledger, with those that it inherits from.
-    erasing: list[Erasure] = []  # Forgotten, and perhaps still in the files.
+    heads: dict[str, ChainHead] = {}
+    runs: dict[str, list[str]] = {}  # From each live run's ledger to the ledgers that it inherits from.
+    erasing: list[Erasure] = []  # Forgotten content that may not have been removed from the files yet.
 
     @property
     def tenants(self) -> list[str]:
@@ -64,12 +66,12 @@ class Manifest(Struct, kw_only=True):
 
     @property
     def events(self) -> int:
-        return sum(tip.seq for tip in self.heads.values())
+        return sum(head.seq for head in self.heads.values())
 
-    def tip(self, ledger: str) -> Tip:
-        return self.heads.get(ledger) or Tip.before(ledger)
+    def head_of(self, ledger: str) -> ChainHead:
+        return self.heads.get(ledger) or ChainHead.genesis(ledger)
 
-    def note_run(self, record: Record) -> None:
+    def track_runs(self, record: Record) -> None:
         header = record.header
         if isinstance(data := header.data, RunCreated):
             parents = [run_ledger(header.ledger, run_id) for run_id, _ in data.inherits]
@@ -86,7 +88,7 @@ class _Versioned(Struct):
     format: int
 
 
-class Line(Struct, omit_defaults=True, forbid_unknown_fields=True):
+class EventLine(Struct, omit_defaults=True, forbid_unknown_fields=True):
     header: str
     hash: str
     content: str | None = None
@@ -95,7 +97,7 @@ class Line(Struct, omit_defaults=True, forbid_unknown_fields=True):
     erased_by: int | None = None
 
 
-class KeptRequest(Struct, forbid_unknown_fields=True):
+class RequestLine(Struct, forbid_unknown_fields=True):
     ledger: str
     key: str
     digest: str
@@ -103,21 +105,23 @@ class KeptRequest(Struct, forbid_unknown_fields=True):
     result: str
 
 
-class LookupCount(Struct, forbid_unknown_fields=True):
+class LookupLine(Struct, forbid_unknown_fields=True):
     ledger: str
     seq: int
     count: int
 
 
-KeptReceipt = dict[str, Any]
+ReceiptLine = dict[str, Any]
 
-decode_line = msgspec.json.Decoder(Line).decode
+decode_line = msgspec.json.Decoder(EventLine).decode
 
 
 def read_manifest(text: bytes) -> Manifest:
     try:
         if (found := msgspec.json.decode(text, type=_Versioned).format) not in range(1, FORMAT + 1):
-            raise ArchiveError(f"It has format {found}, and this release reads 1 to {FORMAT}. Upgrade it.")
+            raise ArchiveError(
+                f"It has format {found}, and this release reads 1 to {FORMAT}. Upgrade finagent-memory."
+            )
         return msgspec.json.decode(text, type=Manifest)
     except ValueError:
         raise ArchiveError(f"{MANIFEST} is damaged.") from None
@@ -127,13 +131,13 @@ def json_line(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
 
 
-def line_of(record: Record) -> bytes:
+def encode_record(record: Record) -> bytes:
     return json_line(
-        Line(record.sealed, record.hash, record.content, record.salt, record.vector, record.erased_by)
+        EventLine(record.sealed, record.hash, record.content, record.salt, record.vector, record.erased_by)
     )
 
 
-def record_in(text: bytes) -> Record:
+def decode_record(text: bytes) -> Record:
     line = decode_line(text)
     return Record(
         decode_header(line.header),
@@ -152,9 +156,9 @@ def folder_of(ledger: str) -> str:
 
 
 def segment_of(ledger: str, seq: int) -> str:
-    """The file that holds an event. It is named after its first seq."""
-    return f"{folder_of(ledger)}/{seq - place_in_segment(seq):012}.jsonl"
+    """The file that holds an event. Each file is named after its first seq."""
+    return f"{folder_of(ledger)}/{seq - line_index(seq):012}.jsonl"
 
 
-def place_in_segment(seq: int) -> int:
+def line_index(seq: int) -> int:
     return (seq - 1) % SEGMENT_EVENTS

@@ -1,4 +1,4 @@
-"""A copy of every ledger in plain files, kept a moment behind the database. No write waits for it."""
+"""The mirror: a copy of every ledger in plain files, updated in the background. No write waits for it."""
 
 import asyncio
 import errno
@@ -18,7 +18,7 @@ from ..graph.connection import Database
 from ..store import Store
 from . import layout
 from .copier import Copier, Diverged
-from .folder import Folder, sync_folder
+from .folder import ArchiveFolder, sync_folder
 from .layout import ArchiveError, Manifest
 
 _PAUSE_SECONDS = 0.5
@@ -27,8 +27,8 @@ _LAST_PASS_SECONDS = 5
 
 log = structlog.get_logger()
 
-# A thread may still be appending for these, so their locks are kept until the process ends.
-_cut_short: list["Mirror"] = []
+# Mirrors whose last pass timed out. A thread may still be writing, so they stay locked until exit.
+_timed_out: list["Mirror"] = []
 
 
 class Mirror:
@@ -37,35 +37,35 @@ class Mirror:
         self._root = root
         self._lock = FileLock(root / "mirror.lock", blocking=False, thread_local=False, mode=0o600)
         self._copier: Copier | None = None
-        self._passing = asyncio.Lock()
+        self._pass_lock = asyncio.Lock()
         self._standing_by = False
-        self._whole_at = time.monotonic()  # When the last pass that succeeded began.
+        self._caught_up_at = time.monotonic()  # When the last pass that succeeded began.
         self._fault: str | None = None
 
     def state(self) -> str:
-        """For /health, which needs no key: so it names no tenant and no path."""
+        """The mirror's entry in /health. That needs no key, so this names no tenant and no path."""
         if self._standing_by:
             return "off"
-        lag = time.monotonic() - self._whole_at
+        lag = time.monotonic() - self._caught_up_at
         if self._fault is None and lag < _HEALTHY_LAG_SECONDS:
             return "ok"
         cause = self._fault or f"{self._copier.behind if self._copier else 0} events to copy"
         return f"{lag:.0f} s behind: {cause}"
 
     async def catch_up(self) -> None:
-        """One pass. A failure is logged once and shown in `state`."""
-        async with self._passing:
+        """Run one pass of the copier. A failure is logged once, and shown by `state`."""
+        async with self._pass_lock:
             began = time.monotonic()
             try:
-                await self._pass()
+                await self._copy()
             except Exception as error:
-                fault = _described(error)
+                fault = _describe_fault(error)
                 if fault != self._fault:
                     cause = str(error) if isinstance(error, ArchiveError | OSError) else type(error).__name__
                     log.warning("The mirror is falling behind", cause=cause)
                 self._copier, self._fault = None, fault
             else:
-                self._whole_at, self._fault = began, None
+                self._caught_up_at, self._fault = began, None
 
     async def follow(self, stopping: asyncio.Event) -> None:
         while not stopping.is_set():
@@ -77,7 +77,7 @@ class Mirror:
     def close(self) -> None:
         self._lock.release()
 
-    async def _pass(self) -> None:
+    async def _copy(self) -> None:
         # Replicas may be given the same folder. One writes it, and the others wait to take over.
         with suppress(Timeout):
             if not self._lock.is_locked:
@@ -94,32 +94,34 @@ class Mirror:
             await self._copier.catch_up()
 
     async def _open(self) -> Copier:
-        facts = await archive.store_facts(self._database)
-        if facts is None:
+        info = await archive.store_info(self._database)
+        if info is None:
             raise ArchiveError("The database holds no store.")
-        folder = Folder(self._root / layout.CURRENT)
-        blank = Manifest(format=layout.FORMAT, schema=facts.schema, model=facts.model)
+        folder = ArchiveFolder(self._root / layout.CURRENT)
+        blank = Manifest(format=layout.FORMAT, schema=info.schema, model=info.model)
         try:
             manifest = await asyncio.to_thread(folder.recover, blank)
-            if manifest.model != facts.model:
+            if manifest.model != info.model:
                 raise ArchiveError("The store's vectors now come from another model.")
         except ArchiveError as error:
             await asyncio.to_thread(self._set_aside, str(error))
             manifest = await asyncio.to_thread(folder.recover, blank)
-        manifest.format, manifest.schema = layout.FORMAT, facts.schema
+        manifest.format, manifest.schema = layout.FORMAT, info.schema
         return Copier(self._database, folder, manifest)
 
     def _set_aside(self, cause: str) -> None:
-        """If the database was lost, these files are the only copy: so they are never written over."""
+        """Rename the copy rather than overwrite it: if the database was lost, it is the only one."""
         kept = self._root / f"{layout.SET_ASIDE}{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
         (self._root / layout.CURRENT).rename(kept)
         sync_folder(self._root)
         log.error(
-            "The mirror starts afresh. Forgetting does not reach the old one", cause=cause, old=str(kept)
+            "Starting a new mirror. What is forgotten from now on stays in the old one",
+            cause=cause,
+            old=str(kept),
         )
 
 
-def _described(error: Exception) -> str:
+def _describe_fault(error: Exception) -> str:
     if isinstance(error, Unavailable):
         return "the database is not answering"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -135,14 +137,14 @@ async def mirroring(store: Store, root: Path) -> AsyncGenerator[Mirror]:
         raise StartupError(f"Cannot make {root} ({error.strerror}). Set another MEMORY_MIRROR_DIR.") from None
     mirror, stopping = Mirror(store.database, root), asyncio.Event()
     store.monitors["mirror"] = mirror.state
-    following = detach(mirror.follow(stopping))
+    task = detach(mirror.follow(stopping))
     try:
         yield mirror
     finally:
         stopping.set()
         try:
-            await asyncio.wait_for(following, _LAST_PASS_SECONDS)
+            await asyncio.wait_for(task, _LAST_PASS_SECONDS)
             mirror.close()
         except TimeoutError:
-            _cut_short.append(mirror)
+            _timed_out.append(mirror)
         del store.monitors["mirror"]

@@ -1,13 +1,14 @@
-"""Reading a backup or a mirror, trusting none of it."""
+"""Reading a backup or a mirror, and checking that nothing in it is missing or altered."""
 
 import hashlib
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, TypeVar, cast
 
 import msgspec
 
@@ -16,12 +17,11 @@ from ..format import chain
 from ..format.events import Forgotten, Record, RunCreated
 from ..format.names import entries_ledger, run_ledger
 from . import layout
-from .layout import ArchiveError, Manifest, Tip
+from .layout import ArchiveError, ChainHead, Manifest
 
 T = TypeVar("T")
 
-_CHUNK_BYTES = 2**20
-# RuntimeError is how zipfile refuses a member that claims to be encrypted or packed in an unknown way.
+# zipfile raises RuntimeError for a member that is encrypted, or compressed by an unknown method.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 
 
@@ -36,55 +36,58 @@ class Archive:
             raise ArchiveError("This mirror has not finished its first copy.")
         if self.manifest.schema > len(MIGRATIONS):
             raise ArchiveError("A newer release of finagent-memory wrote it. Upgrade this one.")
-        self.erased: dict[str, set[int]] = {}  # By ledger. Filled by `check`.
+        self.erased: dict[str, set[int]] = {}  # The seqs of the forgotten events, by ledger. Set by `check`.
 
     def check(self) -> None:
         """Read everything once, and raise `ArchiveError` at the first thing that is missing or altered."""
         if isinstance(self._source, zipfile.ZipFile) or self._has(layout.CHECKSUMS):
             self._check_files()
         heads = self.manifest.heads
-        folded = Manifest(format=layout.FORMAT, schema=0, model="", heads=heads)
-        needed: list[tuple[str, int]] = []
-        for ledger in sorted(heads):  # A tenant's own ledger, which says what is forgotten, sorts first.
-            emptied: set[int] = set()
+        replayed = Manifest(format=layout.FORMAT, schema=0, model="", heads=heads)
+        references: list[tuple[str, int]] = []
+        for ledger in sorted(heads):  # A tenant's main ledger sorts first, and says what is forgotten.
+            without_content: set[int] = set()
             for record in self.records(ledger):
                 if record.content is None and record.header.digest:
-                    emptied.add(record.header.seq)
-                folded.note_run(record)
-                needed += self._references(record)
-            if lost := emptied - self.erased.get(ledger, set()):
+                    without_content.add(record.header.seq)
+                replayed.track_runs(record)
+                references += self._references(record)
+            if lost := without_content - self.erased.get(ledger, set()):
                 raise ArchiveError(f"Event {min(lost)} of {ledger} has lost its content.")
-        in_use = folded.ledgers_in_use()
-        if strays := heads.keys() - in_use:
-            raise ArchiveError(f"The ledger {min(strays)} belongs to no tenant or run.")
-        for ledger, seq in needed:
-            if ledger in in_use and self.manifest.tip(ledger).seq < seq:
+        in_use = replayed.ledgers_in_use()
+        if unused := heads.keys() - in_use:
+            raise ArchiveError(f"The ledger {min(unused)} belongs to no tenant or run.")
+        for ledger, seq in references:
+            if ledger in in_use and self.manifest.head_of(ledger).seq < seq:
                 raise ArchiveError(f"The ledger {ledger} ends before event {seq}, which another refers to.")
 
     def records(self, ledger: str) -> Iterator[Record]:
-        tip, last = Tip.before(ledger), self.manifest.heads[ledger]
-        while tip.seq < last.seq:
-            name = layout.segment_of(ledger, tip.seq + 1)
-            upto = min(last.seq, tip.seq + layout.SEGMENT_EVENTS)
+        head, last = ChainHead.genesis(ledger), self.manifest.heads[ledger]
+        while head.seq < last.seq:
+            name = layout.segment_of(ledger, head.seq + 1)
+            upto = min(last.seq, head.seq + layout.SEGMENT_EVENTS)
             with self._open(name) as file:
-                for line in islice(file, upto - tip.seq):
-                    record = layout.record_in(line)
-                    if not (tip.leads_to(record) and record.header.ledger == ledger and _is_intact(record)):
-                        raise ArchiveError(f"Event {tip.seq + 1} of {ledger} was altered.")
-                    tip = Tip(record.header.seq, record.hash)
+                for line in islice(file, upto - head.seq):
+                    record = layout.decode_record(line)
+                    if not (
+                        head.is_followed_by(record) and record.header.ledger == ledger and _is_intact(record)
+                    ):
+                        raise ArchiveError(f"Event {head.seq + 1} of {ledger} was altered.")
+                    head = ChainHead(record.header.seq, record.hash)
                     yield record
-            if tip.seq < upto:
+            if head.seq < upto:
                 raise ArchiveError(f"{name} is cut short.")
-        if tip != last:
+        if head != last:
             raise ArchiveError(f"The ledger {ledger} does not end as {layout.MANIFEST} says.")
 
-    def rows(self, name: str, shape: type[T]) -> Iterator[T]:
-        """What lay beside the ledgers. A mirror has none of it."""
+    def rows(self, name: str, row_type: type[T]) -> Iterator[T]:
+        """The lines of the file of requests, receipts or lookups. A mirror has none of those files."""
         if self._has(name):
             with self._open(name) as file:
-                yield from map(msgspec.json.Decoder(shape).decode, file)
+                yield from map(msgspec.json.Decoder(row_type).decode, file)
 
     def _references(self, record: Record) -> list[tuple[str, int]]:
+        """The (ledger, seq) of other events that this one needs. Also notes what it erases."""
         tenant_id = record.header.ledger
         match data := record.header.data:
             case Forgotten():
@@ -98,18 +101,16 @@ class Archive:
                 return []
 
     def _check_files(self) -> None:
-        """The chain does not cover vectors, receipts or the manifest. The checksums do."""
+        """Check the checksums, since the hash chain does not cover vectors, receipts or the manifest."""
         with self._open(layout.CHECKSUMS) as file:
             listed = {line[66:]: line[:64] for line in file.read().decode().splitlines()}
         expected = {layout.MANIFEST, layout.REQUESTS, layout.RECEIPTS, layout.LOOKUPS}
-        for ledger, tip in self.manifest.heads.items():
-            firsts = range(1, tip.seq + 1, layout.SEGMENT_EVENTS)
+        for ledger, head in self.manifest.heads.items():
+            firsts = range(1, head.seq + 1, layout.SEGMENT_EVENTS)
             expected.update(layout.segment_of(ledger, seq) for seq in islice(firsts, len(listed) + 1))
         for name in sorted(expected):
-            digest = hashlib.sha256()
             with self._open(name) as file:
-                while chunk := file.read(_CHUNK_BYTES):
-                    digest.update(chunk)
+                digest = hashlib.file_digest(cast(BufferedIOBase, file), "sha256")
             if digest.hexdigest() != listed.get(name):
                 raise ArchiveError(f"{name} does not match its checksum.")
 
@@ -137,7 +138,7 @@ def _is_intact(record: Record) -> bool:
 
 @contextmanager
 def open_archive(path: Path) -> Generator[Archive]:
-    """A backup's file, a mirror's folder, or one history in that folder, once it has passed its check."""
+    """Open and check a backup file, a mirror's folder, or one copy inside a mirror's folder."""
     if path.is_dir():
         if others := sorted(path.glob(f"{layout.SET_ASIDE}*")):
             names = ", ".join(str(history) for history in (*others, path / layout.CURRENT))
@@ -148,9 +149,9 @@ def open_archive(path: Path) -> Generator[Archive]:
         return
     with path.open("rb") as file:
         try:
-            packed = zipfile.ZipFile(file)
+            zip_file = zipfile.ZipFile(file)
         except _UNREADABLE:
             raise ArchiveError("It is not a backup, or it is cut short.") from None
-        archive = Archive(packed)
+        archive = Archive(zip_file)
         archive.check()
         yield archive

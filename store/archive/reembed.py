@@ -11,7 +11,7 @@ from ..graph.connection import Connection, Database
 async def reembed(
     connection: Connection, embedder: Embedder, on_progress: Callable[[int, int], None]
 ) -> None:
-    """Reports events done and events in all. If interrupted, no server starts until it has run again."""
+    """`on_progress` gets events done and in total. If interrupted, no server starts until this is rerun."""
     database = Database(connection)
     try:
         await database.connect()

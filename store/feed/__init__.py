@@ -1,1 +1,1 @@
-"""Live events. A subscriber is a cursor in the ledger: nothing is queued for it, so it cannot fall off."""
+"""The change feed. Each subscriber reads the ledger from a cursor, so there is no queue to overflow."""

@@ -1,4 +1,4 @@
-"""How far a subscriber has come. On the wire this is an event's id."""
+"""A subscriber's position in the feed. It is sent as the id of each event."""
 
 import re
 from typing import NamedTuple, Self
@@ -10,22 +10,22 @@ _HASH_CHARS = 16
 _ID = re.compile(r"([0-9]{1,15})_([0-9a-f]{16})_(-?[0-9]{1,18})(?:_([0-9]{1,18}))?")
 
 
-class Horizon(NamedTuple):
-    """A place in the order in which events become known. `order` parts those known at one instant."""
+class Watermark(NamedTuple):
+    """A position in the order in which events become known. `order` breaks ties on `known_at`."""
 
     known_at: int
     order: int = NEVER
 
 
-class Position(NamedTuple):
-    """Every event has been dealt with that is both up to `seq` in the ledger and within the horizon."""
+class FeedCursor(NamedTuple):
+    """The subscriber has passed each event that is both written by `seq` and known by `watermark`."""
 
     seq: int
     hash: str
-    horizon: Horizon
+    watermark: Watermark
 
     def __str__(self) -> str:
-        known_at, order = self.horizon
+        known_at, order = self.watermark
         return f"{self.seq}_{self.hash[:_HASH_CHARS]}_{known_at}" + ("" if order == NEVER else f"_{order}")
 
     @classmethod
@@ -33,4 +33,4 @@ class Position(NamedTuple):
         found = _ID.fullmatch(text)
         if found is None:
             raise InvalidInput("after, or Last-Event-ID, must be the id of a streamed event.", field="after")
-        return cls(int(found[1]), found[2], Horizon(int(found[3]), int(found[4] or NEVER)))
+        return cls(int(found[1]), found[2], Watermark(int(found[3]), int(found[4] or NEVER)))

@@ -1,4 +1,4 @@
-"""Events that were written before they become known, and when each falls due."""
+"""Finding delayed events: those whose `known_at` was still in the future when they were written."""
 
 import asyncio
 from collections.abc import Sequence
@@ -12,14 +12,14 @@ from ..graph.connection import Database
 from ..ledger.ledger import Ledger
 from ..search.arrays import Ints
 from ..times import NEVER
-from .cursor import Horizon
+from .cursor import Watermark
 
 _SEQS_PER_PAGE = 50_000
-_LAYER_SHIFT = 48  # A run's events come after those that it lies over, as in a view.
+_LAYER_SHIFT = 48  # In `Watermark.order`, a run's events follow those of the ledgers that it builds on.
 
 
-class Due(NamedTuple):
-    horizon: Horizon
+class DelayedEvent(NamedTuple):
+    watermark: Watermark
     ledger: str
     seq: int
 
@@ -41,23 +41,23 @@ class _KnownTimes:
         return self._times[:cut]
 
 
-# An entry lasts as long as the process's knowledge of that ledger, which a diverged history ends.
-_known: WeakKeyDictionary[Ledger, _KnownTimes] = WeakKeyDictionary()
+# An entry is dropped with its `Ledger`, which is replaced when the database's history diverges.
+_known_times: WeakKeyDictionary[Ledger, _KnownTimes] = WeakKeyDictionary()
 
 
-async def falling_due(
-    database: Database, layers: Sequence[tuple[Ledger, int]], after: Horizon, until: int, limit: int
-) -> tuple[list[Due], int]:
-    """The first events to become known in a span, and when the next one after that span does."""
-    found: list[Due] = []
-    following = NEVER
+async def becoming_known(
+    database: Database, layers: Sequence[tuple[Ledger, int]], after: Watermark, until: int, limit: int
+) -> tuple[list[DelayedEvent], int]:
+    """The first `limit` events to become known in (after, until], and the next `known_at` after `until`."""
+    found: list[DelayedEvent] = []
+    next_known_at = NEVER
     for depth, (ledger, cut) in enumerate(layers):
-        known = _known.setdefault(ledger, _KnownTimes())
+        known = _known_times.setdefault(ledger, _KnownTimes())
         times = await known.upto(database, ledger.name, cut)
-        following = min(following, int(times.min(where=times > until, initial=NEVER)))
+        next_known_at = min(next_known_at, int(times.min(where=times > until, initial=NEVER)))
         seqs = np.flatnonzero((times >= after.known_at) & (times <= until)) + 1
         base = depth << _LAYER_SHIFT
         seqs = seqs[(times[seqs - 1] > after.known_at) | (base + seqs > after.order)]
         first: list[int] = seqs[np.argsort(times[seqs - 1], kind="stable")[:limit]].tolist()
-        found += (Due(Horizon(times.item(seq - 1), base + seq), ledger.name, seq) for seq in first)
-    return sorted(found)[:limit], following
+        found += (DelayedEvent(Watermark(times.item(seq - 1), base + seq), ledger.name, seq) for seq in first)
+    return sorted(found)[:limit], next_known_at

@@ -1,6 +1,9 @@
-"""From headers to what one subscriber is told. A header names things that it may not see, so none is sent."""
+"""Turning ledger events into the messages that one subscriber receives.
 
-from collections.abc import Mapping, Sequence
+Headers are never sent as they are, because a header may name things that the subscriber may not see.
+"""
+
+from collections.abc import Sequence
 from typing import Any, cast
 
 import msgspec
@@ -19,13 +22,13 @@ from ..projection.rows import MemoryRow
 from ..projection.view import View
 from ..recall.replies import if_visible, render
 from ..times import to_datetime
-from .cursor import Position
+from .cursor import FeedCursor
 
-_SERVED = SERVED_STATUSES
+_MEMORY_FILTERS = ("memory_id", "kind", "symbols", "fact_key", "agent_id", "pool_id")
 
 
 async def count_fitting(snapshot: Snapshot, request: Watch, headers: Sequence[Header]) -> int:
-    """How many of these events one batch can tell of, given the size of the memories that it carries."""
+    """How many of these events fit in one batch, counting the size of the memories sent with them."""
     size, view = 0, None
     for count, header in enumerate(headers):
         if (memory_id := _memory_id(header)) and _is_wanted(snapshot, request, header):
@@ -36,25 +39,25 @@ async def count_fitting(snapshot: Snapshot, request: Watch, headers: Sequence[He
     return len(headers)
 
 
-async def tell(
-    snapshot: Snapshot, request: Watch, reached: Sequence[tuple[Header, Position]]
+async def to_feed_events(
+    snapshot: Snapshot, request: Watch, ready: Sequence[tuple[Header, FeedCursor]]
 ) -> list[FeedEvent]:
-    wanted = [(header, position) for header, position in reached if _is_wanted(snapshot, request, header)]
+    wanted = [(header, cursor) for header, cursor in ready if _is_wanted(snapshot, request, header)]
     headers = [header for header, _ in wanted]
-    about = await _memories(snapshot, [header for header in headers if _memory_id(header)])
-    noted = [h for h in headers if h.digest and isinstance(h.data, events.StatusChange | events.Shared)]
-    notes = await snapshot.events((header.ledger, header.shelf, header.seq) for header in noted)
+    memories = await _memories(snapshot, [header for header in headers if _memory_id(header)])
+    with_notes = [h for h in headers if h.digest and isinstance(h.data, events.StatusChange | events.Shared)]
+    notes = await snapshot.events((header.ledger, header.shelf, header.seq) for header in with_notes)
 
-    told: list[FeedEvent] = []
-    for header, position in wanted:
-        place = (header.ledger, header.seq)
-        memory, other = about.get(place, (None, None))
-        if (memory is None and _memory_id(header)) or not _passes(request, memory):
+    messages: list[FeedEvent] = []
+    for header, cursor in wanted:
+        key = (header.ledger, header.seq)
+        memory, other = memories.get(key, (None, None))
+        if (memory is None and _memory_id(header)) or not _matches_filters(request, memory):
             continue
-        note = notes.get(place)
-        told.append(
+        note = notes.get(key)
+        messages.append(
             FeedEvent(
-                id=str(position),
+                id=str(cursor),
                 seq=header.seq,
                 type=header.data.type,
                 known_at=to_datetime(header.known_at),
@@ -64,13 +67,13 @@ async def tell(
                 memory_id=memory and memory.memory_id,
                 fact_key=memory and memory.fact_key,
                 status=memory and memory.status,
-                memory=memory if memory and memory.status in _SERVED else None,
+                memory=memory if memory and memory.status in SERVED_STATUSES else None,
                 other_memory_id=other,
                 reason=note and msgspec.json.decode(note.content or "", type=Note).reason,
-                facts=_data(header),
+                facts=_facts(header),
             )
         )
-    return told
+    return messages
 
 
 def _is_wanted(snapshot: Snapshot, request: Watch, header: Header) -> bool:
@@ -90,18 +93,21 @@ def _is_readable(snapshot: Snapshot, header: Header) -> bool:
 async def _memories(
     snapshot: Snapshot, headers: list[Header]
 ) -> dict[tuple[str, int], tuple[Memory, str | None]]:
-    """For each event whose ends are visible: its memory, and the other one that it names."""
+    """By (ledger, seq): the event's memory, and the id of any other memory that the event names.
+
+    An event is left out if its memory is hidden, or if it is a link or a share whose other memory is.
+    """
     if not headers:
         return {}
     view = await snapshot.load()
     rows: dict[tuple[str, int], tuple[MemoryRow, str | None]] = {}
     for header in headers:
-        row, other = view.find(_memory_id(header)), _other(view, header)
+        row, other = view.find(_memory_id(header)), _other_memory_id(view, header)
         if row and (other or not isinstance(header.data, events.Linked | events.Shared)):
             rows[header.ledger, header.seq] = row, other
     distinct = list(dict.fromkeys(row for row, _ in rows.values()))
     memories = dict(zip(distinct, await render(snapshot, distinct), strict=True))
-    return {place: (memories[row], other) for place, (row, other) in rows.items()}
+    return {key: (memories[row], other) for key, (row, other) in rows.items()}
 
 
 def _memory_id(header: Header) -> str | None:
@@ -110,7 +116,7 @@ def _memory_id(header: Header) -> str | None:
     return header.subject if header.data.type.startswith("memory.") else None
 
 
-def _other(view: View, header: Header) -> str | None:
+def _other_memory_id(view: View, header: Header) -> str | None:
     match data := header.data:
         case events.MemoryStored():
             return if_visible(view, data.corrects) or if_visible(view, data.copy_of)
@@ -122,7 +128,7 @@ def _other(view: View, header: Header) -> str | None:
             return None
 
 
-def _data(header: Header) -> dict[str, Any] | None:
+def _facts(header: Header) -> dict[str, Any] | None:
     if isinstance(header.data, events.Linked):
         return {"relationship_type": header.data.relationship}
     if header.shelf == CLOCK_SHELF or header.shelf not in GOVERNING_SHELVES:
@@ -132,12 +138,12 @@ def _data(header: Header) -> dict[str, Any] | None:
     return data
 
 
-def _passes(request: Watch, memory: Memory | None) -> bool:
-    held: Mapping[str, Sequence[str | None]] = {}
-    if memory:
-        names = ("memory_id", "kind", "fact_key", "agent_id", "pool_id")
-        held = {name: [getattr(memory, name)] for name in names} | {"symbols": memory.symbols}
-    return all(
-        not (wanted := getattr(request, name)) or not set(wanted).isdisjoint(held.get(name, ()))
-        for name in ("memory_id", "kind", "symbols", "fact_key", "agent_id", "pool_id")
-    )
+def _matches_filters(request: Watch, memory: Memory | None) -> bool:
+    for name in _MEMORY_FILTERS:
+        if wanted := getattr(request, name):
+            if memory is None:
+                return False
+            values = memory.symbols if name == "symbols" else [getattr(memory, name)]
+            if set(wanted).isdisjoint(values):
+                return False
+    return True

@@ -1,8 +1,8 @@
-"""One step along the ledger for one subscriber, as an ordinary read: its key is checked at every step.
+"""Polling the ledger for one subscriber. Each poll is an ordinary read, so it checks the subscriber's key.
 
-An event is sent once it is both written and known. So a step first lets time pass over what the position
-has already gone by, and then takes the next events of the ledger. Time is taken from those events, not from
-the wall, so that ids and order do not depend on when a subscriber reads.
+An event is sent once it is both written and known. So a poll first sends the delayed events: those behind the
+cursor that have become known since. Then it reads the next events of the ledger. The watermark advances by
+the times of those events, not by the wall clock, so ids and order do not depend on when a subscriber reads.
 """
 
 from collections.abc import Awaitable, Callable
@@ -18,22 +18,22 @@ from ..graph import feed, ledgers
 from ..handles import Call, ReadHandle
 from ..ledger.ledger import Ledger
 from ..times import NEVER
-from .cursor import Horizon, Position
-from .delayed import falling_due
-from .messages import count_fitting, tell
+from .cursor import FeedCursor, Watermark
+from .delayed import becoming_known
+from .messages import count_fitting, to_feed_events
 
 T = TypeVar("T")
 
-_EVENTS_PER_STEP = 100
-_STEPS_PER_BATCH = 50  # A narrow filter then gives an empty batch and a position, not a long wait.
+_EVENTS_PER_POLL = 100
+_POLLS_PER_BATCH = 50  # With a narrow filter, return an empty batch and a cursor rather than search on.
 
 
-class Step(NamedTuple):
+class PollResult(NamedTuple):
     batch: EventBatch
-    position: Position
-    due: int  # No event that the position has gone by becomes known before this.
+    cursor: FeedCursor
+    next_due: int  # No delayed event behind the cursor becomes known before this time.
     ledger: Ledger
-    governed_at: int
+    governed_at: int  # Of the tenant's head. It changes when, for example, a key is revoked.
 
 
 class FeedReader(ReadHandle):
@@ -43,116 +43,119 @@ class FeedReader(ReadHandle):
         return await super().perform(replace(call, request=present), work)
 
     async def next_batch(self, request: Watch) -> EventBatch:
-        """The next events that are there already."""
-        step = await self.start(request)
-        for _ in range(_STEPS_PER_BATCH):
-            step = await self.advance(request, step)
-            if step.batch.events or not step.batch.more:
+        """The next events, without waiting for new ones."""
+        poll = await self.start(request)
+        for _ in range(_POLLS_PER_BATCH):
+            poll = await self.advance(request, poll)
+            if poll.batch.events or not poll.batch.more:
                 break
-        return step.batch
+        return poll.batch
 
-    async def start(self, request: Watch) -> Step:
+    async def start(self, request: Watch) -> PollResult:
         scope = self._snapshot.scope
-        ledger, cut, now = scope.top.ledger, scope.top.cut, Horizon(self._snapshot.as_of)
+        ledger, cut, now = scope.top.ledger, scope.top.cut, Watermark(self._snapshot.as_of)
         if request.after is not None:
             if request.after_seq is not None:
                 raise InvalidInput("Give after or after_seq, not both.", field="after_seq")
-            position = Position.parse(request.after)
-            await self._check(position)
-            # An id is the caller's word, and must not open the future.
-            position = position._replace(horizon=min(position.horizon, now))
-            return self._step([], position, str(position))
+            cursor = FeedCursor.parse(request.after)
+            await self._check_history(cursor)
+            # The caller supplies this event id, so clamp its time to the clock.
+            cursor = cursor._replace(watermark=min(cursor.watermark, now))
+            return self._result([], cursor, str(cursor))
         seq = cut if request.after_seq is None else request.after_seq
         if seq > cut:
             raise InvalidInput(f"after_seq is beyond {cut}, where the ledger ends.", field="after_seq")
         mark = await ledger.mark(seq)
         if request.after_seq is None:
-            horizon = now
+            watermark = now
         elif scope.run:
-            horizon = Horizon((await clock_of(ledger)).at(seq, scope.run.data.clock))
+            watermark = Watermark((await clock_of(ledger)).at(seq, scope.run.data.clock))
         else:
-            horizon = Horizon(mark.recorded_at)
-        position = Position(seq, mark.hash, horizon)
-        return self._step([], position, str(position))
+            watermark = Watermark(mark.recorded_at)
+        cursor = FeedCursor(seq, mark.hash, watermark)
+        return self._result([], cursor, str(cursor))
 
-    async def advance(self, request: Watch, last: Step) -> Step:
-        scope, position, due = self._snapshot.scope, last.position, last.due
-        await self._check(position)
-        written = await self._written_after(position.seq)
-        now = self._time_of(written[0][0]) if written else self._snapshot.as_of
-        now = max(now, position.horizon.known_at)
+    async def advance(self, request: Watch, last: PollResult) -> PollResult:
+        scope, cursor, next_due = self._snapshot.scope, last.cursor, last.next_due
+        await self._check_history(cursor)
+        written = await self._written_after(cursor.seq)
+        now = self._clock_after(written[0][0]) if written else self._snapshot.as_of
+        now = max(now, cursor.watermark.known_at)
 
-        reached: list[tuple[Header, Position]] = []
-        if due <= now:
-            reached, following = await self._released(position, now)
-            fitting = await count_fitting(self._snapshot, request, [header for header, _ in reached])
-            is_full, reached = fitting < len(reached) or fitting == _EVENTS_PER_STEP, reached[:fitting]
-            position = reached[-1][1] if reached else position
+        ready: list[tuple[Header, FeedCursor]] = []
+        if next_due <= now:
+            ready, due_after_now = await self._delayed_events(cursor, now)
+            fitting = await count_fitting(self._snapshot, request, [header for header, _ in ready])
+            is_full, ready = fitting < len(ready) or fitting == _EVENTS_PER_POLL, ready[:fitting]
+            cursor = ready[-1][1] if ready else cursor
             if is_full:
-                events = await tell(self._snapshot, request, reached)
-                # The position may tell the time of an event that is hidden, so it is not given out.
-                return self._step(events, position, events[-1].id if events else last.batch.resume_after)
-            due = following
+                events = await to_feed_events(self._snapshot, request, ready)
+                # The cursor could reveal the time of a hidden event, so resume from the last event sent.
+                return self._result(events, cursor, events[-1].id if events else last.batch.resume_after)
+            next_due = due_after_now
 
-        headers = [header for header, _ in (*reached, *written)]
-        fitting = await count_fitting(self._snapshot, request, headers) - len(reached)
+        headers = [header for header, _ in (*ready, *written)]
+        fitting = await count_fitting(self._snapshot, request, headers) - len(ready)
         for header, hash_ in written[:fitting]:
-            if due <= self._time_of(header):
+            if next_due <= self._clock_after(header):
                 break
-            now = max(now, self._time_of(header))
-            position = Position(header.seq, hash_, Horizon(now))
+            now = max(now, self._clock_after(header))
+            cursor = FeedCursor(header.seq, hash_, Watermark(now))
             if header.known_at <= now:
-                reached.append((header, position))
+                ready.append((header, cursor))
             else:
-                due = min(due, header.known_at)
-        events = await tell(self._snapshot, request, reached)
-        more = position.seq < scope.top.cut or due <= self._snapshot.as_of
-        return self._step(events, position, str(position._replace(horizon=Horizon(now))), due, more=more)
+                next_due = min(next_due, header.known_at)
+        events = await to_feed_events(self._snapshot, request, ready)
+        more = cursor.seq < scope.top.cut or next_due <= self._snapshot.as_of
+        resume_after = str(cursor._replace(watermark=Watermark(now)))
+        return self._result(events, cursor, resume_after, next_due, more=more)
 
-    def _time_of(self, header: Header) -> int:
-        """The time that a subscriber has reached once it has gone by this event."""
+    def _clock_after(self, header: Header) -> int:
+        """The subscriber's time after this event. In a run, only a move of the clock advances it."""
         if self._snapshot.scope.run is None:
             return header.recorded_at
         return header.data.to if isinstance(header.data, ClockMoved) else -NEVER
 
     async def _written_after(self, seq: int) -> list[tuple[Header, str]]:
         scope = self._snapshot.scope
-        upto = min(scope.top.cut, seq + _EVENTS_PER_STEP)
+        upto = min(scope.top.cut, seq + _EVENTS_PER_POLL)
         if upto == seq:
             return []
-        rows, following = await ledgers.header_page(scope.tenant.database, scope.top.ledger.name, seq, upto)
-        if len(rows) != (upto if following is None else following - 1) - seq:
+        rows, next_seq = await ledgers.header_page(scope.tenant.database, scope.top.ledger.name, seq, upto)
+        if len(rows) != (upto if next_seq is None else next_seq - 1) - seq:
             raise _diverged()
-        return [(decode_header(sealed), hash_) for sealed, hash_ in rows]
+        return [(decode_header(header), hash_) for header, hash_ in rows]
 
-    async def _released(self, position: Position, now: int) -> tuple[list[tuple[Header, Position]], int]:
-        """The first events behind a position to become known by `now`, and when the next one does."""
+    async def _delayed_events(
+        self, cursor: FeedCursor, now: int
+    ) -> tuple[list[tuple[Header, FeedCursor]], int]:
+        """The first events behind the cursor that are known by `now`, and the next `known_at` after that."""
         scope = self._snapshot.scope
         database = scope.tenant.database
-        cuts = [(layer.ledger, layer.cut) for layer in scope.cut_at(top=position.seq).layers]
-        found, following = await falling_due(database, cuts, position.horizon, now, _EVENTS_PER_STEP)
-        places = [(event.ledger, event.seq) for event in found]
-        headers = await feed.headers_at(database, places) if places else {}
-        if len(headers) != len(places):
+        cuts = [(layer.ledger, layer.cut) for layer in scope.cut_at(top=cursor.seq).layers]
+        found, next_due = await becoming_known(database, cuts, cursor.watermark, now, _EVENTS_PER_POLL)
+        keys = [(event.ledger, event.seq) for event in found]
+        headers = await feed.headers_at(database, keys) if keys else {}
+        if len(headers) != len(keys):
             raise _diverged()
-        return [(headers[e.ledger, e.seq], position._replace(horizon=e.horizon)) for e in found], following
+        return [(headers[e.ledger, e.seq], cursor._replace(watermark=e.watermark)) for e in found], next_due
 
-    async def _check(self, position: Position) -> None:
+    async def _check_history(self, cursor: FeedCursor) -> None:
         top = self._snapshot.scope.top
-        if position.seq > top.cut or not (await top.ledger.mark(position.seq)).hash.startswith(position.hash):
+        if cursor.seq > top.cut or not (await top.ledger.mark(cursor.seq)).hash.startswith(cursor.hash):
             raise _diverged()
 
-    def _step(
+    def _result(
         self,
         events: list[FeedEvent],
-        position: Position,
+        cursor: FeedCursor,
         resume_after: str,
-        due: int = -NEVER,
+        next_due: int = -NEVER,
         *,
         more: bool = True,
-    ) -> Step:
+    ) -> PollResult:
         scope, batch = self._snapshot.scope, EventBatch(events=events, resume_after=resume_after, more=more)
-        return Step(batch, position, due, scope.top.ledger, scope.tenant.main.head.governed_at)
+        return PollResult(batch, cursor, next_due, scope.top.ledger, scope.tenant.main.head.governed_at)
 
 
 def _diverged() -> HistoryDiverged:

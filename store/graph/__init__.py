@@ -1,1 +1,1 @@
-"""All Cypher. No other package imports the driver."""
+"""Access to Neo4j. Every Cypher statement is here, and no other package imports the driver."""

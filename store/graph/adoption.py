@@ -1,4 +1,4 @@
-"""Reading a graph that the FinAgent memory service wrote, and making room for this one in it."""
+"""The statements that read a graph of the FinAgent memory service, and convert or copy it."""
 
 import base64
 import math
@@ -10,12 +10,12 @@ from neo4j.time import Date, DateTime, Duration, Time
 from .connection import BULK_SECONDS, Database
 from .paging import first_page, length_of, page_size
 
-# A header is JSON, in which a user's quotation marks are escaped, so no name can imitate this.
+# Quotation marks inside a header's JSON strings are escaped, so no user's value can match this.
 _WAS_ADOPTED = """m.header CONTAINS '"adopted":true'"""
-_ENDS = """MATCH (a:Memory:LedgerEvent {memory_id: edge[0]})
+_MATCH_ENDS = """MATCH (a:Memory:LedgerEvent {memory_id: edge[0]})
     MATCH (b:Memory:LedgerEvent {memory_id: edge[1]})"""
 
-# Full-text indexes are never read here and slow every write. The other refuses long lists of keywords.
+# The three full-text indexes are unused here and slow every write. The last refuses long lists of keywords.
 _HARMFUL_INDEXES = (
     "memory_content_index",
     "memory_search_index",
@@ -41,27 +41,27 @@ class OldEdge(NamedTuple):
 Triple = tuple[str, str, str]  # Two memory ids, and the type of an edge from the first to the second.
 
 
-async def _collected(database: Database, statement: LiteralString, **parameters: object) -> Any:
+async def _read_value(database: Database, statement: LiteralString, **parameters: object) -> Any:
     (rows,) = await database.read(statement, parameters, seconds=BULK_SECONDS)
     return rows
 
 
 async def identity(database: Database) -> str:
-    """The same for two addresses of one database."""
-    return await _collected(database, "CALL db.info() YIELD id RETURN id")
+    """The database's id, which shows whether two addresses lead to the same database."""
+    return await _read_value(database, "CALL db.info() YIELD id RETURN id")
 
 
-async def has_ledgered_memories(database: Database) -> bool:
-    return await _collected(database, "RETURN EXISTS { MATCH (:Memory:LedgerEvent) }")
+async def has_memories_in_a_ledger(database: Database) -> bool:
+    return await _read_value(database, "RETURN EXISTS { MATCH (:Memory:LedgerEvent) }")
 
 
 async def count_unadopted(database: Database) -> int:
-    return await _collected(database, "MATCH (m:Memory) WHERE NOT m:LedgerEvent RETURN count(m)")
+    return await _read_value(database, "MATCH (m:Memory) WHERE NOT m:LedgerEvent RETURN count(m)")
 
 
 async def repeated_id(database: Database) -> object:
     """An id that several old nodes share, or None."""
-    return await _collected(
+    return await _read_value(
         database,
         """MATCH (m:Memory) WHERE NOT m:LedgerEvent AND m.memory_id IS NOT NULL
         WITH m.memory_id AS id, count(*) AS holders WHERE holders > 1 RETURN min(id)""",
@@ -70,7 +70,7 @@ async def repeated_id(database: Database) -> object:
 
 async def old_memories(database: Database) -> list[str]:
     """The element ids of the memories that this service did not write, adopted or not, oldest first."""
-    return await _collected(
+    return await _read_value(
         database,
         f"""MATCH (m:Memory) WHERE NOT m:LedgerEvent OR {_WAS_ADOPTED}
         WITH m ORDER BY toStringOrNull(m.timestamp) RETURN collect(elementId(m))""",
@@ -79,7 +79,7 @@ async def old_memories(database: Database) -> list[str]:
 
 async def other_nodes(database: Database) -> list[str]:
     """The element ids of agents, strategies and users' own nodes."""
-    return await _collected(
+    return await _read_value(
         database,
         """MATCH (n) WHERE NOT n:Memory|MemoryStore|MemoryReceipt|LedgerEvent|LedgerHead|LedgerRequest
         RETURN collect(elementId(n))""",
@@ -101,7 +101,7 @@ async def nodes(database: Database, element_ids: list[str]) -> AsyncGenerator[li
 
 
 async def edges_from(database: Database, element_ids: list[str]) -> list[OldEdge]:
-    rows = await _collected(
+    rows = await _read_value(
         database,
         """UNWIND $ids AS id MATCH (a)-[r]->(b) WHERE elementId(a) = id
         RETURN collect([elementId(r), id, elementId(b), type(r), properties(r)])""",
@@ -111,8 +111,8 @@ async def edges_from(database: Database, element_ids: list[str]) -> list[OldEdge
 
 
 async def pools_of_agents(database: Database) -> dict[str, str]:
-    """What the original set-up script recorded on `:Agent` nodes."""
-    rows = await _collected(
+    """The pool of each agent id, as the original service's set-up script recorded it on `:Agent` nodes."""
+    rows = await _read_value(
         database,
         """MATCH (a:Agent) WHERE a.agent_key IS NULL AND a.agent_id IS NOT NULL AND a.pool_id IS NOT NULL
         RETURN collect([toStringOrNull(a.agent_id), toStringOrNull(a.pool_id)])""",
@@ -121,7 +121,7 @@ async def pools_of_agents(database: Database) -> dict[str, str]:
 
 
 async def tenants_holding(database: Database, memory_ids: list[str]) -> dict[str, str]:
-    rows = await _collected(
+    rows = await _read_value(
         database,
         "MATCH (m:Memory:LedgerEvent) WHERE m.memory_id IN $ids RETURN collect([m.memory_id, m.ledger])",
         ids=memory_ids,
@@ -129,10 +129,10 @@ async def tenants_holding(database: Database, memory_ids: list[str]) -> dict[str
     return dict(rows)
 
 
-async def ledgered_edges(database: Database, edges: list[Triple]) -> set[Triple]:
-    rows = await _collected(
+async def edges_in_a_ledger(database: Database, edges: list[Triple]) -> set[Triple]:
+    rows = await _read_value(
         database,
-        f"""UNWIND $edges AS edge {_ENDS}
+        f"""UNWIND $edges AS edge {_MATCH_ENDS}
         WHERE EXISTS {{ (a)-[r]->(b) WHERE type(r) = toUpper(edge[2]) AND r.seq IS NOT NULL }}
         RETURN collect(edge)""",
         edges=edges,
@@ -140,10 +140,10 @@ async def ledgered_edges(database: Database, edges: list[Triple]) -> set[Triple]
     return {(source, target, kind) for source, target, kind in rows}
 
 
-async def fold_edges(database: Database, edges: list[Triple]) -> None:
-    """The ledger draws an edge for each link. Where the old one is there too, let that stand for it."""
+async def merge_duplicate_edges(database: Database, edges: list[Triple]) -> None:
+    """Appending a link creates an edge. If an old edge exists too, give it the seq and drop the new one."""
     await database.run(
-        f"""UNWIND $edges AS edge {_ENDS}
+        f"""UNWIND $edges AS edge {_MATCH_ENDS}
         MATCH (a)-[drawn]->(b) WHERE type(drawn) = edge[2] AND keys(drawn) = ['seq']
         MATCH (a)-[old]->(b) WHERE type(old) = edge[2] AND old.seq IS NULL
         SET old.seq = drawn.seq WITH DISTINCT drawn DELETE drawn""",
@@ -171,7 +171,7 @@ async def prepare_for_copies(database: Database) -> None:
 
 
 async def copy_others(database: Database, others: list[OldNode]) -> None:
-    """Each copy names its original, so that it is made once."""
+    """Each copy stores its original's element id in `adopted_from`, so a rerun does not copy it again."""
     await database.run(
         """UNWIND $rows AS row
         WITH row WHERE NOT EXISTS { (:Adopted {adopted_from: row[0]}) }
@@ -197,7 +197,7 @@ async def copy_edges(database: Database, edges: list[OldEdge], memory_ids: dict[
 
 async def agent_constraints(database: Database) -> list[str]:
     """The constraints that allow one `:Agent` of each id. Here an id is unique only within its pool."""
-    return await _collected(
+    return await _read_value(
         database,
         """SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties, ownedIndex
         WHERE labelsOrTypes = ['Agent'] AND properties = ['agent_id'] AND ownedIndex IS NOT NULL
@@ -209,7 +209,7 @@ async def drop_agent_constraints(database: Database) -> list[str]:
     names = await agent_constraints(database)
     for name in names:
         await database.run("DROP CONSTRAINT $name IF EXISTS", {"name": name}, seconds=BULK_SECONDS)
-    if names:  # The constraint's own index stood in for this one.
+    if names:  # Replace the index that was dropped with the constraint.
         await database.run(
             "CREATE INDEX agent_id_idx IF NOT EXISTS FOR (a:Agent) ON (a.agent_id)", {}, seconds=BULK_SECONDS
         )
@@ -217,7 +217,7 @@ async def drop_agent_constraints(database: Database) -> list[str]:
 
 
 async def harmful_indexes(database: Database) -> list[str]:
-    return await _collected(
+    return await _read_value(
         database, "SHOW INDEXES YIELD name WHERE name IN $names RETURN collect(name)", names=_HARMFUL_INDEXES
     )
 
@@ -230,7 +230,7 @@ async def drop_harmful_indexes(database: Database) -> list[str]:
 
 
 def as_json(value: object) -> Any:
-    """A property, or the JSON that one holds, in the types that a payload may have."""
+    """Convert a Neo4j value, or decoded JSON, to the types that a payload may have."""
     if isinstance(value, DateTime | Date | Time | Duration):
         return value.iso_format()
     if isinstance(value, bytes | bytearray):

@@ -1,10 +1,11 @@
-"""The one statement that adds to a ledger: a compare-and-set on its head, with all that the events cause.
+"""Appending to a ledger. One statement does a compare-and-set on the head, and writes the nodes and edges.
 
 A large commit sends that statement several times in one transaction, each time with the next events. The
-driver packs a statement on the event loop, so one large statement would hold up every other request.
+driver serialises parameters on the event loop, so one large statement would hold up every other request.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any, LiteralString, NamedTuple
 
 from ...schema.fields import Agent
@@ -16,7 +17,7 @@ from . import erasure
 from .connection import BULK_SECONDS, PLANNED_ONCE, POINT_SECONDS, Database, Runner, Transaction
 from .head import LOCK, close_if_empty, open_ledger
 from .nodes import is_real_memory, properties_of
-from .paging import page_size
+from .paging import batches, page_size
 
 _STATEMENT_EVENTS = 500
 _STATEMENT_CHARS = 1_000_000
@@ -24,7 +25,7 @@ _DISK_BYTES_PER_CHAR = 5  # A text is stored twice, in the store and again in it
 
 
 class IdempotencyRecord(NamedTuple):
-    """What is kept of a request that had an idempotency key."""
+    """What is stored of a request that had an idempotency key, to answer its retries."""
 
     key: str
     digest: str
@@ -38,22 +39,23 @@ WHERE $governed_at < 0 OR t.governed_at = $governed_at
 SET h.seq = $head[0], h.hash = $head[1], h.recorded_at = $head[2], h.governed_at = $head[3] WITH h
 """
 
-_DATED = """
+# Sets the times of the memory `m`, and links it to its author `a`.
+_SET_TIMES = """
     SET m.timestamp = datetime({epochSeconds: row[1], nanosecond: row[2]}),
         m.created_at = datetime({epochMillis: row[3]}), m.lookup_count = coalesce(m.lookup_count, 0)
     CREATE (m)-[:CREATED_BY]->(a)"""
-_AUTHORS = """ AS author
+_MERGE_AUTHORS = """ AS author
     MERGE (a:Agent {agent_key: author[0]})
     ON CREATE SET a.tenant_id = $tenant, a.pool_id = author[1], a.agent_id = author[2]
     WITH a, author UNWIND author[3] AS row"""
 
 _STEPS: dict[str, LiteralString] = {
     "events": "UNWIND $events AS row CREATE (e:LedgerEvent) SET e = row",
-    "memories": f"UNWIND $memories{_AUTHORS} CREATE (m:LedgerEvent:Memory) SET m = row[0]{_DATED}",
-    "adopted": f"""UNWIND $adopted{_AUTHORS}
+    "memories": f"UNWIND $memories{_MERGE_AUTHORS} CREATE (m:LedgerEvent:Memory) SET m = row[0]{_SET_TIMES}",
+    "adopted": f"""UNWIND $adopted{_MERGE_AUTHORS}
         MERGE (m:Memory {{memory_id: row[0].memory_id}}) WITH a, row, m
         CALL (m) {{ WITH m WHERE m:LedgerEvent CREATE (:Memory {{memory_id: m.memory_id}}) }}
-        SET m:LedgerEvent, m += row[0]{_DATED}""",
+        SET m:LedgerEvent, m += row[0]{_SET_TIMES}""",
     "similar": """UNWIND $similar AS pair
         MATCH (a:Memory {memory_id: pair[0]}) USING INDEX a:Memory(memory_id)
         MATCH (b:Memory {memory_id: pair[1]}) USING INDEX b:Memory(memory_id)
@@ -68,8 +70,8 @@ _STEPS: dict[str, LiteralString] = {
         CREATE (:LedgerRequest {ledger: $ledger, key: r[0], digest: r[1], seq: r[2], result: r[3]})""",
 }
 
-# A commit takes the first of these that covers it. Each costs Neo4j a slow planning, so there are few.
-_SHAPES = (
+# A commit uses the first set that has all the steps it needs. Neo4j plans each set slowly, so there are few.
+_STEP_SETS = (
     ("events", "requests"),
     ("events", "memories", "similar", "edges", "requests"),
     ("events", "erasures", "forgotten", "requests"),
@@ -86,22 +88,23 @@ async def append(
     *,
     governed_at: int | None = None,
 ) -> bool:
-    """Write all or nothing. False if the head has moved, or the tenant's `governed_at` is another.
+    """Write all or nothing. False if the head is not `expected`, or the tenant's `governed_at` differs.
 
-    After False, a transaction that the caller gave must not be committed. Raises `AlreadyExists` if one of
-    the idempotency keys, or an adopted memory's id, is taken, and `DiskFull` before writing anything.
+    After False, the caller must not commit its transaction. Raises `AlreadyExists` if an idempotency key or
+    an adopted memory's id is taken, and `DiskFull` before writing anything.
     """
     database = runner if isinstance(runner, Database) else runner.database
-    # Revoking a key, deleting a run and forgetting must not have to wait for a larger disk.
+    # Revoking a key, deleting a run and forgetting must still work when the disk is nearly full.
     is_urgent = any(record.header.shelf in (ACCESS_SHELF, ERASURE_SHELF) for record in records)
-    database.require_room(_DISK_BYTES_PER_CHAR * sum(map(_length, records)), urgent=is_urgent)
-    parts = list(_parts(records))
+    database.require_room(_DISK_BYTES_PER_CHAR * sum(map(record_length, records)), urgent=is_urgent)
+    # With no events, one statement is still needed for the idempotency records.
+    parts = list(batches(records, record_length, _STATEMENT_EVENTS, _STATEMENT_CHARS)) or [[]]
 
-    async def write(within: Runner) -> bool:
+    async def write(target: Runner) -> bool:
         head = expected
         for part in parts:
-            served = requests if part is parts[-1] else ()
-            if not (head := await _append_part(within, ledger, head, part, served, governed_at)):
+            part_requests = requests if part is parts[-1] else ()
+            if not (head := await _append_part(target, ledger, head, part, part_requests, governed_at)):
                 return False
         return True
 
@@ -114,7 +117,7 @@ async def append(
             if written := await write(transaction):
                 await transaction.commit()
     if not written and expected.seq == 0 and governed_at is not None:
-        await close_if_empty(runner, ledger)  # Its run may be deleted, and then nothing else would.
+        await close_if_empty(runner, ledger)  # If the run was deleted, nothing else removes this head.
 
     if any(isinstance(record.header.data, Forgotten) for record in records):
         if isinstance(runner, Transaction):
@@ -124,21 +127,8 @@ async def append(
     return written
 
 
-def _length(record: Record) -> int:
+def record_length(record: Record) -> int:
     return len(record.sealed) + len(record.content or "")
-
-
-def _parts(records: Sequence[Record]) -> Iterator[list[Record]]:
-    """The events of each statement. Without any events there is still one, for the idempotency keys."""
-    part: list[Record] = []
-    length = 0
-    for record in records:
-        if len(part) == _STATEMENT_EVENTS or length >= _STATEMENT_CHARS:
-            yield part
-            part, length = [], 0
-        part.append(record)
-        length += _length(record)
-    yield part
 
 
 async def _append_part(
@@ -150,19 +140,19 @@ async def _append_part(
     governed_at: int | None,
 ) -> Head | None:
     """The new head, or None if nothing was written."""
-    head = expected
-    for record in records:
-        head = head.after(record)
-    rows = _rows(records, requests)
-    shape = next(shape for shape in _SHAPES if all(name in shape for name in rows if rows[name]))
-    steps = "".join(f"CALL () {{ {_STEPS[name]} }}\n" for name in shape)
+    head = reduce(Head.after, records, expected)
+    rows = _rows_by_step(records, requests)
+    step_names = next(
+        step_names for step_names in _STEP_SETS if all(name in step_names for name in rows if rows[name])
+    )
+    steps = "".join(f"CALL () {{ {_STEPS[name]} }}\n" for name in step_names)
     parameters = {
         "ledger": ledger,
         "tenant": tenant_of(ledger),
         "expected": expected.hash,
         "governed_at": -1 if governed_at is None else governed_at,
         "head": list(head),
-        **{name: rows[name] for name in shape},
+        **{name: rows[name] for name in step_names},
         **page_size(),
     }
     seconds = BULK_SECONDS if len(records) > 100 or rows["erasures"] else POINT_SECONDS
@@ -170,7 +160,7 @@ async def _append_part(
     return head if await runner.run(statement, parameters, seconds=seconds) else None
 
 
-def _rows(records: Sequence[Record], requests: Sequence[IdempotencyRecord]) -> dict[str, list[Any]]:
+def _rows_by_step(records: Sequence[Record], requests: Sequence[IdempotencyRecord]) -> dict[str, list[Any]]:
     rows: dict[str, list[Any]] = {name: [] for name in _STEPS}
     by_author: dict[tuple[str, str, Agent], list[Any]] = {}
     for record in records:
@@ -178,8 +168,8 @@ def _rows(records: Sequence[Record], requests: Sequence[IdempotencyRecord]) -> d
         properties = properties_of(record)
         if isinstance(data, MemoryStored) and is_real_memory(record):
             seconds, micros = divmod(header.known_at, 1_000_000)
-            # An adopted node may hold an old value where the record has none.
-            stated = properties if data.adopted else _present(properties)
+            # For an adopted node keep the nulls: they clear old values where the record has none.
+            stated = properties if data.adopted else _without_nulls(properties)
             group = ("adopted" if data.adopted else "memories", header.ledger, data.author)
             by_author.setdefault(group, []).append(
                 [stated, seconds, micros * 1000, header.recorded_at // 1000]
@@ -187,7 +177,7 @@ def _rows(records: Sequence[Record], requests: Sequence[IdempotencyRecord]) -> d
             rows["similar"] += ([header.subject, other] for other in data.similar)
             rows["edges"] += ([header.subject, other, "DERIVED_FROM", header.seq] for other in data.parents)
             continue
-        rows["events"].append(_present(properties))
+        rows["events"].append(_without_nulls(properties))
         if isinstance(data, Linked) and is_main_ledger(header.ledger):
             rows["edges"].append([header.subject, data.target, data.relationship, header.seq])
         elif isinstance(data, Forgotten):
@@ -200,5 +190,5 @@ def _rows(records: Sequence[Record], requests: Sequence[IdempotencyRecord]) -> d
     return rows
 
 
-def _present(properties: dict[str, Any]) -> dict[str, Any]:
+def _without_nulls(properties: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in properties.items() if value is not None}

@@ -1,4 +1,4 @@
-"""What backups read and restores write besides the ledgers themselves."""
+"""The statements that only backups, the mirror and restores need."""
 
 from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
@@ -13,19 +13,19 @@ _ROWS_PER_PAGE = 1_000
 _SEQS_PER_PAGE = 20_000
 
 
-class StoreFacts(NamedTuple):
+class StoreInfo(NamedTuple):
     schema: int
     model: str
 
 
-async def store_facts(database: Database) -> StoreFacts | None:
+async def store_info(database: Database) -> StoreInfo | None:
     row = await database.read(
         "MATCH (s:MemoryStore) WHERE s.model IS NOT NULL RETURN s.version, s.model LIMIT 1", {}
     )
-    return StoreFacts(*row) if row else None
+    return StoreInfo(*row) if row else None
 
 
-async def heads_under(database: Database, prefix: str) -> dict[str, Head]:
+async def heads_with_prefix(database: Database, prefix: str) -> dict[str, Head]:
     (rows,) = await database.read(
         """MATCH (h:LedgerHead) WHERE h.ledger STARTS WITH $prefix AND h.seq > 0
         RETURN collect([h.ledger, h.seq, h.hash, h.recorded_at, h.governed_at])""",
@@ -37,7 +37,7 @@ async def heads_under(database: Database, prefix: str) -> dict[str, Head]:
 async def requests(database: Database, ledger: str) -> AsyncGenerator[list[IdempotencyRecord]]:
     after = ""
     while True:
-        rows, is_cut = await database.read(
+        rows, is_truncated = await database.read(
             f"""MATCH (e:LedgerRequest) USING INDEX e:LedgerRequest(ledger, key)
             WHERE e.ledger = $ledger AND e.key > $after
             WITH e ORDER BY e.ledger, e.key LIMIT $limit {REQUEST_PAGE} RETURN rows, rest <> []""",
@@ -45,7 +45,7 @@ async def requests(database: Database, ledger: str) -> AsyncGenerator[list[Idemp
             seconds=BULK_SECONDS,
         )
         yield [IdempotencyRecord(*row) for row in rows if None not in row]
-        if (len(rows) < _ROWS_PER_PAGE and not is_cut) or rows[-1][0] is None:
+        if (len(rows) < _ROWS_PER_PAGE and not is_truncated) or rows[-1][0] is None:
             return
         after = rows[-1][0]
 
@@ -76,7 +76,7 @@ async def add_receipts(database: Database, rows: list[dict[str, Any]]) -> None:
 
 
 async def set_lookup_counts(database: Database, rows: list[dict[str, Any]]) -> None:
-    """In pages, because Neo4j may load a node's content to change a property that lies beside it."""
+    """Works in pages, because Neo4j may load a node's content to change any of its properties."""
     while rows:
         (rows,) = await database.run(
             f"""UNWIND $rows AS row
@@ -93,8 +93,8 @@ async def set_lookup_counts(database: Database, rows: list[dict[str, Any]]) -> N
         )
 
 
-async def is_free(database: Database) -> bool:
-    """Whether it holds no memories, or only what an interrupted restore left."""
+async def can_restore_into(database: Database) -> bool:
+    """Whether the database holds no memories, or only what an interrupted restore left."""
     (free,) = await database.read(
         """RETURN EXISTS { MATCH (s:MemoryStore) WHERE s.restoring }
             OR NOT (EXISTS { MATCH (:LedgerHead) } OR EXISTS { MATCH (:Memory) })""",
@@ -104,7 +104,7 @@ async def is_free(database: Database) -> bool:
 
 
 async def begin_restore(database: Database) -> None:
-    """From here until `finish_restore`, nothing but another restore will open the store."""
+    """Delete what an interrupted restore left. Until `finish_restore`, only a restore can open the store."""
     await database.run("MATCH (s:MemoryStore) SET s.restoring = true", {})
     for match in (
         "MATCH (n:LedgerEvent)",

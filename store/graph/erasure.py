@@ -1,9 +1,9 @@
 """Removing forgotten content, in transactions small enough for any heap.
 
-Neo4j holds all that a transaction removes in memory. So the commit that forgets removes one page's worth,
-and marks the rest: an event gets the label `Erasing`, a receipt `ErasingRequest`. Every read takes what is
-marked as gone, and `finish` then removes it page by page. Setting a property could load the content, so a
-marked event holds its `erased_by` on a relationship to itself.
+Neo4j holds in memory all that a transaction removes. So the commit that forgets removes one page of content,
+and labels the rest: an event `Erasing`, a receipt `ErasingRequest`. Reads treat labelled content as gone, and
+`finish` then removes it page by page. Setting a property could load the content, so a labelled event keeps
+its `erased_by` on a relationship to itself.
 """
 
 from typing import LiteralString
@@ -16,7 +16,7 @@ _MARKED_BY = "[(e)-[mark:erasing]->(e) | mark.erased_by][0]"
 _KEEP_HEADER = """WITH e, e {.ledger, .seq, .shelf, .known_at, .header, .hash, .memory_id, erased_by} AS kept
     SET e = kept"""
 
-# Of an event `e`: the seq of the event that forgot it, or null.
+# Cypher for the seq of the event that forgot the event `e`, or null.
 ERASED_BY: LiteralString = f"coalesce(CASE WHEN e:Erasing THEN {_MARKED_BY} END, e.erased_by)"
 
 ERASE_EVENTS: LiteralString = f"""UNWIND $erasures AS erasure UNWIND erasure[1] AS seq
@@ -30,7 +30,7 @@ ERASE_EVENTS: LiteralString = f"""UNWIND $erasures AS erasure UNWIND erasure[1] 
     UNWIND found[fitting..] AS pair WITH pair[0] AS e, pair[1] AS erased_by
     SET e:Erasing CREATE (e)-[:erasing {{erased_by: erased_by}}]->(e)"""
 
-# A query that found a memory may well quote it.
+# Erase the request from receipts that showed a forgotten memory, because the query may quote the memory.
 ERASE_REQUESTS: LiteralString = f"""MATCH (r:MemoryReceipt)
     USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)
     WHERE r.tenant_id = $tenant AND r.run_id IS NOT NULL AND r.shown_at IS NOT NULL
@@ -52,7 +52,7 @@ _FINISHING_STEPS: tuple[LiteralString, ...] = (
 
 
 async def finish(database: Database) -> None:
-    """Remove all that is marked, whoever marked it. Safe to repeat, and to run on several replicas."""
+    """Remove all labelled content. Safe to repeat, and to run on several replicas at once."""
     while await _is_unfinished(database):
         for statement in _FINISHING_STEPS:
             await database.run(statement, {"limit": _ERASED_AT_ONCE, **page_size()}, seconds=BULK_SECONDS)

@@ -1,4 +1,4 @@
-"""What streams read: when each event becomes known, and the headers of chosen ones."""
+"""The change feed's queries: when each event becomes known, and the headers of chosen events."""
 
 from ..format.events import Header, decode_header
 from .connection import BULK_SECONDS, Database

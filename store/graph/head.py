@@ -5,7 +5,7 @@ from .connection import BULK_SECONDS, PLANNED_ONCE, Database, Runner
 from .errors import Disconnected
 
 _OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $hash, h.governed_at = 0"
-# Setting a property from itself takes the lock before anything is read, so the hash compared is the latest.
+# Setting a property from itself takes the lock before anything is read, so the values read are the latest.
 LOCK = "MATCH (h:LedgerHead {ledger: $ledger}) USING INDEX h:LedgerHead(ledger) SET h.seq = h.seq + 0\n"
 _READ_LOCKED = f"{PLANNED_ONCE}{LOCK}RETURN h.seq, h.hash, coalesce(h.recorded_at, 0), h.governed_at"
 _COUNT_INDEXED = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
@@ -28,9 +28,9 @@ async def close_if_empty(runner: Runner, ledger: str) -> None:
 
 
 async def lock_head(runner: Runner, ledger: str) -> Head:
-    """The head, once no commit is under way. In a transaction, none can begin until that ends.
+    """Wait for any commit under way, and return the head. In a transaction, the lock is held until its end.
 
-    Neo4j applies a commit piece by piece, so without the lock a head can show before its events do.
+    Neo4j applies a commit piece by piece, so without the lock a head can be visible before its events.
     """
     row = await runner.run(_READ_LOCKED, {"ledger": ledger}, seconds=BULK_SECONDS)
     # The head may have been deleted while this waited for its lock.
@@ -40,16 +40,16 @@ async def lock_head(runner: Runner, ledger: str) -> Head:
 async def settled_head(database: Database, ledger: str) -> Head:
     """A head whose events can all be read."""
     if not database.has_room():
-        # Rolled back, taking the lock writes nothing to the disk.
+        # Take the lock in a transaction that is rolled back, which writes nothing to the disk.
         async with database.transaction() as transaction:
             return await lock_head(transaction, ledger)
     try:
         return await lock_head(database, ledger)
-    except Disconnected:  # A pooled connection may have died with an old server.
+    except Disconnected:  # The pooled connection may date from before a restart of Neo4j.
         return await lock_head(database, ledger)
 
 
 async def is_indexed(database: Database, ledger: str, after: int, upto: int) -> bool:
-    """Whether every event in a range shows in both indexes that events are read through."""
+    """Whether every event in a range is visible in both indexes that events are read through."""
     parameters = {"ledger": ledger, "after": after, "upto": upto}
     return await database.read(_COUNT_INDEXED, parameters, seconds=BULK_SECONDS) == [upto - after] * 2

@@ -1,13 +1,13 @@
-"""Reading ledgers.
+"""Reading and deleting ledgers.
 
-Neo4j gives no snapshot, so every read here names the `seq` that it stops at. The index hints keep a plan
-that was made for an empty database from scanning a full one.
+Neo4j has no snapshot reads, so every read here names the last `seq` that it wants. The index hints stop
+Neo4j from scanning a large database with a plan that it made when the database was empty.
 """
 
-import asyncio
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from typing import Any, LiteralString, NamedTuple
 
+from ..concurrency import started
 from ..format.chain import Head, genesis
 from ..format.events import Event, Record, decode_header
 from .append import IdempotencyRecord
@@ -42,7 +42,7 @@ _SHELF_PAGE: LiteralString = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent)
 REQUEST_PAGE = first_page(length_of("e.result"), "[e.key, e.digest, e.seq, e.result]")
 
 _FETCHED_ROW = "[e.header, e.content, CASE WHEN $vectors THEN e.embedding END, e.lookup_count]"
-# The scope-and-time predicate. Content leaves the database for a caller through this statement alone.
+# Applies the caller's scope and time again. All content that is shown to a caller is read by this statement.
 _FETCH: LiteralString = f"""{_HEADS} CALL () {{
     UNWIND $wanted AS layer UNWIND layer[3] AS seq
     MATCH (e:LedgerEvent {{ledger: layer[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
@@ -53,7 +53,7 @@ _FETCH: LiteralString = f"""{_HEADS} CALL () {{
 
 
 class Wanted(NamedTuple):
-    """Events to fetch from one ledger, with the bounds that the caller reads it within."""
+    """The `seqs` to fetch from one ledger. The caller may read only `shelves`, up to the seq `cut`."""
 
     ledger: str
     cut: int
@@ -66,6 +66,8 @@ class Fetched(Event, gc=False):
 
 
 class Mark(NamedTuple):
+    """A ledger's hash and time at one seq."""
+
     hash: str
     recorded_at: int
 
@@ -83,7 +85,7 @@ async def heads(database: Database, ledgers: list[str]) -> dict[str, Head]:
 async def fetch(
     database: Database, wanted: list[Wanted], as_of: int, ledgers: list[str], *, vectors: bool
 ) -> tuple[list[Fetched], dict[str, Head]]:
-    """The wanted events that pass the predicate, and the heads of `ledgers`: one round trip for each page."""
+    """The wanted events that the caller may read, and the heads of `ledgers`. One round trip per page."""
     parameters = {"as_of": as_of, "vectors": vectors, "ledgers": ledgers, **page_size()}
     events: list[Fetched] = []
     while True:
@@ -116,25 +118,14 @@ async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]
 
 
 async def shelf_pages(database: Database, ledger: str, shelf: str, upto: int) -> AsyncGenerator[list[Event]]:
-    """A shelf's events in order. The next page is read while the caller uses the last."""
-
-    def read(after: int) -> asyncio.Task[tuple[list[Event], bool]]:
-        return asyncio.create_task(_shelf_page(database, ledger, shelf, after, upto))
-
-    reading = read(0)
-    try:
-        more = True
-        while more:
-            page, more = await reading
-            if not page:
-                return
-            if more:
-                reading = read(page[-1].header.seq)
-                await asyncio.sleep(0)  # Let it send its statement.
+    """A shelf's events in order. The next page is fetched while the caller processes the current one."""
+    page, more = await _shelf_page(database, ledger, shelf, 0, upto)
+    while page and more:
+        async with started(_shelf_page(database, ledger, shelf, page[-1].header.seq, upto)) as next_page:
             yield page
-    finally:
-        if not reading.cancel() and not reading.cancelled():
-            reading.exception()  # Or asyncio would log a failure that nobody asked about.
+            page, more = await next_page
+    if page:
+        yield page
 
 
 async def _shelf_page(
@@ -152,21 +143,21 @@ async def _shelf_page(
 async def _range_pages(
     database: Database, ledger: str, after: int, upto: int, page: LiteralString, width: int
 ) -> AsyncGenerator[list[Any]]:
-    """The rows of a `first_page` over a range of seqs, in order. No page is empty."""
+    """Page through a range of seqs, `width` at a time. `page` comes from `first_page`. No page is empty."""
     while after < upto:
         end = min(upto, after + width)
-        rows, following = await database.read(
+        rows, next_seq = await database.read(
             f"{_RANGE} WITH e ORDER BY e.seq {page} {_PAGE_AND_NEXT}",
             {"ledger": ledger, "after": after, "upto": end, **page_size()},
             seconds=BULK_SECONDS,
         )
         if rows:
             yield rows
-        after = end if following is None else following - 1
+        after = end if next_seq is None else next_seq - 1
 
 
 def nodes(database: Database, ledger: str, upto: int) -> AsyncGenerator[list[Properties]]:
-    """A ledger's nodes as they are, in order, for a caller that doubts them."""
+    """The stored properties of a ledger's nodes, in order, for verification."""
     row: LiteralString = f"""CASE WHEN e:Erasing
         THEN e {{.ledger, .seq, .shelf, .known_at, .header, .hash, .memory_id, erased_by: {ERASED_BY}}}
         ELSE e {{.*, timestamp: null, created_at: null}} END"""
@@ -186,12 +177,12 @@ async def header_page(
 ) -> tuple[list[tuple[str, str]], int | None]:
     """The first page of a range's headers, each with its hash, and the seq of the first one left out."""
     order = "DESC" if newest_first else "ASC"
-    rows, following = await database.read(
+    rows, next_seq = await database.read(
         f"""{_RANGE} WITH e ORDER BY e.seq {order}
         {first_page(length_of("e.header"), "[e.header, e.hash]")} {_PAGE_AND_NEXT}""",
         {"ledger": ledger, "after": after, "upto": upto, **page_size()},
     )
-    return [(sealed, hash_) for sealed, hash_ in rows if sealed], following
+    return [(header, hash_) for header, hash_ in rows if header], next_seq
 
 
 async def sealed_header(database: Database, ledger: str, seq: int) -> tuple[str, str] | None:
@@ -254,7 +245,7 @@ async def discard(database: Database, ledger: str) -> None:
 
 
 async def delete_all(database: Database, match: LiteralString, parameters: dict[str, Any]) -> None:
-    """Delete every `n`, in transactions small enough for any heap."""
+    """Delete every node `n` that `match` finds, in transactions small enough for any heap."""
     length = length_of("e.header", "e.content", "e.result", "e.request")
     statement: LiteralString = f"""{match} WITH n LIMIT $limit WITH collect(n) AS found
         UNWIND found[..{count_fitting(length)}] AS n DETACH DELETE n RETURN count(*)"""

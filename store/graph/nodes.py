@@ -1,4 +1,4 @@
-"""How a record becomes a node, and back. Every property derives from the record, so each can be checked."""
+"""Converting a record to node properties, and back. Verification compares each property with its record."""
 
 from typing import Any
 
@@ -10,9 +10,16 @@ from ..spaces import visibility_of
 
 Properties = dict[str, Any]
 
+# The `content` property holds every field of a memory, as JSON. These fields are also copied to properties
+# of their own, for users' Cypher queries: {field of `Content`: property}.
+_QUERYABLE = {"text": "content_text"} | {
+    name: name
+    for name in ("summary", "keywords", "symbols", "event_type", "log_level", "session_id", "correlation_id")
+}
+
 
 def is_real_memory(record: Record) -> bool:
-    """Only these are `:Memory` nodes. What a run writes stays out of the graph that people query."""
+    """Whether the record becomes a `:Memory` node. A run's memories do not, so users' queries skip them."""
     ledger = record.header.ledger
     return isinstance(record.header.data, MemoryStored) and is_main_ledger(ledger)
 
@@ -44,15 +51,10 @@ def properties_of(record: Record) -> Properties:
                 agent_id=data.author.agent_id,
                 visibility=visibility_of(space_of_shelf(header.shelf)),
                 memory_type=data.kind,
-                content_text=content.text,
-                summary=content.summary,
-                keywords=content.keywords or None,
-                symbols=content.symbols or None,
-                event_type=content.event_type,
-                log_level=content.log_level,
-                session_id=content.session_id,
-                correlation_id=content.correlation_id,
             )
+            for field, name in _QUERYABLE.items():
+                value = getattr(content, field)
+                properties[name] = None if value == [] else value
     return properties
 
 

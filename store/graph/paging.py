@@ -1,12 +1,15 @@
-"""Bounding a statement in size as well as in rows.
+"""Limiting what one statement sends or returns, in size as well as in rows.
 
-Nodes carry no size. So a statement first collects references to its candidates, which is cheap, and then
-measures them in order until it has a page's worth. Neo4j loads no text beyond that point.
+Nodes do not store their size. So a statement first collects references to the matching nodes, which is cheap,
+and then measures them in order until it has a full page. Neo4j loads no text beyond that point.
 """
 
-from typing import LiteralString
+from collections.abc import Callable, Iterable, Iterator
+from typing import LiteralString, TypeVar
 
-# A page ends with the row that reaches this, so it always holds one. Neo4j counts characters, not bytes.
+T = TypeVar("T")
+
+# The row that reaches this limit is included, so no page is empty. Neo4j counts characters, not bytes.
 PAGE_CHARS = 4_000_000
 
 
@@ -30,8 +33,22 @@ def first_page(length: LiteralString, row: LiteralString) -> LiteralString:
 
 
 def page_size() -> dict[str, int]:
-    """The parameter that those statements need."""
+    """The parameter that a statement needs if it uses `count_fitting` or `first_page`."""
     return {"page_chars": PAGE_CHARS}
+
+
+def batches(items: Iterable[T], size_of: Callable[[T], int], most: int, full_size: int) -> Iterator[list[T]]:
+    """Consecutive items to send. A batch ends at `most` items, or with the item that reaches `full_size`."""
+    batch: list[T] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) == most or size >= full_size:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 EVENT_LENGTH = length_of("e.header", "e.content")

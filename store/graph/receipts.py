@@ -1,8 +1,9 @@
-"""Receipts, which lie beside the ledger: they record reads, and are dropped after a time."""
+"""Storing and listing receipts. They record reads, are not in any ledger, and are deleted after a time."""
 
 from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
 
+from ..times import NEVER
 from .connection import BULK_SECONDS, Database
 from .ledgers import delete_all
 from .paging import first_page, length_of, page_size
@@ -15,6 +16,8 @@ _PAGE = first_page(
 
 
 class Lookups(NamedTuple):
+    """How much to add to one memory's `lookup_count`."""
+
     ledger: str
     seq: int
     memory_id: str
@@ -22,7 +25,7 @@ class Lookups(NamedTuple):
 
 
 async def write(database: Database, receipts: list[dict[str, Any]], lookups: list[Lookups]) -> None:
-    """Safe to repeat: if the first receipt is there, the whole batch is."""
+    """Safe to repeat: nothing is written if the batch's first receipt is already stored."""
     await database.run(
         f"""WITH $receipts[0] AS first WHERE first IS NULL OR NOT EXISTS {{
             {_INDEXED} WHERE r.tenant_id = first.tenant_id AND r.run_id = first.run_id
@@ -46,17 +49,17 @@ async def pages(
     tenant_id: str,
     run_id: str,
     *,
-    since: int,
-    before: tuple[int, str],
-    pool_id: str | None,
-    agent_id: str | None,
-    memory_ids: list[str] | None,
+    since: int = -NEVER,
+    before: tuple[int, str] = (NEVER, ""),
+    pool_id: str | None = None,
+    agent_id: str | None = None,
+    memory_ids: list[str] | None = None,
     limit: int,
 ) -> AsyncGenerator[list[dict[str, Any]]]:
-    """Newest first, from just before a (`shown_at`, `receipt_id`). A page holds at most `limit`."""
+    """Pages of at most `limit` receipts, newest first. `before` is a (`shown_at`, `receipt_id`)."""
     more = True
     while more:
-        rows, is_cut = await database.read(
+        rows, is_truncated = await database.read(
             f"""{_INDEXED}
             WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
               AND (r.shown_at < $until OR r.receipt_id < $receipt)
@@ -78,7 +81,7 @@ async def pages(
             },
             seconds=BULK_SECONDS,
         )
-        more = is_cut or len(rows) == limit
+        more = is_truncated or len(rows) == limit
         # A receipt without an id was deleted while the statement ran.
         kept = [{k: v for k, v in row.items() if v is not None} for row in rows if row.get("receipt_id")]
         if kept:

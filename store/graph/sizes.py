@@ -1,4 +1,4 @@
-"""How large events are, for a caller that must not fetch them to find out."""
+"""Measuring the content of events without fetching it."""
 
 from .connection import BULK_SECONDS, Database
 

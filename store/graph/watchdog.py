@@ -1,7 +1,8 @@
-"""Telling a slow statement from a silent database, so that calls to a silent one fail at once.
+"""Detecting an unresponsive database, so that calls to it fail at once.
 
-A server that is down refuses connections, which is quick. One that is frozen or cut off says nothing, and
-each call would wait out its own time limit.
+A server that is down refuses connections, which is quick. One that is frozen or cut off sends nothing, so
+each call would wait for its full time limit. When no statement finishes for a while, a ping shows whether
+the server is unresponsive or only slow.
 """
 
 import asyncio
@@ -17,61 +18,61 @@ _PING_STEPS = 8
 
 class Watchdog:
     def __init__(self, ping: Callable[[], Awaitable[None]]) -> None:
-        """`ping` returns on any answer, a refusal included."""
+        """`ping` must return on any answer from the server, including a refusal."""
         self._ping = ping
         self._waiting: set[asyncio.Timeout] = set()
-        self._answers = 0
+        self._completed = 0
         self._may_be_starting = True
-        self._is_silent = False
-        self._watching: asyncio.Task[None] | None = None
+        self._is_unresponsive = False
+        self._task: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def limit(self, seconds: float) -> AsyncGenerator[None]:
-        """Raises `TimeoutError` after so many seconds, or as soon as the database is known to be silent."""
-        if self._is_silent:
+        """Raises `TimeoutError` after `seconds`, or as soon as the database is found to be unresponsive."""
+        if self._is_unresponsive:
             raise TimeoutError
-        if self._watching is None or self._watching.done():
-            self._watching = detach(self._watch())
+        if self._task is None or self._task.done():
+            self._task = detach(self._watch())
         async with asyncio.timeout(seconds) as timeout:
             self._waiting.add(timeout)
             try:
                 yield
             finally:
                 self._waiting.remove(timeout)
-        self._answers += 1
+        self._completed += 1
         self._may_be_starting = False
 
     def expect_restart(self) -> None:
-        """A server that has just started is slow over its first sign-in, so let it answer once in peace."""
+        """Do not ping until a statement completes: a restarted server is slow over its first sign-in."""
         self._may_be_starting = True
 
     async def close(self) -> None:
-        if self._watching:
-            self._watching.cancel()
-            await asyncio.wait([self._watching])
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
 
     async def _watch(self) -> None:
         while self._waiting:
-            answers = self._answers
+            completed = self._completed
             await asyncio.sleep(PATIENCE_SECONDS)
-            if self._is_suspect(answers) and not await self._is_heard() and self._is_suspect(answers):
-                await self._sit_out()
+            if self._is_stalled(completed) and not await self._answers_ping() and self._is_stalled(completed):
+                await self._fail_calls_until_it_answers()
 
-    def _is_suspect(self, answers: int) -> bool:
-        return bool(self._waiting) and self._answers == answers and not self._may_be_starting
+    def _is_stalled(self, completed: int) -> bool:
+        return bool(self._waiting) and self._completed == completed and not self._may_be_starting
 
-    async def _sit_out(self) -> None:
-        self._is_silent = True
+    async def _fail_calls_until_it_answers(self) -> None:
+        self._is_unresponsive = True
         for timeout in self._waiting:
             if not timeout.expired():
                 timeout.reschedule(0)
-        while self._is_silent:
-            self._is_silent = not await self._is_heard()
+        while self._is_unresponsive:
+            self._is_unresponsive = not await self._answers_ping()
 
-    async def _is_heard(self) -> bool:
+    async def _answers_ping(self) -> bool:
         ping = asyncio.ensure_future(self._ping())
         try:
-            for _ in range(_PING_STEPS):  # In steps, so that a stall of this process uses up only one.
+            for _ in range(_PING_STEPS):  # In steps, so that a pause of this process costs only one step.
                 await asyncio.wait([ping], timeout=PING_SECONDS / _PING_STEPS)
             return ping.done()
         finally:

@@ -1,1 +1,1 @@
-"""For desks that come from the FinAgent memory service: adopting its graph, and its pruning tool."""
+"""Support for users of the FinAgent memory service: adopting its graph, and its pruning tool."""

@@ -1,4 +1,4 @@
-"""One pass over an old graph. Each step first looks at what the target holds, so a pass can be repeated."""
+"""Adopting a graph of the FinAgent memory service. Each step skips what is done, so a rerun is safe."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +16,7 @@ from ..graph.connection import Database
 from ..handles import Call
 from ..store import Store
 from .adoption_writer import AdoptionWriter
-from .old_nodes import Adoptee, Placement, Unreadable, id_of, read, time_of
+from .old_nodes import ConvertedMemory, Placement, Unreadable, id_of, read, time_of
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ PAGE = 500
 _LINK_TYPE = re.compile(r"(?!CREATED_BY$)[A-Z][A-Z0-9_]{0,63}", re.ASCII | re.IGNORECASE)
 
 
-class Unread(Struct):
+class UnreadNode(Struct):
     element_id: str
     memory_id: str | None
     reason: str
@@ -48,14 +48,14 @@ class Report(Struct, kw_only=True):
     linked: int = 0
     other_nodes_copied: int = 0
     dropped: list[str] = []
-    unread: list[Unread] = []
+    unread: list[UnreadNode] = []
     unlinked: list[UnlinkedEdge] = []
 
 
 async def check_graphs(source: Database, target: Database, *, dry_run: bool) -> bool:
-    """Whether the two are one database. Raises `StartupError` if adoption cannot begin."""
+    """Whether source and target are the same database. Raises `StartupError` if adoption cannot begin."""
     in_place = await graph.identity(source) == await graph.identity(target)
-    if not in_place and await graph.has_ledgered_memories(source):
+    if not in_place and await graph.has_memories_in_a_ledger(source):
         raise StartupError("That graph is already a store of finagent-memory. Use backup and restore.")
     if in_place and not dry_run and (memory_id := await graph.repeated_id(source)) is not None:
         raise StartupError(
@@ -64,7 +64,7 @@ async def check_graphs(source: Database, target: Database, *, dry_run: bool) -> 
     return in_place
 
 
-class Takeover:
+class Adoption:
     def __init__(
         self, source: Database, target: Database, store: Store | None, placement: Placement, *, in_place: bool
     ) -> None:
@@ -73,15 +73,15 @@ class Takeover:
         self._placement = placement
         self._in_place = in_place
         caller = Caller(placement.tenant_id, "finagent-memory", "adopt", "admin")
-        self._adopter = store and AdoptionWriter(Call(store, caller, "adopt", Request()))
+        self._writer = store and AdoptionWriter(Call(store, caller, "adopt", Request()))
         self._report = Report(tenant_id=placement.tenant_id, dry_run=store is None)
         self._seen: set[str] = set()
-        self._memory_ids: dict[str, str] = {}  # Of what is in the tenant, by element id.
+        self._memory_ids: dict[str, str] = {}  # From element id to memory id, for the adopted memories.
 
     async def run(self, show_progress: Callable[[int, int], None]) -> Report:
         pools = {**await graph.pools_of_agents(self._source), **self._placement.pools}
         self._placement = replace(self._placement, pools=pools)
-        await self._clear_schema()
+        await self._drop_old_schema()
         memories = await graph.old_memories(self._source)
         done = 0
         for page in _pages(memories):
@@ -95,10 +95,10 @@ class Takeover:
             show_progress(done := done + len(page), 2 * len(memories))
         return self._report
 
-    async def _clear_schema(self) -> None:
+    async def _drop_old_schema(self) -> None:
         steps = (
             (graph.drop_agent_constraints, graph.drop_harmful_indexes)
-            if self._adopter
+            if self._writer
             else (graph.agent_constraints, graph.harmful_indexes)
         )
         for kind, step in zip(("constraint", "index"), steps, strict=True):
@@ -106,24 +106,24 @@ class Takeover:
 
     async def _adopt(self, nodes: list[OldNode]) -> None:
         ids = [memory_id for node in nodes if (memory_id := id_of(node.properties))]
-        holders = await graph.tenants_holding(self._target, ids)
-        fresh: list[tuple[OldNode, Adoptee]] = []
+        tenant_by_id = await graph.tenants_holding(self._target, ids)
+        fresh: list[tuple[OldNode, ConvertedMemory]] = []
         for node in nodes:
             try:
-                if adoptee := self._read(node, holders):
-                    fresh.append((node, adoptee))
+                if converted := self._read(node, tenant_by_id):
+                    fresh.append((node, converted))
             except Unreadable as problem:
-                self._leave(node, str(problem))
+                self._report_unread(node, str(problem))
 
         refused: dict[str, str] = {}
-        if self._adopter and fresh:
+        if self._writer and fresh:
             if not self._in_place:
                 await graph.copy_memories(self._target, [node for node, _ in fresh])
-            refused = await self._adopter.adopt([adoptee for _, adoptee in fresh])
+            refused = await self._writer.adopt([converted for _, converted in fresh])
         report = self._report
         for node, (memory_id, memory, had_no_zone) in fresh:
             if memory_id in refused:
-                self._leave(node, refused[memory_id])
+                self._report_unread(node, refused[memory_id])
                 continue
             self._memory_ids[node.element_id] = memory_id
             report.adopted += 1
@@ -131,27 +131,29 @@ class Takeover:
             pool_id = memory.pool_id or ""
             report.pools[pool_id] = report.pools.get(pool_id, 0) + 1
 
-    def _read(self, node: OldNode, holders: dict[str, str]) -> Adoptee | None:
+    def _read(self, node: OldNode, tenant_by_id: dict[str, str]) -> ConvertedMemory | None:
         """None for a memory that is already adopted."""
         if memory_id := id_of(node.properties):
             if memory_id in self._seen:
                 raise Unreadable("Another node has the same memory_id.")
             self._seen.add(memory_id)
-            if memory_id in holders:
-                if holders[memory_id] != self._placement.tenant_id:
-                    raise Unreadable(f"The tenant {holders[memory_id]} already has a memory with this id.")
+            if memory_id in tenant_by_id:
+                if tenant_by_id[memory_id] != self._placement.tenant_id:
+                    raise Unreadable(
+                        f"The tenant {tenant_by_id[memory_id]} already has a memory with this id."
+                    )
                 self._memory_ids[node.element_id] = memory_id
                 self._report.already_adopted += 1
                 return None
         return read(node.properties, self._placement)
 
-    def _leave(self, node: OldNode, reason: str) -> None:
-        self._report.unread.append(Unread(node.element_id, id_of(node.properties), reason))
+    def _report_unread(self, node: OldNode, reason: str) -> None:
+        self._report.unread.append(UnreadNode(node.element_id, id_of(node.properties), reason))
 
     async def _copy_the_rest(self, memories: list[str]) -> None:
         others = await graph.other_nodes(self._source)
         self._report.other_nodes_copied = len(others)
-        if self._adopter is None:
+        if self._writer is None:
             return
         await graph.prepare_for_copies(self._target)
         for page in _pages(others):
@@ -174,13 +176,13 @@ class Takeover:
                 created[triple] = min((time for time in stated if time is not None), default=None)
 
         for page in _pages(list(created)):
-            ledgered = await graph.ledgered_edges(self._target, page)
-            fresh = [triple for triple in page if triple not in ledgered]
+            existing = await graph.edges_in_a_ledger(self._target, page)
+            fresh = [triple for triple in page if triple not in existing]
             links = {triple: created[triple] for triple in fresh if _can_link(triple)}
-            if self._adopter:
-                for triple in await self._adopter.link(links) if links else ():
+            if self._writer:
+                for triple in await self._writer.link(links) if links else ():
                     del links[triple]
-                await graph.fold_edges(self._target, page)
+                await graph.merge_duplicate_edges(self._target, page)
             self._report.linked += len(links)
             self._report.unlinked += (UnlinkedEdge(*triple) for triple in fresh if triple not in links)
 

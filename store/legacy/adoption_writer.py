@@ -1,4 +1,4 @@
-"""Old memories and edges enter the ledger as any others do: through the gate."""
+"""Writing adopted memories and edges to the ledger, with the same checks as any other write."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -9,24 +9,24 @@ from .. import times
 from ..engine.draft import Draft
 from ..graph.adoption import Triple
 from ..handles import WriteHandle
-from ..storing import annotations
+from ..storing import links
 from ..storing.candidates import candidate_of, content_of, spaces_for
 from ..storing.gate import admit
-from .old_nodes import Adoptee
+from .old_nodes import ConvertedMemory
 
 
 class AdoptionWriter(WriteHandle):
-    async def adopt(self, adoptees: Sequence[Adoptee]) -> dict[str, str]:
-        """Why each memory that was refused was refused, by its id."""
-        contents = [content_of(self.caller, adoptee.memory) for adoptee in adoptees]
+    async def adopt(self, converted: Sequence[ConvertedMemory]) -> dict[str, str]:
+        """Returns the reason for each memory that was refused, by its id."""
+        contents = [content_of(self.caller, one.memory) for one in converted]
         vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> dict[str, str]:
-            await draft.load(spaces_for(self.caller, [adoptee.memory for adoptee in adoptees]))
+            await draft.load(spaces_for(self.caller, [one.memory for one in converted]))
             refused: dict[str, str] = {}
-            for (memory_id, memory, _), content, vector in zip(adoptees, contents, vectors, strict=True):
+            for (memory_id, memory, _), content, vector in zip(converted, contents, vectors, strict=True):
                 if draft.at(draft.now).locate(memory_id):
-                    continue  # Another `adopt` got there first.
+                    continue  # A concurrent adoption already stored it.
                 candidate = candidate_of(draft, memory, content, vector)
                 candidate.memory_id, candidate.adopted = memory_id, True
                 try:
@@ -39,7 +39,7 @@ class AdoptionWriter(WriteHandle):
         return (await self._commit(plan, dict[str, str]))[0]
 
     async def link(self, edges: Mapping[Triple, int | None]) -> list[Triple]:
-        """Each edge is known from its own time, or from when both its ends were. Returns those refused."""
+        """`edges` gives each edge's creation time, if any. Returns the edges that were refused."""
 
         async def plan(draft: Draft) -> list[Triple]:
             await draft.load()
@@ -50,6 +50,7 @@ class AdoptionWriter(WriteHandle):
                 if len(ends) < 2:  # One has been forgotten.
                     refused.append((source, target, kind))
                     continue
+                # A link cannot be known before both of its memories are.
                 known_at = max(ends) if created_at is None else max(created_at, *ends)
                 request = Link(
                     source_memory_id=source,
@@ -57,7 +58,7 @@ class AdoptionWriter(WriteHandle):
                     relationship_type=kind,
                     known_at=times.show(known_at),
                 )
-                await annotations.link(draft, request)
+                await links.link(draft, request)
             return refused
 
         return (await self._commit(plan, list[Triple]))[0]

@@ -1,7 +1,8 @@
-"""From an old `:Memory` node, in any of the shapes that the original service wrote, to a new memory.
+"""Converting an old `:Memory` node, in any of the shapes that the original service wrote, to a new memory.
 
-Adoption overwrites properties, and forgetting wipes them all. So whatever does not become a field of the
-memory goes to its payload, under the name that it had.
+Adoption overwrites the node's properties, and forgetting erases them all. So any property that does not
+become a field of the memory is kept in its payload, under the same name. Each `_take` function removes the
+properties that it uses from `rest`, which then becomes the payload.
 """
 
 import json
@@ -46,27 +47,27 @@ class Placement:
     timezone: ZoneInfo
 
 
-class Adoptee(NamedTuple):
+class ConvertedMemory(NamedTuple):
     memory_id: str
     memory: NewMemory
     had_no_zone: bool
 
 
 class Unreadable(Exception):
-    """Why a node cannot become a memory. It never quotes the node."""
+    """Why a node cannot become a memory. The message never quotes the node's content."""
 
 
 def id_of(properties: Mapping[str, Any]) -> str | None:
     return fitting(properties.get("memory_id"), Id)
 
 
-def read(properties: dict[str, Any], placement: Placement) -> Adoptee:
+def read(properties: dict[str, Any], placement: Placement) -> ConvertedMemory:
     """Raises `Unreadable`."""
     if (memory_id := id_of(properties)) is None:
         raise Unreadable("Its memory_id is missing, or is not a string.")
     rest: dict[str, Any] = as_json(properties)
     del rest["memory_id"]
-    if not isinstance(rest.pop("lookup_count", 0), int):  # It stays on the node, and is counted on from.
+    if not isinstance(rest.pop("lookup_count", 0), int):  # It stays on the node, and counting continues.
         raise Unreadable("Its lookup_count is not a whole number.")
     known_at, had_no_zone = _take_time(rest, placement.timezone)
 
@@ -81,7 +82,7 @@ def read(properties: dict[str, Any], placement: Placement) -> Adoptee:
     if content:
         rest["content"] = content
     try:
-        check_size(rest, "What it holds beside its text")
+        check_size(rest, "The payload made from its other properties")
     except InvalidInput as error:
         raise Unreadable(error.detail) from None
 
@@ -94,11 +95,11 @@ def read(properties: dict[str, Any], placement: Placement) -> Adoptee:
         known_at=times.show(known_at),
         **fields,
     )
-    return Adoptee(memory_id, memory, had_no_zone)
+    return ConvertedMemory(memory_id, memory, had_no_zone)
 
 
 def time_of(value: object, zone: ZoneInfo) -> int | None:
-    """Of the instants that a time may mean, the last, so that no backtest sees it early."""
+    """A bare date means the end of that day, so that no backtest sees the memory early."""
     text = as_json(value)
     try:
         return times.parse(text, "timestamp", zone, late=True) if isinstance(text, str) else None
@@ -126,7 +127,7 @@ def _take_text(rest: dict[str, Any], content: dict[str, Any] | None, fields: dic
         or _take("content", Text, rest)
         or _as_text(rest.get("content"))
     )
-    others = (holder.get(name) for name in _OTHER_TEXTS for holder in (rest, content or {}))
+    others = (source.get(name) for name in _OTHER_TEXTS for source in (rest, content or {}))
     data = json.dumps(content, ensure_ascii=False) if content else None
     for choice in (text, fields["summary"], *others, data, " ".join(fields["keywords"] or ())):
         if found := fitting(choice, Text):
@@ -135,7 +136,7 @@ def _take_text(rest: dict[str, Any], content: dict[str, Any] | None, fields: dic
 
 
 def _as_text(value: object) -> str | None:
-    """Of a value that is too long or no string, as an A2A `store` could leave. The payload keeps it whole."""
+    """Text for a value that is too long or not a string, as the old A2A `store` could write."""
     if value is None:
         return None
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -143,7 +144,7 @@ def _as_text(value: object) -> str | None:
 
 
 def _drop_derived(rest: dict[str, Any], text: str, fields: dict[str, Any]) -> None:
-    """The original service computed these two from fields that are kept."""
+    """Drop `memory_type` and `content_text` if they only repeat fields that are kept."""
     if rest.get("memory_type") == (fields["event_type"] or "").lower():
         rest.pop("memory_type")
     kept = " ".join((text, fields["summary"] or "", *(fields["keywords"] or ()))).lower().split()
@@ -151,19 +152,19 @@ def _drop_derived(rest: dict[str, Any], text: str, fields: dict[str, Any]) -> No
         del rest["content_text"]
 
 
-def _take(name: str, kind: Any, *holders: dict[str, Any]) -> Any:
-    """The first value that fits the field. Any other value stays where it is."""
-    value = next((found for holder in holders if (found := fitting(holder.get(name), kind))), None)
-    for holder in holders:
-        if name in holder and holder[name] in (value, None, "", []):
-            del holder[name]
+def _take(name: str, kind: Any, *sources: dict[str, Any]) -> Any:
+    """The first value of that name that fits the field's type. Values that differ stay where they are."""
+    value = next((found for source in sources if (found := fitting(source.get(name), kind))), None)
+    for source in sources:
+        if name in source and source[name] in (value, None, "", []):
+            del source[name]
     return value
 
 
 def _json_object(text: object) -> dict[str, Any] | None:
     try:
         value = json.loads(text) if isinstance(text, str) else None
-        # A lone surrogate cannot be stored, but the JSON that spells one can.
+        # Raises on a lone surrogate, which cannot be stored. The JSON text that escapes it can be.
         msgspec.json.encode(value)
         return as_json(cast("dict[str, Any]", value)) if isinstance(value, dict) else None
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Expiring what is old and that nobody looks up."""
+"""Expiring old memories that are rarely looked up."""
 
 from ...schema import limits
 from ...schema.errors import Forbidden
@@ -12,7 +12,7 @@ from ..writer import Writer
 
 class PruneWriter(Writer):
     async def prune(self, max_age_days: float, min_lookup_count: int) -> Expired:
-        """A fact is spared: it is read by its key, which counts as no lookup, and its age says nothing."""
+        """Memories with a fact_key are kept: reads by key count no lookups, and old facts may be current."""
         if self.caller.run_id:
             raise Forbidden("A run does not count lookups, so it cannot prune. Use expire_memories.")
 

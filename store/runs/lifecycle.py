@@ -1,4 +1,4 @@
-"""Creating, forking, advancing, promoting and discarding runs."""
+"""The reader and the writer of runs."""
 
 from functools import partial
 
@@ -14,15 +14,15 @@ from ..graph import ledgers, receipts
 from ..handles import ReadHandle, WriteHandle
 from ..ledger.access import RunState
 from ..ledger.tenant import Tenant
-from ..storing.candidates import stored
 from ..storing.gate import Admitted
+from ..storing.replies import stored_memories
 from .promotion import promote
 
 
 class RunReader(ReadHandle):
     async def one(self, run_id: str) -> Run:
         tenant = self._snapshot.scope.tenant
-        return (await _described(tenant, [visible_run(tenant, self.caller, run_id)]))[0]
+        return (await _with_clocks(tenant, [visible_run(tenant, self.caller, run_id)]))[0]
 
     async def all(self) -> Runs:
         tenant, caller = self._snapshot.scope.tenant, self.caller
@@ -31,17 +31,17 @@ class RunReader(ReadHandle):
             for run in reversed(tenant.access.runs.values())
             if run.run_id == caller.run_id or caller.is_person or owns(caller, run)
         ]
-        return Runs(await _described(tenant, runs))
+        return Runs(await _with_clocks(tenant, runs))
 
 
 class RunWriter(WriteHandle):
     async def create(self, request: CreateRun) -> Run:
         async def plan(draft: Draft) -> Run:
             data = await (
-                _fork(draft, request, request.fork_from) if request.fork_from else _start(draft, request)
+                _fork(draft, request, request.fork_from) if request.fork_from else _new_run(draft, request)
             )
             header = draft.append(data, new_id(), ACCESS_SHELF)
-            return _run(RunState.of(header, data), data.clock)
+            return _run_reply(RunState.of(header, data), data.clock)
 
         return (await self._commit(plan, Run))[0]
 
@@ -58,29 +58,29 @@ class RunWriter(WriteHandle):
                 )
             if to > draft.now:
                 draft.append(ClockMoved(to=to), run.run_id, CLOCK_SHELF, known_at=to)
-            return _run(run, to)
+            return _run_reply(run, to)
 
         return (await self._commit(plan, Run, run_id=request.run_id))[0]
 
     async def promote(self, request: Promote) -> list[StoredMemory]:
         admitted, commit = await self._commit(partial(promote, request=request), list[Admitted])
-        return await self._answer(commit, lambda snapshot: stored(snapshot, admitted))
+        return await self._answer(commit, lambda snapshot: stored_memories(snapshot, admitted))
 
     async def delete(self, run_id: str) -> Run:
         async def plan(draft: Draft) -> Run:
             tenant = draft.scope.tenant
-            (run,) = await _described(tenant, [visible_run(tenant, self.caller, run_id)])
+            (run,) = await _with_clocks(tenant, [visible_run(tenant, self.caller, run_id)])
             draft.append(RunDeleted(), run_id, ACCESS_SHELF)
             return run
 
         run, _ = await self._commit(plan, Run)
         await self._store.receipts.flush()
         await receipts.drop_run(self._store.database, self.caller.tenant_id, run_id)
-        await self._store.tenants.attempt(self.caller.tenant_id, lambda tenant, _: discard_unused(tenant))
+        await self._store.tenants.attempt(self.caller.tenant_id, lambda tenant, _: _discard_unused(tenant))
         return run
 
 
-async def discard_unused(tenant: Tenant) -> None:
+async def _discard_unused(tenant: Tenant) -> None:
     """Delete the ledgers of deleted runs that no fork reads, including any that a crash left behind."""
     prefix = run_ledger(tenant.tenant_id, "")
     names = await ledgers.ledger_names(tenant.database, prefix)
@@ -92,7 +92,7 @@ async def discard_unused(tenant: Tenant) -> None:
             tenant.close_ledger(name)
 
 
-async def _start(draft: Draft, request: CreateRun) -> RunCreated:
+async def _new_run(draft: Draft, request: CreateRun) -> RunCreated:
     tenant, head = draft.scope.tenant, draft.batch.base.seq
     clock = draft.time(request.clock, "clock")
     if clock is None or request.name is None:
@@ -110,11 +110,11 @@ async def _start(draft: Draft, request: CreateRun) -> RunCreated:
 
 
 async def _fork(draft: Draft, request: CreateRun, parent_id: str) -> RunCreated:
-    """Inherit what the parent, and its own parents, wrote while their clocks were at most the fork's."""
+    """A fork inherits what its parent and earlier ancestors wrote up to the fork's clock."""
     tenant = draft.scope.tenant
     parent = visible_run(tenant, draft.caller, parent_id, "fork_from")
     if request.as_of_seq not in (None, parent.data.as_of_seq):
-        raise InvalidInput("A fork is pinned where its parent is. Leave as_of_seq out.", field="as_of_seq")
+        raise InvalidInput("A fork has its parent's as_of_seq. Leave as_of_seq out.", field="as_of_seq")
     own = await tenant.run_ledger(parent_id)
     await tenant.sync([own])
     head = own.head.seq
@@ -140,16 +140,16 @@ async def _fork(draft: Draft, request: CreateRun, parent_id: str) -> RunCreated:
     )
 
 
-async def _described(tenant: Tenant, runs: list[RunState]) -> list[Run]:
+async def _with_clocks(tenant: Tenant, runs: list[RunState]) -> list[Run]:
     own = [await tenant.run_ledger(run.run_id) for run in runs]
     await tenant.sync(own)
     return [
-        _run(run, (await clock_of(ledger)).at(ledger.head.seq, run.data.clock))
+        _run_reply(run, (await clock_of(ledger)).at(ledger.head.seq, run.data.clock))
         for run, ledger in zip(runs, own, strict=True)
     ]
 
 
-def _run(run: RunState, clock: int) -> Run:
+def _run_reply(run: RunState, clock: int) -> Run:
     return Run(
         run_id=run.run_id,
         name=run.data.name,

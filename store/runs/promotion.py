@@ -10,7 +10,7 @@ from ...schema import limits
 from ...schema.errors import Conflict, Duplicate, Forbidden, InvalidInput, NotFound, ServiceError
 from ...schema.runs import Promote
 from ..engine.draft import Draft
-from ..engine.paging import pages, stored_size
+from ..engine.paging import fetch_size, pages
 from ..engine.scope import bind, visible_run
 from ..engine.snapshot import Snapshot
 from ..forgetting.provenance import Link, SavedLinks, is_entry, links_of, save_links
@@ -18,40 +18,41 @@ from ..format.events import Disputed, skim_content
 from ..graph.ledgers import Fetched
 from ..ledger.tenant import Tenant
 from ..pacing import paced
-from ..projection.projection import Column
+from ..projection.columns import Column
 from ..projection.rows import MemoryRow
 from ..projection.status import State
 from ..projection.view import View
 from ..recall.lineage import family
 from ..spaces import space_of, visibility_of
-from ..storing.gate import Admitted, Candidate, admit
+from ..storing.candidates import Candidate
+from ..storing.gate import Admitted, admit
 from ..trust.bulk_filters import require_value
 from ..trust.inheritance import candidate_from
 
 
-class _Gathered(NamedTuple):
+class _RunContent(NamedTuple):
     """What a promotion reads from the run before it enters the committer."""
 
     memories: list[tuple[str, State, Fetched]]
-    ancestry: list[Link]  # The links of the run's other memories that these descend from.
+    ancestry: list[Link]  # The links of their ancestors in the run.
 
 
 async def promote(draft: Draft, request: Promote) -> list[Admitted]:
     require_value("kind", request.kind)
     run = await (await _snapshot_of_run(draft, draft.scope.tenant, request.run_id)).load()
-    gather = partial(
-        draft.resources.tenants.attempt, draft.caller.tenant_id, partial(_gather, draft, request)
+    read_run = partial(
+        draft.resources.tenants.attempt, draft.caller.tenant_id, partial(_read_run, draft, request)
     )
-    gathered = draft.prepared.result("promotion", gather)
+    content = draft.prepared.result("promotion", read_run)
 
     await draft.load()
     promotion = _Promotion(draft, request, run)
     admitted: list[Admitted] = []
-    links = list(gathered.ancestry)
-    async for memory_id, state, event in paced(gathered.memories):
+    links = list(content.ancestry)
+    async for memory_id, state, event in paced(content.memories):
         if row := run.find(memory_id):
             admitted.append(promotion.copy(row, state, event))
-            links += promotion.links_lost(row, admitted[-1].memory_id)
+            links += promotion.links_to_save(row, admitted[-1].memory_id)
         elif request.memory_ids is not None:  # It was forgotten a moment ago.
             raise _not_promotable()
     saved = (await SavedLinks.of(draft)).links
@@ -64,7 +65,7 @@ class _Promotion:
         self._draft = draft
         self._request = request
         self._run = run
-        self._real_ids: dict[str, str] = {}  # From an id in the run to the real memory that stands for it.
+        self._promoted_ids: dict[str, str] = {}  # From a memory's id in the run to the id of its real copy.
 
     @property
     def _real(self) -> View:
@@ -72,42 +73,41 @@ class _Promotion:
 
     def copy(self, row: MemoryRow, state: State, event: Fetched) -> Admitted:
         draft, request = self._draft, self._request
-        if earlier := _promoted(self._real, row.memory_id):
+        if earlier := _promoted_copy(self._real, row.memory_id):
             if request.on_duplicate == "error":
                 raise Duplicate("This memory is already promoted.", context={"memory_id": earlier})
             return Admitted(earlier, duplicate=True)
         candidate = candidate_from(row, state, event, draft.now)
-        candidate.content = skim_content(event.content or "")
         candidate.author = row.author if draft.caller.acts_for(row.author) else draft.caller.agent
         candidate.space = space_of(candidate.author, request.visibility or visibility_of(row.space))
         try:
-            self._carry_lineage(candidate, row)
+            self._set_lineage(candidate, row)
             admitted = admit(draft, candidate, request.on_duplicate)
         except ServiceError as error:
             raise type(error)(f"Memory {row.memory_id}: {error.detail}", context=error.context) from None
         if state.status == "disputed" and not admitted.duplicate:
             draft.note(Disputed(), candidate.memory_id, candidate.space, candidate.known_at)
-        self._real_ids[row.memory_id] = admitted.memory_id
+        self._promoted_ids[row.memory_id] = admitted.memory_id
         return admitted
 
-    def links_lost(self, row: MemoryRow, real_id: str) -> Iterator[Link]:
+    def links_to_save(self, row: MemoryRow, real_id: str) -> Iterator[Link]:
         """The links of a run's memory that its real copy lacks, and that would be deleted with the run."""
         copy = self._real.locate(real_id)
         carried = {(link.relation, link.parent) for link in (links_of(copy) if copy else ())}
         if ("copies", row.memory_id) not in carried:  # It was merged with an equal memory.
             yield Link(real_id, "copies", row.memory_id)
         for link in links_of(row):
-            if (link.relation, self._counterpart(link.parent)) not in carried:
+            if (link.relation, self._real_id(link.parent)) not in carried:
                 yield link
 
-    def _carry_lineage(self, candidate: Candidate, row: MemoryRow) -> None:
-        """Tie it to real memories, so that corrections and forgetting reach it once the run is gone."""
+    def _set_lineage(self, candidate: Candidate, row: MemoryRow) -> None:
+        """Link the copy to real memories, so that corrections and forgetting find it without the run."""
         candidate.promoted_from = row.memory_id
         candidate.generated = bool(row.lineage and row.lineage.generated)
-        candidate.derived_from = tuple(self._counterparts(candidate.derived_from))
-        candidate.text_from = next(iter(self._counterparts(_earlier_forms(self._run, row))), None)
+        candidate.derived_from = tuple(self._real_ids_of(candidate.derived_from))
+        candidate.text_from = next(iter(self._real_ids_of(_versions_with_same_text(self._run, row))), None)
         relatives = (member.memory_id for member in family(self._run, row))
-        candidate.copy_of = next(iter(self._counterparts(relatives)), None)
+        candidate.copy_of = next(iter(self._real_ids_of(relatives)), None)
         if original := self._real.find(candidate.copy_of):
             # Whoever may correct one copy corrects them all.
             if original.author != candidate.author:
@@ -115,15 +115,15 @@ class _Promotion:
             if (state := self._real.state(original)).is_withdrawn:
                 raise Conflict(f"It is a copy of a memory that has since been {state.status}.")
 
-    def _counterparts(self, ids: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(self._counterpart, ids))))
+    def _real_ids_of(self, ids: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(self._real_id, ids))))
 
-    def _counterpart(self, source: str) -> str | None:
-        """How the real data names a source: as the run does, by its promoted copy, or not at all."""
+    def _real_id(self, source: str) -> str | None:
+        """The source's id in the real data: its own id, its promoted copy's, or None if it has neither."""
         real = self._real
         if is_entry(source) or real.find(source):
             return source
-        return self._real_ids.get(source) or _promoted(real, source)
+        return self._promoted_ids.get(source) or _promoted_copy(real, source)
 
 
 async def _snapshot_of_run(draft: Draft, tenant: Tenant, run_id: str) -> Snapshot:
@@ -132,16 +132,16 @@ async def _snapshot_of_run(draft: Draft, tenant: Tenant, run_id: str) -> Snapsho
     return await Snapshot.of(draft.resources, await bind(tenant, draft.caller, run_id))
 
 
-async def _gather(draft: Draft, request: Promote, tenant: Tenant, is_retry: bool) -> _Gathered:
+async def _read_run(draft: Draft, request: Promote, tenant: Tenant, is_retry: bool) -> _RunContent:
     snapshot = await _snapshot_of_run(draft, tenant, request.run_id)
     run = await snapshot.load()
-    rows = await _chosen(run, request)
+    rows = await _select_rows(run, request)
     events = [
-        event for page in pages(rows, stored_size) for event in await snapshot.memories(page, vectors=True)
+        event for page in pages(rows, fetch_size) for event in await snapshot.memories(page, vectors=True)
     ]
     await draft.prepared.analyse(skim_content(event.content or "") for event in events)
     memories = list(zip((row.memory_id for row in rows), run.states(rows), events, strict=True))
-    return _Gathered(memories, [link async for link in paced(_ancestry(run, rows)) if link])
+    return _RunContent(memories, [link async for link in paced(_ancestry(run, rows)) if link])
 
 
 def _ancestry(run: View, rows: list[MemoryRow]) -> Iterator[Link | None]:
@@ -157,14 +157,14 @@ def _ancestry(run: View, rows: list[MemoryRow]) -> Iterator[Link | None]:
                     waiting.append(parent)
 
 
-def _earlier_forms(run: View, row: MemoryRow | None) -> Iterator[str]:
-    """The memories whose text it kept through corrections, the latest first."""
+def _versions_with_same_text(run: View, row: MemoryRow | None) -> Iterator[str]:
+    """The earlier versions whose text this memory kept through corrections, the latest first."""
     while row and row.lineage and (earlier := row.lineage.text_from):
         yield earlier
         row = run.find(earlier)
 
 
-async def _chosen(run: View, request: Promote) -> list[MemoryRow]:
+async def _select_rows(run: View, request: Promote) -> list[MemoryRow]:
     """In the order written, so that a memory's sources come before it."""
     scan = run.scan
     own = scan.in_parts(lambda part: part.depth > 0)
@@ -190,7 +190,7 @@ def _not_promotable() -> NotFound:
     return NotFound("memory_ids names a memory that this run did not write, or withdrew.", field="memory_ids")
 
 
-def _promoted(real: View, memory_id: str) -> str | None:
+def _promoted_copy(real: View, memory_id: str) -> str | None:
     copies = (
         row for row in real.children(memory_id) if row.lineage and row.lineage.promoted_from == memory_id
     )

@@ -1,1 +1,1 @@
-"""Changing what is believed: corrections, retractions, disputes, verdicts and sharing."""
+"""Changing a stored memory's status or audience: corrections, retractions, disputes, verdicts, sharing."""

@@ -1,4 +1,4 @@
-"""The check that stops a bulk change from reaching everything because a caller's filter came out empty."""
+"""Checking the filters of a bulk change, so that an empty filter cannot select every memory."""
 
 from collections.abc import Collection
 from typing import Any, cast, get_args
@@ -14,10 +14,7 @@ _UNFILTERED: dict[str, Collection[str]] = {
     "status": get_args(Status),
     "validity": get_args(Validity),
 }
-_UNFILTERED_IF_SERVED = _UNFILTERED | {
-    "status": SERVED_STATUSES,
-    "validity": SERVED_VALIDITIES,
-}
+_UNFILTERED_IF_SERVED = _UNFILTERED | {"status": SERVED_STATUSES, "validity": SERVED_VALIDITIES}
 
 
 def require_constraint(filters: Filters, *, served: bool = True) -> None:
@@ -56,7 +53,7 @@ def _is_empty(name: str, value: Any) -> bool:
 
 
 def _has_empty_condition(wanted: Any) -> bool:
-    """A value to compare with is no condition: `{"tags": []}` matches only payloads whose tags are `[]`."""
+    """A plain value is never an empty condition: `{"tags": []}` matches payloads whose tags are `[]`."""
     if not isinstance(wanted, dict):
         return False
     return not wanted or any(

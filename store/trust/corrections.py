@@ -1,4 +1,4 @@
-"""Plans that write a new memory from an old one: a correction, and a copy in a wider space."""
+"""Correcting a memory, which replaces it and each of its copies with a new memory."""
 
 from dataclasses import replace
 
@@ -13,37 +13,38 @@ from ..format.normalise import visible_characters
 from ..graph.ledgers import Fetched
 from ..pacing import paced
 from ..projection.analysis import fingerprint_of
-from ..projection.projection import BY_PERSON_CORRECTION, PENDING, Column
+from ..projection.columns import Column, Flag
 from ..projection.rows import MemoryRow
-from ..projection.status import CHANGE_CODES, CORRECTED, EXPIRY, status_after
+from ..projection.status import CHANGE_CODES, EXPIRY, StatusCode, status_after
 from ..projection.view import View
+from ..storing.candidates import Candidate, check_sources
 from ..storing.digests import digests_of, digests_of_stored
-from ..storing.gate import Admitted, Candidate, admit, check_sources
+from ..storing.gate import Admitted, admit
 from .inheritance import candidate_from, inherit_later_withdrawals, set_stated_period
 from .target import Target, keeps_text
 from .withdrawal import dispute_descendants, withdraw
 
-_CORRECTABLE = ("text", "summary", "keywords", "symbols", "payload", "source", "confidence", "fact_key")
+_CORRECTABLE = tuple(name for name in Content.__struct_fields__ if name in Correct.__struct_fields__)
 
 
 async def correct(draft: Draft, request: Correct) -> Admitted:
     target = await Target.of(draft, request, owned=True)
-    original = target.corrected()
-    if original and target.state.status == "pending" and not target.then.state(original).is_withdrawn:
+    original = target.original()
+    if original and target.state.status == "pending" and not target.view.state(original).is_withdrawn:
         raise Conflict("This is a correction that waits for review. Retract it, and correct the original.")
     if request.text is not None and not visible_characters(request.text).strip():
         raise InvalidInput("text is blank. To withdraw the memory, retract it.", field="text")
     copies = target.copies()
     events = await target.fetch(*(row for row, _ in copies))
-    # While a held correction waits, the memory that it would replace stays as it is.
-    is_held = not draft.scope.run and (request.review or bool(target.guarded()))
+    # While a correction is held for review, the memory that it would replace stays as it is.
+    is_held = not draft.scope.run and (request.review or bool(target.protected_copies()))
 
     replacements: dict[MemoryRow, Candidate] = {}
     barred, changes_something = None, False
     async for (row, state), event in paced(zip(copies, events, strict=True)):
         old = candidate_from(row, state, event, target.known_at)
-        candidate = _corrected(target, old, request)
-        changes_something = changes_something or _substance(candidate) != _substance(old)
+        candidate = _apply_correction(target, old, request)
+        changes_something = changes_something or _comparable(candidate) != _comparable(old)
         candidate.corrects = row.memory_id
         candidate.copy_of = next((first.memory_id for first in replacements.values()), None)
         if keeps_text(draft, old.content, candidate.content):
@@ -51,8 +52,8 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
         elif row == target.row:
             barred = old.content
         candidate.review = is_held or (state.status == "pending" and not draft.caller.is_person)
-        if not _is_verdict(draft, row, event):
-            candidate.takes_over = await _doubts_about_text(target, row, candidate)
+        if not _counts_as_verdict(draft, row, event):
+            candidate.takes_over = await _inherited_statuses(target, row, candidate)
         replacements[row] = candidate
     if not changes_something:
         raise InvalidInput(
@@ -74,26 +75,26 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
             held = Held(other=row.memory_id, cascade=request.cascade)
             draft.note(held, candidate.memory_id, row.space, target.known_at, request.reason)
         if row.memory_id in candidate.takes_over:
-            _follow_later_dispute(target, row, candidate)
+            _inherit_later_dispute(target, row, candidate)
         inherit_later_withdrawals(target, row, candidate, (Corrected,))
     return admitted[target.row]
 
 
-def _corrected(target: Target, old: Candidate, request: Correct) -> Candidate:
+def _apply_correction(target: Target, old: Candidate, request: Correct) -> Candidate:
     candidate, content = replace(old), old.content
     if request.text is not None and not keeps_text(target.draft, content, Content(request.text)):
-        # These restate the claim, so they would carry the error over.
+        # These fields describe the old text, so keeping them would keep the error.
         content = msgspec.structs.replace(content, summary=None, payload=None, confidence=None)
     given = {name: value for name in _CORRECTABLE if (value := getattr(request, name)) is not None}
     candidate.content = msgspec.structs.replace(content, **given)
     candidate.kind = request.kind or candidate.kind
     if request.derived_from is not None:
-        candidate.derived_from = check_sources(target.then, request.derived_from)
+        candidate.derived_from = check_sources(target.view, request.derived_from)
     set_stated_period(target.draft, candidate, request)
     return candidate
 
 
-def _substance(candidate: Candidate) -> tuple[object, ...]:
+def _comparable(candidate: Candidate) -> tuple[object, ...]:
     """All that a correction can change. Spacing and invisible characters alone are no change."""
     text = " ".join(visible_characters(candidate.content.text).split())
     content = msgspec.structs.replace(candidate.content, text=text, summary=candidate.content.summary or None)
@@ -101,39 +102,46 @@ def _substance(candidate: Candidate) -> tuple[object, ...]:
     return fingerprint, candidate.valid_from, candidate.valid_to, set(candidate.derived_from)
 
 
-def _is_verdict(draft: Draft, row: MemoryRow, event: Fetched) -> bool:
+def _counts_as_verdict(draft: Draft, row: MemoryRow, event: Fetched) -> bool:
     """A correction settles a dispute or a review if it comes from someone who could verify the memory."""
     return draft.caller.is_person and draft.caller.agent not in (row.author, event.header.actor.agent)
 
 
-async def _doubts_about_text(target: Target, row: MemoryRow, candidate: Candidate) -> dict[str, Status]:
-    """The status of the versions that had the new text: this one, or an earlier one that it goes back to."""
+async def _inherited_statuses(target: Target, row: MemoryRow, candidate: Candidate) -> dict[str, Status]:
+    """By id, the status of this version if the text is kept, or else of unsettled ones with the new text.
+
+    The correction takes over their dispute or their wait for review, so correcting is no way to escape those.
+    """
     if candidate.text_from:
-        return {row.memory_id: _last_opinion(target.then, row)}
+        return {row.memory_id: _status_before_withdrawal(target.view, row)}
     versions = [row]
-    doubted: dict[MemoryRow, Status] = {}
-    async for version in paced(versions):  # The list grows, back to the last that a person vouched for.
-        status = _last_opinion(target.then, version)
+    unsettled: dict[MemoryRow, Status] = {}
+    async for version in paced(versions):  # The list grows, back to the last version that a person approved.
+        status = _status_before_withdrawal(target.view, version)
         if status in ("pending", "disputed") and version != row:
-            doubted[version] = status
-        is_settled = status == "verified" or version.cell(Column.FLAGS) & BY_PERSON_CORRECTION
-        if not is_settled and (earlier := target.corrected(version)):
+            unsettled[version] = status
+        is_settled = status == "verified" or version.cell(Column.FLAGS) & Flag.BY_PERSON_CORRECTION
+        if not is_settled and (earlier := target.original(version)):
             versions.append(earlier)
     text = digests_of(target.draft, candidate.content).text
-    stored = digests_of_stored(target.draft, list(doubted))
-    return {version.memory_id: doubted[version] for version, its in stored.items() if its.text == text}
+    stored = digests_of_stored(target.draft, list(unsettled))
+    return {
+        version.memory_id: unsettled[version] for version, digests in stored.items() if digests.text == text
+    }
 
 
-def _last_opinion(view: View, row: MemoryRow) -> Status:
-    """Its status, leaving aside that it may have been withdrawn."""
+def _status_before_withdrawal(view: View, row: MemoryRow) -> Status:
     codes = (CHANGE_CODES.get(type(seen.header.data), EXPIRY) for seen in view.changes(row))
-    return status_after(bool(row.cell(Column.FLAGS) & PENDING), [code for code in codes if code < CORRECTED])
+    return status_after(
+        bool(row.cell(Column.FLAGS) & Flag.STORED_PENDING),
+        [code for code in codes if code < StatusCode.CORRECTED.value],
+    )
 
 
-def _follow_later_dispute(target: Target, source: MemoryRow, made: Candidate) -> None:
+def _inherit_later_dispute(target: Target, source: MemoryRow, correction: Candidate) -> None:
     """Backdating a correction that keeps the text does not escape a dispute that is still open."""
-    ever = target.then.ever
-    if _last_opinion(ever, source) == "disputed":
+    ever = target.view.ever
+    if _status_before_withdrawal(ever, source) == "disputed":
         at = max(h.known_at for h, _ in ever.changes(source) if isinstance(h.data, Disputed))
-        if at > target.then.as_of:
-            target.draft.note(Disputed(other=source.memory_id), made.memory_id, made.space, at)
+        if at > target.view.as_of:
+            target.draft.note(Disputed(other=source.memory_id), correction.memory_id, correction.space, at)

@@ -8,10 +8,10 @@ from ..format.events import Corrected, MemoryStored, Rejected, Retracted
 from ..graph.ledgers import Fetched
 from ..projection.rows import MemoryRow
 from ..projection.status import State
+from ..storing.candidates import Candidate, check_period
 from ..storing.conflicts import is_dated
-from ..storing.gate import Candidate, check_period
 from ..times import NEVER
-from .target import Target, content_in
+from .target import Target, content_of_event
 
 
 def candidate_from(row: MemoryRow, state: State, event: Fetched, known_at: int) -> Candidate:
@@ -20,7 +20,7 @@ def candidate_from(row: MemoryRow, state: State, event: Fetched, known_at: int) 
         author=row.author,
         space=row.space,
         kind=row.kind,
-        content=content_in(event),
+        content=content_of_event(event),
         vector=event.vector,
         known_at=known_at,
         valid_from=row.valid_from,
@@ -46,14 +46,14 @@ def set_stated_period(draft: Draft, candidate: Candidate, request: Correct | Sha
 def inherit_later_withdrawals(
     target: Target,
     source: MemoryRow,
-    made: Candidate,
-    sorts: tuple[type[Corrected | Retracted | Rejected], ...],
+    derived: Candidate,
+    event_types: tuple[type[Corrected | Retracted | Rejected], ...],
 ) -> None:
-    """A backdated write must not outlive what was later found out about its source."""
-    ever = target.then.ever
-    row = ever.locate(made.memory_id, made.space)
+    """A backdated copy or correction is also withdrawn when its source was, if that happened later."""
+    ever = target.view.ever
+    row = ever.locate(derived.memory_id, derived.space)
     for header, _ in ever.changes(source):
-        if row and isinstance(data := header.data, sorts) and header.known_at > target.then.as_of:
-            at = max(header.known_at, made.known_at)
-            if data.other != made.memory_id and not ever.at(at).state(row).is_withdrawn:
-                target.draft.note(data, made.memory_id, made.space, at)
+        if row and isinstance(data := header.data, event_types) and header.known_at > target.view.as_of:
+            at = max(header.known_at, derived.known_at)
+            if data.other != derived.memory_id and not ever.at(at).state(row).is_withdrawn:
+                target.draft.note(data, derived.memory_id, derived.space, at)

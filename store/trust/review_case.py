@@ -1,4 +1,4 @@
-"""What a reviewer judges: a memory, its copies, what it corrects, and the memories that contradict it."""
+"""A review case: a memory, its copies, the memory that it corrects, and the memories that contradict it."""
 
 from collections.abc import Iterator
 
@@ -28,38 +28,38 @@ async def refuse_if_changed(target: Target, seen_seq: int | None) -> None:
             )
 
 
-async def link_rivals(target: Target, row: MemoryRow, content: Content) -> None:
+async def link_contradictions(target: Target, row: MemoryRow, content: Content) -> None:
     """Link a memory that has just been verified to those that contradict it, served or waiting."""
-    draft, then = target.draft, target.then
+    draft, view = target.draft, target.view
     claim = Claim.of(row, content, draft.prepared.analysis(content))
     home = home_spaces(row.author)
-    # One that was already served has had its conflicts with other served memories noted.
-    found = rivals(then, home, claim, served=target.state.status == "pending", waiting=True)
+    # A memory that was already served has been linked to the served memories that contradict it.
+    found = rivals(view, home, claim, served=target.state.status == "pending", waiting=True)
     # Each space is searched alone, so that a link depends on nothing that its readers cannot see.
-    async for space in paced(list(then.spaces)):
-        if space not in home and _lies_within(space, row.space):
-            found += rivals(then, (space,), claim, served=False, waiting=True)
-    linked = {other for _, other in _conflicts(then, row)}
+    async for space in paced(list(view.spaces)):
+        if space not in home and _is_inside(space, row.space):
+            found += rivals(view, (space,), claim, served=False, waiting=True)
+    linked = {other for _, other in _conflicts(view, row)}
     async for rival in paced(dict.fromkeys(rival.row for rival in found)):
         if rival not in linked:
             link_conflict(draft, row.memory_id, row.space, rival, target.known_at)
 
 
 def _events_of_case(target: Target) -> Iterator[tuple[int, str]]:
-    then = target.then
+    view = target.view
 
-    def story(row: MemoryRow, name: str) -> Iterator[tuple[int, str]]:
+    def history(row: MemoryRow, name: str) -> Iterator[tuple[int, str]]:
         yield row.seq, f"{name} was stored"
-        for header, _ in then.changes(row):
+        for header, _ in view.changes(row):
             yield header.seq, f"{name} was {header.data.type.removeprefix('memory.')}"
 
-    for row in family(then, target.row):
-        yield from story(row, "the memory" if row == target.row else f"its copy {row.memory_id}")
-        if corrected := target.corrected(row):
-            yield from story(corrected, "the memory that it corrects")
-        for link, rival in _conflicts(then, row):
+    for row in family(view, target.row):
+        yield from history(row, "the memory" if row == target.row else f"its copy {row.memory_id}")
+        if corrected := target.original(row):
+            yield from history(corrected, "the memory that it corrects")
+        for link, rival in _conflicts(view, row):
             yield link.header.seq, f"it conflicts with memory {rival.memory_id}"
-            yield from story(rival, f"its rival {rival.memory_id}")
+            yield from history(rival, f"the conflicting memory {rival.memory_id}")
 
 
 def _conflicts(view: View, row: MemoryRow) -> Iterator[tuple[VisibleEvent, MemoryRow]]:
@@ -70,7 +70,7 @@ def _conflicts(view: View, row: MemoryRow) -> Iterator[tuple[VisibleEvent, Memor
                 yield seen, other
 
 
-def _lies_within(space: str, wider: str) -> bool:
-    """Whether `wider` is among the three spaces of those who write in `space`."""
+def _is_inside(space: str, wider: str) -> bool:
+    """Whether `wider` is the tenant's space, or the space of the pool that `space` belongs to."""
     visibility = visibility_of(wider)
     return visibility == "tenant" or (visibility == "pool" and owner_of(space)[0] == owner_of(wider)[0])

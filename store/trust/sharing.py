@@ -1,6 +1,7 @@
 """Sharing a memory, which writes a copy of it into a wider space."""
 
 from ...schema.errors import Conflict, Forbidden, InvalidInput
+from ...schema.fields import SERVED_VALIDITIES
 from ...schema.trust import ShareMemory
 from ..engine.draft import Draft
 from ..format.events import Corrected, Rejected, Retracted, Shared
@@ -17,10 +18,10 @@ async def share(draft: Draft, request: ShareMemory) -> Admitted:
         raise Forbidden("Only its author may share this memory.")
     if not state.has_served_status:
         raise Conflict("This memory waits for review, so it cannot be shared yet.")
-    held_in = visibility_of(row.space)
-    visibility = request.visibility or ("pool" if held_in == "private" else "tenant")
-    if WIDTH[visibility] <= WIDTH[held_in]:
-        raise InvalidInput(f"visibility must be wider than the memory's own, {held_in}.", field="visibility")
+    current = visibility_of(row.space)
+    visibility = request.visibility or ("pool" if current == "private" else "tenant")
+    if WIDTH[visibility] <= WIDTH[current]:
+        raise InvalidInput(f"visibility must be wider than the memory's own, {current}.", field="visibility")
 
     (event,) = await target.fetch()
     candidate = candidate_from(row, state, event, target.known_at)
@@ -29,12 +30,9 @@ async def share(draft: Draft, request: ShareMemory) -> Admitted:
     candidate.content.fact_key = request.fact_key or candidate.content.fact_key
     set_stated_period(draft, candidate, request)
     if not (request.fact_key or request.valid_from or request.valid_to):
-        for other, statuses in target.copies():
-            if other.space == candidate.space and statuses.validity in (
-                "current",
-                "upcoming",
-                state.validity,
-            ):
+        validities = (*SERVED_VALIDITIES, state.validity)
+        for other, other_state in target.copies():
+            if other.space == candidate.space and other_state.validity in validities:
                 return Admitted(other.memory_id, duplicate=True)
 
     admitted = admit(draft, candidate, "keep")

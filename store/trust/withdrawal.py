@@ -15,7 +15,7 @@ from ..storing.gate import WITHDRAWALS
 from ..storing.tombstones import barring, tombstone_for
 from .target import Target, may_change
 
-_JUDGED_AT_ONCE = 100
+_STATES_AT_ONCE = 100
 
 
 async def withdraw(
@@ -25,28 +25,28 @@ async def withdraw(
     barred: Content | None,
     replacements: dict[str, str] | None = None,
 ) -> None:
-    """Reach every copy, even one that becomes known later, and leave a tombstone in each space reached."""
-    draft, reached = target.draft, set[str]()
+    """Withdraw every copy, even one that becomes known later. If `barred`, leave a tombstone in its space."""
+    draft, spaces_with_tombstone = target.draft, set[str]()
     digests = barred and digests_of(draft, barred)
-    async for row in paced(family(target.then.ever, target.row)):
+    async for row in paced(family(target.view.ever, target.row)):
         at = max(target.known_at, row.known_at)
-        if target.then.at(at).state(row).is_withdrawn:
+        if target.view.at(at).state(row).is_withdrawn:
             continue
         data = WITHDRAWALS[cause](other=(replacements or {}).get(row.memory_id))
         draft.note(data, row.memory_id, row.space, at, reason)
-        if digests and row.space not in reached:
-            reached.add(row.space)
+        if digests and row.space not in spaces_with_tombstone:
+            spaces_with_tombstone.add(row.space)
             draft.note(tombstone_for(row.memory_id, digests, cause), new_id(), row.space, at)
     if barred is not None:
-        await _withdraw_restatements(target, barred)
+        await _withdraw_later_repeats(target, barred)
 
 
-async def turn_down_share(target: Target, reason: str, content: Content) -> None:
-    """Reject a copy that waits, with any correction of it that waits too, and spare the other copies."""
-    draft, share, ever = target.draft, target.row, target.then.ever
+async def reject_share(target: Target, reason: str, content: Content) -> None:
+    """Reject a pending copy and its pending corrections. The memory's other copies are not affected."""
+    draft, share, ever = target.draft, target.row, target.view.ever
     digests = digests_of(draft, content)
-    followers = descend(ever, [share.memory_id], lambda child, parent_id: child.corrects == parent_id)
-    async for row in paced([share, *followers]):
+    corrections = descend(ever, [share.memory_id], lambda child, parent_id: child.corrects == parent_id)
+    async for row in paced([share, *corrections]):
         at = max(target.known_at, row.known_at)
         if ever.at(at).state(row).status == "pending":
             draft.note(Rejected(), row.memory_id, row.space, at, reason)
@@ -54,32 +54,37 @@ async def turn_down_share(target: Target, reason: str, content: Content) -> None
     if not any(row.space == share.space and state.has_served_status for row, state in target.copies()):
         tombstone = tombstone_for(share.memory_id, digests, "rejected", this_space_only=True)
         draft.note(tombstone, new_id(), share.space, target.known_at)
-        await _withdraw_restatements(target, content)
+        await _withdraw_later_repeats(target, content)
 
 
 async def dispute_descendants(target: Target, withdrawn: Sequence[MemoryRow] = ()) -> None:
     """Dispute all that was derived from the withdrawn memories: by default, the target and its copies."""
-    then = target.then
-    roots = {row.memory_id for row in withdrawn or family(then, target.row)}
+    view = target.view
+    roots = {row.memory_id for row in withdrawn or family(view, target.row)}
     rows = [
-        row for row in await descendants(then, roots) if not (row.lineage and row.lineage.corrects in roots)
+        row for row in await descendants(view, roots) if not (row.lineage and row.lineage.corrects in roots)
     ]
-    for start in range(0, len(rows), _JUDGED_AT_ONCE):
-        some = rows[start : start + _JUDGED_AT_ONCE]
-        async for row, state in paced(zip(some, then.states(some), strict=True)):
+    for start in range(0, len(rows), _STATES_AT_ONCE):
+        chunk = rows[start : start + _STATES_AT_ONCE]
+        async for row, state in paced(zip(chunk, view.states(chunk), strict=True)):
             if state.status in ("active", "verified"):
                 target.note(Disputed(other=target.row.memory_id), None, row)
 
 
-async def _withdraw_restatements(target: Target, barred: Content) -> None:
-    """What is already stored but becomes known later would have been refused, had it come in order."""
-    draft, ever = target.draft, target.then.ever
-    traits = draft.prepared.analysis(barred)
+async def _withdraw_later_repeats(target: Target, barred: Content) -> None:
+    """Withdraw stored memories with the barred text that become known after the tombstone.
+
+    They would have been refused if the writes had arrived in the order of their `known_at`.
+    """
+    draft, ever = target.draft, target.view.ever
+    analysis = draft.prepared.analysis(barred)
     rows = [
         row
-        async for row in paced(same_text(ever, home_spaces(target.row.author), traits, after=target.known_at))
+        async for row in paced(
+            same_text(ever, home_spaces(target.row.author), analysis, after=target.known_at)
+        )
         if not ever.at(row.known_at).state(row).is_withdrawn
-        and (draft.caller.is_person or (may_change(draft, row) and not ever.state(row).vouched))
+        and (draft.caller.is_person or (may_change(draft, row.author) and not ever.state(row).vouched))
     ]
     async for row, digests in paced(digests_of_stored(draft, rows).items()):
         tombstones = barring(draft, ever.at(row.known_at), row.author, row.space, digests)

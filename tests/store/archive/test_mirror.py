@@ -120,7 +120,7 @@ async def test_a_damaged_line_does_not_keep_a_forget_from_the_mirror(mirrored, t
     await mirror.catch_up()
     segment = tmp_path / layout.CURRENT / layout.segment_of(desk.tenant_id, memory["seq"])
     lines = segment.read_bytes().splitlines(keepends=True)
-    lines[layout.place_in_segment(memory["seq"])] = b"Zanzibar, garbled\n"
+    lines[layout.line_index(memory["seq"])] = b"Zanzibar, garbled\n"
     segment.write_bytes(b"".join(lines))
 
     await desk.admin.call("forget_memory", memory_id=memory["memory_id"])
