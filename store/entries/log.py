@@ -236,4 +236,4 @@ def requested_owner(caller: Caller, request: EntryRead | EntryWrite) -> Agent:
     """The agent whose entries the request is about. A reviewer may read any agent's."""
     if caller.role == "reviewer" and isinstance(request, EntryRead):
         return Agent(request.pool_id or caller.pool_id, request.agent_id or caller.agent_id)
-    return caller.first(request.pool_id, request.agent_id)
+    return caller.named(request.pool_id, request.agent_id)
