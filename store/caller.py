@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 from ..schema.errors import Forbidden
 from ..schema.fields import PERSON_ROLES, Agent, Role
@@ -21,17 +21,27 @@ class Permission(StrEnum):
     ADMINISTER = "administer"
 
 
-# No key has the role `legacy`: it is for keyless callers, who share one tenant and are taken on trust.
+# No key has the role `legacy`: it is for keyless callers, who share one tenant and may name any agent.
 CallerRole = Role | Literal["legacy"]
 
+Extent = Literal["self", "pool", "tenant"]
+
+
+class RoleRules(NamedTuple):
+    permissions: frozenset[Permission]
+    acts_for: Extent  # The agents in whose name it may write.
+    reads: Extent  # The agents whose private spaces it reads. "tenant" also means every pool's space.
+
+
 _AGENT = frozenset({Permission.READ, Permission.WRITE, Permission.AMEND})
-_PERMISSIONS: dict[CallerRole, frozenset[Permission]] = {
-    "agent": _AGENT,
-    "ingester": _AGENT | {Permission.BACKDATE},
-    "coordinator": _AGENT | {Permission.RUN},
-    "reviewer": frozenset({Permission.READ, Permission.AMEND, Permission.JUDGE, Permission.AUDIT}),
-    "admin": frozenset(Permission),
-    "legacy": _AGENT,
+_REVIEWER = frozenset({Permission.READ, Permission.AMEND, Permission.JUDGE, Permission.AUDIT})
+ROLES: dict[CallerRole, RoleRules] = {
+    "agent": RoleRules(_AGENT, acts_for="self", reads="self"),
+    "ingester": RoleRules(_AGENT | {Permission.BACKDATE}, acts_for="self", reads="self"),
+    "coordinator": RoleRules(_AGENT | {Permission.RUN}, acts_for="pool", reads="pool"),
+    "reviewer": RoleRules(_REVIEWER, acts_for="self", reads="tenant"),
+    "admin": RoleRules(frozenset(Permission), acts_for="tenant", reads="tenant"),
+    "legacy": RoleRules(_AGENT, acts_for="tenant", reads="tenant"),
 }
 
 
@@ -57,23 +67,22 @@ class Caller:
 
     @property
     def permissions(self) -> frozenset[Permission]:
-        return _AGENT if self.run_id else _PERMISSIONS[self.role]
+        return _AGENT if self.run_id else ROLES[self.role].permissions
 
     def may(self, permission: Permission) -> bool:
         return permission in self.permissions
 
     def require(self, permission: Permission) -> None:
         if not self.may(permission):
-            roles = [role for role, held in _PERMISSIONS.items() if permission in held and role != "legacy"]
+            roles = [role for role in get_args(Role) if permission in ROLES[role].permissions]
             holder = "A run's key" if self.run_id else f"The role {self.role}"
             raise Forbidden(f"{holder} may not do this. Use a key with the role {' or '.join(roles)}.")
 
     def acts_for(self, agent: Agent) -> bool:
-        if self.role in ("admin", "legacy"):
+        extent = ROLES[self.role].acts_for
+        if extent == "tenant":
             return True
-        return agent.pool_id == self.pool_id and (
-            self.role == "coordinator" or agent.agent_id == self.agent_id
-        )
+        return agent.pool_id == self.pool_id and (extent == "pool" or agent.agent_id == self.agent_id)
 
     def named(self, pool_id: str | None, agent_id: str | None) -> Agent:
         """The agent that a request names, or the caller itself."""

@@ -8,7 +8,7 @@ from ..schema.relationships import GetRelated, Related, RelatedMemory
 from ..schema.search import Context, GetContext, Search, SearchResults
 from ..schema.statistics import GetStatistics, GetTimeline, GetTrending, Statistics, Timeline, Trending
 from ..schema.trust import History, ListTombstones, TombstonePage
-from .engine.basis import cursor_key, write_cursor
+from .engine.cursors import cursor_key, write_cursor
 from .engine.paging import page_after
 from .handles import Call, ReadHandle
 from .pacing import paced

@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from ..schema.fields import Agent, Visibility
-from .caller import CallerRole
+from .caller import ROLES, CallerRole
 
 TENANT_SPACE = "tenant"
 WIDTH: dict[Visibility, int] = {"private": 0, "pool": 1, "tenant": 2}
@@ -62,7 +62,8 @@ EVERYWHERE = SpaceSet(prefix="")
 
 
 def readable_spaces(agent: Agent, role: CallerRole, granted_pools: Iterable[str]) -> SpaceSet:
-    if role in ("reviewer", "admin", "legacy"):
+    extent = ROLES[role].reads
+    if extent == "tenant":
         return EVERYWHERE
     named = frozenset((*home_spaces(agent), *map(pool_space, granted_pools)))
-    return SpaceSet(named, _private_prefix(agent.pool_id) if role == "coordinator" else None)
+    return SpaceSet(named, _private_prefix(agent.pool_id) if extent == "pool" else None)

@@ -27,17 +27,10 @@ from .format.events import Content, Result
 from .handles import Plan, WriteHandle
 from .pacing import paced
 from .recall.replies import outcome_of, render
-from .storing import annotations
-from .storing.candidates import (
-    candidate_of,
-    check_size,
-    content_of,
-    spaces_for,
-    stored,
-    unchecked_content,
-    written_row,
-)
+from .storing import links, outcomes
+from .storing.candidates import candidate_of, check_size, content_of, spaces_for, unchecked_content
 from .storing.gate import Admitted, admit
+from .storing.replies import stored_memories, written_row
 from .storing.tombstones import VisibleTombstone, find_tombstone
 from .times import NEVER, to_datetime
 from .trust import corrections, sharing, status_changes
@@ -84,7 +77,7 @@ class Writer(WriteHandle):
             return admitted
 
         admitted, commit = await self._commit(plan, list[Admitted])
-        return await self._answer(commit, lambda snapshot: stored(snapshot, admitted, spaces))
+        return await self._answer(commit, lambda snapshot: stored_memories(snapshot, admitted, spaces))
 
     async def try_batch(self, memories: Sequence[NewMemory], on_duplicate: OnDuplicate) -> list[Refusal]:
         """Every input that `store_batch` would refuse. Nothing is embedded or written."""
@@ -109,9 +102,7 @@ class Writer(WriteHandle):
         return (await self._commit(plan, list[Refusal], repeatable=True))[0]
 
     async def link(self, request: Link) -> Relationship:
-        (known_at, duplicate), _ = await self._commit(
-            partial(annotations.link, request=request), tuple[int, bool]
-        )
+        (known_at, duplicate), _ = await self._commit(partial(links.link, request=request), tuple[int, bool])
         return Relationship(
             source_memory_id=request.source_memory_id,
             target_memory_id=request.target_memory_id,
@@ -123,7 +114,7 @@ class Writer(WriteHandle):
     async def record_outcome(self, request: RecordOutcome) -> Outcome:
         check_size(request.metrics, "metrics")
         result = Result(request.value, request.horizon, request.metrics, request.lesson)
-        plan = partial(annotations.settle, request=request, result=result)
+        plan = partial(outcomes.settle, request=request, result=result)
         known_at, _ = await self._commit(plan, int, run_id=request.run_id)
         return outcome_of(request.memory_id, known_at, result)
 
@@ -173,7 +164,7 @@ class Writer(WriteHandle):
 
     async def _write_memory(self, plan: Plan[Admitted], spaces: set[str] | None = None) -> StoredMemory:
         admitted, commit = await self._commit(plan, Admitted)
-        (memory,) = await self._answer(commit, lambda snapshot: stored(snapshot, [admitted], spaces))
+        (memory,) = await self._answer(commit, lambda snapshot: stored_memories(snapshot, [admitted], spaces))
         return memory
 
     async def _change(self, plan: Plan[None], memory_id: str) -> Memory:

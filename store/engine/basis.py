@@ -1,54 +1,22 @@
-"""From what a request says about time to the cuts that it is answered at, and the cursors that keep them."""
+"""Resolving a request's basis: the times and the ledger positions at which it is answered."""
 
-import base64
-import binascii
-from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from ...schema.basis import Basis, StatedBasis
 from ...schema.errors import BeyondClock, HistoryDiverged, InvalidInput
 from .. import times
+from .cursors import read_cursor
 from .scope import Scope
 
 _FIELDS = StatedBasis.__struct_fields__
 _BY_DEFAULT = StatedBasis()
 
 
-class CursorState(Struct, array_like=True):
-    """What a cursor holds: the first page's basis, and the sort key of the last item shown."""
-
-    basis: StatedBasis
-    after: list[Annotated[int, Meta(gt=-(2**63), le=2**63 - 1)] | float | str]
-
-
-def write_cursor(basis: Basis | None, after: list[Any]) -> str:
-    return base64.urlsafe_b64encode(msgspec.json.encode((basis or {}, after))).decode().rstrip("=")
-
-
-def read_cursor(cursor: str) -> CursorState:
-    try:
-        return msgspec.json.decode(base64.urlsafe_b64decode(cursor + "=="), type=CursorState)
-    except (binascii.Error, ValueError, msgspec.MsgspecError):
-        raise bad_cursor() from None
-
-
-def bad_cursor() -> InvalidInput:
-    return InvalidInput("cursor is not the next_cursor of this listing. Start without it.", field="cursor")
-
-
-def cursor_key(cursor: str | None, shape: Any) -> Any:
-    """The sort key in a cursor, as a tuple of the given type."""
-    try:
-        return None if cursor is None else msgspec.convert(read_cursor(cursor).after, shape)
-    except msgspec.ValidationError:
-        raise bad_cursor() from None
-
-
 def stated_basis(request: Struct) -> StatedBasis:
-    """A cursor fixes the basis. Otherwise a request's own fields go before those of its `basis`."""
+    """A cursor fixes the basis. Otherwise a request's own fields override those of its `basis`."""
     if not hasattr(request, "basis"):
         return _BY_DEFAULT
     if cursor := getattr(request, "cursor", None):
@@ -63,7 +31,7 @@ class ResolvedBasis(Struct):
     as_of: int
     valid_at: int
     basis: Basis
-    is_present: bool  # A live read with no cut-off, which may show what is not a function of the basis.
+    is_present: bool  # A live read with no cut-off, which alone may show `lookup_count`.
 
 
 async def resolve(scope: Scope, stated: StatedBasis, zone: ZoneInfo, ranker: str) -> ResolvedBasis:
@@ -99,6 +67,7 @@ async def resolve(scope: Scope, stated: StatedBasis, zone: ZoneInfo, ranker: str
 
 
 async def _cut(scope: Scope, stated: StatedBasis, recorded: int | None) -> Scope:
+    """The scope, with its ledgers cut at the seqs or the recording time that the request states."""
     real, top = scope.layers[0], scope.top
     real_cut = real.cut if stated.as_of_seq is None else stated.as_of_seq
     if stated.as_of_seq is not None and stated.ledger_hash is not None:

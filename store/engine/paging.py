@@ -2,15 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby, takewhile
+from operator import itemgetter
 from typing import TypeVar
 
 from ...schema import limits
 from ...schema.basis import Basis
 from ..pacing import paced
-from ..projection.projection import Column
+from ..projection.columns import Column
 from ..projection.rows import MemoryRow
 from ..projection.view import View
-from .basis import cursor_key, write_cursor
+from .cursors import cursor_key, write_cursor
 
 T = TypeVar("T")
 
@@ -19,28 +22,32 @@ _ID_BYTES = 40
 _FEW_SOURCES = 20
 
 
-def pages(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    """Consecutive items, up to PAGE_BYTES at a time. A larger item has a page to itself."""
-    page: list[T] = []
-    used = 0
+def numbered_by_page(
+    items: Iterable[T], size: Callable[[T], int], max_bytes: int, max_items: int | None = None
+) -> Iterator[tuple[int, T]]:
+    """Each item after the number of its page, from 0. An item above `max_bytes` has a page to itself."""
+    page = count = used = 0
     for item in items:
         needed = size(item)
-        if page and used + needed > limits.PAGE_BYTES:
-            yield page
-            page, used = [], 0
-        page.append(item)
-        used += needed
-    if page:
-        yield page
+        if count and (used + needed > max_bytes or count == max_items):
+            page, count, used = page + 1, 0, 0
+        count, used = count + 1, used + needed
+        yield page, item
 
 
-def stored_size(row: MemoryRow) -> int:
+def pages(items: Iterable[T], size: Callable[[T], int], max_items: int | None = None) -> Iterator[list[T]]:
+    """Consecutive items, up to PAGE_BYTES at a time."""
+    for _, page in groupby(numbered_by_page(items, size, limits.PAGE_BYTES, max_items), itemgetter(0)):
+        yield [item for _, item in page]
+
+
+def fetch_size(row: MemoryRow) -> int:
     return _MEMORY_BYTES + row.cell(Column.SIZE)
 
 
 def reply_size(view: View, row: MemoryRow) -> int:
     """Only what the view shows is counted, so that where a page ends reveals nothing else."""
-    size = stored_size(row)
+    size = fetch_size(row)
     if row.lineage and len(sources := row.lineage.derived_from) > _FEW_SOURCES:
         size += _ID_BYTES * sum(1 for source in sources if view.find(source))
     if row.kind == "decision":
@@ -50,14 +57,8 @@ def reply_size(view: View, row: MemoryRow) -> int:
 
 async def first_page(view: View, rows: Iterable[MemoryRow]) -> list[MemoryRow]:
     """As many of the first rows as one reply may hold."""
-    page: list[MemoryRow] = []
-    used = 0
-    async for row in paced(rows):
-        used += reply_size(view, row)
-        if page and used > limits.PAGE_BYTES:
-            break
-        page.append(row)
-    return page
+    numbered = numbered_by_page(rows, partial(reply_size, view), limits.PAGE_BYTES)
+    return [row async for _, row in paced(takewhile(lambda pair: pair[0] == 0, numbered))]
 
 
 async def page_after(

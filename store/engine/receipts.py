@@ -21,7 +21,7 @@ from ..ledger.tenant import Tenant
 from ..ledger.tenants import Tenants
 from ..projection.rows import MemoryRow
 from .draft import new_id
-from .paging import stored_size
+from .paging import fetch_size
 
 _FLUSH_SECONDS = 0.5
 _WRITTEN_AT_ONCE = 500
@@ -93,7 +93,7 @@ class ReceiptLog:
             raise Overloaded("Receipts are not being written fast enough. Try again shortly.")
         shown_at = clock if caller.run_id and clock is not None else times.now()
         shown = [(row.ledger, row.seq, row.memory_id) for row in rows]
-        shown_bytes = sum(map(stored_size, rows))
+        shown_bytes = sum(map(fetch_size, rows))
         receipt = _Queued(new_id(), caller, operation, encode(request), shown_at, basis, shown, shown_bytes)
         self.waiting.append(receipt)
         self._waiting_bytes += receipt.size

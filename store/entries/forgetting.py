@@ -11,7 +11,7 @@ from ...schema.sessions import ForgetSession
 from ...schema.traces import ForgetTraces
 from ...schema.workspace import ForgetFile
 from ..engine.draft import Draft
-from ..engine.paging import pages, stored_size
+from ..engine.paging import fetch_size, pages
 from ..engine.scope import own_ledger
 from ..forgetting.provenance import is_entry
 from ..forgetting.survey import Choice, Erasable
@@ -82,7 +82,7 @@ class EntryForgetWriter(ForgetWriter):
                     choice.entry_events += () if entry.is_erased else [Erasable(entry.place)]
             choice.entries = len(choice.entry_events)
             lessons = _promoted_without_source(everything, request, "source", "consolidation")
-            for rows in pages([row async for row in lessons], stored_size):
+            for rows in pages([row async for row in lessons], fetch_size):
                 fetched = await (await draft.snapshot()).memories(rows)
                 async for row, event in paced(zip(rows, fetched, strict=True)):
                     payload = decode_content(event.content or "").payload
@@ -120,7 +120,8 @@ async def _promoted_without_source(
     labelled = (
         MemoryRow(part, number)
         for part in view.parts
-        for number in part.projection.labels.get(label, {}).get(value, ())
+        for rows in part.projection.memories.with_labels(label, [value])
+        for number in rows
     )
     async for row in paced(labelled):
         data = row.lineage

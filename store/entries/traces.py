@@ -28,7 +28,7 @@ from ...schema.traces import (
 )
 from .. import times
 from ..caller import Caller
-from ..engine.basis import cursor_key, write_cursor
+from ..engine.cursors import cursor_key, write_cursor
 from ..engine.draft import Draft, new_id
 from ..format.events import Header
 from ..format.names import ENTRY_SHELF, space_of_shelf

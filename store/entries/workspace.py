@@ -31,7 +31,7 @@ from ...schema.workspace import (
     StoredFile,
     checked_path,
 )
-from ..engine.basis import bad_cursor, cursor_key, write_cursor
+from ..engine.cursors import bad_cursor, cursor_key, write_cursor
 from ..engine.draft import Draft
 from ..format.events import Event, Header
 from ..format.names import space_of_shelf

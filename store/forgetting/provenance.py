@@ -134,8 +134,8 @@ class Provenance:
 
     def _locate(self, ids: set[str]) -> Iterator[MemoryRow | None]:
         for part in self.view.parts:
-            for memory_id in part.projection.row_of.keys() & ids:
-                if (row := MemoryRow(part, part.projection.row_of[memory_id])).seq <= part.cut:
+            for number in part.projection.memories.with_ids(ids):
+                if (row := MemoryRow(part, number)).seq <= part.cut:
                     yield row
             yield None
 
@@ -155,13 +155,12 @@ class Provenance:
             yield from (link.child if link.relation in relations else None for link in saved)
         for part in self.view.parts:
             tested: set[int] = set()
-            for postings in (part.projection.citations, part.projection.successors):
-                for number in (number for parent in postings.keys() & ids for number in postings[parent]):
-                    row = MemoryRow(part, number)
-                    is_new = number not in tested and row.memory_id not in found
-                    tested.add(number)
-                    follows = is_new and any(
-                        link.parent in ids and link.relation in relations for link in links_of(row)
-                    )
-                    yield row.memory_id if follows and row.seq <= part.cut else None
+            for number in part.projection.memories.children_of_any(ids):
+                row = MemoryRow(part, number)
+                is_new = number not in tested and row.memory_id not in found
+                tested.add(number)
+                follows = is_new and any(
+                    link.parent in ids and link.relation in relations for link in links_of(row)
+                )
+                yield row.memory_id if follows and row.seq <= part.cut else None
             yield None

@@ -11,7 +11,7 @@ from ..engine.snapshot import Place
 from ..format.events import Header, Held, StatusChange, Verified
 from ..ledger.access import Access
 from ..pacing import paced
-from ..projection.projection import Column
+from ..projection.columns import Column
 from ..projection.rows import MemoryRow
 from ..projection.view import View
 from .previews import ForgetRequest, Preview
@@ -110,7 +110,7 @@ class Survey:
             MemoryRow(part, number)
             for part in graph.view.parts
             for number in range(
-                part.projection.rows_upto(self.heads.get(part.projection.ledger, 0)), part.count
+                part.projection.memories.count_upto(self.heads.get(part.projection.ledger, 0)), part.count
             )
         )
         roots = [
@@ -163,7 +163,7 @@ def _remarks(view: View, row: MemoryRow) -> Iterator[Header]:
         if correction.lineage and correction.lineage.corrects == row.memory_id:
             about_it = (seen.header for seen in view.changes(correction))
             headers += (header for header in about_it if isinstance(header.data, Held | Verified))
-    spaces = [part.projection for part in view.parts]
-    for tombstone_id in (left for space in spaces for left in space.tombstones_of.get(row.memory_id, ())):
-        headers += (lift for space in spaces for lift in space.lifts.get(tombstone_id, ()))
+    indexes = [part.projection.events for part in view.parts]
+    for tombstone_id in (left for events in indexes for left in events.tombstone_ids(row.memory_id)):
+        headers += (lift for events in indexes for lift in events.lifts(tombstone_id))
     return (header for header in headers if header.digest)

@@ -1,4 +1,4 @@
-"""A projection as far as one reader may take it, and a memory's place in it."""
+"""References into a projection: the slice that one reader may see, one memory, and one event."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,22 +6,25 @@ from typing import NamedTuple
 
 from ...schema.fields import Agent, Kind
 from ..format.events import Header, MemoryStored
-from .projection import ERASED, HAS_SYMBOLS, KIND_BITS, KINDS, Column, Projection
+from .columns import KINDS, Column, Flag
+from .projection import Projection
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ProjectionSlice:
+    """A projection up to a seq. In a run, a space has several of these "parts": one for each ledger."""
+
     projection: Projection
     cut: int  # The last seq that counts.
-    depth: int  # 0 for the real data; each run lies one deeper than what it is laid over.
+    depth: int  # 0 for the real data, 1 for a run, 2 for a fork of that run, and so on.
 
     @property
     def count(self) -> int:
-        return self.projection.rows_upto(self.cut)
+        return self.projection.memories.count_upto(self.cut)
 
     @property
     def first_order(self) -> int:
-        """Added to a seq, this orders events across ledgers: a run's come after all that it lies over."""
+        """Added to a seq, this orders events across ledgers: a run's come after those that it starts from."""
         return self.depth << 48
 
 
@@ -41,11 +44,11 @@ class MemoryRow(NamedTuple):
     number: int
 
     def cell(self, column: Column) -> int:
-        return self.part.projection.table.cells.item(column, self.number)
+        return self.part.projection.memories.cell(column, self.number)
 
     @property
     def memory_id(self) -> str:
-        return self.part.projection.ids[self.number]
+        return self.part.projection.memories.id_at(self.number)
 
     @property
     def ledger(self) -> str:
@@ -57,56 +60,60 @@ class MemoryRow(NamedTuple):
 
     @property
     def author(self) -> Agent:
-        return self.part.projection.authors[self.number]
+        return self.part.projection.memories.author_at(self.number)
 
     @property
     def seq(self) -> int:
-        return self.cell(Column.SEQ)
+        return self.part.projection.memories.cell(Column.SEQ, self.number)
 
     @property
     def known_at(self) -> int:
-        return self.cell(Column.KNOWN_AT)
+        return self.part.projection.memories.cell(Column.KNOWN_AT, self.number)
 
     @property
     def valid_from(self) -> int:
-        return self.cell(Column.VALID_FROM)
+        return self.part.projection.memories.cell(Column.VALID_FROM, self.number)
 
     @property
-    def has_symbols(self) -> bool:
-        return bool(self.cell(Column.FLAGS) & HAS_SYMBOLS)
+    def fact(self) -> str | None:
+        """The digest of its fact key."""
+        return self.part.projection.memories.fact_at(self.number)
+
+    def has(self, flag: int) -> bool:
+        return self.cell(Column.FLAGS) & flag != 0
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self.cell(Column.FLAGS) & KIND_BITS]
+        return KINDS[self.part.projection.memories.cell(Column.FLAGS, self.number) & Flag.KIND_BITS]
 
     @property
     def is_erased(self) -> bool:
-        return bool(self.cell(Column.FLAGS) & ERASED)
+        return self.part.projection.memories.cell(Column.FLAGS, self.number) & Flag.ERASED != 0
 
     @property
     def lineage(self) -> MemoryStored | None:
-        """Its facts, if it has parents."""
-        return self.part.projection.lineage.get(self.number)
+        """The data of the event that stored this memory. It is kept only for a memory with parents."""
+        return self.part.projection.memories.lineage_at(self.number)
 
     @property
     def when(self) -> tuple[int, int, int]:
-        """A sort key on time and content. The order of writing only parts exact twins."""
+        """A sort key on time and content. The order of writing only breaks ties between exact duplicates."""
         return self.known_at, self.cell(Column.FINGERPRINT), self.part.first_order + self.seq
 
 
 def locate(parts: Iterable[ProjectionSlice], memory_id: str) -> MemoryRow | None:
     """A memory's row, even if it is forgotten or not yet known."""
     for part in parts:
-        number = part.projection.row_of.get(memory_id)
+        number = part.projection.memories.row_of(memory_id)
         if number is not None and (row := MemoryRow(part, number)).seq <= part.cut:
             return row
     return None
 
 
 def place_of(row: MemoryRow, parts: Sequence[ProjectionSlice]) -> tuple[int, int]:
-    """Where a memory stands among a fact's versions for one period: `known_at`, then the order of writing.
+    """A memory's rank among a fact's versions for one period: `known_at`, then the order of writing.
 
-    A correction stands where the memory that it corrects stood. `parts` are those of the memory's space.
+    A correction takes the rank of the memory that it corrects. `parts` are those of the memory's space.
     """
     row = MemoryRow(row.part, row.cell(Column.ORIGIN))
     while row.lineage and row.lineage.corrects and (earlier := locate(parts, row.lineage.corrects)):

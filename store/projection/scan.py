@@ -10,20 +10,12 @@ import numpy as np
 
 from ...schema.fields import Agent
 from ..search.arrays import Bools, Floats, Ints, among
-from ..search.columns import NO_ROWS, Spliced, Table
+from ..search.columns import NO_ROWS, Spliced
 from ..search.ranking import Corpus
-from .projection import (
-    BY_PERSON_CORRECTION,
-    CORRECTION,
-    DATED,
-    ELSEWHERE,
-    ENDS,
-    ERASED,
-    PENDING,
-    Column,
-    EventColumn,
-    Projection,
-)
+from .columns import ELSEWHERE, Column, EventColumn, Flag
+from .event_index import EventIndex
+from .memory_index import MemoryIndex, Rows
+from .projection import Projection
 from .rows import MemoryRow, ProjectionSlice, place_of
 from .status import CHANGE_CODES, ChangeColumns, MemoryColumns, State, Statuses, compute_statuses
 
@@ -42,7 +34,7 @@ class LatestOutcomes(NamedTuple):
 
 
 class Sample:
-    """Chosen rows of a view. Standing is right only if a fact's versions are all chosen, or none."""
+    """Chosen rows of a view. Validity is right only if all of a fact's versions are chosen, or none."""
 
     def __init__(
         self, spaces: Spaces, as_of: int, valid_at: int, picks: Sequence[tuple[ProjectionSlice, Ints | slice]]
@@ -63,7 +55,7 @@ class Sample:
 
     def column(self, column: Column) -> Spliced:
         if column not in self._columns:
-            cells = [part.projection.table.cells[column, rows] for part, rows in self._picks]
+            cells = [part.projection.memories.cells(column, rows) for part, rows in self._picks]
             self._columns[column] = Spliced(cells)
         return self._columns[column]
 
@@ -81,19 +73,20 @@ class Sample:
 
     @cached_property
     def order(self) -> Spliced:
+        """The order of writing, across ledgers."""
         if not any(part.depth for part, _ in self._picks):
             return self.column(Column.SEQ)
-        seqs = ((part.projection.table.cells[Column.SEQ, rows], part) for part, rows in self._picks)
+        seqs = ((part.projection.memories.cells(Column.SEQ, rows), part) for part, rows in self._picks)
         return Spliced([seq + part.first_order if part.depth else seq for seq, part in seqs])
 
     @cached_property
     def known(self) -> Bools:
-        return self._reached(Column.KNOWN_AT, self.as_of)
+        return self._not_after(Column.KNOWN_AT, self.as_of)
 
     @cached_property
     def present(self) -> Bools:
         """Known and not forgotten, whatever its status."""
-        return self.known & ~self._flagged(ERASED)
+        return self.known & ~self._flagged(Flag.ERASED)
 
     @cached_property
     def served(self) -> Bools:
@@ -102,14 +95,16 @@ class Sample:
     @cached_property
     def statuses(self) -> Statuses:
         valid_at = self.valid_at
-        begins_when_known = valid_at == self.as_of and not self._may_have(DATED)
-        has_facts = any(part.projection.versions for part, _ in self._picks)
+        begins_when_known = valid_at == self.as_of and not self._may_have(Flag.HAS_VALID_FROM)
+        has_facts = any(part.projection.memories.has_facts for part, _ in self._picks)
         memories = MemoryColumns(
             known=self.known,
-            begun=self.known if begins_when_known else self._reached(Column.VALID_FROM, valid_at),
-            lapsed=self._reached(Column.VALID_TO, valid_at) if self._may_have(ENDS) else self._none(),
-            pending=self._flagged(PENDING),
-            corrected_by_person=self._flagged(BY_PERSON_CORRECTION),
+            begun=self.known if begins_when_known else self._not_after(Column.VALID_FROM, valid_at),
+            lapsed=self._not_after(Column.VALID_TO, valid_at)
+            if self._may_have(Flag.HAS_VALID_TO)
+            else self._none(),
+            pending=self._flagged(Flag.STORED_PENDING),
+            corrected_by_person=self._flagged(Flag.BY_PERSON_CORRECTION),
             valid_to=self.column(Column.VALID_TO),
             fact=self.column(Column.FACT) if has_facts else None,
             precedence=self.precedence,
@@ -120,17 +115,17 @@ class Sample:
         """The keys that order versions of a fact, the last counting most. See `View.place`."""
         order = self.order[positions]
         known_at, place = self.column(Column.KNOWN_AT)[positions], order
-        if self._may_have(CORRECTION):
+        if self._may_have(Flag.CORRECTION):
             place = order.copy()
-            corrections = np.flatnonzero(self.column(Column.FLAGS)[positions] & CORRECTION)
+            corrections = np.flatnonzero(self.column(Column.FLAGS)[positions] & Flag.CORRECTION)
             picks = np.searchsorted(self._starts, positions[corrections], "right") - 1
             for pick in map(int, np.unique(picks)):
                 part, chosen = self._picks[pick][0], corrections[picks == pick]
-                cells, origins = part.projection.table.cells, self.column(Column.ORIGIN)[positions[chosen]]
-                known_at[chosen] = cells[Column.KNOWN_AT, origins]
-                place[chosen] = cells[Column.SEQ, origins] + part.first_order
-                # These began by correcting a memory in a ledger under their own.
-                for index in chosen[cells[Column.FLAGS, origins] & CORRECTION != 0].tolist():
+                memories, origins = part.projection.memories, self.column(Column.ORIGIN)[positions[chosen]]
+                known_at[chosen] = memories.cells(Column.KNOWN_AT, origins)
+                place[chosen] = memories.cells(Column.SEQ, origins) + part.first_order
+                # These chains of corrections start in another ledger, as when a run corrects real data.
+                for index in chosen[memories.cells(Column.FLAGS, origins) & Flag.CORRECTION != 0].tolist():
                     known_at[index], place[index] = place_of(
                         self.row(positions.item(index)), self.spaces[part.projection.space]
                     )
@@ -146,9 +141,9 @@ class Sample:
         return found
 
     def _may_have(self, flag: int) -> bool:
-        return any(part.projection.flags_in_use & flag for part, _ in self._picks)
+        return any(part.projection.memories.any_has(flag) for part, _ in self._picks)
 
-    def _reached(self, column: Column, time: int) -> Bools:
+    def _not_after(self, column: Column, time: int) -> Bools:
         return self.column(column).where(lambda times: times <= time)
 
     def _flagged(self, flag: int) -> Bools:
@@ -161,34 +156,31 @@ class Sample:
 
     def _changes(self) -> ChangeColumns | None:
         if len(self) > _LOOKED_UP_SINGLY:
-            return self._changes_by_join()
+            columns = self._events(EventIndex.change_columns)
+            return ChangeColumns(*columns) if len(columns[0]) else None
         found: list[tuple[int, int, int, int]] = []
         for (part, rows), start in zip(self._picks, self._starts, strict=False):
             numbers: Iterable[int] = range(rows.stop) if isinstance(rows, slice) else rows.tolist()
             for layer in self.spaces[part.projection.space]:
-                changes = layer.projection.changes
+                memories, events = part.projection.memories, layer.projection.events
                 found += (
                     (position, header.known_at, layer.first_order + header.seq, code)
-                    for position, number in enumerate(numbers if changes else (), start)
-                    for header in changes.get(part.projection.ids[number], ())
+                    for position, number in enumerate(numbers if events.has_changes else (), start)
+                    for header in events.changes(memories.id_at(number))
                     if header.seq <= layer.cut and header.known_at <= self.as_of
                     if (code := CHANGE_CODES.get(type(header.data))) is not None
                 )
         return ChangeColumns(*np.array(found, np.int64).T) if found else None
 
-    def _changes_by_join(self) -> ChangeColumns | None:
-        columns = self._events(lambda projection: projection.change_table)
-        return ChangeColumns(*columns) if len(columns[0]) else None
-
-    def _events(self, table_of: Callable[[Projection], Table]) -> Ints:
+    def _events(self, columns_of: Callable[[EventIndex], Ints]) -> Ints:
         """The events inside the basis that concern these rows: position, `known_at`, order and value."""
         found: list[Ints] = [np.empty((len(EventColumn), 0), np.int64)]
         for space in dict.fromkeys(part.projection.space for part, _ in self._picks):
             for part in self.spaces[space]:
-                if not (table := table_of(part.projection)).count:
+                if not (table := columns_of(part.projection.events)).size:
                     continue
-                inside = table.column(EventColumn.KNOWN_AT) <= self.as_of
-                cells = table.cells[:, np.flatnonzero(inside & (table.column(EventColumn.SEQ) <= part.cut))]
+                inside = (table[EventColumn.KNOWN_AT] <= self.as_of) & (table[EventColumn.SEQ] <= part.cut)
+                cells = table[:, np.flatnonzero(inside)]
                 cells[EventColumn.SEQ] += part.first_order
                 cells[EventColumn.TARGET] = self._positions_in(part, cells[EventColumn.TARGET])
                 found.append(cells)
@@ -200,7 +192,7 @@ class Sample:
         return cells[columns][:, targets != ELSEWHERE]
 
     def _positions_in(self, part: ProjectionSlice, rows: Ints) -> Ints:
-        """A short cut from rows to positions, where there is one. Otherwise ELSEWHERE."""
+        """The positions of a part's rows, or ELSEWHERE for those that must be looked up by id."""
         return np.full(len(rows), ELSEWHERE)
 
 
@@ -217,32 +209,30 @@ class Scan(Sample):
     def position(self, row: MemoryRow) -> int:
         return self._start_of[row.part] + row.number
 
-    def posted(self, postings: Callable[[Projection], Iterable[Sequence[int]]]) -> Ints:
-        """The positions of the rows that each projection lists."""
+    def _look_up(self, rows_in: Callable[[MemoryIndex], Iterable[Rows]]) -> Ints:
+        """The positions of the rows that `rows_in` finds in each part."""
         found: list[Ints] = []
         for (part, _), start, size in zip(self._picks, self._starts, self._sizes, strict=False):
-            for listed in postings(part.projection):
+            for listed in rows_in(part.projection.memories):
                 rows = np.array(listed, np.int64)
                 found.append(rows[rows < size] + start)
         return np.concatenate(found) if found else NO_ROWS
 
     def by_authors(self, wanted: Callable[[Agent], bool]) -> Ints:
-        return self.posted(
-            lambda space: (rows for author, rows in space.by_author.values() if wanted(author))
-        )
+        return self._look_up(lambda index: (rows for author, rows in index.by_author() if wanted(author)))
 
     def labelled(self, field: str, *values: str) -> Ints:
         if field in ("agent_id", "pool_id"):
             return self.by_authors(lambda author: getattr(author, field) in values)
-        return self.posted(lambda space: filter(None, map(space.labels.get(field, {}).get, values)))
+        return self._look_up(lambda index: index.with_labels(field, values))
 
     def citing(self, memory_ids: Sequence[str]) -> Ints:
         """The positions of the rows that have any of these in `derived_from`, visible or not."""
-        return self.posted(lambda space: filter(None, map(space.citations.get, memory_ids)))
+        return self._look_up(lambda index: filter(None, map(index.citing, memory_ids)))
 
     @cached_property
     def outcomes(self) -> LatestOutcomes:
-        posted = self._events(lambda projection: projection.outcome_table)
+        posted = self._events(EventIndex.outcome_columns)
         posted = posted[:, ~np.isnan(posted[-1].copy().view(np.float64))]
         positions, *columns = posted[:, np.lexsort((posted[2], posted[1]))]
         latest = np.zeros((len(columns), len(self)), np.int64)
@@ -251,10 +241,10 @@ class Scan(Sample):
         return LatestOutcomes(self.mask(positions), latest[0], latest[1], latest[2].view(np.float64))
 
     @cached_property
-    def first_forms(self) -> Ints | None:
+    def originals(self) -> Ints | None:
         """At each settled position, the earliest visible memory that it copies or corrects, or itself.
 
-        None if every settled memory is its own first form.
+        None if every settled memory is its own original.
         """
         earlier = self.column(Column.EARLIER)
         settled = np.flatnonzero(self.outcomes.is_settled)
@@ -263,7 +253,7 @@ class Scan(Sample):
         first = np.arange(len(self))
         while len(following):
             found = self.positions_of(earlier[first[following]])
-            # A copy of a correction whose original is hidden still joins the copy that it corrects.
+            # If a copy's source is hidden from this caller, follow the copy that it corrects instead.
             hidden = (found == ELSEWHERE) | ~self.present[found]
             found[hidden] = self.positions_of(self.column(Column.CORRECTED)[first[following[hidden]]])
             is_visible = (found != ELSEWHERE) & self.present[found]
@@ -277,7 +267,7 @@ class Scan(Sample):
         return np.repeat(chosen, self._sizes)
 
     def split(self, mask: Bools) -> list[tuple[Projection, Bools]]:
-        """Each projection, with the stretch of a mask that covers its rows."""
+        """Each projection, with the slice of a mask that covers its rows."""
         spans = zip(self._picks, self._starts, self._starts[1:], strict=False)
         return [(part.projection, mask[start:end]) for (part, _), start, end in spans]
 
@@ -287,7 +277,7 @@ class Scan(Sample):
         return mask
 
     def corpus(self, visible: Bools) -> Corpus:
-        indexes = [part.projection.index for part, _ in self._picks]
+        indexes = [part.projection.search_index for part, _ in self._picks]
         return Corpus(
             parts=[(index, size) for index, size in zip(indexes, self._sizes, strict=True) if index],
             visible=visible,

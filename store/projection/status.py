@@ -1,7 +1,8 @@
 """Status and validity, computed from the events inside a basis. Neither is ever stored."""
 
 from collections.abc import Callable
-from typing import NamedTuple, get_args
+from enum import IntEnum
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +14,43 @@ from ..search.columns import NO_ROWS, Spliced
 
 Codes = NDArray[np.int8]
 
-STATUSES: tuple[Status, ...] = get_args(Status)
-VALIDITIES: tuple[Validity, ...] = get_args(Validity)
-PENDING, ACTIVE, VERIFIED, DISPUTED, CORRECTED, RETRACTED, REJECTED = range(7)
-UPCOMING, CURRENT, SUPERSEDED, EXPIRED = range(4)
-EXPIRY = -1  # A change that ends validity and leaves the status alone.
 
+class StatusCode(IntEnum):
+    """Served statuses come between PENDING and CORRECTED, and withdrawn ones last: masks test ranges.
+
+    Compare an array with a member's `value`. Given the member itself, NumPy widens the array to 64 bits.
+    """
+
+    PENDING = 0
+    ACTIVE = 1
+    VERIFIED = 2
+    DISPUTED = 3
+    CORRECTED = 4
+    RETRACTED = 5
+    REJECTED = 6
+
+
+class ValidityCode(IntEnum):
+    """Served validities come first. As with `StatusCode`, compare an array with a member's `value`."""
+
+    UPCOMING = 0
+    CURRENT = 1
+    SUPERSEDED = 2
+    EXPIRED = 3
+
+
+STATUSES: dict[int, Status] = {code.value: cast(Status, code.name.lower()) for code in StatusCode}
+VALIDITIES: dict[int, Validity] = {code.value: cast(Validity, code.name.lower()) for code in ValidityCode}
+_CODE_OF = {name: code for names in (STATUSES, VALIDITIES) for code, name in names.items()}
+
+EXPIRY = -1  # The code of a change that ends validity and leaves the status alone.
 CHANGE_CODES: dict[type[events.EventData], int] = {
-    events.Held: PENDING,
-    events.Verified: VERIFIED,
-    events.Disputed: DISPUTED,
-    events.Corrected: CORRECTED,
-    events.Retracted: RETRACTED,
-    events.Rejected: REJECTED,
+    events.Held: StatusCode.PENDING.value,
+    events.Verified: StatusCode.VERIFIED.value,
+    events.Disputed: StatusCode.DISPUTED.value,
+    events.Corrected: StatusCode.CORRECTED.value,
+    events.Retracted: StatusCode.RETRACTED.value,
+    events.Rejected: StatusCode.REJECTED.value,
     events.Expired: EXPIRY,
 }
 
@@ -53,11 +78,13 @@ class ChangeColumns(NamedTuple):
 
 
 class Statuses(NamedTuple):
+    """The status and the validity of many memories, as columns."""
+
     status: Codes
     validity: Codes
     vouched: Bools  # A person verified it, or wrote it as a correction. A later dispute does not undo that.
     valid_to: Spliced
-    expired: Ints
+    expired: Ints  # The position of the memory that each expiry concerns.
     expired_at: Ints
 
     @property
@@ -74,21 +101,31 @@ class Statuses(NamedTuple):
         status, validity = STATUSES[self.status.item(position)], VALIDITIES[self.validity.item(position)]
         return State(status, validity, ends, self.vouched.item(position))
 
+    def with_status(self, status: Status) -> Bools:
+        return self.status == _CODE_OF[status]
+
+    def with_validity(self, validity: Validity) -> Bools:
+        return self.validity == _CODE_OF[validity]
+
     @property
     def has_served_status(self) -> Bools:
-        return (self.status > PENDING) & (self.status < CORRECTED)
+        return (self.status > StatusCode.PENDING.value) & (self.status < StatusCode.CORRECTED.value)
+
+    @property
+    def has_served_validity(self) -> Bools:
+        return self.validity <= ValidityCode.CURRENT.value
 
     @property
     def served(self) -> Bools:
-        return self.has_served_status & (self.validity <= CURRENT)
+        return self.has_served_status & self.has_served_validity
 
 
 class State(NamedTuple):
-    """The standing of one memory."""
+    """The status and the validity of one memory."""
 
     status: Status
     validity: Validity
-    ends: int
+    ends: int  # `valid_to`, or the time of an earlier expiry.
     vouched: bool
 
     @property
@@ -105,24 +142,26 @@ class State(NamedTuple):
 
 
 def compute_statuses(memories: MemoryColumns, changes: ChangeColumns | None, valid_at: int) -> Statuses:
-    status = (~memories.pending).view(np.int8)
+    status = (~memories.pending).view(np.int8)  # PENDING is 0 and ACTIVE is 1.
     vouched = np.zeros(len(status), np.bool_)
-    validity = memories.begun.astype(np.int8)
-    validity[memories.lapsed] = EXPIRED
+    validity = memories.begun.astype(np.int8)  # UPCOMING is 0 and CURRENT is 1.
+    validity[memories.lapsed] = ValidityCode.EXPIRED.value
     expired = expired_at = NO_ROWS
     if changes is not None:
         in_order = np.lexsort((changes.order, changes.known_at))
         target, known_at, _, code = (column[in_order] for column in changes)
-        _fold(status, vouched, target, code)
+        _apply_changes(status, vouched, target, code)
         expired, expired_at = target[code == EXPIRY], known_at[code == EXPIRY]
-        validity[expired[expired_at <= valid_at]] = EXPIRED
+        validity[expired[expired_at <= valid_at]] = ValidityCode.EXPIRED.value
 
-    vouched |= memories.corrected_by_person & (status != PENDING)
+    vouched |= memories.corrected_by_person & (status != StatusCode.PENDING.value)
     statuses = Statuses(status, validity, vouched, memories.valid_to, expired, expired_at)
     if (fact := memories.fact) is not None:
-        is_rival = fact.where(lambda facts: facts != 0) & memories.known & memories.begun
-        rivals = np.flatnonzero(is_rival & statuses.has_served_status)
-        validity[all_but_greatest(rivals, memories.precedence(rivals), [fact[rivals]])] = SUPERSEDED
+        is_version = fact.where(lambda facts: facts != 0) & memories.known & memories.begun
+        versions = np.flatnonzero(is_version & statuses.has_served_status)
+        validity[all_but_greatest(versions, memories.precedence(versions), [fact[versions]])] = (
+            ValidityCode.SUPERSEDED.value
+        )
     return statuses
 
 
@@ -136,19 +175,23 @@ def all_but_greatest(positions: Ints, ranks: list[Ints], groups: list[Ints]) -> 
 
 
 def status_after(pending: bool, codes: list[int]) -> Status:
-    status = np.array([PENDING if pending else ACTIVE], np.int8)
-    _fold(status, np.zeros(1, np.bool_), np.zeros(len(codes), np.int64), np.array(codes, np.int64))
+    """The status of one memory after changes with these codes, in order."""
+    status = np.array([StatusCode.PENDING.value if pending else StatusCode.ACTIVE.value], np.int8)
+    _apply_changes(status, np.zeros(1, np.bool_), np.zeros(len(codes), np.int64), np.array(codes, np.int64))
     return STATUSES[status.item()]
 
 
-def _fold(status: Codes, vouched: Bools, target: Ints, code: Ints) -> None:
-    """Only a verdict ends a wait for review; the latest opinion stands; the first withdrawal is final.
+def _apply_changes(status: Codes, vouched: Bools, target: Ints, code: Ints) -> None:
+    """Update `status` and `vouched` in place, from changes in the order that they take effect.
 
-    Where an index repeats in an assignment, numpy keeps the last value.
+    A dispute does not end a wait for review. Between verifying and disputing, the latest change wins.
+    The first withdrawal is final. (Where an index repeats in an assignment, NumPy keeps the last value.)
     """
-    vouched[target[code == VERIFIED]] = True
-    status[target[code == PENDING]] = PENDING
-    opinion = ((code == VERIFIED) | (code == DISPUTED)) & ((status[target] != PENDING) | vouched[target])
+    vouched[target[code == StatusCode.VERIFIED.value]] = True
+    status[target[code == StatusCode.PENDING.value]] = StatusCode.PENDING.value
+    opinion = ((code == StatusCode.VERIFIED.value) | (code == StatusCode.DISPUTED.value)) & (
+        (status[target] != StatusCode.PENDING.value) | vouched[target]
+    )
     status[target[opinion]] = code[opinion]
-    withdrawal = np.flatnonzero(code >= CORRECTED)[::-1]
+    withdrawal = np.flatnonzero(code >= StatusCode.CORRECTED.value)[::-1]
     status[target[withdrawal]] = code[withdrawal]

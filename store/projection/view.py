@@ -8,7 +8,8 @@ import numpy as np
 from ..format.events import Header, Result
 from ..search.arrays import Ints
 from ..times import NEVER
-from .projection import CachedResult, Column, Projection
+from .event_index import CachedResult, EventIndex
+from .memory_index import MemoryIndex, Rows
 from .rows import MemoryRow, ProjectionSlice, VisibleEvent, locate, place_of
 from .scan import Sample, Scan
 from .status import State
@@ -26,7 +27,7 @@ class View:
 
     @property
     def ever(self) -> "View":
-        """Without the cut-off in time. For a write's later effects, and never for a reply."""
+        """This view with no cut-off in time. Use it to plan a write's later effects, never for a reply."""
         return self.at(NEVER - 1)
 
     @property
@@ -38,27 +39,28 @@ class View:
         return Scan(self.spaces, self.as_of, self.valid_at)
 
     def locate(self, memory_id: str, space: str | None = None) -> MemoryRow | None:
-        """Its row, even if it is forgotten or not yet known."""
+        """A memory's row, even if it is forgotten or not yet known."""
         return locate(self.parts if space is None else self.spaces.get(space, ()), memory_id)
 
     def find(self, memory_id: str | None) -> MemoryRow | None:
+        """A memory's row, if the memory is visible."""
         row = None if memory_id is None else self.locate(memory_id)
         return row if row is not None and self.holds(row) else None
 
     def holds(self, row: MemoryRow) -> bool:
         return row.known_at <= self.as_of and not row.is_erased
 
-    def sample(self, spaces: Iterable[str], pick: Callable[[Projection], Ints | Sequence[int]]) -> Sample:
+    def sample(self, spaces: Iterable[str], pick: Callable[[MemoryIndex], Ints | Rows]) -> Sample:
         picks: list[tuple[ProjectionSlice, Ints]] = []
         for space in spaces:
             for part in self.spaces.get(space, ()):
-                if len(listed := pick(part.projection)):
+                if len(listed := pick(part.projection.memories)):
                     rows = np.array(listed, np.int64)
                     picks.append((part, rows[rows < part.count]))
         return Sample(self.spaces, self.as_of, self.valid_at, picks)
 
     def versions(self, spaces: Iterable[str], fact: str) -> Sample:
-        return self.sample(spaces, lambda projection: projection.versions.get(fact, ()))
+        return self.sample(spaces, lambda memories: memories.versions(fact))
 
     def place(self, row: MemoryRow) -> tuple[int, int]:
         return place_of(row, self.spaces[row.space])
@@ -67,18 +69,17 @@ class View:
         return self.states([row])[0]
 
     def states(self, rows: Sequence[MemoryRow]) -> list[State]:
-        if "scan" in self.__dict__ and "standing" in self.scan.__dict__:
+        if "scan" in self.__dict__ and "statuses" in self.scan.__dict__:  # Already computed for every row.
             return [self.scan.state(self.scan.position(row)) for row in rows]
         chosen: dict[ProjectionSlice, set[int]] = {}
-        facts: dict[int, MemoryRow] = {}
+        facts: set[tuple[str, str]] = set()
         for row in rows:
             chosen.setdefault(row.part, set()).add(row.number)
-            if fact := row.cell(Column.FACT):
-                facts[fact] = row
-        for row in facts.values():
-            fact = row.part.projection.fact_of[row.cell(Column.FACT)]
-            for part in self.spaces[row.space]:
-                chosen.setdefault(part, set()).update(part.projection.versions.get(fact, ()))
+            if fact := row.fact:
+                facts.add((row.space, fact))
+        for space, fact in facts:  # A version's validity depends on all the other versions.
+            for part in self.spaces[space]:
+                chosen.setdefault(part, set()).update(part.projection.memories.versions(fact))
 
         picks: list[tuple[ProjectionSlice, Ints]] = []
         starts: dict[ProjectionSlice, tuple[int, Ints]] = {}
@@ -95,25 +96,25 @@ class View:
         ]
 
     def events(
-        self, spaces: Iterable[str], pick: Callable[[Projection], Iterable[Header]]
+        self, spaces: Iterable[str], pick: Callable[[EventIndex], Iterable[Header]]
     ) -> list[VisibleEvent]:
         """The picked events that are inside the basis, in the order that they take effect."""
         found = [
             VisibleEvent(header, part)
             for space in spaces
             for part in self.spaces.get(space, ())
-            for header in pick(part.projection)
+            for header in pick(part.projection.events)
             if header.seq <= part.cut and header.known_at <= self.as_of
         ]
         return sorted(found, key=lambda seen: seen.when) if len(found) > 1 else found
 
     def changes(self, row: MemoryRow) -> list[VisibleEvent]:
         memory_id = row.memory_id
-        return self.events((row.space,), lambda projection: projection.changes.get(memory_id, ()))
+        return self.events((row.space,), lambda events: events.changes(memory_id))
 
     def links(self, row: MemoryRow) -> list[VisibleEvent]:
         memory_id = row.memory_id
-        return self.events(self.spaces, lambda projection: projection.links.get(memory_id, ()))
+        return self.events(self.spaces, lambda events: events.links(memory_id))
 
     def settlements(self, row: MemoryRow) -> list[tuple[VisibleEvent, Result]]:
         """Every outcome that was posted, oldest first. A large one lacks its metrics and its lesson."""
@@ -129,17 +130,18 @@ class View:
 
     def _posted(self, row: MemoryRow) -> list[tuple[VisibleEvent, CachedResult]]:
         memory_id = row.memory_id
-        posted = self.events((row.space,), lambda projection: projection.outcomes.get(memory_id, ()))
+        posted = self.events((row.space,), lambda events: events.outcomes(memory_id))
         return [
-            (seen, result) for seen in posted if (result := seen.part.projection.results.get(seen.header.seq))
+            (seen, result)
+            for seen in posted
+            if (result := seen.part.projection.events.result(seen.header.seq))
         ]
 
     def children(self, memory_id: str) -> Iterator[MemoryRow]:
-        """The visible memories that name it as a parent of any sort."""
+        """The visible memories that name this one as a parent of any sort."""
         return (
             row
             for part in self.parts
-            for postings in (part.projection.citations, part.projection.successors)
-            for number in postings.get(memory_id, ())
+            for number in part.projection.memories.children(memory_id)
             if (row := MemoryRow(part, number)).seq <= part.cut and self.holds(row)
         )

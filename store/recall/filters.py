@@ -1,25 +1,26 @@
 """From a request's filters to a mask over a scan."""
 
 from collections.abc import AsyncIterator, Sequence
+from functools import reduce
 
 import numpy as np
 
 from ...schema import limits
 from ...schema.filters import Filters
 from .. import times
-from ..engine.paging import pages, stored_size
+from ..engine.paging import fetch_size, pages
 from ..engine.snapshot import Snapshot
 from ..format.events import decode_content, encode
 from ..pacing import off_loop, paced
-from ..projection.projection import CONFIDENCE_SCALE, HAS_PAYLOAD, KIND_BITS, KINDS, LABEL_FIELDS, Column
+from ..projection.columns import CONFIDENCE_SCALE, KINDS, Column, Flag
+from ..projection.memory_index import LABEL_FIELDS
 from ..projection.scan import Scan
-from ..projection.status import CURRENT, STATUSES, VALIDITIES
 from ..projection.view import View
 from ..search.arrays import Bools
 from ..spaces import visibility_of
 from .payload_filter import compile_filter
 
-_LABELS = ("agent_id", "pool_id", "symbols", "keywords", *LABEL_FIELDS)
+_LABELS = ("agent_id", "pool_id", *LABEL_FIELDS)
 _LABELS_AT_ONCE = 100
 _TIME_BOUNDS = (
     ("known_after", Column.KNOWN_AT, np.greater_equal),
@@ -30,18 +31,18 @@ _TIME_BOUNDS = (
 
 
 async def matching(snapshot: Snapshot, filters: Filters, *, served: bool = True) -> Bools:
-    """With `served`, status and validity default to what is served; otherwise to anything."""
+    """If the filters name no status or no validity, `served` says whether only served ones match."""
     scan = snapshot.view.scan
     statuses = scan.statuses
     mask = scan.present.copy()
     if filters.status:
-        mask &= np.isin(statuses.status, [STATUSES.index(status) for status in set(filters.status)])
+        mask &= reduce(np.logical_or, map(statuses.with_status, set(filters.status)))
     elif served:
         mask &= statuses.has_served_status
     if filters.validity:
-        mask &= np.isin(statuses.validity, [VALIDITIES.index(validity) for validity in set(filters.validity)])
+        mask &= reduce(np.logical_or, map(statuses.with_validity, set(filters.validity)))
     elif served:
-        mask &= statuses.validity <= CURRENT
+        mask &= statuses.has_served_validity
     async for condition in _conditions(snapshot.view, filters):
         mask &= condition
     for name, column, compare in _TIME_BOUNDS:
@@ -66,14 +67,14 @@ async def _conditions(view: View, filters: Filters) -> AsyncIterator[Bools]:
     if visibilities := set(filters.visibility or ()):
         yield scan.in_parts(lambda part: visibility_of(part.projection.space) in visibilities)
     if prefix := filters.fact_key_prefix:
-        keys = [key for part in view.parts for key in part.projection.labels.get("fact_key", ())]
+        keys = [key for part in view.parts for key in part.projection.memories.label_values("fact_key")]
         yield await _labelled(scan, "fact_key", [key async for key in paced(keys) if key.startswith(prefix)])
     if filters.kind:
-        yield np.isin(scan[Column.FLAGS] & KIND_BITS, [KINDS.index(kind) for kind in set(filters.kind)])
+        yield np.isin(scan[Column.FLAGS] & Flag.KIND_BITS, [KINDS.index(kind) for kind in set(filters.kind)])
     if filters.min_confidence is not None:
         yield scan[Column.CONFIDENCE] >= int(filters.min_confidence * CONFIDENCE_SCALE)
     if filters.settled is not None:
-        yield scan[Column.FLAGS] & KIND_BITS == KINDS.index("decision")
+        yield scan[Column.FLAGS] & Flag.KIND_BITS == KINDS.index("decision")
         yield scan.outcomes.is_settled == filters.settled
 
 
@@ -90,11 +91,10 @@ async def _match_payloads(snapshot: Snapshot, filters: Filters, mask: Bools) -> 
     scan, size = snapshot.view.scan, len(encode(filters.payload))
     test = await off_loop(compile_filter, filters.payload, characters=size)
     if not await off_loop(test, None, characters=size):
-        mask &= scan[Column.FLAGS] & HAS_PAYLOAD != 0
-    candidates = np.flatnonzero(mask)
-    async for start in paced(range(0, len(candidates), limits.PAGE_SIZE)):
-        for rows in pages(scan.rows(candidates[start : start + limits.PAGE_SIZE]), stored_size):
-            events = await snapshot.memories(rows, as_of=scan.as_of)
-            async for row, event in paced(zip(rows, events, strict=True)):
-                payload = decode_content(event.content or "").payload
-                mask[scan.position(row)] = await off_loop(test, payload, characters=size)
+        mask &= scan[Column.FLAGS] & Flag.HAS_PAYLOAD != 0
+    candidates = (scan.row(int(position)) for position in np.flatnonzero(mask))
+    for rows in pages(candidates, fetch_size, max_items=limits.PAGE_SIZE):
+        events = await snapshot.memories(rows, as_of=scan.as_of)
+        async for row, event in paced(zip(rows, events, strict=True)):
+            payload = decode_content(event.content or "").payload
+            mask[scan.position(row)] = await off_loop(test, payload, characters=size)

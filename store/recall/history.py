@@ -7,7 +7,7 @@ import msgspec
 
 from ...schema import limits
 from ...schema.trust import History, HistoryEvent
-from ..engine.basis import cursor_key, write_cursor
+from ..engine.cursors import cursor_key, write_cursor
 from ..engine.snapshot import Snapshot
 from ..format.events import Header, MemoryStored, Note, Settled, Shared, StatusChange
 from ..pacing import paced

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...schema.memories import ListMemories, MemoryPage
-from ..engine.basis import bad_cursor, cursor_key, write_cursor
+from ..engine.cursors import bad_cursor, cursor_key, write_cursor
 from ..engine.paging import first_page
 from ..engine.snapshot import Snapshot
-from ..projection.projection import Column
+from ..projection.columns import Column
 from ..projection.rows import MemoryRow
 from ..projection.scan import Sample, Scan
-from ..projection.status import CURRENT, all_but_greatest
+from ..projection.status import all_but_greatest
 from ..projection.view import View
 from ..search.arrays import Bools, Ints
 from .filters import matching
@@ -56,7 +56,7 @@ def first(keys: Keys, limit: int, after: list[int | float] | None = None) -> Int
 
 def _sort_keys(scan: Scan, positions: Ints, request: ListMemories) -> Keys:
     keys = newest_keys(scan, positions)
-    # Within one session or one fact, the order of writing parts memories that were known at the same time.
+    # Within one session or one fact, the order of writing breaks ties between equal `known_at`s.
     if len(request.session_id or ()) == 1 or len(request.fact_key or ()) == 1:
         del keys[1]
     if request.order in ("newest", "oldest"):
@@ -73,9 +73,9 @@ def fact_rows(view: View, fact: str, *, series: bool) -> list[MemoryRow]:
     versions = view.versions(view.spaces, fact)
     statuses = versions.statuses
     if not series:
-        return _by_period(versions, versions.served & (statuses.validity == CURRENT))[::-1]
+        return _by_period(versions, versions.served & statuses.with_validity("current"))[::-1]
 
-    # As with the key itself, a period whose latest vintage was expired or forgotten is left empty.
+    # A period whose latest version was expired or forgotten is left empty: no older version comes back.
     latest = versions.known & statuses.has_served_status
     served = np.flatnonzero(latest)
     periods = [versions[Column.VALID_FROM][served], versions[Column.FACT][served]]

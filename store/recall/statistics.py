@@ -3,7 +3,6 @@
 import heapq
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -19,11 +18,11 @@ from ...schema.statistics import (
     Trending,
     TrendingWord,
 )
-from ..engine.paging import pages, stored_size
+from ..engine.paging import fetch_size, pages
 from ..engine.snapshot import Snapshot
 from ..format.events import Linked, skim_content
 from ..pacing import off_loop, paced
-from ..projection.projection import KIND_BITS, KINDS, Column
+from ..projection.columns import KINDS, Column, Flag
 from ..projection.rows import MemoryRow
 from ..projection.status import STATUSES
 from ..projection.view import View
@@ -42,23 +41,28 @@ async def statistics(snapshot: Snapshot, request: GetStatistics) -> Statistics:
     authors: Counter[Agent] = Counter()
     event_types: Counter[str] = Counter()
     async for projection, shown in paced(scan.split(mask)):
-        async for author, rows in paced(list(projection.by_author.values())):
+        memories = projection.memories
+        async for author, rows in paced(memories.by_author()):
             authors[author] += _count(shown, rows)
-        async for event_type, rows in paced(list(projection.labels.get("event_type", {}).items())):
+        names = memories.label_values("event_type")
+        async for event_type, rows in paced(
+            zip(names, memories.with_labels("event_type", names), strict=True)
+        ):
             event_types[event_type] += _count(shown, rows)
     activity: Counter[str] = Counter()
     for author, count in authors.items():
         activity[author.agent_id] += count
+    by_status: list[int] = np.bincount(scan.statuses.status[mask]).tolist()
     return Statistics(
         total_memories=int(mask.sum()),
         total_agents=len(+authors),
         total_relationships=await _relationships(snapshot.view, mask),
-        memory_types=_tally(
-            zip(KINDS, np.bincount(scan[Column.FLAGS][mask] & KIND_BITS).tolist(), strict=False)
+        memory_types=_largest_first(
+            zip(KINDS, np.bincount(scan[Column.FLAGS][mask] & Flag.KIND_BITS).tolist(), strict=False)
         ),
-        event_types=await off_loop(_tally, event_types.items(), characters=len(event_types)),
-        statuses=_tally(zip(STATUSES, np.bincount(scan.statuses.status[mask]).tolist(), strict=False)),
-        agent_activity=_tally(activity.items()),
+        event_types=await off_loop(_largest_first, event_types.items(), characters=len(event_types)),
+        statuses=_largest_first((STATUSES[code], count) for code, count in enumerate(by_status)),
+        agent_activity=_largest_first(activity.items()),
         basis=snapshot.basis,
     )
 
@@ -104,12 +108,11 @@ async def timeline(snapshot: Snapshot, request: GetTimeline) -> Timeline:
 async def _texts(snapshot: Snapshot, rows: list[MemoryRow]) -> AsyncIterator[str]:
     """The searchable text of each row in turn, until a page of text has been given."""
     characters = 0
-    for start in range(0, len(rows), limits.PAGE_SIZE):
-        for page in pages(rows[start : start + limits.PAGE_SIZE], stored_size):
-            async for event in paced(await snapshot.memories(page)):
-                yield (text := skim_content(event.content or "").searchable)
-                if (characters := characters + len(text)) >= limits.PAGE_BYTES:
-                    return
+    for page in pages(rows, fetch_size, max_items=limits.PAGE_SIZE):
+        async for event in paced(await snapshot.memories(page)):
+            yield (text := skim_content(event.content or "").searchable)
+            if (characters := characters + len(text)) >= limits.PAGE_BYTES:
+                return
 
 
 def _distinct_words(text: str) -> set[str]:
@@ -121,7 +124,7 @@ def _count(shown: Bools, rows: Sequence[int]) -> int:
     return int(shown[numbers[numbers < len(shown)]].sum())
 
 
-def _tally(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+def _largest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
     return dict(sorted((pair for pair in counts if pair[1]), key=_by_count))
 
 
@@ -137,7 +140,7 @@ async def _relationships(view: View, mask: Bools) -> int:
 
     stated: set[tuple[str, str, str]] = set()
     for part in view.parts:
-        async for header in paced(chain.from_iterable(list(part.projection.links.values()))):
+        async for header in paced(part.projection.events.all_links()):
             is_inside = header.seq <= part.cut and header.known_at <= view.as_of
             if (
                 is_inside

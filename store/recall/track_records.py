@@ -12,11 +12,11 @@ from ..projection.view import View
 from ..search.arrays import Floats
 from ..search.columns import NO_ROWS
 
-_DOUBT = 5  # A record of this many decisions counts for half.
+_PRIOR_DECISIONS = 5  # The signal of a record with this many decisions is halved.
 
 
 def track_record(view: View, memory_id: str) -> TrackRecord:
-    if not any(memory_id in part.projection.citations for part in view.parts):
+    if not any(part.projection.memories.citing(memory_id) for part in view.parts):
         return TrackRecord()
     values = np.sort(_credited(view.scan, memory_id))  # So that the order of writing cannot change the sum.
     if not len(values):
@@ -29,7 +29,7 @@ def track_signal(scan: Scan, position: int) -> float:
     """From -1 to 1: wins against losses, a decision's own among them, shrunk towards 0 when they are few."""
     values, outcomes = _credited(scan, scan.row(position).memory_id), scan.outcomes
     balance = np.sign(outcomes.value.item(position)) + (np.sign(values).sum() if len(values) else 0)
-    return float(balance) / (len(values) + outcomes.is_settled.item(position) + _DOUBT)
+    return float(balance) / (len(values) + outcomes.is_settled.item(position) + _PRIOR_DECISIONS)
 
 
 def _credited(scan: Scan, memory_id: str) -> Floats:
@@ -39,7 +39,7 @@ def _credited(scan: Scan, memory_id: str) -> Floats:
         return NO_ROWS.view(np.float64)
     outcomes = scan.outcomes
     settled = citing[outcomes.is_settled[citing] & scan.present[citing]]
-    if (trades := scan.first_forms) is not None:
+    if (trades := scan.originals) is not None:
         # A decision, its copies and its corrections are one trade.
         settled = settled[np.lexsort((outcomes.order[settled], outcomes.known_at[settled], trades[settled]))]
         settled = settled[np.diff(trades[settled], append=-1) != 0]

@@ -1,29 +1,52 @@
-"""From a request for a new memory to a candidate for the gate, and from the gate's answer to the reply."""
+"""From a request for a new memory to a candidate for the gate."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from ...schema import limits
-from ...schema.errors import Conflict, InvalidInput
-from ...schema.memories import NewMemory, StoredMemory
+from ...schema.errors import InvalidInput
+from ...schema.fields import Agent, Kind, Status
+from ...schema.memories import NewMemory
 from ..caller import Caller
-from ..engine.draft import Draft
-from ..engine.snapshot import Snapshot
+from ..engine.draft import Draft, new_id
 from ..format.events import Content
-from ..pacing import paced
-from ..projection.rows import MemoryRow
 from ..projection.view import View
-from ..recall.replies import render
 from ..spaces import home_spaces, space_of
-from ..times import NEVER
-from .gate import Admitted, Candidate, check_period, check_sources
 
 
-def check_size(value: Any, field: str) -> None:
+@dataclass(slots=True, kw_only=True)
+class Candidate:
+    """A memory that has not yet passed the gate. `MemoryStored` explains the fields that the two share."""
+
+    author: Agent
+    space: str
+    kind: Kind
+    content: Content
+    vector: bytes | None
+    known_at: int
+    states_known_at: bool = False
+    valid_from: int | None = None
+    valid_to: int | None = None
+    undated: bool = False
+    derived_from: tuple[str, ...] = ()
+    review: bool = False
+    # By id, the status of memories with the same text whose dispute or wait for review this one inherits.
+    takes_over: dict[str, Status] = field(default_factory=dict[str, Status])
+    copy_of: str | None = None
+    corrects: str | None = None
+    promoted_from: str | None = None
+    text_from: str | None = None
+    generated: bool = False
+    adopted: bool = False
+    memory_id: str = field(default_factory=new_id)
+
+
+def check_size(value: Any, name: str) -> None:
     if value is not None and len(msgspec.json.encode(value)) > limits.PAYLOAD_BYTES:
-        raise InvalidInput(f"{field} is larger than {limits.PAYLOAD_BYTES:,} bytes of JSON.", field=field)
+        raise InvalidInput(f"{name} is larger than {limits.PAYLOAD_BYTES:,} bytes of JSON.", field=name)
 
 
 def content_of(caller: Caller, memory: NewMemory) -> Content:
@@ -36,20 +59,8 @@ def content_of(caller: Caller, memory: NewMemory) -> Content:
 
 
 def unchecked_content(memory: NewMemory) -> Content:
-    return Content(
-        text=memory.text,
-        summary=memory.summary,
-        keywords=memory.keywords or [],
-        symbols=memory.symbols or [],
-        payload=memory.payload,
-        source=memory.source,
-        confidence=memory.confidence,
-        fact_key=memory.fact_key,
-        event_type=memory.event_type,
-        log_level=memory.log_level,
-        session_id=memory.session_id,
-        correlation_id=memory.correlation_id,
-    )
+    stated = {name: getattr(memory, name) for name in Content.__struct_fields__}
+    return Content(**{name: value for name, value in stated.items() if value is not None})
 
 
 def spaces_for(caller: Caller, memories: Sequence[NewMemory]) -> set[str] | None:
@@ -63,10 +74,8 @@ def spaces_for(caller: Caller, memories: Sequence[NewMemory]) -> set[str] | None
 def candidate_of(draft: Draft, memory: NewMemory, content: Content, vector: bytes | None) -> Candidate:
     author = draft.caller.named(memory.pool_id, memory.agent_id)
     known_at = draft.known_at(memory.known_at)
-    valid_from, valid_to = (
-        draft.time(memory.valid_from, "valid_from"),
-        draft.time(memory.valid_to, "valid_to"),
-    )
+    valid_from = draft.time(memory.valid_from, "valid_from")
+    valid_to = draft.time(memory.valid_to, "valid_to")
     if memory.fact_key and valid_from is None and known_at < draft.now:
         raise InvalidInput(
             "A backdated version of a fact must state valid_from, or a late revision of an old period would"
@@ -89,27 +98,26 @@ def candidate_of(draft: Draft, memory: NewMemory, content: Content, vector: byte
     )
 
 
-def written_row(view: View, memory_id: str) -> MemoryRow:
-    """A memory that the caller has just written or changed, even if it becomes known only later."""
-    row = view.locate(memory_id)
-    if row is None or row.is_erased:
-        raise Conflict("This request was carried out, and what it stored has since been forgotten.")
-    return row
+def check_period(valid_from: int, valid_to: int | None) -> None:
+    if valid_to is not None and valid_to <= valid_from:
+        raise InvalidInput("valid_to must be after valid_from, which defaults to known_at.", field="valid_to")
 
 
-async def stored(
-    snapshot: Snapshot, admitted: Sequence[Admitted], spaces: set[str] | None = None
-) -> list[StoredMemory]:
-    # A new memory has no children yet, so only a duplicate's track record can lie in other spaces.
-    view = await snapshot.load(None if any(entry.duplicate for entry in admitted) else spaces)
-    rows = [written_row(view, entry.memory_id) async for entry in paced(admitted)]
-
-    def extras(index: int) -> dict[str, Any]:
-        entry = admitted[index]
-        return {
-            "duplicate": entry.duplicate,
-            "linked_memories": [other for other in entry.similar if view.find(other.memory_id)],
-            "conflicts": [other for other in entry.conflicts if view.ever.find(other.memory_id)],
-        }
-
-    return await render(snapshot, rows, StoredMemory, extras, as_of=NEVER)
+def check_sources(then: View, derived_from: list[str] | None) -> tuple[str, ...]:
+    if not derived_from:
+        return ()
+    # A reviewer may read thousands of spaces, so each is asked once, and not once for every id.
+    wanted = set(derived_from)
+    spaces = {
+        part.projection.memories.id_at(number): part.projection.space
+        for part in then.parts
+        for number in part.projection.memories.with_ids(wanted)
+    }
+    for index, memory_id in enumerate(derived_from):
+        row = then.locate(memory_id, spaces[memory_id]) if memory_id in spaces else None
+        if row is None or not then.holds(row):
+            raise InvalidInput(
+                f"derived_from[{index}] is not a memory that this key could read at known_at.",
+                field="derived_from",
+            )
+    return tuple(dict.fromkeys(derived_from))

@@ -1,4 +1,4 @@
-"""Noticing that one memory contradicts another. The two are linked, and nothing is retired."""
+"""Noticing that one memory contradicts another. The two are linked, and both stay as they are."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,9 @@ from ...schema.fields import SERVED_VALIDITIES
 from ...schema.memories import Contradiction
 from ..format.events import Content
 from ..projection.analysis import TextAnalysis
-from ..projection.projection import DATED, Column, Projection
+from ..projection.columns import Column, Flag
+from ..projection.memory_index import MemoryIndex
 from ..projection.rows import MemoryRow
-from ..projection.status import PENDING
 from ..projection.view import View
 from ..search.arrays import Ints
 
@@ -33,19 +33,20 @@ class Claim(NamedTuple):
 
     @classmethod
     def of(cls, row: MemoryRow, content: Content, text: TextAnalysis) -> "Claim":
-        fact = row.part.projection.fact_of.get(row.cell(Column.FACT))
         is_decision, own_id = row.kind == "decision", row.cell(Column.ID)
-        return cls(text, fact, row.valid_from, is_dated(row), content.symbols, is_decision, own_id)
+        return cls(text, row.fact, row.valid_from, is_dated(row), content.symbols, is_decision, own_id)
 
 
 class Rival(NamedTuple):
+    """A stored memory that contradicts a claim."""
+
     row: MemoryRow
     shown: Contradiction
-    is_waiting: bool
+    is_waiting: bool  # For review.
 
 
 def is_dated(row: MemoryRow) -> bool:
-    return bool(row.cell(Column.FLAGS) & DATED) and not (row.lineage and row.lineage.undated)
+    return row.has(Flag.HAS_VALID_FROM) and not (row.lineage and row.lineage.undated)
 
 
 def rivals(view: View, spaces: tuple[str, ...], claim: Claim, *, served: bool, waiting: bool) -> list[Rival]:
@@ -60,14 +61,14 @@ def rivals(view: View, spaces: tuple[str, ...], claim: Claim, *, served: bool, w
     return [rival for rival in found if (waiting if rival.is_waiting else served)]
 
 
-def same_text(view: View, spaces: tuple[str, ...], traits: TextAnalysis, *, after: int) -> list[MemoryRow]:
+def same_text(view: View, spaces: tuple[str, ...], text: TextAnalysis, *, after: int) -> list[MemoryRow]:
     """The memories known after a time that may have this text, in any case of letters."""
-    wording, claim = traits.wording, traits.claim
+    wording, claim = text.wording, text.claim
 
-    def alike(projection: Projection) -> Ints:
+    def alike(memories: MemoryIndex) -> Ints:
         if wording:
-            return projection.wordings.rows(wording)
-        return np.flatnonzero(projection.table.column(Column.CLAIM) == claim)
+            return memories.with_wording(wording)
+        return np.flatnonzero(memories.column(Column.CLAIM) == claim)
 
     found = view.sample(spaces, alike)
     return found.rows(
@@ -76,7 +77,10 @@ def same_text(view: View, spaces: tuple[str, ...], traits: TextAnalysis, *, afte
 
 
 def _same_period(view: View, space: str, claim: Claim) -> list[tuple[MemoryRow, bool]]:
-    """The versions of a fact with another value for the same period: the winner, and those that wait."""
+    """The versions of a fact with another value for the same period: the winning one, and pending ones.
+
+    Each comes with whether it is pending.
+    """
     versions = view.versions((space,), claim.fact or "")
     if not len(versions):
         return []
@@ -88,7 +92,7 @@ def _same_period(view: View, space: str, claim: Claim) -> list[tuple[MemoryRow, 
     differs = versions[Column.CLAIM] != claim.text.claim
     served = np.flatnonzero(same & statuses.has_served_status)
     winner = served[np.lexsort(versions.precedence(served))[-1:]]
-    waiting = np.flatnonzero(same & differs & (statuses.status == PENDING))[-_MOST_WAITING:]
+    waiting = np.flatnonzero(same & differs & statuses.with_status("pending"))[-_MOST_WAITING:]
     return [
         *((row, False) for row in versions.rows(winner[differs[winner]])),
         *((row, True) for row in versions.rows(waiting)),
@@ -96,7 +100,7 @@ def _same_period(view: View, space: str, claim: Claim) -> list[tuple[MemoryRow, 
 
 
 def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tuple[MemoryRow, bool]]:
-    alike = view.sample(spaces, lambda projection: projection.wordings.rows(claim.text.wording))
+    alike = view.sample(spaces, lambda memories: memories.with_wording(claim.text.wording))
     if not len(alike):
         return []
     others = alike.present & (alike[Column.ID] != claim.own_id)
@@ -122,7 +126,8 @@ def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tup
 
 
 def _about_other_symbols(row: MemoryRow, symbols: list[str]) -> bool:
-    if not symbols:
+    if not symbols or not row.has(Flag.HAS_SYMBOLS):
         return False
-    postings = row.part.projection.labels.get("symbols", {})
-    return row.has_symbols and not any(row.number in postings.get(symbol, ()) for symbol in symbols)
+    return not any(
+        row.number in rows for rows in row.part.projection.memories.with_labels("symbols", symbols)
+    )

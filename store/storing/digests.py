@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
 from ..engine.draft import Draft
-from ..engine.paging import pages, stored_size
+from ..engine.paging import fetch_size, pages
 from ..format.events import Content, skim_content
 from ..format.names import SPACE_SHELF
 from ..format.normalise import NORMALISER_VERSION, effort, normal_forms
@@ -36,7 +36,7 @@ def digests_of_stored(draft: Draft, rows: Sequence[MemoryRow]) -> dict[MemoryRow
 
 async def read_digests(draft: Draft, rows: Sequence[MemoryRow]) -> AsyncIterator[tuple[MemoryRow, Digests]]:
     snapshot = await draft.snapshot()
-    for page in pages(rows, stored_size):
+    for page in pages(rows, fetch_size):
         events = await snapshot.events((row.ledger, SPACE_SHELF + row.space, row.seq) for row in page)
         async for row in paced(page):
             if (event := events.get((row.ledger, row.seq))) and event.content:

@@ -1,4 +1,4 @@
-"""Finding the tombstones that bar a text."""
+"""Finding the tombstones that forbid storing a text."""
 
 from collections.abc import AsyncIterator
 from itertools import chain
@@ -15,7 +15,7 @@ from ..pacing import paced
 from ..projection.rows import VisibleEvent
 from ..projection.view import View
 from ..spaces import home_spaces, owner_of, visibility_of
-from ..times import optional_datetime, show, to_datetime
+from ..times import NEVER, optional_datetime, show, to_datetime
 from .digests import Digests
 from .format_1_tombstones import left_on_markup
 
@@ -66,6 +66,14 @@ class VisibleTombstone(NamedTuple):
         )
 
 
+def refuse_if_barred(tombstones: list[VisibleTombstone], then: View) -> None:
+    """Raise if any of these tombstones is in force at the view's time."""
+    for tombstone in tombstones:
+        lifted_at = NEVER if tombstone.lifted_at is None else tombstone.lifted_at
+        if tombstone.header.known_at <= then.as_of < lifted_at:
+            raise tombstone.refusal()
+
+
 def fact_digest(access: Access, fact_key: str | None) -> str | None:
     return None if fact_key is None else access.digest("fact", fact_key)
 
@@ -87,9 +95,9 @@ def tombstone_for(
 async def all_tombstones(view: View) -> AsyncIterator[VisibleTombstone]:
     """In no particular order."""
     for part in list(view.parts):
-        async for header in paced(chain.from_iterable(list(part.projection.tombstones.values()))):
+        async for header in paced(part.projection.events.all_tombstones()):
             if header.seq <= part.cut and header.known_at <= view.as_of:
-                yield _marker(view, VisibleEvent(header, part))
+                yield _with_lift(view, VisibleEvent(header, part))
 
 
 async def find_tombstone(view: View, tombstone_id: str) -> VisibleTombstone | None:
@@ -99,21 +107,21 @@ async def find_tombstone(view: View, tombstone_id: str) -> VisibleTombstone | No
 
 
 def left_by_same_act(view: View, tombstone: VisibleTombstone) -> list[VisibleTombstone]:
-    """The marker, and those that the same withdrawal left in other spaces."""
+    """This tombstone, and those that the same withdrawal left in other spaces."""
     act = (tombstone.header.actor, tombstone.header.known_at)
-    left = view.events(view.spaces, lambda projection: projection.tombstones.get(tombstone.data.text, ()))
-    return [_marker(view, seen) for seen in left if (seen.header.actor, seen.header.known_at) == act]
+    left = view.events(view.spaces, lambda events: events.tombstones(tombstone.data.text))
+    return [_with_lift(view, seen) for seen in left if (seen.header.actor, seen.header.known_at) == act]
 
 
 def barring(draft: Draft, view: View, author: Agent, space: str, digests: Digests) -> list[VisibleTombstone]:
     """The tombstones against an author's writing a text in a space, lifted ones too, oldest first.
 
-    A text that was withdrawn in one of an author's three spaces is no truer in another.
+    A tombstone in any of the author's three spaces counts: a wrong text is as wrong in the other two.
     """
     home, texts = home_spaces(author), (digests.text, *digests.first_version)
-    left = view.events(home, lambda p: (header for text in texts for header in p.tombstones.get(text, ())))
+    left = view.events(home, lambda events: chain.from_iterable(map(events.tombstones, texts)))
     left += (seen for one in home for seen in left_on_markup(draft, view, one, digests.text))
-    tombstones = (_marker(view, seen) for seen in sorted(left, key=lambda seen: seen.when))
+    tombstones = (_with_lift(view, seen) for seen in sorted(left, key=lambda seen: seen.when))
     return [
         tombstone
         for tombstone in tombstones
@@ -122,8 +130,8 @@ def barring(draft: Draft, view: View, author: Agent, space: str, digests: Digest
     ]
 
 
-def _marker(view: View, seen: VisibleEvent) -> VisibleTombstone:
-    lifts = view.events((seen.part.projection.space,), lambda p: p.lifts.get(seen.header.subject, ()))
+def _with_lift(view: View, seen: VisibleEvent) -> VisibleTombstone:
+    lifts = view.events((seen.part.projection.space,), lambda events: events.lifts(seen.header.subject))
     return VisibleTombstone(seen, lifts[0].header.known_at if lifts else None)
 
 

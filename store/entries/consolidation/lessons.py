@@ -23,8 +23,9 @@ from ...handles import WriteHandle
 from ...pacing import paced
 from ...reader import Reader
 from ...recall.replies import visible
-from ...storing.candidates import candidate_of, content_of, stored
-from ...storing.gate import Admitted, Candidate, admit
+from ...storing.candidates import Candidate, candidate_of, content_of
+from ...storing.gate import Admitted, admit
+from ...storing.replies import stored_memories
 from ...storing.tombstones import fact_digest
 from ..log import are_stored, as_source
 from ..traces import TraceLog, TraceReader
@@ -137,7 +138,9 @@ class ConsolidationWriter(WriteHandle):
             return admitted, barred
 
         (admitted, barred), commit = await self._commit(plan, tuple[list[Admitted], int])
-        return Consolidated(await self._answer(commit, lambda snapshot: stored(snapshot, admitted)), barred)
+        return Consolidated(
+            await self._answer(commit, lambda snapshot: stored_memories(snapshot, admitted)), barred
+        )
 
 
 async def _existing_version(draft: Draft, candidate: Candidate) -> Admitted | None:

@@ -26,7 +26,7 @@ from ....schema.sessions import (
     SessionStats,
     SettingsInForce,
 )
-from ...engine.basis import bad_cursor, cursor_key, write_cursor
+from ...engine.cursors import bad_cursor, cursor_key, write_cursor
 from ...handles import ReadHandle
 from ...pacing import paced
 from ...search.prompt import count_tokens

@@ -1,0 +1,154 @@
+"""The events of one space that are about memories: status changes, links, outcomes and tombstones."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from ..format.events import (
+    Event,
+    Header,
+    Linked,
+    Result,
+    Settled,
+    Shared,
+    StatusChange,
+    TombstoneLeft,
+    TombstoneLifted,
+    stored_size,
+)
+from ..search.arrays import Ints
+from ..search.columns import Table
+from .columns import ELSEWHERE, EventColumn, id_hash
+from .status import CHANGE_CODES
+
+_HEADER_BYTES = 1_000
+_CACHED_RESULT_BYTES = 4_000
+
+
+class _BareResult(msgspec.Struct):
+    value: float
+    horizon: str | None = None
+
+
+class CachedResult(NamedTuple):
+    """An outcome's content. Of a large one only the value and the horizon are kept; reads fetch the rest."""
+
+    result: Result
+    size: int
+
+    @classmethod
+    def of(cls, content: str) -> "CachedResult":
+        if (size := stored_size(content)) <= _CACHED_RESULT_BYTES:
+            return cls(msgspec.json.decode(content, type=Result), size)
+        bare = msgspec.json.decode(content, type=_BareResult)
+        return cls(Result(bare.value, bare.horizon), size)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size <= _CACHED_RESULT_BYTES
+
+
+class EventIndex:
+    """Look-ups return every event, in the order of writing. A `View` leaves out those beyond its basis.
+
+    The memory concerned may be in another ledger, as when a run disputes a real memory.
+    """
+
+    def __init__(self) -> None:
+        self.nbytes = 0
+        # By the id of the memory concerned.
+        self._changes: dict[str, list[Header]] = {}
+        self._links: dict[str, list[Header]] = {}
+        self._outcomes: dict[str, list[Header]] = {}
+        self._tombstone_ids: dict[str, list[str]] = {}
+        # The status changes and the outcomes again, as columns for joining to many memories at once.
+        self._change_table = Table(len(EventColumn))
+        self._outcome_table = Table(len(EventColumn))
+        self._results_by_seq: dict[int, CachedResult] = {}
+        self._tombstones_by_text: dict[str, list[Header]] = {}
+        self._tombstones_by_normaliser: dict[int, list[Header]] = {}
+        self._lifts_by_tombstone: dict[str, list[Header]] = {}
+
+    def add(self, event: Event, subject_row: int | None) -> None:
+        """`subject_row` is the row of the memory concerned, if the same projection holds that memory."""
+        header = event.header
+        self.nbytes += _HEADER_BYTES
+        match data := header.data:
+            case StatusChange():
+                self._changes.setdefault(header.subject, []).append(header)
+                _append(self._change_table, header, subject_row, CHANGE_CODES[type(data)])
+            case Shared():
+                self._changes.setdefault(header.subject, []).append(header)
+            case Linked():
+                for end in (header.subject, data.target):
+                    self._links.setdefault(end, []).append(header)
+            case Settled() if event.content is not None:
+                self._outcomes.setdefault(header.subject, []).append(header)
+                cached = self._results_by_seq[header.seq] = CachedResult.of(event.content)
+                bits = int(np.float64(cached.result.value).view(np.int64))
+                _append(self._outcome_table, header, subject_row, bits)
+                self.nbytes += 4 * min(cached.size, _CACHED_RESULT_BYTES)
+            case TombstoneLeft():
+                self._tombstones_by_text.setdefault(data.text, []).append(header)
+                self._tombstones_by_normaliser.setdefault(data.normaliser, []).append(header)
+                self._tombstone_ids.setdefault(data.memory_id, []).append(header.subject)
+            case TombstoneLifted():
+                self._lifts_by_tombstone.setdefault(header.subject, []).append(header)
+            case _:
+                pass
+
+    def erase(self, seq: int) -> None:
+        if self._results_by_seq.pop(seq, None):
+            number = self._outcome_table.column(EventColumn.SEQ).searchsorted(seq)
+            self._outcome_table.column(EventColumn.VALUE).view(np.float64)[number] = np.nan
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._changes)
+
+    def changes(self, memory_id: str) -> Sequence[Header]:
+        """A memory's status changes, and the events that record its being shared."""
+        return self._changes.get(memory_id, ())
+
+    def change_columns(self) -> Ints:
+        return self._change_table.cells[:, : self._change_table.count]
+
+    def links(self, memory_id: str) -> Sequence[Header]:
+        return self._links.get(memory_id, ())
+
+    def all_links(self) -> Iterator[Header]:
+        """Each link comes twice, once for each of its ends."""
+        return chain.from_iterable(list(self._links.values()))
+
+    def outcomes(self, memory_id: str) -> Sequence[Header]:
+        return self._outcomes.get(memory_id, ())
+
+    def outcome_columns(self) -> Ints:
+        return self._outcome_table.cells[:, : self._outcome_table.count]
+
+    def result(self, seq: int) -> CachedResult | None:
+        """The content of the outcome at a seq, unless it has been forgotten."""
+        return self._results_by_seq.get(seq)
+
+    def tombstones(self, text_digest: str) -> Sequence[Header]:
+        return self._tombstones_by_text.get(text_digest, ())
+
+    def tombstones_of_normaliser(self, version: int) -> Sequence[Header]:
+        return self._tombstones_by_normaliser.get(version, ())
+
+    def all_tombstones(self) -> Iterator[Header]:
+        return chain.from_iterable(list(self._tombstones_by_normaliser.values()))
+
+    def tombstone_ids(self, memory_id: str) -> Sequence[str]:
+        return self._tombstone_ids.get(memory_id, ())
+
+    def lifts(self, tombstone_id: str) -> Sequence[Header]:
+        return self._lifts_by_tombstone.get(tombstone_id, ())
+
+
+def _append(table: Table, header: Header, subject_row: int | None, value: int) -> None:
+    target = ELSEWHERE if subject_row is None else subject_row
+    table.append((target, id_hash(header.subject), header.known_at, header.seq, value))

@@ -1,0 +1,78 @@
+"""Whether a new memory must wait for a person's review."""
+
+import numpy as np
+
+from ..engine.draft import Draft
+from ..format.events import Held, Verified
+from ..projection.columns import Column, Flag
+from ..projection.rows import MemoryRow
+from ..projection.scan import Sample
+from ..projection.view import View
+from ..search.arrays import Bools
+from .candidates import Candidate
+
+
+def is_protected(draft: Draft, space: str, at: int) -> bool:
+    """Whether this caller's change to a verified memory, or to a person's correction, must wait."""
+    return _is_reviewed(draft) and draft.access.policy(space, at).protect_verified
+
+
+def _is_reviewed(draft: Draft) -> bool:
+    """Review policies apply to programs that write real data: not to people, and not in runs."""
+    return not (draft.scope.run or draft.caller.is_person)
+
+
+def must_wait(draft: Draft, then: View, candidate: Candidate, fact: str | None) -> bool:
+    """It waits if its writer asks, if the policy names its kind, or if it displaces a verified version."""
+    if not _is_reviewed(draft):
+        return candidate.review and not draft.scope.run
+    policy = draft.access.policy(candidate.space, candidate.known_at)
+    if candidate.review or candidate.kind in policy.review_kinds:
+        return True
+    if fact is None or not policy.protect_verified:
+        return False
+    versions = then.versions((candidate.space,), fact)
+    statuses = versions.statuses
+    revised = (versions[Column.VALID_FROM] == candidate.valid_from) & ~statuses.with_validity("expired")
+    verified = versions.present & statuses.has_served_status & statuses.vouched
+    guarded = verified & (statuses.has_served_validity | revised)
+    corrected = then.find(candidate.corrects)
+    if corrected and guarded.any() and _keeps_place(corrected, candidate, fact):
+        guarded &= _displaced_by(versions, (corrected.valid_from, *then.place(corrected)))
+    return bool(guarded.any())
+
+
+def _keeps_place(corrected: MemoryRow, candidate: Candidate, fact: str) -> bool:
+    return (corrected.fact, corrected.valid_from) == (fact, candidate.valid_from)
+
+
+def _displaced_by(versions: Sample, rank: tuple[int, int, int]) -> Bools:
+    """The versions that one with this `valid_from` and `View.place` would displace."""
+    _, order, known_at, valid_from = versions.precedence(np.arange(len(versions)))
+    earlier = (known_at < rank[1]) | ((known_at == rank[1]) & (order <= rank[2]))
+    return (valid_from < rank[0]) | ((valid_from == rank[0]) & earlier)
+
+
+def hold_after_later_verdict(draft: Draft, then: View, candidate: Candidate, fact: str) -> None:
+    """A backdated version waits from the time at which a person vouched for a version that it displaces."""
+    ever = then.ever
+    versions = ever.versions((candidate.space,), fact)
+    vouched = versions.present & versions.statuses.vouched
+    if not vouched.any() or (own := ever.locate(candidate.memory_id, candidate.space)) is None:
+        return
+    displaced = vouched & _displaced_by(versions, (own.valid_from, *ever.place(own)))
+    verdicts = [
+        (at, row.memory_id)
+        for row in versions.rows(np.flatnonzero(displaced))
+        for at in _times_vouched(ever, row)
+        if at > candidate.known_at
+    ]
+    if verdicts:
+        at, verified_id = min(verdicts)
+        draft.note(Held(other=verified_id), candidate.memory_id, candidate.space, at)
+
+
+def _times_vouched(view: View, row: MemoryRow) -> list[int]:
+    times = [seen.header.known_at for seen in view.changes(row) if isinstance(seen.header.data, Verified)]
+    took_effect_at_once = row.has(Flag.BY_PERSON_CORRECTION) and not row.has(Flag.STORED_PENDING)
+    return [row.known_at, *times] if took_effect_at_once else times
