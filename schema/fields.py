@@ -39,7 +39,7 @@ Seq = Annotated[int, Meta(ge=0, le=2**48)]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_SIZE, description="How many to return, at most.")]
 Cursor = Annotated[str, Meta(max_length=2_048, description="The `next_cursor` of the previous page.")]
 
-# A string, because a bare date means a day's start in one field and its end in another.
+# Times are parsed by the store, because a bare date means a day's start in one field and its end in another.
 Time = Annotated[str, Meta(max_length=64, examples=["2024-03-01T14:30:00Z", "2024-03-01"])]
 
 

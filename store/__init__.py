@@ -1,1 +1,1 @@
-"""The query layer. Whatever upholds one of the four promises lives here."""
+"""All reads and writes. Access rules, as-of reads, corrections and durability are enforced here."""

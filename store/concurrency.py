@@ -1,4 +1,4 @@
-"""Work that several requests wait for."""
+"""Helpers for asyncio tasks: detached, concurrent, limited and shared work."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
@@ -18,7 +18,7 @@ def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
 
 @asynccontextmanager
 async def started(work: Coroutine[Any, Any, T]) -> AsyncGenerator[asyncio.Task[T]]:
-    """Run work beside the block. It has taken its first step on entry, and is given up on leaving."""
+    """Run `work` concurrently with the block. It has started on entry, and is cancelled on exit."""
     task = asyncio.create_task(work)
     try:
         await asyncio.sleep(0)
@@ -28,8 +28,8 @@ async def started(work: Coroutine[Any, Any, T]) -> AsyncGenerator[asyncio.Task[T
             task.exception()  # Or asyncio would log a failure that the block never asked about.
 
 
-class Turnstile:
-    """Lets a few through at once, and refuses those beyond a bounded queue."""
+class ConcurrencyLimit:
+    """Lets a few tasks run at once and a bounded number wait. Any more are refused as overloaded."""
 
     def __init__(self, *, at_once: int, waiting: int) -> None:
         self._turns = asyncio.Semaphore(at_once)
@@ -48,7 +48,7 @@ class Turnstile:
 
 
 class SharedWork:
-    """Runs a job once however many ask for it meanwhile. One of them giving up does not cancel it."""
+    """Runs a job once for all who ask while it is running. Cancelling one of them does not cancel the job."""
 
     def __init__(self) -> None:
         self._running: dict[str, asyncio.Task[Any]] = {}

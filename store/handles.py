@@ -1,4 +1,4 @@
-"""What an operation is handed: a view of the store that is already bound to its caller."""
+"""The base classes of readers and writers, which give an operation access to the store as its caller."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
@@ -67,12 +67,8 @@ class ReadHandle(Handle):
 
     @classmethod
     async def perform(cls, call: Call, work: Callable[[Self], Awaitable[T]]) -> T:
-        store, caller, stated, ledger_kind = (
-            call.store,
-            call.caller,
-            stated_basis(call.request),
-            cls._ledger_kind_for(call),
-        )
+        store, caller = call.store, call.caller
+        stated, ledger_kind = stated_basis(call.request), cls._ledger_kind_for(call)
         run_id = stated.run_id or caller.run_id
 
         async def attempt(tenant: Tenant, is_retry: bool) -> T:
@@ -163,24 +159,25 @@ class WriteHandle(Handle):
             return await embedding
 
     async def _answer(self, commit: CommitResult, reply: Callable[[Snapshot], Awaitable[T]]) -> T:
-        """Read the store as it stood just after a write. What the write stored needs no fetching."""
+        """Read the store as it was just after a write. What the write stored needs no fetching."""
 
         async def attempt(tenant: Tenant, is_retry: bool) -> T:
             scope, loaded = commit.scope, commit.loaded
             if is_retry:
-                scope, loaded = (
-                    await bind(tenant, scope.caller, scope.run and scope.run.run_id, self._ledger_kind),
-                    None,
-                )
+                scope = await bind(tenant, scope.caller, scope.run and scope.run.run_id, self._ledger_kind)
+                loaded = None
             snapshot = await Snapshot.of(
-                self._resources, scope, at_hand=commit.records, loaded=loaded, raw_json=self._call.raw_json
+                self._resources, scope, records=commit.records, loaded=loaded, raw_json=self._call.raw_json
             )
             return await reply(snapshot)
 
         return await self._store.tenants.attempt(commit.scope.caller.tenant_id, attempt)
 
     async def _idempotency(self) -> tuple[str | None, str]:
-        """A write that states no key needs none stored: its events' hashes settle an unknown outcome."""
+        """The key and the request digest to record with the next commit.
+
+        If the request has no key, none is needed: after a broken connection, the committer compares hashes.
+        """
         call, caller = self._call, self.caller
         self._commits += 1
         if call.idempotency_key is None:

@@ -17,10 +17,11 @@ from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
 
-# Below this many characters, handing a text to a thread costs more than it saves.
+# Below this many characters, sending a text to a thread costs more than it saves.
 SHORT_TEXT = 2_000
 
-# A search awaits about twelve times, and may wait for one turn of other work at each.
+# A turn is how long a paced loop runs without pausing. It is short because a concurrent search awaits about
+# twelve times, and may wait for one turn at each.
 _TURN_SECONDS = 0.001
 _FIRST_TURN_SECONDS = 0.004  # Longer, so that an ordinary request never queues behind long ones.
 _LONG_TURN_SECONDS = 0.006
@@ -60,5 +61,5 @@ async def paced(items: Iterable[T]) -> AsyncGenerator[T]:
 async def _give_way(used: float) -> None:
     """Long loops queue for their turns, so that thirty of them delay a short request no more than one."""
     async with _queues.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-        # After a step that could not be cut short, leave others time to finish, not just to take a step.
+        # After one very long step, pause long enough for other requests to finish, not only to resume.
         await asyncio.sleep(0 if used < _LONG_TURN_SECONDS else min(used / 2, _LONGEST_PAUSE_SECONDS))

@@ -23,7 +23,7 @@ from .storing.tombstones import VisibleTombstone, all_tombstones, fact_digest
 
 
 class Reader(ReadHandle):
-    # This and `book_for` are released names. Nothing in the service uses them.
+    # This and `book_for` are kept because a release made them public. Nothing in the service uses them.
     book = "memories"
 
     @classmethod
@@ -59,8 +59,8 @@ class Reader(ReadHandle):
         view = await self._snapshot.load()
         scan, row = view.scan, visible(view, request.memory_id)
         (event,) = await self._snapshot.memories([row], vectors=True)
+        served = scan.served  # Computed first, so that `view.state` below reuses the statuses.
         # A new version supersedes the one that it contradicts, and a reviewer needs to see the two together.
-        served = scan.served
         edges = [
             edge
             async for edge in paced(await linked(view, row))

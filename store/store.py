@@ -1,4 +1,4 @@
-"""The store: what this process holds open, and the way in to a tenant."""
+"""The store: the database connection, caches and background tasks that all requests share."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
@@ -9,7 +9,7 @@ from typing import Any
 
 from ..schema.errors import StartupError, Unavailable
 from .caller import Caller
-from .concurrency import Turnstile, detach
+from .concurrency import ConcurrencyLimit, detach
 from .embedding.embedder import Embedder
 from .embedding.reranker import Reranker
 from .engine.committer import Committer
@@ -53,8 +53,8 @@ class Store:
         }
         self._tenant_of_key: dict[str, str] = {}
         self._committers: dict[Ledger, Committer] = {}
-        # These come before any key's own limits, so a flood of wrong keys could take every connection.
-        self._key_searches = Turnstile(at_once=16, waiting=4_096)
+        # No per-key rate limit applies yet, so a flood of wrong keys could otherwise use every connection.
+        self._key_searches = ConcurrencyLimit(at_once=16, waiting=4_096)
         self._background: set[asyncio.Task[None]] = set()
 
     async def authenticate(self, secret: str) -> Caller:
@@ -126,7 +126,7 @@ class Store:
 
 
 async def _finish_erasures(database: Database) -> None:
-    """A forget removes its content before it is acknowledged. This takes over from one that was cut short."""
+    """A forget removes its content before it is acknowledged. This completes any that was interrupted."""
     while True:
         with suppress(Unavailable):
             database.require_room(0, urgent=True)

@@ -25,8 +25,8 @@ def to_datetime(micros: int) -> datetime:
     return _EPOCH + timedelta(microseconds=micros)
 
 
-def to_micros(moment: datetime) -> int:
-    return (moment - _EPOCH) // _MICROSECOND
+def to_micros(instant: datetime) -> int:
+    return (instant - _EPOCH) // _MICROSECOND
 
 
 def optional_datetime(micros: int | None) -> datetime | None:
@@ -34,15 +34,20 @@ def optional_datetime(micros: int | None) -> datetime | None:
 
 
 def parse(text: str, field: str, zone: ZoneInfo, *, late: bool = False) -> int:
-    """Read an RFC 3339 time or a bare date. Where that spans several instants, take the first or last."""
+    """Read an RFC 3339 time or a bare date.
+
+    A date, or a local time that occurs twice, means its first instant, or its last if `late`.
+    """
     try:
         form = _FORM.fullmatch(text.upper())
         if form is None:
             raise ValueError
-        moment = datetime.fromisoformat(form.group())
+        instant = datetime.fromisoformat(form.group())
         if late and not form["time"]:
-            moment = moment.replace(hour=23, minute=59, second=59, microsecond=999_999)
-        readings = [moment] if moment.tzinfo else [moment.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
+            instant = instant.replace(hour=23, minute=59, second=59, microsecond=999_999)
+        readings = (
+            [instant] if instant.tzinfo else [instant.replace(tzinfo=zone, fold=fold) for fold in (0, 1)]
+        )
         return (max if late else min)(to_micros(reading.astimezone(UTC)) for reading in readings)
     except (ValueError, OverflowError):
         raise InvalidInput(

@@ -38,7 +38,7 @@ from .trust.bulk_filters import require_constraint
 
 
 class Writer(WriteHandle):
-    book = "memories"  # A released name. Nothing in the service uses it.
+    book = "memories"  # Kept because a release made it public. Nothing in the service uses it.
 
     async def store(self, memory: NewMemory, on_duplicate: OnDuplicate = "merge") -> StoredMemory:
         content = content_of(self.caller, memory)

@@ -1,8 +1,8 @@
-"""Group commit: all that waits for one ledger is planned in turn, and written in one transaction.
+"""Group commit: the writes waiting for one ledger are planned in order, and written in one transaction.
 
 Requests are planned against the caches and committed by a compare-and-set on the head. If that fails, the
-caches catch up and they are planned again. No answer leaves before its batch is durable, and no refusal
-before the head that it rests on is confirmed.
+caches catch up and they are planned again. A write is acknowledged only once its batch is durable, and
+refused only once the database has confirmed the head that it was planned on.
 """
 
 import asyncio
@@ -48,15 +48,17 @@ class CommitResult(NamedTuple):
 
 @dataclass(eq=False)
 class Submission:
+    """One write in a committer's queue."""
+
     caller: Caller
     run_id: str | None
     ledger_kind: LedgerKind
     plan: Callable[[Draft], Awaitable[Any]]
     prepared: Preparation
-    key: str | None = None
+    key: str | None = None  # For idempotency, as is the request's digest.
     digest: str = ""
-    served: IdempotencyRecord | None = None
-    alone: bool = False
+    earlier: IdempotencyRecord | None = None  # The recorded result of an earlier attempt with this key.
+    alone: bool = False  # It was in a batch that failed, so it now gets a batch to itself.
     answer: asyncio.Future[CommitResult] = field(default_factory=asyncio.Future[CommitResult])
 
 
@@ -64,7 +66,7 @@ _Answers = dict[Submission, CommitResult | Exception]
 
 
 class Committer:
-    """Lives for as long as its ledger has work."""
+    """Commits one ledger's writes. It exists only while some are waiting."""
 
     def __init__(
         self, resources: Resources, tenant: Tenant, ledger: Ledger, on_idle: Callable[[], object]
@@ -119,32 +121,32 @@ class Committer:
                 raise Stale
             try:
                 if attempt < _LOCK_AFTER:
-                    return await self._try(group, None)
-                # A long batch could lose to another replica's short ones for ever, so hold them off.
+                    return await self._plan_and_write(group, None)
+                # A long batch could lose to another replica's short ones for ever, so lock them out.
                 async with self._database.transaction() as transaction:
                     await lock_head(transaction, self._ledger.name)
                     await self._tenant.sync([self._ledger])
-                    return await self._try(group, transaction)
+                    return await self._plan_and_write(group, transaction)
             except Stale:
                 await self._tenant.sync([self._ledger])
             except AlreadyExists:
                 head = self._ledger.head
                 await self._tenant.sync([self._ledger])
-                if not await self._recall(group) and self._ledger.head == head:
+                if not await self._find_earlier_attempts(group) and self._ledger.head == head:
                     if len(group) > 1:
                         raise
                     return {group[0]: Conflict("A memory with that id is already in the ledger.")}
         raise Unavailable("Other servers keep changing this ledger. Try again shortly.")
 
-    async def _try(self, group: list[Submission], transaction: Transaction | None) -> _Answers:
+    async def _plan_and_write(self, group: list[Submission], transaction: Transaction | None) -> _Answers:
         ledger, main = self._ledger, self._tenant.main
         governed_at = None if ledger is main else main.head.governed_at
         batch = Batch(ledger.name, ledger.head)
         answers = await self._plan(group, batch)
-        # A retry may be refused because of its own first attempt, so look before refusing.
+        # A retry may be refused because of its own first attempt, so look for one before refusing.
         refused = [submission for submission, answer in answers.items() if isinstance(answer, Exception)]
-        if await self._recall(refused):
-            return await self._try(group, transaction)
+        if await self._find_earlier_attempts(refused):
+            return await self._plan_and_write(group, transaction)
 
         requests = [
             IdempotencyRecord(submission.key, submission.digest, commit.scope.top.cut, encode(commit.result))
@@ -191,10 +193,10 @@ class Committer:
         scope = await bind(self._tenant, submission.caller, submission.run_id, submission.ledger_kind)
         if scope.top.ledger is not self._ledger:
             raise Misrouted
-        if served := submission.served:
-            if served.digest != submission.digest:
+        if earlier := submission.earlier:
+            if earlier.digest != submission.digest:
                 raise IdempotencyConflict("This idempotency key was used for another request. Use a new one.")
-            return CommitResult(served.result, scope.cut_at(top=served.seq), [], is_replay=True)
+            return CommitResult(earlier.result, scope.cut_at(top=earlier.seq), [], is_replay=True)
         start = len(batch.records)
         draft = Draft(self._resources, scope.cut_at(top=batch.base.seq), batch, submission.prepared)
         result = await submission.plan(draft)
@@ -202,12 +204,16 @@ class Committer:
             result, scope.cut_at(top=batch.head.seq), batch.records[start:], loaded=draft.loaded()
         )
 
-    async def _recall(self, submissions: list[Submission]) -> bool:
-        """Look up idempotency keys; true if one turns out to have been served."""
-        unknown = {s.key: s for s in submissions if s.key and s.served is None}
-        found = await ledgers.idempotency_records(self._database, self._ledger.name, list(unknown)) if unknown else {}
-        for key, served in found.items():
-            unknown[key].served = served
+    async def _find_earlier_attempts(self, submissions: list[Submission]) -> bool:
+        """Look up idempotency keys. Returns whether any turns out to have a recorded result."""
+        unknown = {s.key: s for s in submissions if s.key and s.earlier is None}
+        found = (
+            await ledgers.idempotency_records(self._database, self._ledger.name, list(unknown))
+            if unknown
+            else {}
+        )
+        for key, record in found.items():
+            unknown[key].earlier = record
         return bool(found)
 
     async def _write(

@@ -29,7 +29,7 @@ def new_id() -> str:
 
 
 class Batch:
-    """The events of one group commit. They lie over the caches as a run does, and change nothing there."""
+    """The events of one group commit. Plans see them as overlays, and the caches are left unchanged."""
 
     def __init__(self, ledger: str, base: Head) -> None:
         self.ledger = ledger
@@ -47,7 +47,7 @@ class Batch:
             self.overlays[space].apply(record)
 
     def keep(self, count: int) -> None:
-        """Take back what a refused request had added."""
+        """Drop all but the first `count` events, as when a request is refused."""
         if count < len(self.records):
             kept, self.records, self.overlays, self.head = self.records[:count], [], {}, self.base
             for record in kept:
@@ -55,7 +55,7 @@ class Batch:
 
 
 class Draft:
-    """One request's turn in a batch: it sees the head and its predecessors, and appends after them."""
+    """One request's access to a batch. It sees what is committed and what earlier requests appended."""
 
     def __init__(
         self,
@@ -83,9 +83,10 @@ class Draft:
     @property
     def now(self) -> int:
         """When the next event becomes known, unless it says otherwise."""
-        return self._stamp if self.scope.clock is None else self.scope.clock
+        return self._recorded_at if self.scope.clock is None else self.scope.clock
 
     def known_at(self, stated: str | None) -> int:
+        """Parse a request's `known_at`, and check that this caller may use it."""
         asked = times.parse_optional(stated, "known_at", self.resources.timezone, late=True)
         if asked is None or self.scope.run:
             return self.now if asked is None else max(self.now, asked)
@@ -111,7 +112,7 @@ class Draft:
         self._overlaid = set()
         for space in self.batch.overlays:
             if wanted is None or space in wanted:
-                self._lay_over(space)
+                self._add_overlay(space)
 
     def load_outside_committer(self, what: Hashable, load: Callable[[], Awaitable[object]]) -> None:
         """Interrupt the plan until a cache is filled, so that other writes do not wait for it."""
@@ -128,7 +129,7 @@ class Draft:
         return Loaded(spaces, self._wanted)
 
     def at(self, known_at: int) -> View:
-        """What a write at that time may be judged by. In a run that is never more than the clock shows."""
+        """The view that a write known at this time is checked against. In a run, it is at the run's clock."""
         horizon = known_at if self.scope.clock is None else self.scope.clock
         return View(self._spaces, horizon, horizon)
 
@@ -138,7 +139,7 @@ class Draft:
 
     async def snapshot(self, view: View | None = None) -> Snapshot:
         """For fetching the content of anything in the draft's views, or for filtering one of them."""
-        snapshot = await Snapshot.of(self.resources, self.scope, at_hand=self.batch.records)
+        snapshot = await Snapshot.of(self.resources, self.scope, records=self.batch.records)
         snapshot.as_of = times.NEVER
         if view is not None:
             snapshot.view = view
@@ -157,12 +158,12 @@ class Draft:
     ) -> Header:
         head, known_at = self.batch.head, self.now if known_at is None else known_at
         header = Header(
-            self.batch.ledger, head.seq + 1, self._stamp, known_at, shelf, subject, self.actor, data
+            self.batch.ledger, head.seq + 1, self._recorded_at, known_at, shelf, subject, self.actor, data
         )
         record = chain.seal(head, header, None if content is None else encode(content), vector)
         self.batch.add(AnalysedRecord(**asdict(record), analysis=analysis) if analysis else record)
         if shelf.startswith(SPACE_SHELF):
-            self._lay_over(space_of_shelf(shelf))
+            self._add_overlay(space_of_shelf(shelf))
         return header
 
     def note(
@@ -172,10 +173,10 @@ class Draft:
         self.append(data, subject, SPACE_SHELF + space, known_at=known_at, content=reason and Note(reason))
 
     @property
-    def _stamp(self) -> int:
+    def _recorded_at(self) -> int:
         return max(self._started_at, self.batch.head.recorded_at + 1)
 
-    def _lay_over(self, space: str) -> None:
+    def _add_overlay(self, space: str) -> None:
         if space not in self._overlaid and self.scope.top.covers(space):
             self._overlaid.add(space)
             overlay = ProjectionSlice(self.batch.overlays[space], times.NEVER, len(self.scope.layers) - 1)

@@ -6,14 +6,14 @@ from typing import cast
 import msgspec
 from msgspec import Struct
 
+from ..format.events import canonical_json
 from ..pacing import off_loop, paced
 
-_canonical = msgspec.json.Encoder(order="deterministic").encode
 _HASHED_PER_CHARACTER = 500  # Hashing this many bytes takes as long as analysing one character.
 
 
 async def request_digest(key: str, request: Struct, *, has_raw_json: bool) -> str:
-    canonical = _canonical(await _with_sorted_payloads(request) if has_raw_json else request)
+    canonical = canonical_json(await _with_sorted_payloads(request) if has_raw_json else request)
     digest = hashlib.sha256(key.encode())
     await off_loop(digest.update, canonical, characters=len(canonical) // _HASHED_PER_CHARACTER)
     return digest.hexdigest()
@@ -24,7 +24,7 @@ async def _with_sorted_payloads(request: Struct) -> Struct:
     changes: dict[str, object] = {}
     for name, value in msgspec.structs.asdict(request).items():
         if isinstance(value, msgspec.Raw):
-            changes[name] = msgspec.Raw(_canonical(msgspec.json.decode(value)))
+            changes[name] = msgspec.Raw(canonical_json(msgspec.json.decode(value)))
         elif isinstance(value, list) and value and isinstance(value[0], Struct):
             changes[name] = [
                 await _with_sorted_payloads(item) async for item in paced(cast(list[Struct], value))

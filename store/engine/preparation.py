@@ -41,7 +41,7 @@ class Preparation:
             await off_loop(self._analyse, content, characters=effort(content.searchable))
 
     def require(self, contents: Sequence[Content]) -> None:
-        """In a plan that admits many memories: be interrupted once for all of them, not once for each."""
+        """Call this in a plan that stores many memories, so that it is interrupted once and not for each."""
         missing = [content for content in contents if _key(content) not in self._analyses]
         if sum(effort(content.searchable) for content in missing) >= SHORT_TEXT:
             raise Unprepared(partial(self.analyse, missing))

@@ -1,4 +1,4 @@
-"""Receipts are queued as reads are answered, and written in batches behind them. They never rank."""
+"""Receipts record what each search showed. They are written later, in batches, and never affect ranking."""
 
 import asyncio
 from collections import Counter
@@ -30,7 +30,7 @@ _BATCH_IDS = 5_000
 _QUEUE_LIMIT = 20_000
 _QUEUE_BYTES = 64 * 2**20
 _ID_BYTES = 120  # What the queue holds for each memory shown.
-_SWEEP_EVERY = 3_600_000_000
+_SWEEP_MICROSECONDS = 3_600_000_000
 
 log = structlog.get_logger()
 
@@ -75,7 +75,7 @@ class ReceiptLog:
         self._waiting_bytes = 0
         self._retention_days = retention_days
         self._flushing = asyncio.Lock()
-        self._in_doubt = 0  # How many at the front were sent before. They must be sent as the same batch.
+        self._unconfirmed = 0  # The length of a batch that failed. It must be sent again unchanged.
         self._swept_at = 0
 
     def add(
@@ -102,12 +102,12 @@ class ReceiptLog:
         async with self._flushing:
             remaining = len(self.waiting)
             while remaining > 0:
-                self._in_doubt = self._in_doubt or self._next_batch_length()
-                batch = self.waiting[: self._in_doubt]
+                self._unconfirmed = self._unconfirmed or self._next_batch_length()
+                batch = self.waiting[: self._unconfirmed]
                 await self._write(batch)
-                del self.waiting[: self._in_doubt]
+                del self.waiting[: self._unconfirmed]
                 self._waiting_bytes -= sum(receipt.size for receipt in batch)
-                remaining, self._in_doubt = remaining - self._in_doubt, 0
+                remaining, self._unconfirmed = remaining - self._unconfirmed, 0
                 await self._drop_those_of_deleted_runs(batch)
 
     def _next_batch_length(self) -> int:
@@ -126,9 +126,9 @@ class ReceiptLog:
                 await asyncio.wait_for(stopping.wait(), _FLUSH_SECONDS)
             try:
                 if not stopping.is_set():
-                    self._database.require_room(0)  # They wait, rather than use up the disk's reserve.
+                    self._database.require_room(0)  # Receipts wait rather than use up the disk's reserve.
                 await self.flush()
-                if not stopping.is_set() and times.now() > self._swept_at + _SWEEP_EVERY:
+                if not stopping.is_set() and times.now() > self._swept_at + _SWEEP_MICROSECONDS:
                     await self.sweep()
                 self.fault = None
             except Exception as error:
@@ -137,7 +137,7 @@ class ReceiptLog:
                 self.fault = "not being written"
 
     async def sweep(self) -> None:
-        """Drop live receipts that are past their retention. A run's last as long as the run."""
+        """Drop live receipts that are past their retention. A run's receipts are kept until it is deleted."""
         before = times.now() - self._retention_days * times.DAY
         for name in await ledgers.ledger_names(self._database):
             if is_main_ledger(name):

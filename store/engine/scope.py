@@ -34,22 +34,26 @@ class Loaded(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Layer:
+    """A ledger, read up to the seq `cut`, in the spaces that are in all of `space_sets`."""
+
     ledger: Ledger
     cut: int
     space_sets: tuple[SpaceSet, ...]
 
     def covers(self, space: str) -> bool:
-        return all(space in reach for reach in self.space_sets)
+        return all(space in allowed for allowed in self.space_sets)
 
     async def spaces(self, wanted: Iterable[str] | None) -> list[str]:
         existing = await self.ledger.spaces()
         if wanted is None:
-            wanted = next((reach.named for reach in self.space_sets if reach.prefix is None), existing)
+            wanted = next((one.named for one in self.space_sets if one.prefix is None), existing)
         return sorted(space for space in wanted if space in existing and self.covers(space))
 
 
 @dataclass(frozen=True, slots=True)
 class Scope:
+    """All that one caller may read."""
+
     tenant: Tenant
     caller: Caller
     layers: tuple[Layer, ...]  # The real data, then any runs. The last one takes this caller's writes.
@@ -61,7 +65,7 @@ class Scope:
         return self.layers[-1]
 
     def now(self) -> int:
-        """A run's clock; otherwise a time that no acknowledged write's stamp lies beyond."""
+        """A run's clock; otherwise the present, but never earlier than the last acknowledged write."""
         return max(times.now(), self.top.ledger.head.recorded_at) if self.clock is None else self.clock
 
     def cut_at(self, *, real: int | None = None, top: int | None = None) -> "Scope":
@@ -138,18 +142,18 @@ async def clock_of(ledger: Ledger) -> Clock:
 async def bind(
     tenant: Tenant, caller: Caller, run_id: str | None, ledger_kind: LedgerKind = "memories"
 ) -> Scope:
-    """Check the caller against the cached heads, and pin its layers there."""
+    """Check the caller's key, and build its scope at the cached heads."""
     access = tenant.access
     access.check(caller)
-    reach = access.reach(caller.agent, caller.role)
+    readable = access.readable_spaces(caller.agent, caller.role)
     real = await own_ledger(tenant, None, ledger_kind)
     if run_id is None:
-        return Scope(tenant, caller, (Layer(real, real.head.seq, (reach,)),))
+        return Scope(tenant, caller, (Layer(real, real.head.seq, (readable,)),))
 
     run = visible_run(tenant, caller, run_id)
     pinned = run.data.as_of_seq if ledger_kind == "memories" else run.data.entry_seq
-    within = (reach if caller.run_id else EVERYWHERE,)
-    layers = [Layer(real, pinned, (reach, access.reach(run.owner, run.owner_role)))]
+    within = (readable if caller.run_id else EVERYWHERE,)
+    layers = [Layer(real, pinned, (readable, access.readable_spaces(run.owner, run.owner_role)))]
     layers += [Layer(await tenant.run_ledger(parent), cut, within) for parent, cut in run.data.inherits]
     if behind := [layer.ledger for layer in layers if layer.ledger.head.seq < layer.cut]:
         await tenant.sync(behind)

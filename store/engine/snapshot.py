@@ -58,7 +58,7 @@ class Snapshot:
         resources: Resources,
         resolved: ResolvedBasis,
         freshness: Freshness | None,
-        at_hand: Iterable[Record],
+        records: Iterable[Record],
         loaded: Loaded | None,
         raw_json: bool,
     ) -> None:
@@ -69,13 +69,13 @@ class Snapshot:
         self.basis = resolved.basis
         self.is_present = resolved.is_present
         self.raw_json = raw_json
-        self.once_confirmed: list[Callable[[], None]] = []
+        self.once_confirmed: list[Callable[[], None]] = []  # Called once the read is known to be up to date.
         self._freshness = freshness or Freshness(self.scope.tenant)
-        self._at_hand = {
+        self._cached = {
             (record.header.ledger, record.header.seq): Fetched(
                 record.header, record.content, record.vector, 0
             )
-            for record in at_hand
+            for record in records
         }
         self._loaded = loaded
         if loaded:
@@ -89,13 +89,13 @@ class Snapshot:
         stated: StatedBasis | None = None,
         *,
         freshness: Freshness | None = None,
-        at_hand: Iterable[Record] = (),
+        records: Iterable[Record] = (),
         loaded: Loaded | None = None,
         raw_json: bool = False,
     ) -> Self:
-        """By default, of the present. It reuses the events `at_hand`, and the spaces already `loaded`."""
+        """By default, of the present. These `records` and the spaces already `loaded` are not fetched."""
         resolved = await resolve(scope, stated or StatedBasis(), resources.timezone, resources.ranker)
-        return cls(resources, resolved, freshness, at_hand, loaded, raw_json)
+        return cls(resources, resolved, freshness, records, loaded, raw_json)
 
     async def load(self, spaces: Iterable[str] | None = None) -> View:
         """Make `view` hold at least these spaces; by default, all that the caller reads."""
@@ -112,7 +112,7 @@ class Snapshot:
         found: dict[Place, Fetched] = {}
         missing: list[tuple[str, str, int]] = []
         for ledger, shelf, seq in places:
-            if event := self._at_hand.get((ledger, seq)):
+            if event := self._cached.get((ledger, seq)):
                 found[ledger, seq] = event
             else:
                 missing.append((ledger, shelf, seq))
@@ -140,7 +140,7 @@ class Snapshot:
             if event is None or event.header.subject != row.memory_id
         ]
         if gone:
-            # Neo4j holds the truth: it was forgotten a moment ago, or removed there by hand.
+            # These were forgotten a moment ago, or removed from Neo4j by hand. Make the caches agree.
             await self.scope.tenant.sync(layer.ledger for layer in self.scope.layers)
             for row in gone:
                 row.part.projection.erase(row.seq)

@@ -115,7 +115,7 @@ async def _promoted_without_source(
 ) -> AsyncIterator[MemoryRow]:
     """The owner's memories with this label that the service made in a run, and that name no entry.
 
-    The first release dropped a memory's entries when it promoted it, so only its content tells them.
+    The first release dropped a memory's entries when it promoted it, so only its content identifies them.
     """
     labelled = (
         MemoryRow(part, number)

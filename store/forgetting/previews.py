@@ -26,7 +26,7 @@ _MOST_LEDGERS = 40
 
 class Preview(Struct, array_like=True):
     erased: str  # A digest of the events to erase.
-    choice: str | None  # A digest of what the request names, if only new events can add to that.
+    choice: str | None  # A digest of the request's filters. None if an old memory could come to match them.
     cascade: bool
     earlier_versions: bool
     newest: dict[str, int]  # By a digest of each ledger's name, the highest seq to erase.
@@ -58,7 +58,7 @@ class Preview(Struct, array_like=True):
         return urlsafe_b64encode(msgspec.msgpack.encode(self)).decode().rstrip("=")
 
     def is_within(self, preview_id: str) -> bool:
-        """Whether that preview showed all that this one does. It may have shown more, since forgotten."""
+        """Whether that preview showed all that this one does. It may have shown more, now forgotten."""
         try:
             shown = msgspec.msgpack.decode(urlsafe_b64decode(preview_id + "=="), type=Preview)
         except (ValueError, RecursionError):

@@ -130,7 +130,7 @@ class Provenance:
         indexes: list[int] = order.tolist()
         return {rows[index].memory_id: rows[index] async for index in paced(indexes)}
 
-    # These three also yield None after each space, so that their caller can pause even if nothing is found.
+    # These three also yield None after each space, so that `paced` can pause even if nothing is found.
 
     def _locate(self, ids: set[str]) -> Iterator[MemoryRow | None]:
         for part in self.view.parts:

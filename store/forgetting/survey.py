@@ -44,7 +44,7 @@ class Choice:
 
 
 class Erased(Struct, kw_only=True):
-    """The result of any forget. One that the first release stored for retries has only three fields."""
+    """The result of any forget. One that format 1 recorded for retries has only the first three fields."""
 
     forgotten: list[str]
     descendants: list[str]
@@ -56,14 +56,14 @@ class Erased(Struct, kw_only=True):
 
 @dataclass(slots=True)
 class Survey:
+    """All that one forget must erase, as of `heads`."""
+
     request: ForgetRequest
     result: Erased
     heads: Mapping[str, int]  # How far each ledger was read.
-    reached: dict[
-        str, None
-    ]  # The ids to erase, with those of the entries and deleted runs that lead to them.
+    reached: dict[str, None]  # The ids to erase, and the ids of entries and deleted runs that lead to them.
     from_entries: Mapping[str, None]  # Those of them whose corrections are erased too.
-    # In an order that can be interrupted: what is left can still be reached from what the request names.
+    # Descendants come first, so that a repeat of an interrupted forget can still find all that is left.
     events: list[Erasable] = field(default_factory=list[Erasable])
     is_as_previewed: bool = True
 
@@ -103,7 +103,7 @@ class Survey:
                 survey.events += events_of(graph.view, row)
         return survey
 
-    async def latecomers(self, graph: Provenance, *, cascade: bool) -> list[MemoryRow]:
+    async def added_since(self, graph: Provenance, *, cascade: bool) -> list[MemoryRow]:
         """The memories written since the survey that it would have included."""
         down = _ANY if cascade else _SAME_CONTENT
         added = (
@@ -132,11 +132,11 @@ class Survey:
         )
         return list((await graph.rows(found)).values())
 
-    def later_remarks(self, view: View, row: MemoryRow) -> list[Erasable]:
-        """What has been said about a memory since the survey."""
+    def later_events_about(self, view: View, row: MemoryRow) -> list[Erasable]:
+        """The outcomes and reasons that have been recorded for a memory since the survey."""
         return [
             Erasable((header.ledger, header.seq))
-            for header in _remarks(view, row)
+            for header in _events_about(view, row)
             if header.seq > self.heads.get(header.ledger, 0)
         ]
 
@@ -146,13 +146,13 @@ class Survey:
 
 
 def events_of(view: View, row: MemoryRow) -> list[Erasable]:
-    """The memory comes last, since the others are found through it."""
-    remarks = [Erasable((header.ledger, header.seq)) for header in _remarks(view, row)]
-    return [*remarks, Erasable((row.ledger, row.seq), row.cell(Column.SIZE), row)]
+    """The events to erase for one memory. Its own comes last, because the others are found through it."""
+    about_it = [Erasable((header.ledger, header.seq)) for header in _events_about(view, row)]
+    return [*about_it, Erasable((row.ledger, row.seq), row.cell(Column.SIZE), row)]
 
 
-def _remarks(view: View, row: MemoryRow) -> Iterator[Header]:
-    """A memory's outcomes, and every reason that was given about it. They all lie in its own space."""
+def _events_about(view: View, row: MemoryRow) -> Iterator[Header]:
+    """A memory's outcomes, and every reason that was given about it. They are all in its own space."""
     view = View({row.space: view.spaces.get(row.space, [])}, view.as_of, view.valid_at)
     headers: list[Header] = [seen.header for seen in view.changes(row)]
     headers += (seen.header for seen, _ in view.settlements(row))

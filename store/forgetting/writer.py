@@ -1,13 +1,15 @@
-"""Erasure: the one thing that changes the past. It is an event of the tenant's ledger, whatever it erases.
+"""Forgetting: the only write that changes the past. It is recorded in the tenant's main ledger.
 
-A forget surveys what it must erase, and then erases that in commits of a bounded size. Each commit also
+A forget first surveys what it must erase, and then erases that in commits of a bounded size. Each commit also
 looks for copies that were made since the survey.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, cast
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from msgspec import structs
@@ -16,6 +18,7 @@ from ...schema import limits
 from ...schema.errors import Conflict, ServiceError
 from ...schema.trust import Forget, ForgetMatching, Forgotten
 from ..engine.draft import Batch, Draft, new_id
+from ..engine.paging import numbered_by_page
 from ..engine.scope import Layer, Scope, bind
 from ..engine.snapshot import Snapshot
 from ..format import events
@@ -41,7 +44,16 @@ _EVENTS_PER_COMMIT = 1_000
 _BYTES_PER_COMMIT = limits.PAGE_BYTES
 _MEASURED_AT_ONCE = 500
 
+# Finds what a request names, given a view of all the tenant's memories at all times.
 Chooser = Callable[[Draft, View], Awaitable[Choice]]
+
+
+class _Step(NamedTuple):
+    """The part of a survey that one commit erases."""
+
+    survey: Survey
+    batch: list[Erasable]
+    is_first: bool
 
 
 class ForgetWriter(WriteHandle):
@@ -67,59 +79,70 @@ class ForgetWriter(WriteHandle):
         return _reply(await self._forget(choose, request))
 
     async def _forget(self, choose: Chooser, request: ForgetRequest) -> Erased:
+        """Only the last commit records the idempotency key, so a retry resumes an interrupted forget."""
         if request.dry_run:
             return (await self._survey(choose, request)).result
-        survey: Survey | None = None
+        survey: Survey | None = None  # A retry that is answered from its idempotency key makes none.
 
-        async def erase_all_but_the_last() -> Callable[[Draft], Awaitable[list[str]]] | ServiceError:
+        async def last_commit(draft: Draft) -> Erased:
             nonlocal survey
-            try:
-                survey = await self._survey(choose, request)
-            except ServiceError as error:
-                return error
-            *first, last = await self._batches(survey.events) or [[]]
-            for number, batch in enumerate(first):
-                plan = partial(_erase_surveyed, survey=survey, batch=batch, is_first=not number)
-                survey.include((await self._commit(plan, list[str], repeatable=True))[0])
-            return partial(_erase_surveyed, survey=survey, batch=last, is_first=not first)
-
-        async def finish(draft: Draft) -> Erased:
-            # Only the committer knows whether a retry was already served, so it starts the work and refuses.
-            erase_the_last = draft.prepared.result("erasure", erase_all_but_the_last)
-            if isinstance(erase_the_last, ServiceError):
-                raise erase_the_last
-            latecomers, result = await erase_the_last(draft), cast(Survey, survey).result
-            return structs.replace(result, forgotten=result.forgotten + latecomers)
+            # Asking for this result interrupts the plan, and the committer then checks the idempotency key.
+            # So a retry of a finished forget is answered before anything more is erased.
+            step = draft.prepared.result("erasure", partial(self._erase_up_to_last_step, choose, request))
+            if isinstance(step, ServiceError):
+                raise step
+            survey = step.survey
+            added = await _erase_step(draft, step)
+            return structs.replace(survey.result, forgotten=survey.result.forgotten + added)
 
         await self._store.receipts.flush()
-        result, commit = await self._commit(finish, cast(type[Erased | int], Erased | int))
-        if isinstance(result, int):  # An earlier release stored the number of entries, and then the rest.
-            result = structs.replace((await self._commit(finish, Erased))[0], entries=result)
+        result, commit = await self._commit(last_commit, cast(type[Erased | int], Erased | int))
+        if isinstance(
+            result, int
+        ):  # Format 1 recorded two results: the number of entries, and then the rest.
+            result = structs.replace((await self._commit(last_commit, Erased))[0], entries=result)
         if commit.scope.tenant.runs_in_use():
-            # A retry that was answered from its key has no survey, so it looks through all that runs hold.
+            # Without a survey, the runs' ledgers count as unread, so all of their memories are examined.
             heads = {commit.scope.tenant.main.name: commit.scope.top.cut}
             survey = replace(survey, result=result) if survey else Survey(request, result, heads, {}, {})
             survey.reached.update(dict.fromkeys(result.forgotten))
             await self._erase_what_runs_added(survey)
         return result
 
+    async def _erase_up_to_last_step(self, choose: Chooser, request: ForgetRequest) -> _Step | ServiceError:
+        """Survey, and commit every step but the last, which is returned.
+
+        A refusal is returned for the plan to raise, so that the committer first checks the idempotency key.
+        """
+        try:
+            survey = await self._survey(choose, request)
+        except ServiceError as error:
+            return error
+        batches = await self._batches(survey.events) or [[]]
+        *steps, last = (_Step(survey, batch, is_first=number == 0) for number, batch in enumerate(batches))
+        for step in steps:
+            added, _ = await self._commit(partial(_erase_step, step=step), list[str], repeatable=True)
+            survey.include(added)
+        return last
+
     async def _erase_what_runs_added(self, survey: Survey) -> None:
         """A run has a ledger of its own, so it may have copied a memory while that was being erased."""
-        # The original is gone, so a copy could never be previewed. What only cites it is left, if unseen.
+        # A new copy is erased even after a preview: with its original gone, no later forget could find it.
+        # A new memory that only cites the original is kept, because the preview did not show it.
         cascade = survey.request.cascade and survey.request.preview_id is None
 
-        async def look(draft: Draft) -> tuple[list[str], list[Erasable]]:
+        async def find_added(draft: Draft) -> tuple[list[str], list[Erasable]]:
             for run_id in draft.scope.tenant.runs_in_use():
                 await settled_head(self._store.database, run_ledger(self.caller.tenant_id, run_id))
             graph = await _provenance(draft)
-            rows = await survey.latecomers(graph, cascade=cascade)
+            rows = await survey.added_since(graph, cascade=cascade)
             found = [event async for row in paced(rows) for event in events_of(graph.view, row)]
             async for row in paced((await graph.rows(survey.result.forgotten, erased=True)).values()):
-                found += survey.later_remarks(graph.view, row)
+                found += survey.later_events_about(graph.view, row)
             return [row.memory_id for row in rows], found
 
         while True:
-            memory_ids, found = await self._read(look)
+            memory_ids, found = await self._read(find_added)
             await self._erase(found, survey.request.reason)
             if not memory_ids:
                 return
@@ -164,35 +187,33 @@ class ForgetWriter(WriteHandle):
             places = unmeasured[start : start + _MEASURED_AT_ONCE]
             measured += await content_sizes(self._store.database, places)
         sizes = iter(measured)
-        batches: list[list[Erasable]] = []
-        used = 0
+        remaining: list[tuple[Erasable, int]] = []
         async for event in paced(found):
             size = next(sizes) if event.size is None else event.size
-            if event.size is None and not size:
-                continue
-            used += size
-            if not batches or len(batches[-1]) == _EVENTS_PER_COMMIT or used > _BYTES_PER_COMMIT:
-                batches.append([])
-                used = size
-            batches[-1].append(event)
-        return batches
+            if size or event.size is not None:
+                remaining.append((event, size))
+        numbered = numbered_by_page(remaining, itemgetter(1), _BYTES_PER_COMMIT, _EVENTS_PER_COMMIT)
+        return [
+            [event for _, (event, _) in batch] async for _, batch in paced(groupby(numbered, itemgetter(0)))
+        ]
 
 
 def _reply(erased: Erased) -> Forgotten:
     return Forgotten(**{name: getattr(erased, name) for name in Forgotten.__struct_fields__})
 
 
-async def _erase_surveyed(draft: Draft, survey: Survey, batch: list[Erasable], is_first: bool) -> list[str]:
-    """Erase one batch, with all that has been added since the survey. Returns the added memories."""
+async def _erase_step(draft: Draft, step: _Step) -> list[str]:
+    """Erase one batch, and whatever has been added since the survey. Returns the added memories' ids."""
+    survey, batch, is_first = step
     graph = await _provenance(draft)
-    latecomers = await survey.latecomers(graph, cascade=survey.request.cascade)
-    if latecomers and survey.request.preview_id is not None:
+    new_rows = await survey.added_since(graph, cascade=survey.request.cascade)
+    if new_rows and survey.request.preview_id is not None:
         raise _not_previewed(is_first=is_first)
-    added = [event async for row in paced(latecomers) for event in events_of(graph.view, row)]
+    added = [event async for row in paced(new_rows) for event in events_of(graph.view, row)]
     async for event in paced(batch):
-        added += survey.later_remarks(graph.view, event.row) if event.row else ()
+        added += survey.later_events_about(graph.view, event.row) if event.row else ()
     await _append_erasure(draft, [*batch, *added], survey.request.reason)
-    return [row.memory_id for row in latecomers]
+    return [row.memory_id for row in new_rows]
 
 
 async def _append_erasure(draft: Draft, batch: Sequence[Erasable], reason: str | None) -> None:
@@ -235,7 +256,7 @@ async def _provenance(draft: Draft) -> Provenance:
 
 
 async def _everything(draft: Draft) -> View:
-    """The real data at all times, with every run laid over it at once: their ids do not collide."""
+    """One view of the real data and of every run, at all times. Their memories' ids never collide."""
     await draft.load()
     tenant, real = draft.scope.tenant, draft.at(draft.now).ever
     if not (layers := await _run_layers(draft)):

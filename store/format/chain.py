@@ -14,7 +14,7 @@ class Head(NamedTuple):
     seq: int
     hash: str
     recorded_at: int
-    governed_at: int  # The seq of the last governing event. Other ledgers' commits are conditional on it.
+    governed_at: int  # The seq of the last event on a governing shelf. Other ledgers' commits check it.
 
     def after(self, record: Record) -> "Head":
         header = record.header
@@ -35,7 +35,7 @@ def link(previous_hash: str, sealed: str) -> str:
 
 
 def digest(salt: str, content: str) -> str:
-    """In slices, so that large content is not copied whole, and other threads get their turns."""
+    """Hashes in slices, so that large content is not copied whole and other threads can run meanwhile."""
     hashed = hashlib.sha256(salt.encode())
     for start in range(0, len(content), _SLICE_CHARS):
         hashed.update(content[start : start + _SLICE_CHARS].encode())
@@ -43,6 +43,7 @@ def digest(salt: str, content: str) -> str:
 
 
 def seal(previous: Head, header: Header, content: str | None, vector: bytes | None) -> Record:
+    """Put the content's digest in the header, and chain the header to the previous event."""
     salt = None
     if content is not None:
         # Once the salt is erased, the digest cannot confirm a guess at the content.

@@ -27,7 +27,9 @@ class MemoryStored(EventData, tag="memory.stored", kw_only=True):
     valid_from: int | None = None
     valid_to: int | None = None
     undated: bool = False  # `valid_from` was inherited from a memory that stated none.
-    fact: str | None = None  # A keyed digest, so that a forgotten winner still holds its key empty.
+    fact: str | None = (
+        None  # A keyed digest of `fact_key`: even once forgotten, this supersedes older versions.
+    )
     pending: bool = False
     derived_from: tuple[str, ...] = ()
     copy_of: str | None = None
@@ -35,8 +37,8 @@ class MemoryStored(EventData, tag="memory.stored", kw_only=True):
     promoted_from: str | None = None
     text_from: str | None = None  # A correction kept this memory's text, so it is forgotten with that.
     generated: bool = False  # The service made it from `derived_from`, so it is forgotten with any of them.
-    adopted: bool = False  # Its node may have been in the graph before the ledger was.
-    similar: tuple[str, ...] = ()
+    adopted: bool = False  # Taken over from the original system, so its node may already be in the graph.
+    similar: tuple[str, ...] = ()  # The ids of its nearest neighbours when it was stored.
 
     @property
     def parents(self) -> tuple[str, ...]:
@@ -94,7 +96,7 @@ class TombstoneLeft(EventData, tag="tombstone.left", kw_only=True):
     text: str  # This and the next two are keyed digests.
     fact: str | None = None
     symbols: tuple[str, ...] = ()
-    this_space_only: bool = False  # Left by turning down a share, it bars no write to another space.
+    this_space_only: bool = False  # Left by rejecting a pending share, so it applies to no other space.
 
 
 class TombstoneLifted(EventData, tag="tombstone.lifted"): ...
@@ -103,7 +105,7 @@ class TombstoneLifted(EventData, tag="tombstone.lifted"): ...
 class Forgotten(EventData, tag="content.forgotten", kw_only=True):
     erased: dict[str, list[int]]  # By ledger, the events that lose their content.
     memory_ids: tuple[str, ...] = ()
-    reason: str | None = None  # An admin's, for the auditors, so it is kept.
+    reason: str | None = None  # In the header, so that auditors can always read it.
 
 
 class EntryWritten(EventData, tag="entry.written", kw_only=True):
@@ -188,7 +190,7 @@ class Header(Struct, omit_defaults=True, gc=False):
     recorded_at: int
     known_at: int
     shelf: str
-    subject: str
+    subject: str  # The id of the memory, key, run or other thing that the event is about.
     actor: Actor
     data: AnyEventData = msgspec.field(name="facts")
     digest: str | None = None
@@ -203,14 +205,18 @@ class Event(Struct, gc=False):
 class Record(Event, kw_only=True, gc=False):
     """An event with all that is needed to check it, copy it or restore it."""
 
-    sealed: str
+    sealed: str  # The header as JSON, exactly as it was hashed.
     hash: str
     salt: str | None = None
     erased_by: int | None = None  # The seq of the `Forgotten` event, in the tenant's ledger.
 
 
 class Content(Struct, omit_defaults=True, gc=False):
-    """The content of a memory. It holds no ids and no times, so equal content means equal in any store."""
+    """The content of a memory. It holds no ids and no times, so it is the same in any store.
+
+    Each field is copied by name from `NewMemory`, and to `Memory`. A new field needs a default, so that
+    stored content still decodes and keeps its fingerprint.
+    """
 
     text: str
     summary: str | None = None
@@ -251,6 +257,7 @@ class Secret(Struct):
     secret: str
 
 
+canonical_json = msgspec.json.Encoder(order="deterministic").encode  # With the keys of dicts sorted.
 decode_header = msgspec.json.Decoder(Header).decode
 decode_content = msgspec.json.Decoder(Content).decode
 _decode_raw_content = msgspec.json.Decoder(_RawContent).decode

@@ -9,7 +9,7 @@ ERASURE_SHELF = "erasures"
 SPACE_SHELF = "space:"  # Followed by the space.
 ENTRY_SHELF = "entry:"  # Followed by the space, a colon and a topic.
 
-# An event on one of these changes what later requests may do, so it is the last of its group commit.
+# An event on a governing shelf changes what later requests may do, so it ends its group commit.
 GOVERNING_SHELVES = frozenset({ACCESS_SHELF, CLOCK_SHELF, ERASURE_SHELF})
 
 

@@ -109,7 +109,7 @@ def _fold_word(word: str) -> str:
     if word.isascii():
         return word
     if _LATIN.search(word):
-        # Among Latin letters a stranger is read as it looks: Greek nu is `v`, but its capital is `N`.
+        # Among Latin letters a foreign letter is read as it looks: Greek nu is `v`, but its capital is `N`.
         word = "".join(_look_alike(character) or character for character in word)
     return "".join(_look_alike(c.upper()) or _look_alike(c) or c for c in word.casefold())
 
@@ -125,5 +125,5 @@ def _look_alike(character: str) -> str | None:
     found: list[str] = sorted(entry["c"] for entry in table.get(character, ()) if entry["c"].isascii())
     if not found:
         return None
-    # The table files capital I under lower-case l.
+    # The table lists look-alikes of capital I under lower-case l.
     return "i" if found[0] == "l" and character.isupper() else found[0].lower()

@@ -80,7 +80,7 @@ class Access(Shelf):
         self.runs: dict[str, RunState] = {}
         self.start_of_run: dict[str, int] = {}  # Of deleted runs too, which forks may inherit from.
         self._secret = b""
-        self._live_keys: dict[Agent, list[Key]] = {}
+        self._keys_by_holder: dict[Agent, list[Key]] = {}
         self._granted: dict[str, list[str]] = {}
         self._policies: dict[str, list[tuple[int, PolicySet]]] = {}
 
@@ -126,7 +126,7 @@ class Access(Shelf):
     def granted_pools(self, pool_id: str) -> list[str]:
         return self._granted.get(pool_id, [])
 
-    def reach(self, agent: Agent, role: CallerRole) -> SpaceSet:
+    def readable_spaces(self, agent: Agent, role: CallerRole) -> SpaceSet:
         return readable_spaces(agent, role, self.granted_pools(agent.pool_id))
 
     def policy(self, space: str, at: int = times.NEVER) -> PolicySet:
@@ -137,17 +137,17 @@ class Access(Shelf):
         return sorted({TENANT_SPACE, *self._policies})
 
     def digest(self, purpose: str, text: str) -> str:
-        """A digest that only this tenant can make, so the ledger confirms no guess at the text."""
+        """A digest that only this tenant can make, so nobody can test a guess against the ledger."""
         return hmac.digest(self._secret, f"{purpose}\0{text}".encode(), "sha256")[:24].hex()
 
     def _add_key(self, key: Key) -> None:
         self.keys[key.key_id] = self.keys_by_hash[key.hash] = key
         if key.data.run_id is None:
-            self._live_keys.setdefault(key.data.holder, []).append(key)
+            self._keys_by_holder.setdefault(key.data.holder, []).append(key)
 
     def _owner_remains(self, run: RunState) -> bool:
-        """A run's keys borrow the owner's reach, so they end when the owner has no key with that reach."""
-        keys = self._live_keys.get(run.owner, ())
+        """A run's keys read what its owner reads, so they stop working once the owner has no such key."""
+        keys = self._keys_by_holder.get(run.owner, ())
         return not run.owner_has_keys or any(
             key.is_live and key.data.role in (run.owner_role, "admin") for key in keys
         )

@@ -9,9 +9,9 @@ from ..pacing import paced
 
 
 class Shelf:
-    """State folded from one shelf's events. It may be dropped and built again at any time."""
+    """State built from one shelf's events. It may be dropped and built again at any time."""
 
-    # Whether every reader ignores events beyond its own seq, so that the shelf may run ahead of the head.
+    # Whether every reader ignores events beyond its own seq, so that events may be applied early.
     may_run_ahead: ClassVar[bool] = False
 
     @property
@@ -19,7 +19,7 @@ class Shelf:
         return 0
 
     def apply(self, event: Event) -> None:
-        """Take the next event. One that was forgotten comes without content."""
+        """Apply the next event. One that was forgotten comes without content."""
         raise NotImplementedError
 
     async def extend(self, events: Sequence[Event]) -> None:
@@ -62,7 +62,7 @@ class Budget:
             self.used -= kept[0]
 
     def make_room(self, in_use: Collection[Shelf]) -> None:
-        """What one request needs is spared, or a space larger than the budget would load on every call."""
+        """Shelves `in_use` are never evicted, or a space larger than the budget would load on every call."""
         for shelf in in_use:
             if shelf in self._kept:
                 self._kept.move_to_end(shelf)

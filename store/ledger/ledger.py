@@ -1,4 +1,4 @@
-"""This process's knowledge of one ledger: its head, and the shelves that are loaded up to it."""
+"""This process's cache of one ledger: its head, and the shelves that are loaded up to it."""
 
 import asyncio
 from collections import OrderedDict
@@ -24,14 +24,14 @@ from .cache import Budget, Shelf
 S = TypeVar("S", bound=Shelf)
 
 _MARKS_KEPT = 1_024
-_RELOAD_BEYOND = 100_000
-_OWN_COMMIT_SECONDS = 0.25
+_RELOAD_BEYOND = 100_000  # When more events behind than this, drop the caches rather than catch up.
+_OWN_COMMIT_SECONDS = 0.25  # How long to wait for this process's own commit, rather than fetch its events.
 
 log = structlog.get_logger()
 
 
 class Stale(Exception):
-    """What was relied on is behind the database, or no longer part of its history. Start again."""
+    """A cache was behind the database, or no longer matches its history. The request must start again."""
 
 
 class Ledger:
@@ -46,7 +46,7 @@ class Ledger:
         """`observe` is awaited for each governing event, just before the head moves past it."""
         self.name = name
         self.head = head
-        self.committing: asyncio.Event | None = None
+        self.committing: asyncio.Event | None = None  # Exists during a commit, and is set at its end.
         self.shared = False  # Whether another process wrote to it lately.
         self.dropped = False
         self.advanced = asyncio.Event()
@@ -54,6 +54,7 @@ class Ledger:
         self._budget = budget
         self._observe = observe
         self._shelves: dict[str, Shelf] = {}
+        # For each shelf that is being loaded: the events, and the seqs to erase, that arrived meanwhile.
         self._backlogs: dict[str, list[Event | int]] = {}
         self._spaces: set[str] = set()
         self.has_listed_spaces = head.seq == 0
@@ -63,9 +64,9 @@ class Ledger:
         self._advancing = asyncio.Lock()
 
     async def advance(self, records: Sequence[Record]) -> None:
-        """Take committed records. Caches move only here, and only by the event that follows the head.
+        """Apply committed records. The caches advance only here, and only by events that follow the head.
 
-        The slow part is done in turns. The head then moves in one step, so that no read sees half a commit.
+        The slow part lets other requests run. The head then moves at once, so no read sees half a commit.
         """
         try:
             async with self._advancing:
@@ -79,11 +80,11 @@ class Ledger:
         except Stale:
             raise
         except BaseException as error:
-            # Half an event may have been applied. The commit stands, and fresh caches will load it.
+            # Half an event may have been applied. The commit is durable, and fresh caches will load it.
             self.drop()
             if not isinstance(error, Exception):
                 raise
-            log.error("The caches could not take an event", exc_info=error)
+            log.error("The caches could not apply an event", exc_info=error)
             raise Stale from None
 
     async def _check_chain(self, records: Sequence[Record]) -> None:
@@ -113,7 +114,7 @@ class Ledger:
         for record in records:
             header = record.header
             self.head = self.head.after(record)
-            self._remember(header.seq, Mark(record.hash, header.recorded_at))
+            self._cache_mark(header.seq, Mark(record.hash, header.recorded_at))
             if header.shelf.startswith(SPACE_SHELF):
                 self._spaces.add(space_of_shelf(header.shelf))
             if (shelf := self._shelves.get(header.shelf)) is not None:
@@ -138,7 +139,7 @@ class Ledger:
         for backlog in self._backlogs.values():
             backlog += seqs
 
-    async def erase_in_turns(self, seqs: Sequence[int]) -> None:
+    async def erase_paced(self, seqs: Sequence[int]) -> None:
         for backlog in self._backlogs.values():
             backlog += seqs
         async for shelf in paced(list(self._shelves.values())):
@@ -157,11 +158,11 @@ class Ledger:
         if found.seq > self.head.seq + _RELOAD_BEYOND:
             raise self._start_over()
         is_whole = not self.shared or await is_indexed(self._database, self.name, self.head.seq, found.seq)
-        if is_whole and await self._reach(found, before):
+        if is_whole and await self._advance_to(found, before):
             return
         # That head may have been read in mid-commit. Only one read under the lock proves a divergence.
         before = self.head
-        if not await self._reach(await settled_head(self._database, self.name), before):
+        if not await self._advance_to(await settled_head(self._database, self.name), before):
             raise self._diverged()
 
     async def mark(self, seq: int) -> Mark:
@@ -171,7 +172,7 @@ class Ledger:
         mark = self._marks.get(seq) or await ledgers.mark(self._database, self.name, seq)
         if mark is None:
             raise self._diverged()
-        self._remember(seq, mark)
+        self._cache_mark(seq, mark)
         return mark
 
     async def seq_at(self, recorded_at: int, upto: int) -> int:
@@ -199,11 +200,11 @@ class Ledger:
         return shelf in self._shelves
 
     async def shelf(self, name: str, empty: Callable[[], S], *, pinned: bool = False) -> S:
-        """The shelf, holding at least all up to the present head. A pinned one is never evicted."""
+        """The shelf, with at least every event up to the present head. A pinned one is never evicted."""
         wanted = self.head.seq
         while (shelf := self._shelves.get(name)) is None:
-            shelf, reached = await self._work.join(name, partial(self._load, name, empty, pinned))
-            if reached >= wanted:
+            shelf, loaded_upto = await self._work.join(name, partial(self._load, name, empty, pinned))
+            if loaded_upto >= wanted:
                 break
         return cast(S, shelf)
 
@@ -214,7 +215,8 @@ class Ledger:
         self._shelves.clear()
         self.advanced.set()
 
-    async def _reach(self, found: Head, before: Head) -> bool:
+    async def _advance_to(self, found: Head, before: Head) -> bool:
+        """Fetch the events up to `found`. Returns whether that head is part of the cached history."""
         if found.seq > self.head.seq:
             # In a task of its own: if this request gave up half way, the caches would have to be dropped.
             await asyncio.shield(detach(self._pull(found.seq)))
@@ -245,7 +247,7 @@ class Ledger:
             self._budget.add(shelf, partial(self._shelves.pop, name, None))
         return shelf, self.head.seq
 
-    def _remember(self, seq: int, mark: Mark) -> None:
+    def _cache_mark(self, seq: int, mark: Mark) -> None:
         self._marks[seq] = mark
         self._marks.move_to_end(seq)
         if len(self._marks) > _MARKS_KEPT:

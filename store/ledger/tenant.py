@@ -93,7 +93,7 @@ class Tenant:
             case Forgotten():
                 for name, seqs in data.erased.items():
                     if name in self._ledgers:
-                        await self._ledgers[name].erase_in_turns(seqs)
+                        await self._ledgers[name].erase_paced(seqs)
             case RunDeleted():
                 self.close_ledger(run_ledger(self.tenant_id, record.header.subject))
             case _:

@@ -14,7 +14,7 @@ from ..graph.nodes import Properties, properties_of, record_of
 from ..pacing import off_loop, paced
 
 _HASHED_ON_LOOP_CHARS = 500_000
-_UNSEALED = ("embedding", "erased_by")  # `reembed` replaces vectors, and an erasure is checked by itself.
+_NOT_HASHED = ("embedding", "erased_by")  # `reembed` replaces vectors, and an erasure is checked by itself.
 
 
 class _Broken(Exception):
@@ -82,7 +82,7 @@ class Verifier:
             expected = properties_of(record)
         except (KeyError, TypeError, AttributeError, msgspec.MsgspecError):
             raise _Broken(seq, "The event cannot be read.") from None
-        if any(node.get(name) != value for name, value in expected.items() if name not in _UNSEALED):
+        if any(node.get(name) != value for name, value in expected.items() if name not in _NOT_HASHED):
             raise _Broken(seq, "A property of the node does not match the event.")
         return record.hash
 
@@ -107,7 +107,7 @@ class Verifier:
         return self._erasures[seq]
 
     async def _check_kept_head(self, head: Head, kept: Verify) -> None:
-        """A chain that was rewritten or cut short is whole again; only a hash kept elsewhere shows it."""
+        """A chain that was rewritten or cut short still verifies. Only a hash kept elsewhere reveals that."""
         if kept.seq is None:
             return
         if kept.seq > head.seq:

@@ -6,12 +6,10 @@ import msgspec
 from msgspec import Struct
 
 from ...schema.fields import Agent, Kind
-from ..format.events import Content, Record
+from ..format.events import Content, Record, canonical_json
 from ..format.markup import without_markup
 from ..search.text import term_codes
 from .figures import wording_and_figures
-
-_canonical = msgspec.json.Encoder(order="deterministic").encode
 
 
 class TextAnalysis(Struct, gc=False):
@@ -40,12 +38,12 @@ def stable_hash(data: bytes) -> int:
 def fingerprint_of(space: str, author: Agent, kind: Kind, content: Content) -> int:
     if isinstance(content.payload, msgspec.Raw):  # Its keys must be sorted, like those of a decoded one.
         content = msgspec.structs.replace(content, payload=msgspec.json.decode(content.payload))
-    return stable_hash(_canonical((space, author, kind, content)))
+    return stable_hash(canonical_json((space, author, kind, content)))
 
 
 def analyse_text(content: Content) -> TextAnalysis:
     """The two hashes never order anything, so Python's faster, per-process hash will do."""
     terms, text = term_codes(content.searchable), without_markup(content.text)
-    if parted := wording_and_figures(text):
-        return TextAnalysis(hash(parted[0]) or 1, hash(parted[1]), terms)
+    if split := wording_and_figures(text):
+        return TextAnalysis(hash(split[0]) or 1, hash(split[1]), terms)
     return TextAnalysis(0, hash(text.casefold()), terms)

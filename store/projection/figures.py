@@ -38,7 +38,7 @@ _LONGEST_FIGURE = 40
 class _Token(Struct, gc=False):
     word: str
     figure: str  # Its canonical value, or empty.
-    stand_in: str
+    placeholder: str  # What replaces the figure in the wording.
 
 
 def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
@@ -63,7 +63,7 @@ def wording_and_figures(text: str) -> tuple[str, tuple[str, ...]] | None:
     if not places:
         return None
     for place in places:
-        words[place] = tokens[place].stand_in
+        words[place] = tokens[place].placeholder
     content = (word for word in words if word not in STOP_WORDS and word[:1] not in "#=")
     if len(list(islice(content, 2))) < 2:
         return None
@@ -76,9 +76,9 @@ def _tokens(chunk: str) -> list[_Token]:
     tokens: list[_Token] = []
     for written in fold(chunk).split():
         word = written.lstrip(_LEADING).rstrip(_TRAILING)
-        value, stand_in = (len(word) <= _LONGEST_FIGURE and _figure(word)) or ("", "")
+        value, placeholder = (len(word) <= _LONGEST_FIGURE and _figure(word)) or ("", "")
         in_brackets = value and f"({word})" in written  # in accounts, a negative figure
-        tokens.append(_Token(word, f"({value})" if in_brackets else value, stand_in))
+        tokens.append(_Token(word, f"({value})" if in_brackets else value, placeholder))
     return tokens
 
 
@@ -86,7 +86,7 @@ _cached_tokens = lru_cache(maxsize=1 << 15)(_tokens)
 
 
 def _figure(token: str) -> tuple[str, str] | None:
-    """A figure's canonical value, and what stands for it in the wording."""
+    """A figure's canonical value, and its placeholder in the wording."""
     match = _FIGURE.fullmatch(token)
     if not match or (match["upper"] and not (match["unit"] or match["currency"])):
         return None  # a bare `2023-05` is more often a date or a name than a range

@@ -1,4 +1,4 @@
-"""One memory's story."""
+"""A memory's history: its storing, its status changes and its outcomes."""
 
 from bisect import bisect_right
 from typing import cast
@@ -23,16 +23,16 @@ async def history(snapshot: Snapshot, row: MemoryRow, cursor: str | None) -> His
     data = cast(MemoryStored, stored.header.data)
     settlements = view.settlements(row)
     values = {seen.when: result.value for seen, result in settlements}
-    story = sorted([*view.changes(row), *(seen for seen, _ in settlements)], key=lambda seen: seen.when)
+    timeline = sorted([*view.changes(row), *(seen for seen, _ in settlements)], key=lambda seen: seen.when)
     after: tuple[int, int] | None = cursor_key(cursor, tuple[int, int])
-    start = 0 if after is None else bisect_right(story, after, key=lambda seen: seen.when)
-    page = story[start : start + limits.PAGE_SIZE]
+    start = 0 if after is None else bisect_right(timeline, after, key=lambda seen: seen.when)
+    page = timeline[start : start + limits.PAGE_SIZE]
     notes = await snapshot.events(
         (h.ledger, h.shelf, h.seq) for h, _ in page if h.digest and not isinstance(h.data, Settled)
     )
-    codes = [CHANGE_CODES[type(h.data)] for h, _ in story[:start] if isinstance(h.data, StatusChange)]
+    codes = [CHANGE_CODES[type(h.data)] for h, _ in timeline[:start] if isinstance(h.data, StatusChange)]
 
-    def told(header: Header, other: str | None, value: float | None = None) -> HistoryEvent:
+    def history_event(header: Header, other: str | None, value: float | None = None) -> HistoryEvent:
         note = notes.get((header.ledger, header.seq))
         return HistoryEvent(
             type=header.data.type,
@@ -46,7 +46,7 @@ async def history(snapshot: Snapshot, row: MemoryRow, cursor: str | None) -> His
             value=value,
         )
 
-    events = [told(stored.header, data.copy_of or data.corrects)] if after is None else []
+    events = [history_event(stored.header, data.copy_of or data.corrects)] if after is None else []
     async for seen in paced(page):
         change = seen.header.data
         if isinstance(change, StatusChange):
@@ -54,8 +54,8 @@ async def history(snapshot: Snapshot, row: MemoryRow, cursor: str | None) -> His
         other = change.other if isinstance(change, StatusChange | Shared) else None
         # A copy that has since been forgotten is not mentioned.
         if not isinstance(change, Shared) or view.find(other):
-            events.append(told(seen.header, other, values.get(seen.when)))
+            events.append(history_event(seen.header, other, values.get(seen.when)))
     next_cursor = (
-        write_cursor(snapshot.basis, list(page[-1].when)) if start + len(page) < len(story) else None
+        write_cursor(snapshot.basis, list(page[-1].when)) if start + len(page) < len(timeline) else None
     )
     return History(row.memory_id, events, snapshot.basis, next_cursor)

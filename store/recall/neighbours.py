@@ -24,7 +24,7 @@ class Edge(NamedTuple):
 
 
 async def linked(view: View, row: MemoryRow) -> list[Edge]:
-    """The stated edges whose other end is visible, whatever its status, newest first."""
+    """The stored links whose other end is visible, whatever its status, newest first."""
     keys = {
         edge: (edge.other.when, edge.relationship, edge.direction) async for edge in paced(_edges(view, row))
     }

@@ -47,8 +47,10 @@ def _operator(name: str, operand: Any) -> Test:
         return lambda value: _equal(value, operand) == (name == "$eq")
     if name == "$in" and isinstance(operand, list):
         return _one_of(cast(list[Any], operand))
-    if name in _ORDERINGS and _sort_of(operand):
-        return lambda value: _sort_of(value) == _sort_of(operand) and _ORDERINGS[name](value, operand)
+    if name in _ORDERINGS and _orderable_type(operand):
+        return lambda value: (
+            _orderable_type(value) == _orderable_type(operand) and _ORDERINGS[name](value, operand)
+        )
     raise InvalidInput(
         "payload has an operator that cannot be used. $eq and $ne take any value, $in a list, and $gt, $gte,"
         " $lt and $lte a number or a string.",
@@ -58,14 +60,16 @@ def _operator(name: str, operand: Any) -> Test:
 
 def _one_of(choices: list[Any]) -> Test:
     """Looks numbers and strings up in a set, so that a long list costs no more than a short one."""
-    plain = {choice for choice in choices if _sort_of(choice)}
-    others = [choice for choice in choices if not _sort_of(choice)]
-    return lambda value: value in plain if _sort_of(value) else any(_equal(value, other) for other in others)
+    plain = {choice for choice in choices if _orderable_type(choice)}
+    others = [choice for choice in choices if not _orderable_type(choice)]
+    return lambda value: (
+        value in plain if _orderable_type(value) else any(_equal(value, other) for other in others)
+    )
 
 
 def _equal(value: Any, wanted: Any) -> bool:
     return value == wanted and isinstance(value, bool) == isinstance(wanted, bool)
 
 
-def _sort_of(value: Any) -> str | None:
+def _orderable_type(value: Any) -> str | None:
     return {int: "number", float: "number", str: "string"}.get(cast(Any, type(value)))

@@ -42,7 +42,7 @@ async def render(
     *,
     as_of: int | None = None,
 ) -> list[M]:
-    """The caller must bound the rows in bytes. `extras` gives the fields that `shape` adds to a memory."""
+    """Fetch these memories, which must fit in a page. `extras` gives the fields that `shape` adds."""
     events = await snapshot.memories(rows, as_of=as_of)
     memories: list[M] = []
     async for index, (row, event, state) in paced(

@@ -1,4 +1,4 @@
-"""Search and context: mask, rank, then fetch the winners."""
+"""Search and context: mask, rank, then fetch the best hits."""
 
 from functools import partial
 from typing import NamedTuple
@@ -54,7 +54,7 @@ async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[MemoryR
     zone = snapshot.resources.timezone
     items: list[ContextItem] = []
     characters = 0
-    # A context shows no payloads, so it reads on until the texts alone would fill a page.
+    # A context shows no payloads, so only the texts count towards its limit in bytes.
     for page in pages((found.row for found in ranked), partial(reply_size, snapshot.view)):
         for m in await render(snapshot, page):
             known_at = m.known_at.astimezone(zone)
@@ -68,7 +68,7 @@ async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[MemoryR
 
 
 async def _best(snapshot: Snapshot, request: Search | GetContext) -> list[_Ranked]:
-    mask, hits = await _ranked(snapshot, request)
+    mask, hits = await _mask_and_rank(snapshot, request)
     if request.rerank:
         hits = (await _reranked(snapshot, request.query, hits))[: request.limit]
     ranked = [_Ranked(snapshot.view.scan.row(hit.position), hit) for hit in hits]
@@ -77,7 +77,7 @@ async def _best(snapshot: Snapshot, request: Search | GetContext) -> list[_Ranke
     return ranked
 
 
-async def _ranked(snapshot: Snapshot, request: Search | GetContext) -> tuple[Bools, list[Hit]]:
+async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tuple[Bools, list[Hit]]:
     async with started(snapshot.resources.embedder.embed_query(request.query)) as embedding:
         scan = (await snapshot.load()).scan
         mask = await matching(snapshot, request)
@@ -122,7 +122,7 @@ async def _reranked(snapshot: Snapshot, query: str, hits: list[Hit]) -> list[Hit
 
 
 async def _neighbours(snapshot: Snapshot, mask: Bools, ranked: list[_Ranked], limit: int) -> list[_Ranked]:
-    """What lies one hop from a hit and passes the same filters: by stated edges first, then by similarity."""
+    """The neighbours of the hits that pass the same filters: linked ones first, then similar ones."""
     view = snapshot.view
     edges: list[tuple[_Ranked, Edge]] = []
     async for origin in paced(ranked):

@@ -15,7 +15,7 @@ from ..projection.rows import MemoryRow
 
 class Digests(NamedTuple):
     text: str  # What a new tombstone holds.
-    first_version: tuple[str, ...]  # What one of version 1 would hold: for the text as written, and plain.
+    first_version: tuple[str, ...]  # Under normaliser version 1: with the markup, and without it.
     fact: str | None
     symbols: tuple[str, ...]
 
@@ -25,7 +25,7 @@ def digests_of(draft: Draft, content: Content) -> Digests:
 
 
 def digests_of_stored(draft: Draft, rows: Sequence[MemoryRow]) -> dict[MemoryRow, Digests]:
-    """In a plan. The contents are read outside the committer. Forgotten memories are left out."""
+    """For use in a plan. The contents are read outside the committer. Forgotten memories are left out."""
 
     async def read() -> dict[str, Digests]:
         return {row.memory_id: digests async for row, digests in read_digests(draft, rows)}

@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 from finagent_memory.schema.errors import Overloaded
-from finagent_memory.store.concurrency import Turnstile
+from finagent_memory.store.concurrency import ConcurrencyLimit
 
 
 async def test_a_turnstile_queues_then_refuses_then_recovers():
-    turnstile, release, inside = Turnstile(at_once=1, waiting=1), asyncio.Event(), []
+    turnstile, release, inside = ConcurrencyLimit(at_once=1, waiting=1), asyncio.Event(), []
 
     async def enter(name):
         async with turnstile.turn():
