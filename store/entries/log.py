@@ -9,6 +9,7 @@ import heapq
 from bisect import bisect_left, bisect_right
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar, cast
 
@@ -18,7 +19,7 @@ from ...schema.entries import EntryRead, EntryWrite
 from ...schema.fields import Agent
 from ..caller import Caller
 from ..engine.draft import Draft
-from ..engine.paging import pages
+from ..engine.paging import numbered_by_page, pages
 from ..engine.scope import Scope
 from ..engine.snapshot import Place, Snapshot
 from ..format.events import EntryWritten, Event, Header, stored_size
@@ -145,12 +146,8 @@ def latest_first(layers: Sequence[tuple[Sequence[Entry[T]], int]], as_of: int) -
 
 def count_fitting(sizes: Iterable[int], room: int) -> int:
     """How many of the first sizes add up to at most `room`. The first is counted even if it is larger."""
-    count = 0
-    for size in sizes:
-        if (room := room - size) < 0 and count:
-            break
-        count += 1
-    return count
+    numbered = numbered_by_page(sizes, int, room)
+    return sum(1 for _ in takewhile(lambda each: each[0] == 0, numbered))
 
 
 def latest_fitting(entries: Sequence[Entry[T]], room: int) -> list[Entry[T]]:

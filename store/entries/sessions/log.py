@@ -138,9 +138,7 @@ class SessionCache:
 
     def __init__(self, snapshot: Snapshot, logs: list[LayerLog[SessionLog]]) -> None:
         self._budget = snapshot.scope.tenant.budget
-        self._logs = {
-            layer_log.log.entries[0].ledger: layer_log.log for layer_log in logs if layer_log.log.entries
-        }
+        self._logs = {log.entries[0].ledger: log for log, _, _ in logs if log.entries}
 
     def get(self, item: SessionEntry, name: Hashable) -> Any:
         cached = self._logs[item.ledger].computed.get((item.seq, name))

@@ -38,9 +38,7 @@ class EmbeddingBudget(NamedTuple):
 
 
 _DEFAULT_BUDGET = EmbeddingBudget(200, 48_000)
-_POOR_MATCH_BUDGET = EmbeddingBudget(
-    2_000, 400_000
-)  # Enough for all of a session at the default token limit.
+_POOR_MATCH_BUDGET = EmbeddingBudget(2_000, 400_000)  # Covers a whole session at the default token limit.
 
 
 class Passage(NamedTuple):
@@ -83,7 +81,7 @@ async def best_passages(
             order = list(texts)
         sizes = accumulate(len(texts[at]) for at in order[: budget.passages])
         leading = sorted(order[: sum(size <= budget.chars for size in sizes)])
-        reranked = await _reranked_with_vectors(
+        reranked = await _reranked(
             snapshot, [texts[at] for at in leading], [groups[at] for at in leading], query
         )
         order[: len(leading)] = (leading[place] for place in reranked)
@@ -113,9 +111,7 @@ def _any_matches_well(texts: list[str], query: str) -> bool:
     return any(2 * len(wanted.intersection(terms(text))) >= len(wanted) for text in texts)
 
 
-async def _reranked_with_vectors(
-    snapshot: Snapshot, texts: list[str], groups: list[int], query: str
-) -> list[int]:
+async def _reranked(snapshot: Snapshot, texts: list[str], groups: list[int], query: str) -> list[int]:
     embedder = snapshot.resources.embedder
     vector, vectors = await embedder.embed_query(query), await embedder.embed_documents(texts)
     index = await asyncio.to_thread(_index_of, texts, vectors, embedder.dimensions)

@@ -5,7 +5,7 @@ replica, and every read of the past, gets the same state.
 """
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -47,35 +47,26 @@ class Compression:
         return sha256(encode([self.rules.max_chars, *(item.subject for item in self.items)]))[:32]
 
 
-@dataclass
 class SessionState:
     """Built by calling `apply` with each entry in order, and then `finish`."""
 
-    rules: StoredSettings
-    created_at: int
-    updated_at: int
-    items: list[SessionEntry] = field(
-        default_factory=list[SessionEntry]
-    )  # Messages and pages, compressed or not.
-    live: deque[SessionEntry] = field(default_factory=deque[SessionEntry])  # Those that are not compressed.
-    compressions: list[Compression] = field(default_factory=list[Compression])
-    summaries: dict[str, SessionEntry] = field(
-        default_factory=dict[str, SessionEntry]
-    )  # By `Compression.key`.
-    updates: list[SessionEntry] = field(default_factory=list[SessionEntry])
-    _added: list[SessionEntry] = field(default_factory=list[SessionEntry])
-    # The length of `_added` when the turns were last cleared, and when each source type's pages were (None
-    # stands for all types).
-    _turns_cleared: int = 0
-    _pages_cleared: dict[str | None, int] = field(default_factory=dict[str | None, int])
-    # For each write that may trigger compression: the length of `_added`, the settings, the prompt's tokens.
-    _checks: list[tuple[int, StoredSettings, int]] = field(
-        default_factory=list[tuple[int, StoredSettings, int]]
-    )
-    _settings: dict[str, Any] = field(default_factory=dict[str, Any])
-    _prompt_tokens: int = 0
-    _live_tokens: int = 0
-    _last_turns: deque[SessionEntry] = field(default_factory=lambda: deque(maxlen=_TURNS_NEVER_COMPRESSED))
+    def __init__(self, rules: StoredSettings, created_at: int) -> None:
+        self.rules = rules
+        self.created_at = self.updated_at = created_at
+        self.items: list[SessionEntry] = []  # Messages and pages, compressed or not.
+        self.live = deque[SessionEntry]()  # Those that are not compressed.
+        self.compressions: list[Compression] = []
+        self.summaries: dict[str, SessionEntry] = {}  # By `Compression.key`.
+        self.updates: list[SessionEntry] = []
+        self._added: list[SessionEntry] = []  # Messages and pages, cleared or not.
+        # The length of `_added` at the last clear of the turns, and of each source type (None for all pages).
+        self._turns_cleared = 0
+        self._pages_cleared: dict[str | None, int] = {}
+        # For each write that may trigger compression: the length of `_added`, settings, and prompt tokens.
+        self._checks: list[tuple[int, StoredSettings, int]] = []
+        self._settings: dict[str, Any] = {}
+        self._prompt_tokens = self._live_tokens = 0
+        self._last_turns = deque[SessionEntry](maxlen=_TURNS_NEVER_COMPRESSED)
 
     @property
     def tokens(self) -> int:
@@ -162,7 +153,7 @@ async def state_at(logs: list[LayerLog[SessionLog]], as_of: int) -> SessionState
                 state.summaries[step.compression] = entry
         elif step is not None:
             if state is None or _starts_over(step) or entry.known_at > state.expires_at:
-                state = SessionState(step.rules, entry.known_at, entry.known_at)
+                state = SessionState(step.rules, entry.known_at)
             state.apply(entry, step)
     if state is None or as_of > state.expires_at:
         return None
@@ -172,7 +163,7 @@ async def state_at(logs: list[LayerLog[SessionLog]], as_of: int) -> SessionState
 
 async def _since_restart(logs: list[LayerLog[SessionLog]], as_of: int) -> list[SessionEntry]:
     """The entries, newest first, back to the last full clear or to a gap in which the session expired."""
-    settings = {seconds or NEVER for layer_log in logs for seconds in layer_log.log.idle_settings}
+    settings = {seconds or NEVER for log, _, _ in logs for seconds in log.idle_settings}
     longest_set, next_write = max(settings, default=0), None
     found: list[SessionEntry] = []
     async for entry in paced(latest_first([(each.log.entries, each.cut) for each in logs], as_of)):
