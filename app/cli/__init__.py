@@ -1,7 +1,6 @@
 """The `finagent-memory` command. A command's module is imported only when it is needed."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -9,7 +8,7 @@ import click
 from ...schema.errors import ServiceError, StartupError
 from .output import one_line
 
-# Section of --help, then module, then the commands that it defines.
+# For each section of --help: its modules, and the commands that each defines.
 SECTIONS = {
     "Start here": {"demo": "demo"},
     "Server": {
@@ -46,16 +45,17 @@ MODULES = {
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name, module in MODULES.items() if find_spec(module)]
+        return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULES or not find_spec(MODULES[cmd_name]):
+        if cmd_name not in MODULES:
             return None
         defined = [
             value
             for value in vars(import_module(MODULES[cmd_name])).values()
             if isinstance(value, click.Command)
         ]
+        # A subcommand, such as `audit export`, may share its name with a top-level command.
         nested = [
             inner for group in defined if isinstance(group, click.Group) for inner in group.commands.values()
         ]
@@ -69,9 +69,8 @@ class Commands(click.Group):
                 for name in " ".join(modules.values()).split()
                 if (command := self.get_command(ctx, name))
             ]
-            if rows:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

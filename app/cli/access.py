@@ -132,7 +132,7 @@ def _print_policies(found: list[Policy]) -> None:
 @policies.command("list")
 @json_option
 def list_policies(as_json: bool) -> None:
-    """List the policies. Any other space holds only changes to verified memories."""
+    """List the policies. In a space without one, only changes to verified memories wait for review."""
     found = connect().list_policies()
     if as_json:
         print_json({"policies": found})

@@ -14,8 +14,8 @@ from ...schema import limits
 from ...schema.fields import Status, Validity
 from ...schema.receipts import Receipt
 from .output import cell, echo, json_text, one_line, print_json, print_table
-from .support import LIMIT, ListingGroup, connect, given, json_option, options
-from .views import EXCERPT_CHARS, note_more, standing, who
+from .support import LIMIT, ListingGroup, connect, cursor_option, given, json_option, options, output_option
+from .views import EXCERPT_CHARS, note_more, status_text, who
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
@@ -32,7 +32,7 @@ _IDS_PER_URL = 100
 @click.option("--shown-before", metavar="TIME")
 @click.option("--run", "run_id", metavar="ID", help="In this run, by its clock.")
 @click.option("-n", "--limit", type=LIMIT, default=100, show_default=True)
-@click.option("--cursor", help="Go on from an earlier page's `next_cursor`.")
+@cursor_option
 @json_option
 def receipts(as_json: bool, **query: Any) -> None:
     """Show what agents were shown, and when.
@@ -47,7 +47,7 @@ def receipts(as_json: bool, **query: Any) -> None:
         print_json(page)
         return
     if query["memory_id"] or not page.receipts:
-        rows = ((shown.shown_at, who(shown), shown.operation, _question(shown)) for shown in page.receipts)
+        rows = ((shown.shown_at, who(shown), shown.operation, _query_text(shown)) for shown in page.receipts)
         print_table(("shown at", "to", "operation", "query"), rows, empty="No receipts match.")
     else:
         for receipt in page.receipts:
@@ -55,15 +55,15 @@ def receipts(as_json: bool, **query: Any) -> None:
     note_more(page.next_cursor)
 
 
-def _question(receipt: Receipt) -> str:
+def _query_text(receipt: Receipt) -> str:
     if receipt.request is None:
         return "(erased with a forgotten memory)"
     return one_line(str(receipt.request.get("query", "")), EXCERPT_CHARS)
 
 
 def _print_shown(client: "MemoryClient", receipt: Receipt) -> None:
-    """The memories as they stood when they were shown, in that order."""
-    echo(f"{cell(receipt.shown_at)}  {who(receipt)}  {receipt.operation}: {_question(receipt)}")
+    """Print a receipt's memories in the order shown, each with the status that it had then."""
+    echo(f"{cell(receipt.shown_at)}  {who(receipt)}  {receipt.operation}: {_query_text(receipt)}")
     found = {
         memory.memory_id: memory
         for start in range(0, len(receipt.memory_ids), _IDS_PER_URL)
@@ -76,7 +76,7 @@ def _print_shown(client: "MemoryClient", receipt: Receipt) -> None:
     }
     for memory_id in receipt.memory_ids:
         memory = found.get(memory_id)
-        text = f"{standing(memory)}  {one_line(memory.text, EXCERPT_CHARS)}" if memory else "(forgotten)"
+        text = f"{status_text(memory)}  {one_line(memory.text, EXCERPT_CHARS)}" if memory else "(forgotten)"
         echo(f"  {memory_id}  {text}")
     echo("" if receipt.memory_ids else "  (nothing)\n")
 
@@ -99,7 +99,7 @@ event_options = options(
 @event_options
 @click.option("--order", type=click.Choice(["newest", "oldest"]), default="newest", show_default=True)
 @click.option("-n", "--limit", type=LIMIT, default=50, show_default=True)
-@click.option("--cursor", help="Go on from an earlier page's `next_cursor`.")
+@cursor_option
 @json_option
 def list_events(as_json: bool, **query: Any) -> None:
     """List changes to memories, keys, grants, policies and runs."""
@@ -117,14 +117,12 @@ def list_events(as_json: bool, **query: Any) -> None:
 
 @audit.command()
 @event_options
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output."
-)
+@output_option
 def export(output: Path | None, **query: Any) -> None:
     """Write events as JSON Lines, oldest first, with what is needed to check their hashes."""
     events = connect().iter_events(limit=limits.PAGE_SIZE, **given(query))
     count = 0
-    with _whole_or_not_at_all(output) as file:
+    with _atomic_output(output) as file:
         for event in events:
             file.write(json_text(event).encode() + b"\n")
             count += 1
@@ -132,20 +130,20 @@ def export(output: Path | None, **query: Any) -> None:
 
 
 @contextmanager
-def _whole_or_not_at_all(path: Path | None) -> Generator[IO[bytes]]:
+def _atomic_output(path: Path | None) -> Generator[IO[bytes]]:
     if path is None:
         yield sys.stdout.buffer
         return
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    temporary = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with draft.open("wb") as file:
+        with temporary.open("wb") as file:
             yield file
-        draft.replace(path)
+        temporary.replace(path)
     except OSError as error:
         raise click.FileError(str(path), error.strerror) from None
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
 def _head(text: str) -> tuple[int, str]:
@@ -158,17 +156,17 @@ def _head(text: str) -> tuple[int, str]:
 @click.option("--head", type=_head, metavar="SEQ:HASH", help="A head that you kept elsewhere.")
 @json_option
 def verify(head: tuple[int, str] | None, as_json: bool) -> None:
-    """Check the hash chain and the content that it seals. Exits with 1 if either was altered.
+    """Check the hash chain and the memories' content. Exits with 1 if either was altered.
 
-    Keep the head that this prints out of the database's reach. Only --head can show that the whole chain was
-    rewritten, or that its end was cut off.
+    Save the printed head somewhere other than the database. Only a later check with --head can detect that
+    the whole chain was rewritten, or that its end was cut off.
     """
     seq, digest = head or (None, None)
     result = connect(timeout=None).verify_ledger(seq=seq, hash=digest)
     if as_json:
         print_json(result)
-    elif fault := result.first_bad:
-        echo(f"ALTERED at event {fault.seq} of the ledger {fault.ledger}: {one_line(fault.problem)}")
+    elif bad := result.first_bad:
+        echo(f"ALTERED at event {bad.seq} of the ledger {bad.ledger}: {one_line(bad.problem)}")
     else:
         echo(f"Intact: {result.events_checked:,} events checked.\nHead: {result.seq}:{result.hash}")
     if not result.ok:

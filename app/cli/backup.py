@@ -14,7 +14,7 @@ def backup(file: Path, force: bool) -> None:
     """Write every tenant's data to one file, while the server runs or not.
 
     It reads the database that `serve` would use: that of NEO4J_URI, or the one in MEMORY_DATA_DIR.
-    The file holds every memory in clear, so only its owner may read it.
+    The file holds every memory unencrypted, so only its owner may read it.
     """
     from ..logs import configure_logging
     from ..service.backup import write_backup
@@ -30,7 +30,7 @@ def backup(file: Path, force: bool) -> None:
 
 @click.command()
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
-@click.option("--check", is_flag=True, help="Only check that SOURCE is whole. Needs no database.")
+@click.option("--check", is_flag=True, help="Only check that SOURCE is intact. Needs no database.")
 def restore(source: Path, check: bool) -> None:
     """Fill an empty store from a backup or a mirror's folder.
 

@@ -1,6 +1,7 @@
 """The command that opens the console, signed in.
 
-The link holds no key, only a ticket that works once. The page trades it with this command, on loopback.
+The link holds no key, only a single-use ticket. The page sends the ticket to a loopback server that this
+command runs, and gets a key in return.
 """
 
 import hmac
@@ -46,7 +47,7 @@ class Credential(msgspec.Struct):
 def console(no_browser: bool, wait: int) -> None:
     """Open the web console, signed in.
 
-    An admin's browser gets a new key that lasts 12 hours. Other roles cannot make one, and get their own.
+    An admin's browser gets a new key that lasts 12 hours. For other roles it gets the current key.
     """
     client = connect()
     me = client.me()
@@ -73,7 +74,7 @@ def _credential(client: "MemoryClient", me: Me) -> Credential:
 
 
 class _Handoff(HTTPServer):
-    """Gives one credential, made only then, to the console's own page when that brings the ticket."""
+    """Issues one credential, when the console's own page presents the ticket."""
 
     def __init__(self, page: str, issue: Callable[[], Credential]) -> None:
         super().__init__(("127.0.0.1", 0), _Exchange)
@@ -93,7 +94,7 @@ class _Handoff(HTTPServer):
         return self.redeemed
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A visitor who hangs up is no reason to print a traceback."""
+        """Print no traceback when a client disconnects."""
 
 
 class _Exchange(BaseHTTPRequestHandler):
@@ -123,11 +124,11 @@ class _Exchange(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The command says what happened, in its own words."""
+        """Log no requests: the command prints the outcome."""
 
 
 def _origin(url: str) -> str:
-    """As a browser writes it: in lower case, and without a default port."""
+    """The URL's origin as a browser sends it: in lower case, and without a default port."""
     parts = urlsplit(url.lower())
     host = parts.netloc.rpartition("@")[2].removesuffix(":443" if parts.scheme == "https" else ":80")
     return f"{parts.scheme}://{host}"

@@ -1,6 +1,5 @@
-"""The command that shows the product from nothing."""
+"""`demo`: a tour of the product that needs no set-up."""
 
-import os
 import secrets
 import shlex
 from functools import partial
@@ -8,14 +7,14 @@ from functools import partial
 import click
 
 from .output import echo
-from .support import connect
+from .support import connect, variable
 
 
 @click.command()
 def demo() -> None:
     """See it work, on a small invented sample.
 
-    It starts the local server if need be, and keeps to a new tenant of its own.
+    It starts the local server if need be, and works in a new tenant of its own.
     """
     from ..datadir import DataDir, write_private
     from ..demo.tour import DATES, QUESTION, Tour
@@ -26,7 +25,7 @@ def demo() -> None:
     folder = DataDir(settings.data_dir)
     folder.create()
     starting = False
-    if not os.environ.get("MEMORY_URL", "").strip():
+    if not variable("MEMORY_URL"):
         if starting := folder.server() is None:
             echo("Starting the server. The first start downloads Neo4j and a model.", err=True)
         ensure_running(settings, partial(echo, err=True))

@@ -17,7 +17,8 @@ from ...schema.memories import GetFacts, ListMemories, Memory, Order
 from ...schema.receipts import ListReceipts, Receipt
 from ...schema.trust import ListTombstones, Tombstone
 from ..files.export import replacing, write_csv, write_json_lines
-from .support import basis_options, connect, echo, filter_options, given
+from .output import echo
+from .support import basis_options, connect, filter_options, given, output_option
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
@@ -44,10 +45,10 @@ LISTINGS = {
 
 @click.command("export")
 @click.argument("name", metavar="[LISTING]", type=click.Choice(list(LISTINGS)), default="memories")
+@output_option
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output."
+    "--format", "file_format", type=click.Choice(["jsonl", "csv"]), help="Default: from the file's name."
 )
-@click.option("--format", "form", type=click.Choice(["jsonl", "csv"]), help="Default: from the file's name.")
 @click.option("--order", type=click.Choice(get_args(Order)), help="Default: oldest.")
 @basis_options
 @filter_options
@@ -60,7 +61,7 @@ LISTINGS = {
 @click.option("--shown-after", metavar="TIME", help="Receipts: shown at or after this time.")
 @click.option("--shown-before", metavar="TIME", help="Receipts: shown before this time.")
 @click.option("--include-lifted", is_flag=True, default=None, help="Tombstones: lifted ones too.")
-def export(name: str, output: Path | None, form: str | None, **filters: Any) -> None:
+def export(name: str, output: Path | None, file_format: str | None, **filters: Any) -> None:
     """Write memories, or another listing, as JSON Lines or CSV.
 
     LISTING is memories (the default), facts (the series of one --fact-key), ledger, receipts or tombstones.
@@ -68,11 +69,11 @@ def export(name: str, output: Path | None, form: str | None, **filters: Any) -> 
     """
     listing = LISTINGS[name]
     query = _query(name, given(filters))
-    form = form or _form_of(output)
+    file_format = file_format or _format_of(output)
     records = _records(connect(), listing, query)
     try:
-        with _opened(output, form) as file:
-            if form == "csv":
+        with _opened(output, file_format) as file:
+            if file_format == "csv":
                 count = write_csv(file, listing.record.__struct_fields__, records)
             else:
                 count = write_json_lines(file, records)
@@ -84,7 +85,7 @@ def export(name: str, output: Path | None, form: str | None, **filters: Any) -> 
         echo(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}.", err=True)
 
 
-def _form_of(output: Path | None) -> str:
+def _format_of(output: Path | None) -> str:
     suffix = output.suffix.lower() if output else ""
     if suffix in (".json", ".tsv", ".xls", ".xlsx", ".parquet"):
         raise click.UsageError(
@@ -126,10 +127,10 @@ def _records(client: "MemoryClient", listing: Listing, query: dict[str, Any]) ->
 
 
 @contextmanager
-def _opened(output: Path | None, form: str) -> Generator[TextIO]:
+def _opened(output: Path | None, file_format: str) -> Generator[TextIO]:
     if output:
-        # Without the mark, Excel reads UTF-8 as Windows-1252.
-        with replacing(output, "utf-8-sig" if form == "csv" else "utf-8") as file:
+        # Without a byte order mark, Excel reads UTF-8 as Windows-1252.
+        with replacing(output, "utf-8-sig" if file_format == "csv" else "utf-8") as file:
             yield file
         return
     stream = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")

@@ -18,7 +18,8 @@ from ..files.rejects import default_path, write_rejects
 from ..files.rows import FileError
 from ..files.spool import Spool
 from ..files.values.dates import ORDERS
-from .support import connect, echo, json_option, json_text, one_line, options, print_json, split_commas
+from .output import echo, json_text, one_line, print_json
+from .support import connect, json_option, options, split_commas
 from .zones import ZONE
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def _delimiter(text: str) -> str:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @options(*(click.option(option(name), metavar="COLUMN", help=_FIELD_HELP.get(name)) for name in FIELDS))
 @click.option("--ignore", multiple=True, callback=split_commas, metavar="A,B", help="Columns to leave out.")
-@click.option("--timezone", type=ZONE, metavar="ZONE", help="Of times without one. Default: the server's.")
+@click.option("--timezone", type=ZONE, metavar="ZONE", help="For times with no zone. Default: the server's.")
 @click.option("--date-order", type=click.Choice(ORDERS), help="How to read 01/02/2024.")
 @click.option("--format", type=click.Choice(FORMATS), help="Default: from the file's name and content.")
 @click.option("--encoding", metavar="NAME", help="If it is not UTF-8, UTF-16 or Windows-1252.")
@@ -106,7 +107,7 @@ def import_file(
     else:
         _print(summary, conversion.layout.position, dry_run)
     if refused:
-        raise click.ClickException("Nothing was stored. Mend the bad rows, or give --skip-bad.")
+        raise click.ClickException("Nothing was stored. Fix the bad rows, or give --skip-bad.")
 
 
 def _connect(*, optional: bool) -> "MemoryClient | None":
@@ -151,7 +152,7 @@ def _store(importer: "Importer", spool: Spool) -> None:
             importer.store(advance)
     except (ServiceError, FileError, KeyboardInterrupt):
         stored = spool.count("stored")
-        echo(f"Stopped after storing at least {stored:,}. Run the same command to go on.", err=True)
+        echo(f"Stopped after storing at least {stored:,}. Run the same command to continue.", err=True)
         raise
 
 
@@ -176,11 +177,11 @@ def _summary(
         "rows": conversion.row_count,
         "stored": spool.count("stored"),
         "pending": importer.pending,
-        "already_stored": spool.count("held"),
+        "already_stored": spool.count("existing"),
         "repeated": spool.count("repeat"),
         "bad": spool.count("bad"),
         "fields": {name: str(source) for name, source in conversion.map.sources.items()},
-        "payload_columns": conversion.map.rest,
+        "payload_columns": conversion.map.payload_columns,
         "problems": [
             {"line": line, "problem": problem}
             for _, line, problem in islice(spool.problems(), SHOWN_PROBLEMS)
@@ -189,7 +190,7 @@ def _summary(
         "notes": importer.notes,
     }
     if dry_run:
-        summary["first_rows"] = [entry.memory for entry in islice(spool.new_entries(), SHOWN_ROWS)]
+        summary["first_rows"] = [row.memory for row in islice(spool.new_rows(), SHOWN_ROWS)]
     return summary
 
 

@@ -1,4 +1,4 @@
-"""Commands for a desk that comes from the FinAgent memory service."""
+"""Commands for migrating from the FinAgent memory service."""
 
 import os
 from typing import TYPE_CHECKING, Any
@@ -8,19 +8,11 @@ import click
 import msgspec
 
 from ...protocols.legacy import keyless
-from ...schema.errors import StartupError
+from ...schema.errors import StartupError, Unavailable
 from ...schema.fields import Name, Visibility
 from ..settings import Settings
-from .support import (
-    VISIBILITIES,
-    credentials,
-    echo,
-    json_option,
-    one_line,
-    print_fields,
-    print_json,
-    print_table,
-)
+from .output import echo, one_line, print_fields, print_json, print_table
+from .support import VISIBILITIES, credentials, json_option, variable
 from .zones import ZONE
 
 if TYPE_CHECKING:
@@ -53,14 +45,26 @@ ASSIGNMENT: Any = _assignment
 @click.option("--from-database", default="neo4j", metavar="NAME", help="Its database (neo4j).")
 @click.option("--dry-run", is_flag=True, help="Change nothing, and report what would be done.")
 @click.option(
-    "--tenant", "tenant_id", default=keyless.TENANT, metavar="ID", help="Whose they become (legacy)."
+    "--tenant",
+    "tenant_id",
+    default=keyless.TENANT,
+    metavar="ID",
+    help="The tenant to put the memories in (legacy).",
 )
 @click.option(
     "--pool", "pools", multiple=True, type=ASSIGNMENT, metavar="AGENT=POOL", help="An agent's pool."
 )
-@click.option("--default-pool", default=keyless.POOL, type=NAME, metavar="POOL", help="The others' (legacy).")
-@click.option("--visibility", default="tenant", type=VISIBILITIES, help="Who reads them (tenant).")
-@click.option("--timezone", type=ZONE, metavar="ZONE", help="Of times without one. Default: MEMORY_TIMEZONE.")
+@click.option(
+    "--default-pool",
+    default=keyless.POOL,
+    type=NAME,
+    metavar="POOL",
+    help="The pool of all other agents (legacy).",
+)
+@click.option("--visibility", default="tenant", type=VISIBILITIES, help="Who may read the memories (tenant).")
+@click.option(
+    "--timezone", type=ZONE, metavar="ZONE", help="For times with no zone. Default: MEMORY_TIMEZONE."
+)
 @json_option
 def adopt(
     uri: str | None,
@@ -79,7 +83,6 @@ def adopt(
     Ids, times and edges are kept, and no data is deleted. Run it again to resume. The password for --from
     is read from ADOPT_FROM_PASSWORD, or asked for. Exits with 1 if a node could not be read.
     """
-    from ...schema.errors import Unavailable
     from ...store.graph.connection import Connection
     from ...store.legacy.old_nodes import Placement
     from ..logs import configure_logging
@@ -160,7 +163,7 @@ def check(is_keyless: bool) -> None:
 
     if is_keyless:
         settings = Settings.from_environment()
-        url = (os.environ.get("MEMORY_URL", "").strip() or credentials()[0]).rstrip("/")
+        url = (variable("MEMORY_URL") or credentials()[0]).rstrip("/")
         try:
             mcp, a2a = (
                 httpx.URL(url).copy_with(port=port)
@@ -175,7 +178,7 @@ def check(is_keyless: bool) -> None:
         trials = try_protocols(key, url, f"{url}/mcp", f"{url}/a2a")
 
     failed = False
-    for name, fault in trials:
-        echo(f"ok    {name}" if fault is None else f"fail  {name}: {one_line(fault)}")
-        failed |= fault is not None
+    for name, error in trials:
+        echo(f"ok    {name}" if error is None else f"fail  {name}: {one_line(error)}")
+        failed |= error is not None
     raise SystemExit(int(failed))

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 
 from ...schema.memories import OnDuplicate, Order
+from ..files.readers.encodings import UNICODE, detect
 from .output import echo, print_json, print_table
 from .support import (
     LIMIT,
@@ -13,6 +14,7 @@ from .support import (
     basis_options,
     connect,
     content_options,
+    cursor_option,
     filter_options,
     given,
     json_option,
@@ -24,9 +26,11 @@ from .views import MEMORY_HEADERS, memory_row, print_memories, print_memory, pri
 
 ranking_options = options(
     click.option("-n", "--limit", type=LIMIT, help="How many memories, at most."),
-    click.option("--half-life-days", type=float, help="Halve a score for each such span before --as-of."),
+    click.option("--half-life-days", type=float, help="Halve a score for every this many days of age."),
     click.option("--outcome-weight", type=click.FloatRange(0, 1), help="How much track records count."),
-    click.option("--similarity-threshold", type=click.FloatRange(-1, 1), help="The least cosine."),
+    click.option(
+        "--similarity-threshold", type=click.FloatRange(-1, 1), help="The lowest cosine similarity."
+    ),
     click.option("--expand", is_flag=True, help="Add the hits' neighbours."),
     click.option("--rerank", is_flag=True, help="Reorder with the cross-encoder."),
     basis_options,
@@ -61,7 +65,7 @@ def store(text: str, as_json: bool, **fields: Any) -> None:
 def _piped_text() -> str:
     data = sys.stdin.buffer.read()
     try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig").rstrip("\r\n")
+        return data.decode(detect(data, UNICODE)).rstrip("\r\n")
     except UnicodeDecodeError:
         raise click.ClickException("Standard input is not UTF-8 text. Convert it first.") from None
 
@@ -109,7 +113,7 @@ def get(memory_id: str, as_json: bool, **basis: Any) -> None:
 @click.command("list")
 @click.option("-n", "--limit", type=LIMIT, default=20, show_default=True)
 @click.option("--order", type=click.Choice(get_args(Order)), help="Default: newest.")
-@click.option("--cursor", help="Go on from an earlier page's `next_cursor`.")
+@cursor_option
 @basis_options
 @filter_options
 @json_option

@@ -1,4 +1,4 @@
-"""Tables and JSON. Whatever was stored is shown as text, and never acts on the terminal."""
+"""Tables and JSON. Control characters are escaped, so that stored text cannot control the terminal."""
 
 import re
 import shutil
@@ -11,14 +11,14 @@ from typing import Any, cast
 import click
 import msgspec
 
-# Control characters but for tab and newline, the marks that reorder a line, and lone surrogates.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters other than tab and newline, bidirectional overrides, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NARROWEST_COLUMN = 40
 
 
 def safe(text: str) -> str:
-    """Text with its control characters spelt out."""
-    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    """Text with its control characters escaped."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, width: int | None = None) -> str:
@@ -52,7 +52,7 @@ def echo(text: str = "", *, err: bool = False) -> None:
 
 def json_text(value: Any, *, indent: int = -1) -> str:
     text = msgspec.json.format(msgspec.json.encode(value), indent=indent).decode()
-    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def print_json(value: Any) -> None:
@@ -60,7 +60,7 @@ def print_json(value: Any) -> None:
 
 
 def print_fields(fields: Mapping[str, object]) -> None:
-    """One record, a field to a line. Empty fields are left out."""
+    """One record, one field per line. Empty fields are left out."""
     shown = {name: text for name, value in fields.items() if (text := cell(value))}
     width = max(map(len, shown), default=0) + 2
     for name, text in shown.items():
@@ -70,7 +70,7 @@ def print_fields(fields: Mapping[str, object]) -> None:
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing found."
 ) -> None:
-    """A row to a line, so that ids can be copied and lines filtered. In a terminal, the last column wraps."""
+    """One row per line, so that ids can be copied and lines filtered. A terminal wraps the last column."""
     from rich.cells import cell_len
 
     lines = [[one_line(cell(value)) for value in row] for row in rows]

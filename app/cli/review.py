@@ -10,8 +10,8 @@ from ...schema.fields import Status
 from ...schema.memories import Memory, MemoryAtBasis
 from .output import cell, echo, one_line, print_fields, print_json
 from .support import KINDS, connect, given, json_option, options
-from .trust import cascade_option, needed_reason, optional_reason
-from .views import print_changed, print_memories, standing, who
+from .trust import cascade_option, optional_reason, required_reason
+from .views import print_changed, print_memories, status_text, who
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
@@ -23,13 +23,13 @@ queue_options = options(
     click.option("--pool", "pool_id", multiple=True, metavar="NAME"),
     click.option("--agent", "agent_id", multiple=True, metavar="NAME"),
     click.option("--kind", multiple=True, type=KINDS),
-    click.option("--expired", is_flag=True, default=None, help="Those whose period is over, instead."),
+    click.option("--expired", is_flag=True, default=None, help="Only the expired ones."),
 )
 seen_option = click.option(
     "--seen-seq",
     type=click.IntRange(0),
     metavar="SEQ",
-    help="Refuse if the case has changed since the read with this `basis.as_of_seq`.",
+    help="Refuse if the memory has changed since the read with this `basis.as_of_seq`.",
 )
 
 
@@ -58,14 +58,14 @@ def review(context: click.Context, **filters: Any) -> None:
         if (memory := _if_waiting(client, queued.memory_id)) is None:
             continue
         echo(f"\n--- {position} of {len(queue)} ---")
-        _present(client, memory)
+        _show(client, memory)
         if not _judge(client, memory):
             break
     echo(f"Left to review: {len(_queue(client, filters))}." if queue else "Nothing is waiting for review.")
 
 
 def _if_waiting(client: "MemoryClient", memory_id: str) -> MemoryAtBasis | None:
-    """None if it has been settled or forgotten meanwhile, perhaps by a verdict just given."""
+    """None if it has been judged or forgotten meanwhile, perhaps by a verdict just given."""
     try:
         memory = client.get(memory_id)
     except NotFound:
@@ -73,8 +73,8 @@ def _if_waiting(client: "MemoryClient", memory_id: str) -> MemoryAtBasis | None:
     return memory if memory.status in WAITING else None
 
 
-def _present(client: "MemoryClient", memory: Memory) -> None:
-    doubts = [
+def _show(client: "MemoryClient", memory: Memory) -> None:
+    reasons = [
         f"{who(event.actor)}: {event.reason}"
         for event in client.history(memory.memory_id).events
         if event.reason and event.status in WAITING
@@ -82,7 +82,7 @@ def _present(client: "MemoryClient", memory: Memory) -> None:
     print_fields(
         {
             "id": memory.memory_id,
-            "status": standing(memory),
+            "status": status_text(memory),
             "what": f"{memory.kind} by {who(memory)}, {memory.visibility}, known at {cell(memory.known_at)}",
             "text": memory.text,
             "summary": memory.summary,
@@ -90,33 +90,33 @@ def _present(client: "MemoryClient", memory: Memory) -> None:
             "symbols": memory.symbols,
             "fact": memory.fact_key and f"{memory.fact_key} from {cell(memory.valid_from)}",
             "source": memory.source,
-            "because": "\n".join(map(one_line, doubts)),
+            "because": "\n".join(map(one_line, reasons)),
         }
     )
-    for relation, other in _rivals(client, memory):
-        echo(f"\n  {relation} {other.memory_id} ({standing(other)}, by {who(other)}):")
+    for relation, other in _competing_memories(client, memory):
+        echo(f"\n  {relation} {other.memory_id} ({status_text(other)}, by {who(other)}):")
         echo(f"    {one_line(other.text)}")
 
 
-def _rivals(client: "MemoryClient", memory: Memory) -> list[tuple[str, Memory]]:
+def _competing_memories(client: "MemoryClient", memory: Memory) -> list[tuple[str, Memory]]:
     linked = client.related(memory.memory_id, relationship_type="CONTRADICTS").related
-    rivals: list[tuple[str, Memory]] = []
+    found: list[tuple[str, Memory]] = []
     if memory.corrects:
         with suppress(NotFound):
-            rivals.append(("Corrects", client.get(memory.corrects)))
-    rivals += [("Conflicts with", edge.memory) for edge in linked]
+            found.append(("Corrects", client.get(memory.corrects)))
+    found += [("Conflicts with", edge.memory) for edge in linked]
     if memory.fact_key:
         versions = client.facts(memory.fact_key, valid_at=memory.valid_from).memories
-        rivals += [("The same fact in", version) for version in versions]
+        found += [("The same fact in", version) for version in versions]
     first: dict[str, tuple[str, Memory]] = {}
-    for relation, other in rivals:
+    for relation, other in found:
         if other.memory_id != memory.memory_id:
             first.setdefault(other.memory_id, (relation, other))
     return list(first.values())
 
 
 def _judge(client: "MemoryClient", memory: MemoryAtBasis) -> bool:
-    """Ask until a verdict is taken or the memory is skipped. False means quit."""
+    """Ask until a verdict is accepted or the memory is skipped. False means quit."""
     while True:
         choice = click.prompt(
             "\n[v]erify, [r]eject, [c]orrect, [s]kip or [q]uit",
@@ -142,7 +142,7 @@ def _judge(client: "MemoryClient", memory: MemoryAtBasis) -> bool:
                 if (now := _if_waiting(client, memory.memory_id)) is None:
                     return True
                 echo("\n--- as it stands now ---")
-                _present(client, memory := now)
+                _show(client, memory := now)
         else:
             print_changed(judged, as_json=False)
             return True
@@ -172,7 +172,7 @@ def verify(memory_id: str, reason: str | None, seen_seq: int | None, as_json: bo
 
 @review.command()
 @click.argument("memory_id")
-@needed_reason
+@required_reason
 @cascade_option
 @seen_option
 @json_option

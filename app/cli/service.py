@@ -1,4 +1,4 @@
-"""Commands that run and look after the server on this machine."""
+"""Commands that run and manage the server on this machine."""
 
 import json
 import shlex
@@ -9,6 +9,7 @@ import click
 from ..datadir import DataDir
 from ..service.logfile import tail
 from ..settings import Settings
+from .support import json_option
 
 
 def _welcome(settings: Settings, url: str) -> None:
@@ -89,15 +90,13 @@ def _stop(settings: Settings) -> None:
 @click.command()
 def start() -> None:
     """Start the server in the background, and wait until it is ready."""
-    settings = Settings.from_environment()
-    _start(settings)
+    _start(Settings.from_environment())
 
 
 @click.command()
 def stop() -> None:
     """Stop the server, once the requests in flight have finished."""
-    settings = Settings.from_environment()
-    _stop(settings)
+    _stop(Settings.from_environment())
 
 
 @click.command()
@@ -109,7 +108,7 @@ def restart() -> None:
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def status(as_json: bool) -> None:
     """Say whether the server is running.
 
@@ -169,7 +168,7 @@ def reembed() -> None:
 
 @click.command()
 def doctor() -> None:
-    """Check the set-up, and say how to mend what is broken.
+    """Check the set-up, and say how to fix what is broken.
 
     Downloads the model if it is missing, and changes no data. Exits with 1 if a check fails.
     """

@@ -1,7 +1,6 @@
 """`mcp`: the memory in an editor or a desktop assistant."""
 
 import json
-import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -13,7 +12,8 @@ import click
 from ...schema.errors import StartupError
 from ..datadir import DataDir, kept_secret, local_server, read_secret
 from ..settings import VARIABLES, Settings
-from .support import credentials, echo
+from .output import echo
+from .support import credentials, variable
 
 NAME = "finagent-memory"
 EDITORS = {
@@ -43,7 +43,7 @@ def mcp(agent: str | None, pool: str | None, editor: str | None) -> None:
     """
     if pool and not agent:
         raise click.UsageError("--pool needs --agent.")
-    if agent and _variable("MEMORY_API_KEY"):
+    if agent and variable("MEMORY_API_KEY"):
         raise click.UsageError("MEMORY_API_KEY already names an agent. Unset it, or leave out --agent.")
     settings = Settings.from_environment()
     if editor:
@@ -57,27 +57,23 @@ def mcp(agent: str | None, pool: str | None, editor: str | None) -> None:
 
     from ..service.stdio import Bridge, Upstream
 
-    upstream = Upstream(partial(_attach, settings, pool or "default", agent), partial(echo, err=True))
+    upstream = Upstream(partial(_url_and_key, settings, pool or "default", agent), partial(echo, err=True))
     asyncio.run(Bridge(upstream, settings).serve())
 
 
-def _variable(name: str) -> str:
-    return os.environ.get(name, "").strip()
-
-
-def _attach(
+def _url_and_key(
     settings: Settings, pool: str, agent: str | None, on_progress: Callable[[str], None]
 ) -> tuple[str, str]:
-    """A URL and a key. The admin key only ever makes an agent's key: an LLM does not get to use it."""
+    """A URL and a key. The admin key is used only to create an agent's key, and is never given to an LLM."""
     from ..service.daemon import ensure_running
 
-    if _variable("MEMORY_URL"):
-        if not _variable("MEMORY_API_KEY"):
+    if variable("MEMORY_URL"):
+        if not variable("MEMORY_API_KEY"):  # `credentials` could return the admin key.
             raise StartupError("MEMORY_URL is set, so MEMORY_API_KEY must be set too.")
         return credentials()
     url = ensure_running(settings, on_progress)
     first_key = None if agent else read_secret(DataDir(settings.data_dir).agent_key)
-    return url, _variable("MEMORY_API_KEY") or first_key or _agent_key(settings, pool, agent or "editor")
+    return url, variable("MEMORY_API_KEY") or first_key or _agent_key(settings, pool, agent or "editor")
 
 
 def _agent_key(settings: Settings, pool: str, agent: str) -> str:
@@ -117,12 +113,12 @@ def _print_config(editor: str, flags: list[str], settings: Settings) -> None:
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    names = ["MEMORY_URL", "MEMORY_API_KEY", *(() if _variable("MEMORY_URL") else VARIABLES)]
-    values = {name: _variable(name) for name in names if _variable(name)}
+    names = ["MEMORY_URL", "MEMORY_API_KEY", *(() if variable("MEMORY_URL") else VARIABLES)]
+    values = {name: variable(name) for name in names if variable(name)}
     for name, default, folder in (
         ("MEMORY_DATA_DIR", "XDG_DATA_HOME", settings.data_dir),
         ("MEMORY_CACHE_DIR", "XDG_CACHE_HOME", settings.cache_dir),
     ):
-        if name in names and (name in values or _variable(default)):
+        if name in names and (name in values or variable(default)):
             values[name] = str(folder.absolute())
     return {name: f"<{name}>" if name.endswith(_SECRET_ENDINGS) else value for name, value in values.items()}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
@@ -10,44 +11,21 @@ import msgspec
 from ...schema import limits
 from ...schema.errors import StartupError
 from ...schema.fields import Kind, Status, Validity, Visibility
-from .output import cell, echo, json_text, one_line, print_fields, print_json, print_table, safe
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
 
-__all__ = [
-    "JSON",
-    "KINDS",
-    "LIMIT",
-    "VISIBILITIES",
-    "ListingGroup",
-    "basis_options",
-    "cell",
-    "connect",
-    "content_options",
-    "credentials",
-    "echo",
-    "filter_options",
-    "given",
-    "json_option",
-    "json_text",
-    "known_at_option",
-    "one_line",
-    "options",
-    "period_options",
-    "print_fields",
-    "print_json",
-    "print_table",
-    "safe",
-    "split_commas",
-]
-
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def variable(name: str) -> str:
+    """An environment variable, or "" if it is unset."""
+    return os.environ.get(name, "").strip()
 
 
 def credentials() -> tuple[str, str]:
     """The URL and key to call. The local admin key goes to the local server and nowhere else."""
-    url, key = (os.environ.get(name, "").strip() for name in ("MEMORY_URL", "MEMORY_API_KEY"))
+    url, key = variable("MEMORY_URL"), variable("MEMORY_API_KEY")
     if url and key:
         return url, key
 
@@ -100,7 +78,7 @@ def _json(text: str) -> Any:
 def split_commas(
     _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
 ) -> tuple[str, ...]:
-    # An empty value stays, to be refused: dropping it would widen the filter.
+    # An empty value is kept, so that the server refuses it. Dropping it would widen the filter.
     return tuple(item.strip() for value in values for item in value.split(","))
 
 
@@ -110,14 +88,16 @@ VISIBILITIES = click.Choice(get_args(Visibility))
 LIMIT = click.IntRange(1, limits.PAGE_SIZE)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+cursor_option = click.option("--cursor", help="Continue from an earlier page's `next_cursor`.")
+output_option = click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output."
+)
 
 basis_options = options(
     click.option("--as-of", metavar="TIME", help="Only what was known by then. A bare date is its start."),
     click.option("--valid-at", metavar="TIME", help="What was true then. Default: --as-of."),
-    click.option(
-        "--as-of-seq", type=int, metavar="SEQ", help="Ignore what the ledger took after this event."
-    ),
-    click.option("--recorded-as-of", metavar="TIME", help="Ignore what the ledger took after this time."),
+    click.option("--as-of-seq", type=int, metavar="SEQ", help="Ignore events recorded after this one."),
+    click.option("--recorded-as-of", metavar="TIME", help="Ignore events recorded after this time."),
     click.option("--run", "run_id", metavar="ID", help="Read inside this run."),
 )
 
@@ -158,7 +138,7 @@ content_options = options(
     ),
     click.option("--keywords", multiple=True, callback=split_commas, metavar="A,B"),
     click.option("--source", help="Where it came from."),
-    click.option("--derived-from", multiple=True, metavar="ID", help="A memory that it rests on."),
+    click.option("--derived-from", multiple=True, metavar="ID", help="A memory that it is based on."),
     click.option("--confidence", type=click.FloatRange(0, 1)),
     click.option("--payload", type=JSON, metavar="JSON"),
 )

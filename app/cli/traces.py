@@ -9,7 +9,7 @@ from ...schema import limits
 from ...schema.traces import Layout, json_line
 from ..files.export import replacing
 from .output import echo, json_text, one_line, print_json, print_table
-from .support import LIMIT, ListingGroup, connect, given, json_option, options
+from .support import LIMIT, ListingGroup, connect, cursor_option, given, json_option, options, output_option
 from .views import EXCERPT_CHARS, note_more
 
 _filters = options(
@@ -33,7 +33,7 @@ def traces() -> None:
 @traces.command("list")
 @_filters
 @click.option("-n", "--limit", type=LIMIT, default=50, show_default=True)
-@click.option("--cursor", help="Go on from an earlier page's `next_cursor`.")
+@cursor_option
 @json_option
 def list_traces(as_json: bool, **query: Any) -> None:
     """List traces, newest first."""
@@ -56,9 +56,7 @@ def list_traces(as_json: bool, **query: Any) -> None:
 
 @traces.command("export")
 @_filters
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output."
-)
+@output_option
 @click.option(
     "--layout",
     type=click.Choice(get_args(Layout)),

@@ -12,6 +12,7 @@ from .support import (
     basis_options,
     connect,
     content_options,
+    cursor_option,
     filter_options,
     given,
     json_option,
@@ -29,7 +30,7 @@ from .views import (
     who,
 )
 
-needed_reason = click.option("--reason", required=True, help="Why. Kept in the history.")
+required_reason = click.option("--reason", required=True, help="Why. Kept in the history.")
 optional_reason = click.option("--reason", help="Why. Kept in the history.")
 cascade_option = click.option("--cascade", is_flag=True, help="Also dispute the memories derived from it.")
 
@@ -37,7 +38,7 @@ cascade_option = click.option("--cascade", is_flag=True, help="Also dispute the 
 @click.command()
 @click.argument("memory_id")
 @click.argument("text", required=False)
-@needed_reason
+@required_reason
 @cascade_option
 @content_options
 @period_options
@@ -54,7 +55,7 @@ def correct(memory_id: str, text: str | None, as_json: bool, **changes: Any) -> 
 
 @click.command()
 @click.argument("memory_id")
-@needed_reason
+@required_reason
 @cascade_option
 @known_at_option
 @json_option
@@ -65,7 +66,7 @@ def retract(memory_id: str, as_json: bool, **change: Any) -> None:
 
 @click.command()
 @click.argument("memory_id")
-@needed_reason
+@required_reason
 @known_at_option
 @json_option
 def dispute(memory_id: str, as_json: bool, **change: Any) -> None:
@@ -160,13 +161,13 @@ def forget(
     if as_json:
         print_json(result)
         return
-    fates = [(erased, "would be erased" if dry_run else "erased") for erased in result.forgotten]
-    fates += [(kept, "derived, and left in place without --cascade") for kept in result.descendants]
-    fates += [
+    rows = [(erased, "would be erased" if dry_run else "erased") for erased in result.forgotten]
+    rows += [(kept, "derived, and left in place without --cascade") for kept in result.descendants]
+    rows += [
         (kept, "an earlier version, left in place without --earlier-versions")
         for kept in result.earlier_versions
     ]
-    print_table(("id", "fate"), fates, empty="No memories match.")
+    print_table(("id", "fate"), rows, empty="No memories match.")
     if dry_run and result.forgotten:
         echo(f"To erase only these, replace --dry-run with --preview-id {result.preview_id}", err=True)
 
@@ -176,12 +177,12 @@ def forget(
 @basis_options
 @json_option
 def history(memory_id: str, as_json: bool, **basis: Any) -> None:
-    """Tell who did what to a memory, and why."""
-    story = connect().history(memory_id, **basis)
+    """Show who did what to a memory, and why."""
+    found = connect().history(memory_id, **basis)
     if as_json:
-        print_json(story)
+        print_json(found)
     else:
-        print_history(story.events)
+        print_history(found.events)
 
 
 @click.command()
@@ -206,7 +207,7 @@ def tombstones() -> None:
 @click.option("--memory", "memory_id", metavar="ID", help="Only those that this memory left.")
 @click.option("--include-lifted", is_flag=True)
 @click.option("-n", "--limit", type=LIMIT, default=100, show_default=True)
-@click.option("--cursor", help="Go on from an earlier page's `next_cursor`.")
+@cursor_option
 @basis_options
 @json_option
 def list_tombstones(as_json: bool, **query: Any) -> None:
@@ -217,15 +218,15 @@ def list_tombstones(as_json: bool, **query: Any) -> None:
         return
     rows = (
         (
-            stone.tombstone_id,
-            stone.memory_id,
-            space_name(stone),
-            stone.cause,
-            who(stone.left_by),
-            stone.known_at,
-            stone.lifted_at,
+            tombstone.tombstone_id,
+            tombstone.memory_id,
+            space_name(tombstone),
+            tombstone.cause,
+            who(tombstone.left_by),
+            tombstone.known_at,
+            tombstone.lifted_at,
         )
-        for stone in page.tombstones
+        for tombstone in page.tombstones
     )
     print_table(
         ("id", "memory", "space", "cause", "left by", "known at", "lifted"), rows, empty="No tombstones."

@@ -19,13 +19,13 @@ def who(agent: Agent | Memory | Receipt | ApiKey) -> str:
     return f"{agent.pool_id}/{agent.agent_id}"
 
 
-def standing(memory: Memory) -> str:
+def status_text(memory: Memory) -> str:
     return memory.status if memory.validity == "current" else f"{memory.status}, {memory.validity}"
 
 
 def memory_row(memory: Memory) -> Sequence[object]:
     excerpt = one_line(memory.text, EXCERPT_CHARS)
-    return memory.memory_id, memory.known_at, memory.kind, standing(memory), who(memory), excerpt
+    return memory.memory_id, memory.known_at, memory.kind, status_text(memory), who(memory), excerpt
 
 
 def print_memories(memories: Iterable[Memory], *, empty: str = "No memories match.") -> None:
@@ -68,7 +68,7 @@ def print_changed(memory: Memory, *, as_json: bool) -> None:
     if as_json:
         print_json(memory)
     else:
-        echo(f"{memory.memory_id} is now {standing(memory)}.")
+        echo(f"{memory.memory_id} is now {status_text(memory)}.")
 
 
 def print_history(events: Iterable[HistoryEvent]) -> None:

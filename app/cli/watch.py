@@ -6,7 +6,9 @@ from typing import Any, get_args
 import click
 
 from ...schema.feed import EventType, FeedEvent
-from .support import KINDS, cell, connect, echo, given, json_text, one_line, split_commas
+from .output import cell, echo, json_text, one_line
+from .support import KINDS, connect, given, split_commas
+from .views import who
 
 _RETRIES = 40  # About four minutes, which outlasts a restart.
 _TEXT_CHARS = 120
@@ -25,7 +27,7 @@ _TEXT_CHARS = 120
 @click.option("--agent", "agent_id", multiple=True, metavar="NAME", help="About memories by this agent.")
 @click.option("--pool", "pool_id", multiple=True, metavar="NAME", help="About memories from this pool.")
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Stop after this many events.")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON object to a line.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 def watch(limit: int | None, as_json: bool, **query: Any) -> None:
     """Print events as they happen, until Ctrl-C.
 
@@ -50,5 +52,5 @@ def _line(event: FeedEvent) -> str:
     detail = event.reason or (event.memory and event.memory.text) or (event.status and f"({event.status})")
     return (
         f"{cell(event.known_at)}  {event.type:<17}  {event.memory_id or event.subject}  "
-        f"{event.actor.pool_id}/{event.actor.agent_id}  {one_line(detail or cell(event.facts), _TEXT_CHARS)}"
+        f"{who(event.actor)}  {one_line(detail or cell(event.facts), _TEXT_CHARS)}"
     ).rstrip()

@@ -1,4 +1,4 @@
-"""The demo's scenes. Every answer shown is the server's."""
+"""The steps of the demo. Every answer shown comes from the running server."""
 
 import csv
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""From the rows of a file to the memories that they state. No server is involved."""
+"""Converts the rows of a file to memories. No server is involved."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -15,15 +15,14 @@ from ...schema.memories import NewMemory
 from .mapping import REJECT_COLUMNS, ColumnMap, expected_names
 from .readers.formats import open_table
 from .rows import BadRow, FileError, FileRow, Hints, is_blank, tidy
-from .values.cells import NumberColumn, as_json, as_list, as_share, as_text, whole_if_possible
+from .values.cells import NumberColumn, as_fraction, as_json, as_list, as_text, whole_if_possible
 from .values.dates import DateColumn
 from .values.formulas import unguard
 
 TIMES = ("known_at", "valid_from", "valid_to")
 _LISTS = ("keywords", "symbols", "derived_from")
-_WITHDRAWN = WITHDRAWN_STATUSES
-_MOST_COLUMNS = 20_000
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_MAX_COLUMNS = 20_000
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NO_VALUE = {"", "n/a", "#n/a", "nan", "nat", "null", "none", "-"}
 
 
@@ -41,8 +40,8 @@ class Options:
 
 
 class Conversion:
-    def __init__(self, path: Path, options: Options, tick: Callable[[], None] = lambda: None) -> None:
-        """Reads the file through, since a column is judged whole. Raises `FileError`."""
+    def __init__(self, path: Path, options: Options, on_row: Callable[[], None] = lambda: None) -> None:
+        """Scans the file, since date and number formats depend on whole columns. Raises `FileError`."""
         texts, others = expected_names(options.fields)
         hints = Hints(texts, others, options.encoding, options.delimiter, options.sheet, options.header_line)
         self.table = open_table(path, hints, options.format)
@@ -58,17 +57,19 @@ class Conversion:
             for name, source in self.map.sources.items()
             if name in TIMES
         }
-        self._numbers = {column: NumberColumn() for column in self.map.rest} if self.layout.tabular else {}
-        self.row_count = self._survey(tick)
+        self._numbers = (
+            {column: NumberColumn() for column in self.map.payload_columns} if self.layout.tabular else {}
+        )
+        self.row_count = self._scan(on_row)
         if "known_at" in self._dates and not self.map.is_export:
-            self.layout.notes += self._dates["known_at"].doubts()
+            self.layout.notes += self._dates["known_at"].warnings()
 
     def memory(self, row: FileRow) -> dict[str, Any]:
         """Raises `BadRow`."""
         if row.problem:
             raise BadRow(row.problem)
         cells = self._cells(row)
-        if self.map.is_export and cells.get("status") in _WITHDRAWN:
+        if self.map.is_export and cells.get("status") in WITHDRAWN_STATUSES:
             raise BadRow(f"It was {cells['status']}, and importing it would serve it again.")
         memory: dict[str, Any] = {}
         for name, source in self.map.sources.items():
@@ -79,30 +80,31 @@ class Conversion:
         memory["payload"] = self._payload(memory.get("payload"), cells)
         if self.map.is_export and cells.get("status") == "pending":
             memory["review"] = True
-        return _checked({name: value for name, value in memory.items() if value is not None})
+        return _validated({name: value for name, value in memory.items() if value is not None})
 
     def _columns(self) -> list[str]:
         columns = dict.fromkeys(self.layout.columns)
         if self.layout.columns and (self.layout.untyped or not self.layout.tabular):
             return list(columns)
-        fault = None
+        first_problem = None
         for row in self.table.rows():
             if row.problem:
-                fault = fault or f"Line {row.line}: {row.problem}"
+                first_problem = first_problem or f"Line {row.line}: {row.problem}"
             else:
                 columns.update(dict.fromkeys(row.cells))
-            if len(columns) > _MOST_COLUMNS:
-                raise FileError(f"It has over {_MOST_COLUMNS:,} columns. Give each row the same names.")
+            if len(columns) > _MAX_COLUMNS:
+                raise FileError(f"It has over {_MAX_COLUMNS:,} columns. Give each row the same names.")
         if not columns:
-            raise FileError(fault or "The file has no rows.")
+            raise FileError(first_problem or "The file has no rows.")
         return list(columns)
 
-    def _survey(self, tick: Callable[[], None]) -> int:
+    def _scan(self, on_row: Callable[[], None]) -> int:
+        """Learn each column's format, drop the empty columns, and return the number of rows."""
         count = 0
         filled: set[str] = set()
         for row in self.table.rows():
             count += 1
-            tick()
+            on_row()
             if row.problem:
                 continue
             cells = self._cells(row)
@@ -119,8 +121,8 @@ class Conversion:
         if not count:
             raise FileError("The file has a header and no rows.")
         for dates in self._dates.values():
-            dates.settle()
-        self.map.rest = [column for column in self.map.rest if column in filled]
+            dates.choose_order()
+        self.map.payload_columns = [column for column in self.map.payload_columns if column in filled]
         return count
 
     def _cells(self, row: FileRow) -> dict[str, Any]:
@@ -140,14 +142,14 @@ class Conversion:
         if name in TIMES:
             if name == "valid_to" and str(value).strip().lower() in _NO_VALUE:
                 return None
-            return self._dates[name].on_the_wire(value)
+            return self._dates[name].iso_text(value)
         if name in _LISTS:
             return as_list(value) or None
         if name == "confidence":
-            return None if str(value).strip().lower() in _NO_VALUE else as_share(value)
+            return None if str(value).strip().lower() in _NO_VALUE else as_fraction(value)
         text = as_text(value) if self.map.is_export else tidy(as_text(value))
         if name == "review":
-            return _TRUTHS.get(text.lower(), text) or None
+            return _BOOLEANS.get(text.lower(), text) or None
         return text.lower() if name in ("kind", "visibility") else text
 
     def _stated_payload(self, value: Any) -> Any:
@@ -160,7 +162,9 @@ class Conversion:
             raise BadRow('It is not JSON, such as {"pe": 20}.') from None
 
     def _payload(self, stated: Any, cells: Mapping[str, Any]) -> Any:
-        values = {name: self._loose_cell(name, cells[name]) for name in self.map.rest if name in cells}
+        values = {
+            name: self._payload_cell(name, cells[name]) for name in self.map.payload_columns if name in cells
+        }
         rest = {name: value for name, value in values.items() if not is_blank(value)}
         if not rest or stated is None:
             return rest or stated
@@ -168,7 +172,7 @@ class Conversion:
             return cast("dict[str, Any]", stated) | rest
         return rest | {"payload": cast("Any", stated)}
 
-    def _loose_cell(self, column: str, cell: Any) -> Any:
+    def _payload_cell(self, column: str, cell: Any) -> Any:
         if self.layout.tabular and isinstance(cell, str):
             return self._numbers[column].value(tidy(cell))
         try:
@@ -180,7 +184,7 @@ class Conversion:
         return whole_if_possible(value) if isinstance(value, float) else value
 
 
-def _checked(memory: dict[str, Any]) -> dict[str, Any]:
+def _validated(memory: dict[str, Any]) -> dict[str, Any]:
     try:
         msgspec.convert(memory, NewMemory)
         msgspec.json.encode(memory)

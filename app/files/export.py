@@ -11,31 +11,31 @@ from typing import Any, TextIO
 
 from .values.formulas import guard
 
+# Some readers take these three characters for the end of a line.
+_LINE_BREAK_ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
 
 @contextmanager
 def replacing(path: Path, encoding: str) -> Generator[TextIO]:
-    """A file that takes the place of `path` once it is whole. Only its owner can read it."""
+    """A temporary file that replaces `path` once it is complete. Only its owner can read it."""
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         with path.open("w", encoding=encoding, newline="") as file:
             yield file
         return
     path = path.resolve()
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "w", encoding=encoding, newline="") as file:
             yield file
-        Path(draft).replace(path)
+        Path(temporary).replace(path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(temporary).unlink(missing_ok=True)
 
 
 def write_json_lines(file: TextIO, records: Iterable[Mapping[str, Any]]) -> int:
     count = 0
     for record in records:
-        # Some readers take these three for the end of a line.
-        file.write(
-            _json(record).translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}) + "\n"
-        )
+        file.write(_json(record).translate(_LINE_BREAK_ESCAPES) + "\n")
         count += 1
     return count
 

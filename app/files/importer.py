@@ -12,11 +12,11 @@ import msgspec
 
 from ...client import MemoryClient
 from ...schema.errors import Conflict, InvalidInput, Problem, ServiceError
-from .already_imported import Holdings, merges
+from .already_imported import ExistingMemories, server_merges
 from .conversion import Conversion
 from .mapping import FIELDS, OWNER, option
 from .rows import BadRow, FileError
-from .spool import Entry, Spool, digest
+from .spool import Spool, SpooledRow, digest
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
@@ -84,60 +84,64 @@ class Importer:
     def check(self, advance: Advance) -> None:
         """Mark the rows that the server already holds, and those that it would refuse."""
         assert self._client and self._me
-        Holdings(self._client, self._me, self._spool).mark_held()
-        calls = ((batch, self._checking(batch)) for batch in self._batches())
+        ExistingMemories(self._client, self._me, self._spool).mark_rows()
+        calls = ((batch, self._check_call(batch)) for batch in self._batches())
         for batch, refusals in _overlapped(calls, 2):
             for index, problem in refusals.items():
                 self._spool.mark(batch[index], "bad", problem=problem)
             advance(len(batch))
 
     def store(self, advance: Advance) -> None:
-        """Raises `ServiceError`. Whatever is marked as stored by then is stored."""
+        """Raises `ServiceError`. The rows marked "stored" by then have been stored."""
         assert self._client
         basis = self._client.list_memories(memory_id="none", limit=1).basis
         head = (basis.ledger_hash, basis.run_seq)
         latest_seq = (basis.run_seq or 0) if basis.run_id else basis.as_of_seq
-        unseen_from = (basis.as_of - timedelta(days=1)).date().isoformat()
+        maybe_hidden_from = (basis.as_of - timedelta(days=1)).date().isoformat()
 
-        def goes_alone(entry: Entry) -> bool:
-            """No listing shows a memory that is not yet known, so only a key of its own can tell it again."""
-            return entry.memory.get("known_at", "") >= unseen_from and not merges(entry.memory)
+        def needs_own_batch(row: SpooledRow) -> bool:
+            """Listings omit what is not yet known, so such a row needs an idempotency key of its own."""
+            return row.memory.get("known_at", "") >= maybe_hidden_from and not server_merges(row.memory)
 
-        calls = ((batch, self._storing(batch, head)) for batch in self._batches(goes_alone))
+        calls = ((batch, self._store_call(batch, head)) for batch in self._batches(needs_own_batch))
         for batch, memories in _overlapped(calls, 1 if self._order_matters else 2):
-            for entry, memory in zip(batch, memories, strict=True):
+            for row, memory in zip(batch, memories, strict=True):
                 is_new = not memory.duplicate and memory.seq > latest_seq
-                self._spool.mark(entry, "stored" if is_new else "held", memory_id=memory.memory_id)
+                self._spool.mark(row, "stored" if is_new else "existing", memory_id=memory.memory_id)
                 self.pending += is_new and memory.status == "pending"
             advance(len(batch))
 
-    def _batches(self, goes_alone: Callable[[Entry], bool] = lambda _: False) -> Iterator[list[Entry]]:
-        batch: list[Entry] = []
+    def _batches(
+        self, needs_own_batch: Callable[[SpooledRow], bool] = lambda _: False
+    ) -> Iterator[list[SpooledRow]]:
+        batch: list[SpooledRow] = []
         size = 0
-        for entry in self._spool.new_entries():
+        for row in self._spool.new_rows():
             is_full = len(batch) == BATCH_ROWS or size > BATCH_BYTES
-            if batch and (is_full or goes_alone(entry) or goes_alone(batch[0]) or self._cites(entry, batch)):
+            if batch and (
+                is_full or needs_own_batch(row) or needs_own_batch(batch[0]) or self._cites(row, batch)
+            ):
                 yield batch
                 batch, size = [], 0
-            batch.append(entry)
-            size += entry.size
+            batch.append(row)
+            size += row.size
         if batch:
             yield batch
 
-    def _cites(self, entry: Entry, batch: list[Entry]) -> bool:
-        """A memory can cite another only once that one has its id."""
-        cited = (self._spool.exported(memory_id) for memory_id in entry.memory.get("derived_from", ()))
-        return any(row and row[0] >= batch[0].number for row in cited)
+    def _cites(self, row: SpooledRow, batch: list[SpooledRow]) -> bool:
+        """Whether the row cites one in this batch, which must be stored first to get its id."""
+        cited = (self._spool.exported(memory_id) for memory_id in row.memory.get("derived_from", ()))
+        return any(found and found[0] >= batch[0].number for found in cited)
 
-    def _body(self, entry: Entry) -> dict[str, Any]:
+    def _body(self, row: SpooledRow) -> dict[str, Any]:
         """The memory, citing rows of the same export by the ids that they have now."""
-        if "derived_from" not in entry.memory:
-            return entry.memory
-        rows = {cited: self._spool.exported(cited) for cited in entry.memory["derived_from"]}
-        ids = [row[2] if row else cited for cited, row in rows.items()]
-        return entry.memory | {"derived_from": [memory_id for memory_id in ids if memory_id]}
+        if "derived_from" not in row.memory:
+            return row.memory
+        rows = {cited: self._spool.exported(cited) for cited in row.memory["derived_from"]}
+        ids = [found[2] if found else cited for cited, found in rows.items()]
+        return row.memory | {"derived_from": [memory_id for memory_id in ids if memory_id]}
 
-    def _checking(self, batch: list[Entry]) -> Callable[[], dict[int, str]]:
+    def _check_call(self, batch: list[SpooledRow]) -> Callable[[], dict[int, str]]:
         bodies = dict(enumerate(map(self._body, batch)))
 
         def check() -> dict[int, str]:
@@ -145,8 +149,8 @@ class Importer:
             while indexes := [index for index in bodies if index not in problems]:
                 try:
                     reply = self._post([bodies[index] for index in indexes], dry_run=True)
-                except InvalidInput as error:  # a request that does not parse names its first fault only
-                    if (index := _index(error)) is None:
+                except InvalidInput as error:  # A request that does not parse reports only its first error.
+                    if (index := _batch_index(error)) is None:
                         raise
                     problems[indexes[index]] = _explained(error.problem())
                 else:
@@ -155,25 +159,26 @@ class Importer:
 
         return check
 
-    def _storing(self, batch: list[Entry], head: object) -> Callable[[], list[_Stored]]:
+    def _store_call(self, batch: list[SpooledRow], head: object) -> Callable[[], list[_Stored]]:
         bodies = list(map(self._body, batch))
-        # Rows that do not merge get the same key in every import, in case an interrupted one's last batch
-        # is still being written. The others get a new key, so that the reply says what is new this time.
-        occasion = head if all(map(merges, bodies)) else [entry.follows_seq for entry in batch]
+        # Rows that the server does not merge get the same idempotency key in every import, in case the last
+        # batch of an interrupted import is still being written. For other rows the key depends on the
+        # ledger's head, so that the reply is not a replay and says which of them are new.
+        key_salt = head if all(map(server_merges, bodies)) else [row.follows_seq for row in batch]
 
-        def post(occasion: object) -> list[_Stored]:
-            return self._post(bodies, idempotency_key=f"import-1-{digest(bodies, occasion).hex()}").memories
+        def post(key_salt: object) -> list[_Stored]:
+            return self._post(bodies, idempotency_key=f"import-1-{digest(bodies, key_salt).hex()}").memories
 
         def store() -> list[_Stored]:
             try:
                 try:
-                    return post(occasion)
+                    return post(key_salt)
                 except Conflict as error:
                     if error.code != Conflict.code or error.field:
                         raise
-                    return post(head)  # what the key once stored has been forgotten
+                    return post(head)  # The memories first stored under this key have been forgotten.
             except ServiceError as error:
-                if (index := _index(error)) is None:
+                if (index := _batch_index(error)) is None:
                     raise
                 place = f"{self._conversion.layout.position.capitalize()} {batch[index].line}"
                 raise FileError(f"{place}: {_explained(error.problem())}") from None
@@ -186,22 +191,22 @@ class Importer:
 
 
 def _overlapped(
-    calls: Iterator[tuple[list[Entry], Callable[[], T]]], at_once: int
-) -> Iterator[tuple[list[Entry], T]]:
+    calls: Iterator[tuple[list[SpooledRow], Callable[[], T]]], at_once: int
+) -> Iterator[tuple[list[SpooledRow], T]]:
     """Run calls `at_once` at a time, so that the server embeds one batch while it commits another."""
-    flying: deque[tuple[list[Entry], Future[T]]] = deque()
+    in_flight: deque[tuple[list[SpooledRow], Future[T]]] = deque()
     with ThreadPoolExecutor(at_once) as threads:
         for batch, call in calls:
-            flying.append((batch, threads.submit(call)))
-            if len(flying) == at_once:
-                oldest, result = flying.popleft()
+            in_flight.append((batch, threads.submit(call)))
+            if len(in_flight) == at_once:
+                oldest, result = in_flight.popleft()
                 yield oldest, result.result()
                 gc.collect()  # httpx keeps each exchange, bodies and all, in a reference cycle
-        for batch, result in flying:
+        for batch, result in in_flight:
             yield batch, result.result()
 
 
-def _index(error: ServiceError) -> int | None:
+def _batch_index(error: ServiceError) -> int | None:
     found = _IN_BATCH.match(error.field or "")
     return int(found[1]) if found else None
 

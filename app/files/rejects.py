@@ -1,4 +1,4 @@
-"""The rows that an import left out, as a file that can be mended and imported."""
+"""The rows that an import left out, as a file that can be fixed and imported."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""What every reader yields, whatever the format."""
+"""The rows, errors and column names that the readers of all formats share."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ class FileRow:
 
 @dataclass(frozen=True)
 class Hints:
-    """What is known of a file before it is opened. Names are in the form that `loose` gives."""
+    """What is known of a file before it is opened. Names are in the form that `name_key` gives."""
 
     text_names: frozenset[str]
     other_names: frozenset[str]
@@ -38,9 +38,9 @@ class Hints:
 class Layout:
     """What a reader found out about its file."""
 
-    position: str = "line"
-    tabular: bool = False
-    untyped: bool = False
+    position: str = "line"  # What messages call a row's number: "line" or "row".
+    tabular: bool = False  # A grid under a header (CSV, xlsx), where a number may be stored as text.
+    untyped: bool = False  # Every cell is a string (CSV).
     columns: list[str] = field(default_factory=list[str])
     notes: list[str] = field(default_factory=list[str])
 
@@ -54,7 +54,7 @@ class Table(Protocol):
 
 
 def tidy(text: str) -> str:
-    """Undo what saving and pasting do to a text, so that it compares equal to the clean one."""
+    """Normalise line ends, spaces and accents, which saving and pasting change without showing it."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).strip().strip("\x00\ufeff\u200b").strip()
 
@@ -64,8 +64,8 @@ def is_blank(value: object) -> bool:
 
 
 @lru_cache(maxsize=4_096)
-def loose(name: str) -> str:
-    """A name without its case and punctuation: `Known At`, `known_at` and `knownAt` are one."""
+def name_key(name: str) -> str:
+    """A name without its case and punctuation: `Known At`, `known_at` and `knownAt` are equal."""
     return "".join(filter(str.isalnum, tidy(name).casefold()))
 
 
@@ -74,7 +74,7 @@ def column_name(header: str) -> str:
 
 
 def column_names(headers: Iterable[str]) -> list[str]:
-    """Lower-case names, all different, so that no cell hides another."""
+    """Lower-case names, all different, so that two columns with one header both keep their cells."""
     names: dict[str, None] = {}
     for position, header in enumerate(headers, 1):
         name = stem = column_name(header) or f"column_{position}"

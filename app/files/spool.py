@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 import msgspec
 
-State = Literal["new", "repeat", "held", "bad", "stored"]
+# "repeat" repeats an earlier row of the file. "existing" was on the server before this import.
+State = Literal["new", "repeat", "existing", "bad", "stored"]
 
 _PAGE = 200
 
@@ -18,13 +19,13 @@ def digest(*parts: Any) -> bytes:
 
 
 @dataclass(frozen=True)
-class Entry:
+class SpooledRow:
     number: int
     line: int
     memory: dict[str, Any]
     size: int
-    slot: bytes
-    follows_seq: int
+    slot: bytes  # Shared by rows that replace each other: equal rows, or a fact's versions for one time.
+    follows_seq: int  # The seq of the latest equal memory on the server, or 0. Part of the idempotency key.
 
 
 class Spool:
@@ -43,16 +44,16 @@ class Spool:
         self.database.close()
 
     def add(self, line: int, memory: dict[str, Any], exported_id: str | None) -> None:
-        """Rows in one slot replace each other: of a fact's A, B, A, the last is no mere repeat."""
-        whole = slot = digest(memory, exported_id)
+        """A row is a repeat if it equals the last of its slot. So a fact that goes A, B, A ends as A."""
+        content = slot = digest(memory, exported_id)
         if "fact_key" in memory:
             parts = ("fact_key", "visibility", "pool_id", "agent_id", "valid_from", "known_at")
             slot = digest(*map(memory.get, parts))
         latest = "SELECT digest FROM rows WHERE slot = ? ORDER BY number DESC LIMIT 1"
-        state = "repeat" if self.database.execute(latest, (slot,)).fetchone() == (whole,) else "new"
+        state = "repeat" if self.database.execute(latest, (slot,)).fetchone() == (content,) else "new"
         self.database.execute(
             "INSERT INTO rows (line, state, slot, digest, exported_id, memory) VALUES (?, ?, ?, ?, ?, ?)",
-            (line, state, slot, whole, exported_id, msgspec.json.encode(memory)),
+            (line, state, slot, content, exported_id, msgspec.json.encode(memory)),
         )
 
     def add_bad(self, line: int, problem: str) -> None:
@@ -60,18 +61,18 @@ class Spool:
         self.database.execute("INSERT INTO rows (line, state, problem) VALUES (?, 'bad', ?)", (line, problem))
 
     def mark(
-        self, entry: Entry, state: State, *, memory_id: str | None = None, problem: str | None = None
+        self, row: SpooledRow, state: State, *, memory_id: str | None = None, problem: str | None = None
     ) -> None:
         self.database.execute(
             "UPDATE rows SET state = ?, memory_id = ?, problem = ? WHERE number = ?",
-            (state, memory_id, problem, entry.number),
+            (state, memory_id, problem, row.number),
         )
 
-    def set_follows(self, entry: Entry, seq: int) -> None:
-        self.database.execute("UPDATE rows SET follows_seq = ? WHERE number = ?", (seq, entry.number))
+    def set_follows(self, row: SpooledRow, seq: int) -> None:
+        self.database.execute("UPDATE rows SET follows_seq = ? WHERE number = ?", (seq, row.number))
 
-    def new_entries(self) -> Iterator[Entry]:
-        """In the file's order. Entries may be marked meanwhile."""
+    def new_rows(self) -> Iterator[SpooledRow]:
+        """In the file's order. Rows may be marked meanwhile."""
         page = (
             "SELECT number, line, memory, slot, follows_seq FROM rows "
             "WHERE number > ? AND state = 'new' ORDER BY number LIMIT ?"
@@ -79,13 +80,13 @@ class Spool:
         number = 0
         while found := self.database.execute(page, (number, _PAGE)).fetchall():
             for number, line, memory, slot, follows_seq in found:
-                yield Entry(number, line, msgspec.json.decode(memory), len(memory), slot, follows_seq)
+                yield SpooledRow(number, line, msgspec.json.decode(memory), len(memory), slot, follows_seq)
 
-    def place_in_slot(self, entry: Entry) -> tuple[bool, bool]:
+    def position_in_slot(self, row: SpooledRow) -> tuple[bool, bool]:
         """Whether an earlier row of its slot is still to be written, and whether it is the slot's last."""
         nearest = "SELECT state FROM rows WHERE slot = ? AND state != 'repeat' AND number {} LIMIT 1"
         before, after = (
-            self.database.execute(nearest.format(side), (entry.slot, entry.number)).fetchone()
+            self.database.execute(nearest.format(side), (row.slot, row.number)).fetchone()
             for side in ("< ? ORDER BY number DESC", "> ?")
         )
         return before == ("new",), after is None

@@ -1,40 +1,40 @@
-"""Finding how a text file is encoded."""
+"""The encoding of a text, as chardet detects it."""
 
 import codecs
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 
 from ..rows import FileError, Layout
 
-_CHUNK = 1 << 16
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-# Western text has an accent here and there. Whole words of high bytes are another script.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\x9f\xa1-\xff]{4}|(?:[\x81-\x9f][\x40-\x7e]){3}")
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Given every encoding to choose from, chardet garbles a third of short Windows-1252 files.
+_ACCEPTED = (*UNICODE, "cp1252")
+# Candidates only so that such a file is not taken for Windows-1252. The user confirms with --encoding.
+_TO_CONFIRM = ("cp1251", "cp932", "gb18030", "cp949", "big5hkscs")
+_BLOCK_BYTES = 256
+_SAMPLE_BLOCKS = 1_000
+_ADVICE = "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252, gbk or shift_jis)."
+
+
+def detect(data: bytes, candidates: Sequence[str]) -> str:
+    import chardet  # Imported late, to keep `--help` quick.
+
+    found = chardet.detect(data, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False)
+    return found["encoding"] or "utf-8"  # chardet names none for a text with many control characters.
 
 
 def find_encoding(path: Path, stated: str | None, layout: Layout) -> str:
-    """An encoding in which the whole file decodes."""
-    with path.open("rb") as file:
-        start = file.read(_CHUNK)
-    known = _codec(stated) if stated else _evident(start)
-    line = _first_undecodable_line(path, known or "utf-8")
-    if line is None:
-        return known or "utf-8"
-    if known is None and _is_western(path):
+    """An encoding in which the whole file decodes. Raises `FileError`."""
+    encoding = _codec(stated) if stated else detect(_sample(path), _ACCEPTED + _TO_CONFIRM)
+    if not stated and encoding in _TO_CONFIRM:
+        raise FileError(f"It is not UTF-8, and may be {encoding}. {_ADVICE}")
+    if line := _first_undecodable_line(path, encoding):
+        raise FileError(f"Line {line} is not valid {encoding.removesuffix('-sig').upper()}. {_ADVICE}")
+    if not stated and encoding == "cp1252":
         layout.notes.append("Read as Windows-1252. If accents look wrong, give --encoding.")
-        return "cp1252"
-    raise FileError(
-        f"Line {line} is not valid {(known or 'utf-8').removesuffix('-sig').upper()}. Save the file as "
-        "UTF-8, or name its encoding with --encoding (such as cp1252, cp1251, gbk or shift_jis)."
-    )
+    return encoding
 
 
 def _codec(name: str) -> str:
@@ -45,36 +45,26 @@ def _codec(name: str) -> str:
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
-def _evident(start: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if start[1::2].count(0) > len(start) / 8:
-        return "utf-16-le"
-    return "utf-16-be" if start[::2].count(0) > len(start) / 8 else None
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
+def _blocks(path: Path, size: int) -> Iterator[bytes]:
     with path.open("rb") as file:
-        while chunk := file.read(_CHUNK):
-            yield chunk
+        yield from iter(partial(file.read, size), b"")
+
+
+def _sample(path: Path) -> bytes:
+    """The file's start and its non-ASCII parts. chardet reads 200 kB, and the first accent may come later."""
+    blocks = _blocks(path, _BLOCK_BYTES)
+    return b"".join(chain(islice(blocks, 1), islice(filterfalse(bytes.isascii, blocks), _SAMPLE_BLOCKS)))
 
 
 def _first_undecodable_line(path: Path, encoding: str) -> int | None:
     decoder = codecs.getincrementaldecoder(encoding)()
     line = 1
     try:
-        for chunk in _chunks(path):
-            line += decoder.decode(chunk).count("\n")
+        for block in _blocks(path, 1 << 16):
+            line += decoder.decode(block).count("\n")
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         return line + error.object[: error.start].count(b"\n")
     except UnicodeError:
         return line
     return None
-
-
-def _is_western(path: Path) -> bool:
-    if any(_OTHER_SCRIPT.search(chunk) or _UTF8_LETTER.search(chunk) for chunk in _chunks(path)):
-        return False
-    return _first_undecodable_line(path, "cp1252") is None

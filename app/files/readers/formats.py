@@ -23,7 +23,7 @@ def open_table(path: Path, hints: Hints, stated_format: str | None = None) -> Ta
         raise FileError("It is read more than once, so it must be a file and not a pipe. Save it first.")
     name = stated_format or _format_of(path)
     if name in ("csv", "tsv"):
-        return DelimitedFile(path, hints, usual="\t" if name == "tsv" else ",")
+        return DelimitedFile(path, hints, default_delimiter="\t" if name == "tsv" else ",")
     if name in ("json", "jsonl"):
         return JsonFile(path, hints, by_line=name == "jsonl")
     try:

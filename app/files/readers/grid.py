@@ -1,4 +1,4 @@
-"""From a grid of cells, as CSV and spreadsheets hold, to rows under a header."""
+"""Finds the header in a grid of cells (CSV or a spreadsheet), and names the cells of the rows below."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from ..rows import FileError, FileRow, Hints, column_names, is_blank, loose
+from ..rows import FileError, FileRow, Hints, column_names, is_blank, name_key
 
 _SEARCHED_LINES = 60
 _TOTAL = re.compile(r"\s*((grand |sub)?totals?|sum):?\s*", re.IGNORECASE)
@@ -24,16 +24,16 @@ class Line:
 
     @property
     def names(self) -> set[str]:
-        return {loose(cell) for cell in self.cells if isinstance(cell, str) and len(cell) < 200}
+        return {name_key(cell) for cell in self.cells if isinstance(cell, str) and len(cell) < 200}
 
 
-def opening(lines: Iterable[Line], hints: Hints) -> list[Line]:
-    """The first lines that hold something: enough to find the header in."""
+def first_lines(lines: Iterable[Line], hints: Hints) -> list[Line]:
+    """The first non-blank lines, in which the header is looked for."""
     first = hints.header_line or 1
     return list(islice((line for line in lines if line.filled and line.number >= first), _SEARCHED_LINES))
 
 
-def familiarity(line: Line, hints: Hints) -> tuple[bool, int]:
+def header_score(line: Line, hints: Hints) -> tuple[bool, int]:
     """Whether a line names the text column, and how many expected names it has."""
     return bool(line.names & hints.text_names), len(line.names & (hints.text_names | hints.other_names))
 
@@ -46,8 +46,8 @@ def find_header(lines: list[Line], hints: Hints) -> Line:
         return lines[0]
     widths = sorted(len(line.filled) for line in lines)
     wide = [line for line in lines if 2 * len(line.filled) > widths[len(widths) // 2]]
-    best = max(wide, key=lambda line: familiarity(line, hints))
-    return best if familiarity(best, hints)[0] else wide[0]
+    best = max(wide, key=lambda line: header_score(line, hints))
+    return best if header_score(best, hints)[0] else wide[0]
 
 
 def header_names(header: Line) -> list[str]:
@@ -55,7 +55,7 @@ def header_names(header: Line) -> list[str]:
 
 
 def rows_under(header: Line, lines: Iterable[Line], *, ragged: bool) -> Iterator[FileRow]:
-    """With `ragged`, a cell beyond the header's last is an unnamed column instead of a fault."""
+    """With `ragged`, a cell beyond the header's last is an unnamed column instead of an error."""
     names = header_names(header)
     previous: FileRow | None = None
     for line in lines:
@@ -67,7 +67,7 @@ def rows_under(header: Line, lines: Iterable[Line], *, ragged: bool) -> Iterator
             yield previous
         previous = _row(line, names, ragged)
     if previous:
-        yield _unless_totals(previous)
+        yield _reject_if_totals(previous)
 
 
 def _row(line: Line, names: list[str], ragged: bool) -> FileRow:
@@ -83,7 +83,7 @@ def _row(line: Line, names: list[str], ragged: bool) -> FileRow:
     return FileRow(line.number, cells | surplus, problem)
 
 
-def _unless_totals(last: FileRow) -> FileRow:
+def _reject_if_totals(last: FileRow) -> FileRow:
     words = [cell for cell in last.cells.values() if isinstance(cell, str) and re.search(r"[^\W\d]", cell)]
     if len(words) == 1 and _TOTAL.fullmatch(words[0]):
         return replace(last, problem="It is a row of totals. Delete it.")

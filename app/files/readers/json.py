@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, TextIO, cast
 
 from ....schema import limits
-from ..rows import FileError, FileRow, Hints, Layout, column_names, loose
+from ..rows import FileError, FileRow, Hints, Layout, column_names, name_key
 from .encodings import find_encoding
 
 _CHUNK = 1 << 16
 _SPACE = re.compile(r"\s*")
-# Comments, and the fence around JSON that was copied from a page.
-_ASIDE_MARKS = ("/", "#", "`")
+# These start a comment, or the Markdown code fence around JSON that was copied from a page.
+_COMMENT_STARTS = ("/", "#", "`")
 _DECODER = json.JSONDecoder(strict=False)
 
 
 class JsonFile:
-    """An object a line, a list of objects, or such a list inside an object, as APIs reply."""
+    """One object per line, a list of objects, or such a list inside an object, as in an API's reply."""
 
     def __init__(self, path: Path, hints: Hints, *, by_line: bool) -> None:
         self.layout = Layout()
@@ -61,9 +61,9 @@ class JsonFile:
         """Yield the records that an object wraps. If it wraps none, return the object itself."""
         members: dict[str, Any] = {}
         wraps = False
-        for _ in scanner.between("{", "}"):
+        for _ in scanner.members("{", "}"):
             name = str(scanner.value())
-            scanner.take(":")
+            scanner.expect(":")
             if scanner.peek() == "{":
                 members[name] = yield from self._rows_inside(scanner)
                 wraps |= members[name] is None
@@ -84,11 +84,11 @@ class JsonFile:
 
     def _has_text(self, value: object) -> bool:
         names = cast("dict[str, Any]", value) if isinstance(value, dict) else {}
-        return any(loose(name) in self._text_names for name in names)
+        return any(name_key(name) in self._text_names for name in names)
 
 
 def _has_json(line: str) -> bool:
-    return line.lstrip()[:1] not in ("", *_ASIDE_MARKS)
+    return line.lstrip()[:1] not in ("", *_COMMENT_STARTS)
 
 
 def _parse_line(number: int, text: str) -> FileRow:
@@ -107,7 +107,10 @@ def _row(line: int, value: object) -> FileRow:
 
 
 class _Scanner:
-    """Feeds the standard decoder one value at a time. Streaming parsers do not give line numbers."""
+    """Feeds the standard decoder one value at a time, and counts lines.
+
+    ijson and msgspec give no line numbers, and refuse the NaN, raw tabs and comments that real files have.
+    """
 
     def __init__(self, file: TextIO) -> None:
         self.line = 1
@@ -120,14 +123,14 @@ class _Scanner:
             space = _SPACE.match(self._text, self._at)
             self._advance(space.end() if space else self._at)
             start = self._text[self._at : self._at + 1]
-            if start not in ("", *_ASIDE_MARKS):
+            if start not in ("", *_COMMENT_STARTS):
                 return start
             if (end := self._text.find("\n", self._at)) >= 0:
                 self._advance(end)
             elif not self._read_more():
                 return ""
 
-    def take(self, expected: str) -> None:
+    def expect(self, expected: str) -> None:
         if (found := self.peek()) != expected:
             instead = repr(found) if found else "the end of the file"
             raise FileError(f"Line {self.line} is not valid JSON: expected {expected!r}, found {instead}.")
@@ -150,17 +153,17 @@ class _Scanner:
                     self._advance(end)
                     return value
 
-    def between(self, opener: str, closer: str) -> Iterator[None]:
-        """Stop at each member of a list or an object."""
-        self.take(opener)
+    def members(self, opener: str, closer: str) -> Iterator[None]:
+        """Yield before each member of a list or an object, for the caller to read it."""
+        self.expect(opener)
         while self.peek() != closer:
             yield
             if self.peek() != closer:
-                self.take(",")
-        self.take(closer)
+                self.expect(",")
+        self.expect(closer)
 
     def items(self) -> Iterator[tuple[int, Any]]:
-        for _ in self.between("[", "]"):
+        for _ in self.members("[", "]"):
             yield self.line, self.value()
 
     def _advance(self, to: int) -> None:

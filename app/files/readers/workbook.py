@@ -12,24 +12,35 @@ from zipfile import BadZipFile
 import openpyxl
 
 from ..rows import FileError, FileRow, Hints, Layout
-from .grid import Line, familiarity, find_header, header_names, opening, rows_under
+from .grid import Line, find_header, first_lines, header_names, header_score, rows_under
 
-_DAMAGE = (BadZipFile, EOFError, KeyError, OSError, SyntaxError, TypeError, ValueError, zlib.error)
+_DAMAGED_FILE_ERRORS = (
+    BadZipFile,
+    EOFError,
+    KeyError,
+    OSError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    zlib.error,
+)
 
 
 class Workbook:
     def __init__(self, path: Path, hints: Hints) -> None:
         self.layout = Layout(position="row", tabular=True)
         self._path = path
-        with self._open() as book:
-            sheets = [sheet for sheet in book.worksheets if _is_wanted(sheet, hints.sheet)]
+        with self._open() as workbook:
+            sheets = [sheet for sheet in workbook.worksheets if _is_wanted(sheet, hints.sheet)]
             if not sheets:
-                raise FileError(f"There is no sheet {hints.sheet!r}. It has {', '.join(book.sheetnames)}.")
-            openings = {sheet.title: opening(_lines(sheet), hints) for sheet in sheets}
-        headers = {title: find_header(lines, hints) for title, lines in openings.items() if lines}
+                raise FileError(
+                    f"There is no sheet {hints.sheet!r}. It has {', '.join(workbook.sheetnames)}."
+                )
+            starts = {sheet.title: first_lines(_lines(sheet), hints) for sheet in sheets}
+        headers = {title: find_header(lines, hints) for title, lines in starts.items() if lines}
         if not headers:
             raise FileError("The file has no rows.")
-        titles = [title for title, header in headers.items() if familiarity(header, hints)[0]]
+        titles = [title for title, header in headers.items() if header_score(header, hints)[0]]
         if len(titles) > 1:
             raise FileError(f"Several sheets hold rows: {', '.join(titles)}. Choose one with --sheet.")
         self._title = next(iter(titles or headers))
@@ -39,8 +50,8 @@ class Workbook:
             self.layout.notes.append(f"Read the sheet {self._title}. For another, give --sheet.")
 
     def rows(self) -> Iterator[FileRow]:
-        with self._open() as book:
-            yield from rows_under(self._header, _lines(book[self._title]), ragged=True)
+        with self._open() as workbook:
+            yield from rows_under(self._header, _lines(workbook[self._title]), ragged=True)
 
     @contextmanager
     def _open(self) -> Generator[Any]:
@@ -48,7 +59,7 @@ class Workbook:
         with self._path.open("rb") as file:
             try:
                 yield openpyxl.load_workbook(file, read_only=True, data_only=True)
-            except _DAMAGE:
+            except _DAMAGED_FILE_ERRORS:
                 raise FileError("It is damaged, or not an xlsx workbook. Save it again as xlsx.") from None
 
 

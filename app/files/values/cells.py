@@ -1,4 +1,4 @@
-"""Numbers, lists and JSON, as cells hold them."""
+"""Converts a cell to a number, a text, a list or JSON."""
 
 import json
 import math
@@ -10,31 +10,33 @@ from typing import Any, cast
 
 from ..rows import BadRow, tidy
 
-_EXPONENT = r"(?:[eE][+-]\d{1,2})?"  # signed, since 38259E108 is a CUSIP
-_WHOLE = r"[+-]?(?:0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:[%s '\u2019]\d{3}){1,5})"  # 007 is a code
+_EXPONENT = r"(?:[eE][+-]\d{1,2})?"  # Needs its sign: 38259E108 is a CUSIP, not a number.
+_WHOLE = (
+    r"[+-]?(?:0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:[%s '\u2019]\d{3}){1,5})"  # No leading zeros: 007 is a code.
+)
 _WITH_POINT = re.compile(_WHOLE % "," + r"(?:\.\d+(?:[eE]\d\d?$)?)?" + _EXPONENT, re.ASCII)
 _WITH_COMMA = re.compile(_WHOLE % "." + r"(?:,\d+)?" + _EXPONENT, re.ASCII)
 
 
 class NumberColumn:
-    """Sees a whole column of text, to learn whether it writes 1,234.5 or 1.234,5."""
+    """Observes every cell of a column, to learn whether it writes 1,234.5 or 1.234,5."""
 
     def __init__(self) -> None:
-        self._marks: set[str] = set()
+        self._decimal_marks: set[str] = set()
 
     def observe(self, text: str) -> None:
         text = _plain_digits(text)
         point, comma = _WITH_POINT.fullmatch(text), _WITH_COMMA.fullmatch(text)
         if bool(point) != bool(comma):
-            self._marks.add("." if point else ",")
+            self._decimal_marks.add("." if point else ",")
 
     def value(self, text: str) -> int | float | str:
-        """A number if the text plainly is one. Otherwise the text, which loses nothing."""
+        """A number if the text can be read as only one number. Otherwise the text, unchanged."""
         digits = _plain_digits(text)
-        if self._marks == {","}:
+        if self._decimal_marks == {","}:
             return _number(digits, ",") if _WITH_COMMA.fullmatch(digits) else text
-        is_open = "," in digits and self._marks != {"."} and _WITH_COMMA.fullmatch(digits)
-        return _number(digits, ".") if _WITH_POINT.fullmatch(digits) and not is_open else text
+        is_ambiguous = "," in digits and self._decimal_marks != {"."} and _WITH_COMMA.fullmatch(digits)
+        return _number(digits, ".") if _WITH_POINT.fullmatch(digits) and not is_ambiguous else text
 
 
 def _plain_digits(text: str) -> str:
@@ -88,12 +90,12 @@ def as_list(value: object) -> list[str]:
     return [item.strip() for item in re.split(r"[,;|\n]", text) if item.strip()]
 
 
-def as_share(value: object) -> float:
+def as_fraction(value: object) -> float:
     text = as_text(value).strip().replace(",", ".")
     try:
-        share = float(Decimal(text[:-1]) / 100) if text.endswith("%") else float(text)
+        fraction = float(Decimal(text[:-1]) / 100) if text.endswith("%") else float(text)
     except (ValueError, ArithmeticError):
-        share = math.nan
-    if not 0 <= share <= 1:
+        fraction = math.nan
+    if not 0 <= fraction <= 1:
         raise BadRow(f"{text[:40]!r} is not a number from 0 to 1, or a percentage such as 80%.")
-    return share
+    return fraction

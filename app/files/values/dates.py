@@ -1,4 +1,8 @@
-"""Dates as people write them. Whatever could mean two days is settled by its column, or refused."""
+"""Dates as people write them. An ambiguous date is resolved by the rest of its column, or refused.
+
+dateutil is not used: it takes GMT-0400 for +04:00, ignores zones that it does not know, fills in missing
+parts, and switches between day-first and month-first without saying so.
+"""
 
 import calendar
 import re
@@ -39,8 +43,8 @@ class Reading:
 
     days: dict[str, date]
     clock: time | None = None
-    zone_is_implied: bool = False
-    if_year_first: date | None = None  # 24-Mar-01, which only a stated order reads that way
+    zone_is_implied: bool = False  # An epoch number is in UTC without saying so.
+    if_year_first: date | None = None  # 24-Mar-01 as 1 March 2024. Used only with --date-order ymd.
 
     @property
     def is_midnight(self) -> bool:
@@ -52,7 +56,7 @@ class Reading:
 
 
 class DateColumn:
-    """Sees a whole column, then reads its cells."""
+    """Call `observe` for every cell, then `choose_order`, then `iso_text` for each cell."""
 
     def __init__(
         self, name: str, order: str | None = None, zone: tzinfo | None = None, *, bare_is_end: bool
@@ -62,17 +66,18 @@ class DateColumn:
         self._bare_is_end = bare_is_end
         self._stated = order
         self._orders = [order] if order else list(ORDERS)
+        # An example cell for each order that does not fit, and for each pair of orders that disagree.
         self._ruled_out: dict[str, str] = {}
         self._differences: dict[tuple[str, str], str] = {}
         self._only_midnights = True
         self._midnights = 0
         self._has_local_times = False
         self._zones: set[tzinfo] = set()
-        self._swap = _Swap()
+        self._swap = _SwapDetector()
 
-    def doubts(self) -> Iterator[str]:
-        """What was assumed, and could make a row known too early."""
-        if self._is_of_days:
+    def warnings(self) -> Iterator[str]:
+        """Warnings about assumptions that could make a row known too early."""
+        if self._has_dates_only:
             return
         if self._midnights:
             yield (
@@ -83,8 +88,8 @@ class DateColumn:
             yield "Times without a zone are read in the server's. For another, give --timezone."
 
     @property
-    def _is_of_days(self) -> bool:
-        """Programs write a plain date as its midnight. Only in UTC is that as likely to be an instant."""
+    def _has_dates_only(self) -> bool:
+        """Programs write plain dates as midnights. Midnights stated in UTC may well be instants, though."""
         return self._only_midnights and self._zones != {UTC}
 
     def observe(self, value: object, place: str) -> None:
@@ -99,15 +104,16 @@ class DateColumn:
         if reading.stated_zone:
             self._zones.add(reading.stated_zone)
         self._swap.observe(value, reading, place)
+        example = f"{str(value).strip()!r} ({place})"
         for order in ORDERS:
             if order not in reading.days:
-                self._ruled_out.setdefault(order, f"{str(value).strip()!r} ({place})")
+                self._ruled_out.setdefault(order, example)
             for other, day in reading.days.items():
                 if reading.days.get(order, day) != day:
-                    self._differences.setdefault((order, other), f"{str(value).strip()!r} ({place})")
+                    self._differences.setdefault((order, other), example)
 
-    def settle(self) -> None:
-        """Raises `FileError` if the column leaves the order of day and month open."""
+    def choose_order(self) -> None:
+        """Raises `FileError` if the column does not show the order of day and month."""
         if self._stated:
             return
         if examples := self._swap.evidence():
@@ -121,7 +127,7 @@ class DateColumn:
             examples = " and ".join(dict.fromkeys(self._ruled_out.values()))
             raise FileError(
                 f"The dates in {self._name} are not all in one order: see {examples}. "
-                "Mend them, or give --date-order to have the others reported as bad rows."
+                "Fix them, or give --date-order to have the others reported as bad rows."
             )
         for pair, example in self._differences.items():
             if set(pair) <= set(self._orders):
@@ -131,22 +137,25 @@ class DateColumn:
                     f"Give {choices}."
                 )
 
-    def on_the_wire(self, value: object) -> str:
-        """Raises `BadRow`."""
+    def iso_text(self, value: object) -> str:
+        """The cell in ISO 8601, as the server takes it. Raises `BadRow`."""
         reading = read(value)
         day = (self._stated == "ymd" and reading.if_year_first) or reading.days.get(self._orders[0])
         if day is None:
             raise BadRow(f"{str(value).strip()!r} is not a date in the order {self._orders[0]}.")
-        if reading.clock is None or self._is_of_days:
-            return _placed(day, reading.stated_zone or self._zone, bare_is_end=self._bare_is_end)
-        return _placed(datetime.combine(day, reading.clock), self._zone, bare_is_end=self._bare_is_end)
+        if reading.clock is None or self._has_dates_only:
+            return _iso_text(day, reading.stated_zone or self._zone, bare_is_end=self._bare_is_end)
+        return _iso_text(datetime.combine(day, reading.clock), self._zone, bare_is_end=self._bare_is_end)
 
 
-class _Swap:
-    """A spreadsheet set to the other order turns 01/02 into the wrong date, and leaves 13/02 as text."""
+class _SwapDetector:
+    """Detects a day-first file opened as month-first, or the reverse.
+
+    The spreadsheet then turns 01/02 into the wrong date, and leaves 13/02 as text.
+    """
 
     def __init__(self) -> None:
-        self._converted = self._left = ""
+        self._converted = self._left_as_text = ""
         self._is_ruled_out = False
 
     def observe(self, value: object, reading: Reading, place: str) -> None:
@@ -159,37 +168,38 @@ class _Swap:
         elif "dmy" in reading.days and "mdy" in reading.days:
             self._is_ruled_out |= reading.days["dmy"] != reading.days["mdy"]
         else:
-            self._left = self._left or f"{text!r} ({place})"
+            self._left_as_text = self._left_as_text or f"{text!r} ({place})"
 
     def evidence(self) -> str | None:
-        is_likely = self._converted and self._left and not self._is_ruled_out
-        return f"{self._converted} and {self._left}" if is_likely else None
+        is_likely = self._converted and self._left_as_text and not self._is_ruled_out
+        return f"{self._converted} and {self._left_as_text}" if is_likely else None
 
 
-def _placed(moment: date | datetime, zone: tzinfo | None, *, bare_is_end: bool) -> str:
-    """Without a zone, a bare date or a local time is left for the server to place."""
-    if not isinstance(moment, datetime):
+def _iso_text(when: date | datetime, zone: tzinfo | None, *, bare_is_end: bool) -> str:
+    """In UTC if the zone is known. Otherwise without a zone, so that the server applies its own."""
+    if not isinstance(when, datetime):
         if zone is None:
-            return moment.isoformat()
-        moment = datetime.combine(moment, time.max if bare_is_end else time.min)
-    if moment.tzinfo is None and zone is None:
-        return moment.isoformat()
-    # An hour that the clocks repeat or skip has two readings. The later cannot leak.
-    readings = (moment.replace(tzinfo=moment.tzinfo or zone, fold=fold) for fold in (0, 1))
+            return when.isoformat()
+        when = datetime.combine(when, time.max if bare_is_end else time.min)
+    if when.tzinfo is None and zone is None:
+        return when.isoformat()
+    # A time that daylight saving repeats or skips is ambiguous. The later one never shows a row too early.
+    readings = (when.replace(tzinfo=when.tzinfo or zone, fold=fold) for fold in (0, 1))
     try:
         return max(reading.astimezone(UTC) for reading in readings).isoformat().replace("+00:00", "Z")
     except OverflowError:
-        raise BadRow(f"{moment.date()} is too far off. Leave the cell empty for no end.") from None
+        raise BadRow(f"{when.date()} is too far off. Leave the cell empty for no end.") from None
 
 
 def read(value: object) -> Reading:
     if isinstance(value, datetime):
-        offset = value.utcoffset()  # It says which is meant of an hour that the clocks repeat.
+        offset = value.utcoffset()  # A fixed offset stays exact in an hour that daylight saving repeats.
         return Reading(
-            _certain(value.date()), value.time().replace(tzinfo=None if offset is None else timezone(offset))
+            _in_every_order(value.date()),
+            value.time().replace(tzinfo=None if offset is None else timezone(offset)),
         )
     if isinstance(value, date):
-        return Reading(_certain(value))
+        return Reading(_in_every_order(value))
     text = f"{value:f}" if isinstance(value, float) else str(value).strip()
     try:
         return _read_text(text[:100])
@@ -223,17 +233,17 @@ def _read_number(number: Decimal) -> Reading:
     if 10_000 <= number < 100_000:  # a spreadsheet's count of days. A smaller number could be a year.
         days, seconds = divmod(round(number * 86_400), 86_400)
         clock = time(seconds // 3_600, seconds // 60 % 60, seconds % 60) if seconds else None
-        return Reading(_certain(_EXCEL_DAY_ZERO + timedelta(days)), clock)
+        return Reading(_in_every_order(_EXCEL_DAY_ZERO + timedelta(days)), clock)
     if number == int(number) and _COMPACT.fullmatch(str(int(number))):
         return _read_text(str(int(number)))
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**8 <= number / per_second < 10**10:  # 1973 to 2286, so that no two units overlap
-            moment = _EPOCH + timedelta(microseconds=int(number * 10**6 / per_second))
-            return Reading(_certain(moment.date()), moment.timetz(), zone_is_implied=True)
+            when = _EPOCH + timedelta(microseconds=int(number * 10**6 / per_second))
+            return Reading(_in_every_order(when.date()), when.timetz(), zone_is_implied=True)
     raise ValueError
 
 
-def _certain(day: date) -> dict[str, date]:
+def _in_every_order(day: date) -> dict[str, date]:
     return dict.fromkeys(ORDERS, day)
 
 
@@ -241,7 +251,7 @@ def _days(text: str) -> dict[str, date]:
     if numbers := _THREE_NUMBERS.fullmatch(text):
         first, second, third = numbers.groups()
         if len(first) == 4:
-            return _certain(date(int(first), int(second), int(third)))
+            return _in_every_order(date(int(first), int(second), int(third)))
         layouts = {
             "dmy": (third, second, first),
             "mdy": (third, first, second),
@@ -250,7 +260,7 @@ def _days(text: str) -> dict[str, date]:
         days = {order: day for order, parts in layouts.items() if (day := _day(*parts))}
     else:
         found = _named_month(text, year_first=False)
-        days = _certain(found) if found else {}
+        days = _in_every_order(found) if found else {}
     if not days:
         raise ValueError
     return days

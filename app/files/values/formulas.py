@@ -2,7 +2,8 @@
 
 import re
 
-# A text that already starts with apostrophes gets one more, so that the guard can be taken off again.
+# A leading apostrophe makes a cell plain text. Where some already precede a formula character, one more
+# is added, so that `unguard` restores the text exactly.
 _RISKY = re.compile("'*[\\s=+\\-@\uff1d\uff0b\uff0d\uff20]")
 
 

@@ -7,7 +7,7 @@ import sys
 import click
 import pytest
 
-from finagent_memory.app.cli import MODULES, main
+from finagent_memory.app.cli import main
 from finagent_memory.app.cli.support import credentials
 from finagent_memory.app.datadir import DataDir
 from finagent_memory.schema.errors import StartupError
@@ -25,16 +25,6 @@ def test_every_listed_command_exists_and_says_what_it_does():
         command = main.get_command(context, name)
         assert command.name == name
         assert command.help
-
-
-async def test_a_command_whose_module_is_absent_is_not_offered(monkeypatch):
-    monkeypatch.setitem(MODULES, "store", "finagent_memory.app.cli.absent")
-
-    shown = (await invoke("--help", env={})).stdout
-
-    assert "\n  search " in shown
-    assert "\n  store " not in shown
-    assert (await invoke("store text", env={})).exit_code == 2
 
 
 def test_help_loads_nothing_heavy():

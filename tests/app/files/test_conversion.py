@@ -132,8 +132,7 @@ def test_a_file_as_people_save_it_gives_the_clean_files_memories(read, name):
         ("a.csv", "Title,Date\n", "no rows"),
         ("a.csv", "Price,Date\n1,2008-01-02\n", "--text.*price, date"),
         ("a.csv", 'Title,Price\n"Open,1\nNext,2\n', "Line 2 opens a quote"),
-        ("a.csv", "Title\nРынок падает\n".encode("cp1251"), "Line 2.*--encoding"),
-        ("a.csv", "Title\nSociété\n".encode() + b"G\xe9n\xe9rale\n", "Line 3.*--encoding"),
+        ("a.csv", "Title\nРынок падает\n".encode("cp1251"), "cp1251.*--encoding"),
         ("a.csv", "Title,Date,Filed\nQ4,2008-01-02,2008-02-20\n", "date or filed.*--known-at"),
         ("a.csv", "Title,Date,reportedDate\nQ4,2008-01-02,2008-02-20\n", "date or reporteddate"),
         ("a.json", '[{"text": "a"},\n{"text": "b"', "Line 2 is not valid JSON"),
@@ -166,6 +165,32 @@ def test_what_could_make_a_row_known_too_early_is_noted(tmp_path, clocks, zone, 
     notes = Conversion(path, Options(timezone=zone)).layout.notes
 
     assert all(doubt in note for doubt, note in zip(doubts, notes, strict=True))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("plain_rows", [0, 300])
+@pytest.mark.parametrize("text", ["£5m deal", "São Paulo", "Ørsted falls", "Moody’s cuts", "Visit the café"])
+def test_a_lone_accent_is_read_wherever_it_is(read, text, plain_rows, encoding):
+    content = "Title\n" + f"{'plain ' * 200}\n" * plain_rows + text
+
+    assert read(content.encode(encoding))[-1] == {"text": text}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["~{abcd~}", "A +AGE- B", "\x1b[31mred", "<meta charset=windows-1252> é", "日本銀行" * 300],
+    ids=range(5),
+)
+def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
+    assert read("Title\n" + f"{text}\n" * 100) == [{"text": text}] * 100
+
+
+def test_a_file_that_is_not_utf8_gets_a_note_or_with_that_encoding_stated_an_error(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("Title\nSociété\n".encode() + b"G\xe9n\xe9rale\n")
+
+    assert "Windows-1252" in Conversion(path, Options()).layout.notes[0]
+    with pytest.raises(FileError, match="Line 3 is not valid UTF-8"):
+        Conversion(path, Options(encoding="utf-8"))
 
 
 def test_options_settle_what_a_file_leaves_open(read):
@@ -246,6 +271,7 @@ def test_reading_takes_far_less_memory_than_the_file(tmp_path, name):
     content = {"a.csv": "\n".join(["text", *texts]), "a.json": f"[{','.join(records)}]"}
     (tmp_path / name).write_text(content.get(name, "\n".join(records)))
 
+    Conversion(tmp_path / name, Options())  # chardet loads its models once, whatever the file's size.
     tracemalloc.start()
     try:
         count = Conversion(tmp_path / name, Options()).row_count

@@ -13,8 +13,8 @@ def column(*values, order=None, zone=None, bare_is_end=True):
     dates = DateColumn("the column date", order, zone, bare_is_end=bare_is_end)
     for line, value in enumerate(values, 2):
         dates.observe(value, f"line {line}")
-    dates.settle()
-    return [dates.on_the_wire(value) for value in values]
+    dates.choose_order()
+    return [dates.iso_text(value) for value in values]
 
 
 @pytest.mark.parametrize(
