@@ -84,8 +84,10 @@ class MemoryIndex:
     def fact_at(self, row: int) -> str | None:
         return self._facts.get(self._table.cells.item(Column.FACT, row))
 
-    def row_of(self, memory_id: str) -> int | None:
-        return self._by_id.get(memory_id)
+    def row_of(self, memory_id: str, upto: int = NEVER) -> int | None:
+        """A memory's row, if it was stored at or before the seq `upto`."""
+        row = self._by_id.get(memory_id)
+        return row if row is None or upto >= self._last_seq or self.cell(Column.SEQ, row) <= upto else None
 
     def with_ids(self, memory_ids: set[str]) -> Rows:
         return [self._by_id[memory_id] for memory_id in self._by_id.keys() & memory_ids]

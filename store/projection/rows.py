@@ -104,9 +104,8 @@ class MemoryRow(NamedTuple):
 def locate(parts: Iterable[ProjectionSlice], memory_id: str) -> MemoryRow | None:
     """A memory's row, even if it is forgotten or not yet known."""
     for part in parts:
-        number = part.projection.memories.row_of(memory_id)
-        if number is not None and (row := MemoryRow(part, number)).seq <= part.cut:
-            return row
+        if (number := part.projection.memories.row_of(memory_id, part.cut)) is not None:
+            return MemoryRow(part, number)
     return None
 
 

@@ -16,10 +16,7 @@ Codes = NDArray[np.int8]
 
 
 class StatusCode(IntEnum):
-    """Served statuses come between PENDING and CORRECTED, and withdrawn ones last: masks test ranges.
-
-    Compare an array with a member's `value`. Given the member itself, NumPy widens the array to 64 bits.
-    """
+    """Served statuses come between PENDING and CORRECTED, and withdrawn ones last: masks test ranges."""
 
     PENDING = 0
     ACTIVE = 1
@@ -31,7 +28,7 @@ class StatusCode(IntEnum):
 
 
 class ValidityCode(IntEnum):
-    """Served validities come first. As with `StatusCode`, compare an array with a member's `value`."""
+    """Served validities come first."""
 
     UPCOMING = 0
     CURRENT = 1
@@ -41,16 +38,19 @@ class ValidityCode(IntEnum):
 
 STATUSES: dict[int, Status] = {code.value: cast(Status, code.name.lower()) for code in StatusCode}
 VALIDITIES: dict[int, Validity] = {code.value: cast(Validity, code.name.lower()) for code in ValidityCode}
-_CODE_OF = {name: code for names in (STATUSES, VALIDITIES) for code, name in names.items()}
+# Plain integers, for use with arrays. Given an enum member, NumPy would widen an array to 64 bits.
+CODE: dict[Status | Validity, int] = {
+    name: code for names in (STATUSES, VALIDITIES) for code, name in names.items()
+}
 
 EXPIRY = -1  # The code of a change that ends validity and leaves the status alone.
 CHANGE_CODES: dict[type[events.EventData], int] = {
-    events.Held: StatusCode.PENDING.value,
-    events.Verified: StatusCode.VERIFIED.value,
-    events.Disputed: StatusCode.DISPUTED.value,
-    events.Corrected: StatusCode.CORRECTED.value,
-    events.Retracted: StatusCode.RETRACTED.value,
-    events.Rejected: StatusCode.REJECTED.value,
+    events.Held: CODE["pending"],
+    events.Verified: CODE["verified"],
+    events.Disputed: CODE["disputed"],
+    events.Corrected: CODE["corrected"],
+    events.Retracted: CODE["retracted"],
+    events.Rejected: CODE["rejected"],
     events.Expired: EXPIRY,
 }
 
@@ -102,18 +102,18 @@ class Statuses(NamedTuple):
         return State(status, validity, ends, self.vouched.item(position))
 
     def with_status(self, status: Status) -> Bools:
-        return self.status == _CODE_OF[status]
+        return self.status == CODE[status]
 
     def with_validity(self, validity: Validity) -> Bools:
-        return self.validity == _CODE_OF[validity]
+        return self.validity == CODE[validity]
 
     @property
     def has_served_status(self) -> Bools:
-        return (self.status > StatusCode.PENDING.value) & (self.status < StatusCode.CORRECTED.value)
+        return (self.status > CODE["pending"]) & (self.status < CODE["corrected"])
 
     @property
     def has_served_validity(self) -> Bools:
-        return self.validity <= ValidityCode.CURRENT.value
+        return self.validity <= CODE["current"]
 
     @property
     def served(self) -> Bools:
@@ -145,23 +145,23 @@ def compute_statuses(memories: MemoryColumns, changes: ChangeColumns | None, val
     status = (~memories.pending).view(np.int8)  # PENDING is 0 and ACTIVE is 1.
     vouched = np.zeros(len(status), np.bool_)
     validity = memories.begun.astype(np.int8)  # UPCOMING is 0 and CURRENT is 1.
-    validity[memories.lapsed] = ValidityCode.EXPIRED.value
+    validity[memories.lapsed] = CODE["expired"]
     expired = expired_at = NO_ROWS
     if changes is not None:
         in_order = np.lexsort((changes.order, changes.known_at))
         target, known_at, _, code = (column[in_order] for column in changes)
         _apply_changes(status, vouched, target, code)
         expired, expired_at = target[code == EXPIRY], known_at[code == EXPIRY]
-        validity[expired[expired_at <= valid_at]] = ValidityCode.EXPIRED.value
+        validity[expired[expired_at <= valid_at]] = CODE["expired"]
 
-    vouched |= memories.corrected_by_person & (status != StatusCode.PENDING.value)
+    vouched |= memories.corrected_by_person & (status != CODE["pending"])
     statuses = Statuses(status, validity, vouched, memories.valid_to, expired, expired_at)
     if (fact := memories.fact) is not None:
         is_version = fact.where(lambda facts: facts != 0) & memories.known & memories.begun
         versions = np.flatnonzero(is_version & statuses.has_served_status)
-        validity[all_but_greatest(versions, memories.precedence(versions), [fact[versions]])] = (
-            ValidityCode.SUPERSEDED.value
-        )
+        validity[all_but_greatest(versions, memories.precedence(versions), [fact[versions]])] = CODE[
+            "superseded"
+        ]
     return statuses
 
 
@@ -176,7 +176,7 @@ def all_but_greatest(positions: Ints, ranks: list[Ints], groups: list[Ints]) -> 
 
 def status_after(pending: bool, codes: list[int]) -> Status:
     """The status of one memory after changes with these codes, in order."""
-    status = np.array([StatusCode.PENDING.value if pending else StatusCode.ACTIVE.value], np.int8)
+    status = np.array([CODE["pending"] if pending else CODE["active"]], np.int8)
     _apply_changes(status, np.zeros(1, np.bool_), np.zeros(len(codes), np.int64), np.array(codes, np.int64))
     return STATUSES[status.item()]
 
@@ -187,11 +187,11 @@ def _apply_changes(status: Codes, vouched: Bools, target: Ints, code: Ints) -> N
     A dispute does not end a wait for review. Between verifying and disputing, the latest change wins.
     The first withdrawal is final. (Where an index repeats in an assignment, NumPy keeps the last value.)
     """
-    vouched[target[code == StatusCode.VERIFIED.value]] = True
-    status[target[code == StatusCode.PENDING.value]] = StatusCode.PENDING.value
-    opinion = ((code == StatusCode.VERIFIED.value) | (code == StatusCode.DISPUTED.value)) & (
-        (status[target] != StatusCode.PENDING.value) | vouched[target]
+    vouched[target[code == CODE["verified"]]] = True
+    status[target[code == CODE["pending"]]] = CODE["pending"]
+    opinion = ((code == CODE["verified"]) | (code == CODE["disputed"])) & (
+        (status[target] != CODE["pending"]) | vouched[target]
     )
     status[target[opinion]] = code[opinion]
-    withdrawal = np.flatnonzero(code >= StatusCode.CORRECTED.value)[::-1]
+    withdrawal = np.flatnonzero(code >= CODE["corrected"])[::-1]
     status[target[withdrawal]] = code[withdrawal]
