@@ -14,6 +14,7 @@ from ...protocols.a2a.card import card_routes
 from ...protocols.a2a.endpoint import a2a_routes
 from ...protocols.console import console_routes
 from ...protocols.dispatch import Dispatcher
+from ...protocols.legacy.mcp_tools import ToolsWithLegacy
 from ...protocols.mcp.endpoint import McpEndpoint
 from ...protocols.rest.docs import docs_routes
 from ...protocols.rest.events import stream_routes
