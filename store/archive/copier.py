@@ -39,6 +39,7 @@ class Copier:
         self.behind = 0  # The number of events known to be left to copy.
         self._database = database
         self._folder = folder
+        self._last_erasure = 0  # The greatest `erased_by` met so far in the tenant being copied.
 
     async def catch_up(self, on_progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Commit a state that holds all that was acknowledged before this call."""
@@ -64,18 +65,15 @@ class Copier:
         self.behind = 0
 
     async def _copy_tenant(self, tenant_id: str, on_page: Callable[[], None]) -> None:
-        last_erasure, retries = 0, Counter[tuple[str, int]]()
+        self._last_erasure, retries = 0, Counter[tuple[str, int]]()
         while True:
             heads = await self._consistent_heads(tenant_id)
-            is_complete, erasure = await self._copy_ledger(tenant_id, heads, on_page)
-            last_erasure = max(last_erasure, erasure)
-            incomplete = [] if is_complete else [tenant_id]
-            for ledger in sorted(self.manifest.ledgers_in_use()) if is_complete else ():
-                if ledger.startswith(f"{tenant_id}/"):
-                    is_complete, erasure = await self._copy_ledger(ledger, heads, on_page)
-                    last_erasure = max(last_erasure, erasure)
-                    incomplete += [] if is_complete else [ledger]
-            if not incomplete and last_erasure <= heads[tenant_id].seq:
+            incomplete = [tenant_id]
+            # The main ledger goes first, because it says which runs exist.
+            if await self._copy_ledger(tenant_id, heads, on_page):
+                others = sorted(n for n in self.manifest.ledgers_in_use() if n.startswith(f"{tenant_id}/"))
+                incomplete = [name for name in others if not await self._copy_ledger(name, heads, on_page)]
+            if not incomplete and self._last_erasure <= heads[tenant_id].seq:
                 return
             # Events can be missing while their commit is being applied. A gap that outlasts that is damage.
             ledger = incomplete[0] if incomplete else tenant_id
@@ -93,12 +91,9 @@ class Copier:
             if before[tenant_id].governed_at == after[tenant_id].governed_at:
                 return before | others
 
-    async def _copy_ledger(
-        self, ledger: str, heads: Mapping[str, Head], on_page: Callable[[], None]
-    ) -> tuple[bool, int]:
-        """Returns whether the head was reached, and the greatest `erased_by` of the events copied."""
-        head = heads.get(ledger) or chain.genesis(ledger)
-        copied, last_erasure = self.manifest.head_of(ledger), 0
+    async def _copy_ledger(self, ledger: str, heads: Mapping[str, Head], on_page: Callable[[], None]) -> bool:
+        """Returns whether the ledger's head was reached."""
+        head, copied = heads.get(ledger) or chain.genesis(ledger), self.manifest.head_of(ledger)
         if head.seq <= copied.seq and head.hash != copied.hash:
             await self._check_not_diverged(ledger, copied)
         async for records in ledgers.records(self._database, ledger, copied.seq, head.seq):
@@ -109,13 +104,13 @@ class Copier:
                     await self._check_not_diverged(ledger, copied)
                     raise _damaged(ledger, copied.seq + 1)
                 copied = ChainHead(record.header.seq, record.hash)
-                last_erasure = max(last_erasure, record.erased_by or 0)
+                self._last_erasure = max(self._last_erasure, record.erased_by or 0)
                 self._update_manifest(record)
             await asyncio.to_thread(self._folder.append, ledger, records)
             self.manifest.heads[ledger] = copied
             self.behind = max(self.behind - len(records), 0)
             on_page()
-        return copied.seq == head.seq, last_erasure
+        return copied.seq == head.seq
 
     async def _check_not_diverged(self, ledger: str, copied: ChainHead) -> None:
         mark = await ledgers.mark(self._database, ledger, copied.seq)

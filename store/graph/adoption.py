@@ -7,7 +7,7 @@ from typing import Any, LiteralString, NamedTuple, cast
 
 from neo4j.time import Date, DateTime, Duration, Time
 
-from .connection import BULK_SECONDS, Database
+from .connection import Database
 from .paging import first_page, length_of, page_size
 
 # Quotation marks inside a header's JSON strings are escaped, so no user's value can match this.
@@ -42,7 +42,7 @@ Triple = tuple[str, str, str]  # Two memory ids, and the type of an edge from th
 
 
 async def _read_value(database: Database, statement: LiteralString, **parameters: object) -> Any:
-    (rows,) = await database.read(statement, parameters, seconds=BULK_SECONDS)
+    (rows,) = await database.read_bulk(statement, parameters)
     return rows
 
 
@@ -91,11 +91,10 @@ async def nodes(database: Database, element_ids: list[str]) -> AsyncGenerator[li
         total + CASE WHEN e[key] IS :: LIST<ANY> THEN 16 * size(e[key]) ELSE {length_of("e[key]")} END) END"""
     row = "[elementId(e), labels(e), CASE WHEN e:LedgerEvent THEN e {.memory_id} ELSE properties(e) END]"
     while element_ids:
-        rows, element_ids = await database.read(
+        rows, element_ids = await database.read_bulk(
             f"""UNWIND $ids AS id MATCH (e) WHERE elementId(e) = id
             {first_page(length, row)} RETURN rows, [e IN rest | elementId(e)]""",
             {"ids": element_ids, **page_size()},
-            seconds=BULK_SECONDS,
         )
         yield [OldNode(*row) for row in rows]
 
@@ -142,48 +141,43 @@ async def edges_in_a_ledger(database: Database, edges: list[Triple]) -> set[Trip
 
 async def merge_duplicate_edges(database: Database, edges: list[Triple]) -> None:
     """Appending a link creates an edge. If an old edge exists too, give it the seq and drop the new one."""
-    await database.run(
+    await database.run_bulk(
         f"""UNWIND $edges AS edge {_MATCH_ENDS}
         MATCH (a)-[drawn]->(b) WHERE type(drawn) = edge[2] AND keys(drawn) = ['seq']
         MATCH (a)-[old]->(b) WHERE type(old) = edge[2] AND old.seq IS NULL
         SET old.seq = drawn.seq WITH DISTINCT drawn DELETE drawn""",
         {"edges": edges},
-        seconds=BULK_SECONDS,
     )
 
 
 async def copy_memories(database: Database, memories: list[OldNode]) -> None:
-    await database.run(
+    await database.run_bulk(
         """UNWIND $rows AS row MERGE (m:Memory {memory_id: row[2].memory_id})
         WITH m, row WHERE NOT m:LedgerEvent SET m:$(row[1]), m += row[2]""",
         {"rows": [list(node) for node in memories]},
-        seconds=BULK_SECONDS,
     )
 
 
 async def prepare_for_copies(database: Database) -> None:
-    await database.run(
-        "CREATE INDEX adopted_from_idx IF NOT EXISTS FOR (n:Adopted) ON (n.adopted_from)",
-        {},
-        seconds=BULK_SECONDS,
+    await database.run_bulk(
+        "CREATE INDEX adopted_from_idx IF NOT EXISTS FOR (n:Adopted) ON (n.adopted_from)", {}
     )
     await database.run("CALL db.awaitIndexes(3600)", {}, seconds=3600)
 
 
 async def copy_others(database: Database, others: list[OldNode]) -> None:
     """Each copy stores its original's element id in `adopted_from`, so a rerun does not copy it again."""
-    await database.run(
+    await database.run_bulk(
         """UNWIND $rows AS row
         WITH row WHERE NOT EXISTS { (:Adopted {adopted_from: row[0]}) }
         CREATE (n:Adopted) SET n:$(row[1] + 'Adopted'), n += row[2], n.adopted_from = row[0]""",
         {"rows": [list(node) for node in others]},
-        seconds=BULK_SECONDS,
     )
 
 
 async def copy_edges(database: Database, edges: list[OldEdge], memory_ids: dict[str, str]) -> None:
     """`memory_ids` names the adopted memories by element id. An edge to a node with no copy is left out."""
-    await database.run(
+    await database.run_bulk(
         """UNWIND $rows AS row
         OPTIONAL MATCH (a1:Memory {memory_id: row[5]}) OPTIONAL MATCH (a2:Adopted {adopted_from: row[1]})
         OPTIONAL MATCH (b1:Memory {memory_id: row[6]}) OPTIONAL MATCH (b2:Adopted {adopted_from: row[2]})
@@ -191,7 +185,6 @@ async def copy_edges(database: Database, edges: list[OldEdge], memory_ids: dict[
         WITH row, a, b WHERE NOT EXISTS { (a)-[r]->(b) WHERE r.adopted_from = row[0] }
         CREATE (a)-[r:$(row[3])]->(b) SET r += row[4], r.adopted_from = row[0]""",
         {"rows": [[*edge, memory_ids.get(edge.start), memory_ids.get(edge.end)] for edge in edges]},
-        seconds=BULK_SECONDS,
     )
 
 
@@ -208,11 +201,9 @@ async def agent_constraints(database: Database) -> list[str]:
 async def drop_agent_constraints(database: Database) -> list[str]:
     names = await agent_constraints(database)
     for name in names:
-        await database.run("DROP CONSTRAINT $name IF EXISTS", {"name": name}, seconds=BULK_SECONDS)
+        await database.run_bulk("DROP CONSTRAINT $name IF EXISTS", {"name": name})
     if names:  # Replace the index that was dropped with the constraint.
-        await database.run(
-            "CREATE INDEX agent_id_idx IF NOT EXISTS FOR (a:Agent) ON (a.agent_id)", {}, seconds=BULK_SECONDS
-        )
+        await database.run_bulk("CREATE INDEX agent_id_idx IF NOT EXISTS FOR (a:Agent) ON (a.agent_id)", {})
     return names
 
 
@@ -225,7 +216,7 @@ async def harmful_indexes(database: Database) -> list[str]:
 async def drop_harmful_indexes(database: Database) -> list[str]:
     names = await harmful_indexes(database)
     for name in names:
-        await database.run("DROP INDEX $name IF EXISTS", {"name": name}, seconds=BULK_SECONDS)
+        await database.run_bulk("DROP INDEX $name IF EXISTS", {"name": name})
     return names
 
 

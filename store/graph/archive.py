@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..format.chain import Head
 from .append import IdempotencyRecord
-from .connection import BULK_SECONDS, Database
+from .connection import Database
 from .ledgers import REQUEST_PAGE, delete_all
 from .paging import count_fitting, length_of, page_size
 
@@ -37,12 +37,11 @@ async def heads_with_prefix(database: Database, prefix: str) -> dict[str, Head]:
 async def requests(database: Database, ledger: str) -> AsyncGenerator[list[IdempotencyRecord]]:
     after = ""
     while True:
-        rows, is_truncated = await database.read(
+        rows, is_truncated = await database.read_bulk(
             f"""MATCH (e:LedgerRequest) USING INDEX e:LedgerRequest(ledger, key)
             WHERE e.ledger = $ledger AND e.key > $after
             WITH e ORDER BY e.ledger, e.key LIMIT $limit {REQUEST_PAGE} RETURN rows, rest <> []""",
             {"ledger": ledger, "after": after, "limit": _ROWS_PER_PAGE, **page_size()},
-            seconds=BULK_SECONDS,
         )
         yield [IdempotencyRecord(*row) for row in rows if None not in row]
         if (len(rows) < _ROWS_PER_PAGE and not is_truncated) or rows[-1][0] is None:
@@ -53,32 +52,27 @@ async def requests(database: Database, ledger: str) -> AsyncGenerator[list[Idemp
 async def lookup_counts(database: Database, ledger: str, upto: int) -> AsyncGenerator[list[list[int]]]:
     """Pairs of a memory's seq and how often it was shown."""
     for after in range(0, upto, _SEQS_PER_PAGE):
-        (rows,) = await database.read(
+        (rows,) = await database.read_bulk(
             """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
             WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto AND e.lookup_count > 0
             RETURN collect([e.seq, e.lookup_count])""",
             {"ledger": ledger, "after": after, "upto": min(upto, after + _SEQS_PER_PAGE)},
-            seconds=BULK_SECONDS,
         )
         yield rows
 
 
 async def add_requests(database: Database, rows: list[dict[str, Any]]) -> None:
-    await database.run(
-        "UNWIND $rows AS row CREATE (r:LedgerRequest) SET r = row", {"rows": rows}, seconds=BULK_SECONDS
-    )
+    await database.run_bulk("UNWIND $rows AS row CREATE (r:LedgerRequest) SET r = row", {"rows": rows})
 
 
 async def add_receipts(database: Database, rows: list[dict[str, Any]]) -> None:
-    await database.run(
-        "UNWIND $rows AS row CREATE (r:MemoryReceipt) SET r = row", {"rows": rows}, seconds=BULK_SECONDS
-    )
+    await database.run_bulk("UNWIND $rows AS row CREATE (r:MemoryReceipt) SET r = row", {"rows": rows})
 
 
 async def set_lookup_counts(database: Database, rows: list[dict[str, Any]]) -> None:
     """Works in pages, because Neo4j may load a node's content to change any of its properties."""
     while rows:
-        (rows,) = await database.run(
+        (rows,) = await database.run_bulk(
             f"""UNWIND $rows AS row
             MATCH (e:LedgerEvent {{ledger: row.ledger, seq: row.seq}}) USING INDEX e:LedgerEvent(ledger, seq)
             WHERE e.erased_by IS NULL
@@ -89,7 +83,6 @@ async def set_lookup_counts(database: Database, rows: list[dict[str, Any]]) -> N
             }}
             RETURN [pair IN found[fitting..] | pair[1]]""",
             {"rows": rows, **page_size()},
-            seconds=BULK_SECONDS,
         )
 
 

@@ -147,6 +147,12 @@ class Database:
                     raise
             return await self._run_once(statement, parameters, seconds)
 
+    async def run_bulk(self, statement: LiteralString, parameters: dict[str, Any]) -> list[Any]:
+        return await self.run(statement, parameters, seconds=BULK_SECONDS)
+
+    async def read_bulk(self, statement: LiteralString, parameters: dict[str, Any]) -> list[Any]:
+        return await self.read(statement, parameters, seconds=BULK_SECONDS)
+
     @asynccontextmanager
     async def transaction(self) -> AsyncGenerator["Transaction"]:
         """Rolled back unless the caller commits it."""

@@ -8,7 +8,7 @@ its `erased_by` on a relationship to itself.
 
 from typing import LiteralString
 
-from .connection import BULK_SECONDS, Database
+from .connection import Database
 from .paging import EVENT_LENGTH, count_fitting, length_of, page_size
 
 _ERASED_AT_ONCE = 2_000
@@ -55,7 +55,7 @@ async def finish(database: Database) -> None:
     """Remove all labelled content. Safe to repeat, and to run on several replicas at once."""
     while await _is_unfinished(database):
         for statement in _FINISHING_STEPS:
-            await database.run(statement, {"limit": _ERASED_AT_ONCE, **page_size()}, seconds=BULK_SECONDS)
+            await database.run_bulk(statement, {"limit": _ERASED_AT_ONCE, **page_size()})
 
 
 async def _is_unfinished(database: Database) -> bool:

@@ -1,17 +1,16 @@
 """The change feed's queries: when each event becomes known, and the headers of chosen events."""
 
 from ..format.events import Header, decode_header
-from .connection import BULK_SECONDS, Database
+from .connection import Database
 
 
 async def known_times(database: Database, ledger: str, after: int, upto: int) -> tuple[list[int], list[int]]:
     """The seqs in a range, in any order, and the `known_at` of each."""
-    seqs, times = await database.read(
+    seqs, times = await database.read_bulk(
         """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
         WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto
         RETURN collect(e.seq), collect(e.known_at)""",
         {"ledger": ledger, "after": after, "upto": upto},
-        seconds=BULK_SECONDS,
     )
     return seqs, times
 

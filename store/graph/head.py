@@ -52,4 +52,4 @@ async def settled_head(database: Database, ledger: str) -> Head:
 async def is_indexed(database: Database, ledger: str, after: int, upto: int) -> bool:
     """Whether every event in a range is visible in both indexes that events are read through."""
     parameters = {"ledger": ledger, "after": after, "upto": upto}
-    return await database.read(_COUNT_INDEXED, parameters, seconds=BULK_SECONDS) == [upto - after] * 2
+    return await database.read_bulk(_COUNT_INDEXED, parameters) == [upto - after] * 2

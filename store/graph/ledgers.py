@@ -11,7 +11,7 @@ from ..concurrency import started
 from ..format.chain import Head, genesis
 from ..format.events import Event, Record, decode_header
 from .append import IdempotencyRecord
-from .connection import BULK_SECONDS, PLANNED_ONCE, Database
+from .connection import PLANNED_ONCE, Database
 from .erasure import ERASED_BY
 from .head import settled_head
 from .nodes import Properties, record_of
@@ -107,12 +107,11 @@ async def ledger_names(database: Database, prefix: str = "") -> list[str]:
 
 
 async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]:
-    (names,) = await database.read(
+    (names,) = await database.read_bulk(
         """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
         WHERE e.ledger = $ledger AND e.shelf STARTS WITH $prefix AND e.seq IS NOT NULL
         RETURN collect(DISTINCT e.shelf)""",
         {"ledger": ledger, "prefix": prefix},
-        seconds=BULK_SECONDS,
     )
     return names
 
@@ -133,9 +132,7 @@ async def _shelf_page(
 ) -> tuple[list[Event], bool]:
     """The events, and whether more may follow."""
     parameters = {"ledger": ledger, "shelf": shelf, "after": after, "upto": upto, **page_size()}
-    rows, more = await database.read(
-        _SHELF_PAGE, parameters | {"limit": _SHELF_EVENTS_PER_PAGE}, seconds=BULK_SECONDS
-    )
+    rows, more = await database.read_bulk(_SHELF_PAGE, parameters | {"limit": _SHELF_EVENTS_PER_PAGE})
     # A node without a header was deleted with its run while the statement ran.
     return [Event(decode_header(header), content, vector) for header, content, vector in rows if header], more
 
@@ -146,10 +143,9 @@ async def _range_pages(
     """Page through a range of seqs, `width` at a time. `page` comes from `first_page`. No page is empty."""
     while after < upto:
         end = min(upto, after + width)
-        rows, next_seq = await database.read(
+        rows, next_seq = await database.read_bulk(
             f"{_RANGE} WITH e ORDER BY e.seq {page} {_PAGE_AND_NEXT}",
             {"ledger": ledger, "after": after, "upto": end, **page_size()},
-            seconds=BULK_SECONDS,
         )
         if rows:
             yield rows
@@ -224,12 +220,11 @@ async def tenant_with_key(database: Database, key_hash: str) -> str | None:
 
 
 async def set_vectors(database: Database, ledger: str, vectors: list[tuple[int, bytes]]) -> None:
-    await database.run(
+    await database.run_bulk(
         """UNWIND $vectors AS row
         MATCH (e:LedgerEvent {ledger: $ledger, seq: row[0]}) USING INDEX e:LedgerEvent(ledger, seq)
         WHERE e.erased_by IS NULL SET e.embedding = row[1]""",
         {"ledger": ledger, "vectors": [[seq, vector or None] for seq, vector in vectors]},
-        seconds=BULK_SECONDS,
     )
 
 
@@ -250,5 +245,5 @@ async def delete_all(database: Database, match: LiteralString, parameters: dict[
     statement: LiteralString = f"""{match} WITH n LIMIT $limit WITH collect(n) AS found
         UNWIND found[..{count_fitting(length)}] AS n DETACH DELETE n RETURN count(*)"""
     parameters = {**parameters, "limit": _DELETED_AT_ONCE, **page_size()}
-    while (await database.run(statement, parameters, seconds=BULK_SECONDS))[0]:
+    while (await database.run_bulk(statement, parameters))[0]:
         pass

@@ -6,7 +6,7 @@ from neo4j import exceptions
 
 from ...schema import graph
 from ...schema.errors import StartupError
-from .connection import BULK_SECONDS, Database
+from .connection import Database
 
 
 async def migrate(database: Database) -> None:
@@ -29,7 +29,7 @@ async def migrate(database: Database) -> None:
 
 async def _apply(database: Database, statement: LiteralString) -> None:
     try:
-        await database.run(statement, {}, seconds=BULK_SECONDS)
+        await database.run_bulk(statement, {})
     except exceptions.ClientError as error:
         # Another replica got there first, or an adopted graph has the same index under another name.
         if "AlreadyExists" not in error.code:

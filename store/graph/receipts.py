@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
 
 from ..times import NEVER
-from .connection import BULK_SECONDS, Database
+from .connection import Database
 from .ledgers import delete_all
 from .paging import first_page, length_of, page_size
 
@@ -26,7 +26,7 @@ class Lookups(NamedTuple):
 
 async def write(database: Database, receipts: list[dict[str, Any]], lookups: list[Lookups]) -> None:
     """Safe to repeat: nothing is written if the batch's first receipt is already stored."""
-    await database.run(
+    await database.run_bulk(
         f"""WITH $receipts[0] AS first WHERE first IS NULL OR NOT EXISTS {{
             {_INDEXED} WHERE r.tenant_id = first.tenant_id AND r.run_id = first.run_id
               AND r.shown_at = first.shown_at AND r.receipt_id = first.receipt_id
@@ -40,7 +40,6 @@ async def write(database: Database, receipts: list[dict[str, Any]], lookups: lis
         UNWIND $receipts AS receipt CREATE (r:MemoryReceipt) SET r = receipt
         WITH r, forgotten WHERE any(shown IN r.memory_ids WHERE shown IN forgotten) REMOVE r.request""",
         {"receipts": receipts, "lookups": [list(row) for row in lookups]},
-        seconds=BULK_SECONDS,
     )
 
 
@@ -59,7 +58,7 @@ async def pages(
     """Pages of at most `limit` receipts, newest first. `before` is a (`shown_at`, `receipt_id`)."""
     more = True
     while more:
-        rows, is_truncated = await database.read(
+        rows, is_truncated = await database.read_bulk(
             f"""{_INDEXED}
             WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
               AND (r.shown_at < $until OR r.receipt_id < $receipt)
@@ -79,7 +78,6 @@ async def pages(
                 "limit": limit,
                 **page_size(),
             },
-            seconds=BULK_SECONDS,
         )
         more = is_truncated or len(rows) == limit
         # A receipt without an id was deleted while the statement ran.

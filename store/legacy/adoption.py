@@ -96,13 +96,12 @@ class Adoption:
         return self._report
 
     async def _drop_old_schema(self) -> None:
-        steps = (
-            (graph.drop_agent_constraints, graph.drop_harmful_indexes)
-            if self._writer
-            else (graph.agent_constraints, graph.harmful_indexes)
-        )
-        for kind, step in zip(("constraint", "index"), steps, strict=True):
-            self._report.dropped += (f"{kind} {name}" for name in sorted(await step(self._target)))
+        for kind, find, drop in (
+            ("constraint", graph.agent_constraints, graph.drop_agent_constraints),
+            ("index", graph.harmful_indexes, graph.drop_harmful_indexes),
+        ):
+            names = await (drop if self._writer else find)(self._target)
+            self._report.dropped += (f"{kind} {name}" for name in sorted(names))
 
     async def _adopt(self, nodes: list[OldNode]) -> None:
         ids = [memory_id for node in nodes if (memory_id := id_of(node.properties))]
