@@ -3,19 +3,20 @@
 # ruff: noqa: RUF009 (`setting` returns a dataclass field, not a shared default)
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 from zoneinfo import ZoneInfo
 
 from .environment import base_url, integer, number, one_of, parse_zone, setting
+
+# Not imported from schema.sessions, which would slow the start of every command.
+_Mode = Literal["unified", "mem0"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class EntryOptions:
     session_idle_seconds: int = setting("MEMORY_SESSION_IDLE_SECONDS", integer(0), 3600)
     """How long a session may be idle. `0` means no limit."""
-    context_manager_mode: Literal["unified", "mem0"] = setting(
-        "CONTEXT_MANAGER_MODE", one_of("unified", "mem0"), "unified"
-    )
+    context_manager_mode: _Mode = setting("CONTEXT_MANAGER_MODE", one_of(*get_args(_Mode)), "unified")
     """`unified` or `mem0`, which compresses long sessions."""
     # The next three clamp a value instead of refusing it, as the FinAgent memory service does.
     mem0_context_token_limit: int = setting(
