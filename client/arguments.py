@@ -1,4 +1,4 @@
-"""The keyword arguments that operations share. They carry the wire's names; None leaves one out."""
+"""The keyword arguments that operations share. Names match the API's fields; None omits one."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime

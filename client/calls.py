@@ -1,4 +1,4 @@
-"""One source for both clients: an operation describes its call, and the client that it is on sends it."""
+"""Lets each operation be written once: it returns a `Call`, which the sync or async client sends."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -21,8 +21,8 @@ class Call(Generic[T]):
     """A request that is not yet sent.
 
     `fields` go in the query string of a GET or DELETE, or beside raw `content`; otherwise they are the
-    JSON body. One named `idempotency_key` goes in its header. `reply` is a type that msgspec can decode,
-    or `bytes`, or `httpx.Response`. One that `can_wait` may be kept in an outbox.
+    JSON body. The field `idempotency_key` is sent as a header. `reply` is a type that msgspec can decode,
+    or `bytes`, or `httpx.Response`. With `can_wait`, the call may be queued in an outbox.
     """
 
     method: str
@@ -34,7 +34,7 @@ class Call(Generic[T]):
     steps: tuple[Callable[[Any], Any], ...] = ()
     can_wait: bool = False
     retries: int | None = None  # By default, the client's.
-    joined: str | None = None  # A list in the reply, which is completed by following `next_cursor`.
+    joined: str | None = None  # The name of a list in the reply to complete by following `next_cursor`.
 
     def then(self, step: Callable[[T], U]) -> "Call[U]":
         """The same call, with its reply passed through `step`."""
@@ -64,12 +64,13 @@ def _join(call: Call[Any], reply: Any, rest: Any) -> None:
     reply.next_cursor = rest.next_cursor
 
 
-# Work of several calls, written once for both clients. It yields each call, and gets its reply or its error.
+# A generator that makes several calls, written once for both clients. It yields each call, and is resumed
+# with that call's reply or error.
 Script = Generator[Call[Any], Any, T]
 
 
 def reply_to(call: Call[T]) -> Script[T]:
-    """For `yield from`, which keeps the reply's type."""
+    """Make a call in a script: `yield from reply_to(call)` keeps the reply's type, unlike `yield call`."""
     return (yield call)
 
 
@@ -85,7 +86,7 @@ def play(script: Script[T], send: Callable[[Call[Any]], Any]) -> T:
 
 
 async def play_async(script: Script[T], send: Callable[[Call[Any]], Awaitable[Any]]) -> T:
-    """Between its calls a script works on the disk, so it runs off the event loop."""
+    """Run a script. Its code between calls does disk I/O, so that code runs in a thread."""
     call, result = await asyncio.to_thread(_resume, script, None)
     while call:
         try:

@@ -1,4 +1,4 @@
-"""The two clients. All that they can do is declared once, in `operations`."""
+"""The sync and async clients. The methods that they share are declared once, in `operations`."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -77,15 +77,15 @@ class MemoryClient(SyncConnection, Operations):
         return RunHandle(self, run, discard=discard)
 
     def open_run(self, run_id: str) -> RunHandle:
-        """Take up an existing run where its clock stands."""
+        """Get a handle on an existing run, at its current clock."""
         return RunHandle(self, self.get_run(run_id))
 
     def watch(self, **query: Unpack[WatchQuery]) -> EventStream:
-        """Follow the events that this key may read. It reconnects by itself, and misses none."""
+        """Follow the events that this key may read. The stream reconnects without missing any."""
         return EventStream(self, **query)
 
     def sync(self, *, keep_local: Collection[Path] = (), keep_remote: Collection[Path] = ()) -> SyncReport:
-        """Bring each folder from `get_agent_data_directory` in step with its workspace.
+        """Sync each folder from `get_agent_data_directory` with its workspace on the server.
 
         A file that changed on both sides is left alone and reported, unless it is in one of the two lists.
         """
@@ -109,15 +109,15 @@ class AsyncMemoryClient(AsyncConnection, Operations):
         return OpeningRun(self, run, discard=discard)
 
     def open_run(self, run_id: str) -> OpeningRun:
-        """Take up an existing run where its clock stands."""
+        """Get a handle on an existing run, at its current clock."""
         return OpeningRun(self, self.get_run(run_id), discard=False)
 
     def watch(self, **query: Unpack[WatchQuery]) -> AsyncEventStream:
-        """Follow the events that this key may read. It reconnects by itself, and misses none."""
+        """Follow the events that this key may read. The stream reconnects without missing any."""
         return AsyncEventStream(self, **query)
 
     async def sync(
         self, *, keep_local: Collection[Path] = (), keep_remote: Collection[Path] = ()
     ) -> SyncReport:
-        """Bring each folder from `get_agent_data_directory` in step with its workspace."""
+        """Sync each folder from `get_agent_data_directory` with its workspace on the server."""
         return await play_async(self.directories.sync(keep_local, keep_remote), self.send)

@@ -1,4 +1,4 @@
-"""Where calls go, under which key, and the two loops that send them."""
+"""The server's URL, the API key, and the sync and async loops that send and retry calls."""
 
 import asyncio
 import copy
@@ -51,20 +51,20 @@ class Connection(Generic[Http]):
         self._owns_http = http is None
         pool: Any = http or self._http_class(
             timeout=httpx.Timeout(timeout, connect=min(timeout or 10.0, 10.0)),
-            # A proxy named in the environment must not be handed the key of a server on this machine.
+            # A proxy named in the environment must not receive the API key for a server on this machine.
             trust_env=httpx.URL(self.url).host not in ("127.0.0.1", "::1", "localhost"),
         )
         self.http: Http = pool
 
     def with_key(self, key: str) -> Self:
-        """A client for another caller, on this one's connections. It has no outbox, and needs no closing."""
+        """A client with another key that shares these connections. It has no outbox and needs no closing."""
         other = copy.copy(self)
         other.key, other._owns_http = _checked_key(key), False
         other.outbox, other.directories = None, AgentDirectories(self.directories.root)
         return other
 
     def get_agent_data_directory(self, agent_id: str, ensure_exists: bool = True) -> Path:
-        """The local folder that `sync` keeps in step with an agent's workspace. This calls no server."""
+        """The local folder that `sync` syncs with an agent's workspace. Makes no request."""
         return self.directories.open(agent_id, ensure_exists=ensure_exists)
 
     def __repr__(self) -> str:
@@ -87,7 +87,7 @@ class SyncConnection(Connection[httpx.Client], Blocking):
         return play(self.outbox.send(call), self._send) if self.outbox else self._send(call)
 
     def flush(self) -> Delivery:
-        """Deliver what waits in the outbox. Raises `Unavailable` if the server is still away."""
+        """Deliver the outbox's queued writes. Raises `Unavailable` if the server is still down."""
         return play(self._flushing(), self._send)
 
     def _send(self, call: Call[T]) -> T:
@@ -122,7 +122,7 @@ class AsyncConnection(Connection[httpx.AsyncClient], Awaiting):
         return await (play_async(self.outbox.send(call), self._send) if self.outbox else self._send(call))
 
     async def flush(self) -> Delivery:
-        """Deliver what waits in the outbox. Raises `Unavailable` if the server is still away."""
+        """Deliver the outbox's queued writes. Raises `Unavailable` if the server is still down."""
         return await play_async(self._flushing(), self._send)
 
     async def _send(self, call: Call[T]) -> T:

@@ -1,4 +1,4 @@
-"""Research sessions behind the methods of FinSearch's context managers."""
+"""Research sessions, with the same methods as FinSearch's context managers."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -127,7 +127,7 @@ class ContextManager:
     def get_relevant_context(
         self, session_id: str, query: str | None = None, max_tokens: int | None = None
     ) -> str:
-        """The recent turns and what bears on the query, as one text for a prompt."""
+        """The recent turns and the passages relevant to the query, as one text for a prompt."""
         try:
             return self.client.get_session_context(session_id, query, max_tokens=max_tokens).text
         except NotFound:

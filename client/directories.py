@@ -1,7 +1,7 @@
-"""Local folders kept in step with agents' workspaces.
+"""Two-way sync between local folders and agents' workspaces.
 
-A folder records each file's hash as it was when both sides last agreed. The side that still has that hash
-takes the other's change. If neither has it, that is a conflict, and both stay as they are.
+A folder records each file's hash at the last sync. If one side has changed since, the change is copied to
+the other. If both have changed, that is a conflict, and neither is touched.
 """
 
 import hashlib
@@ -29,11 +29,11 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}(?<!\.)")
 
 @dataclass
 class SyncReport:
-    """Every path is a local one."""
+    """What `sync` did. All paths are local."""
 
     uploaded: list[Path] = field(default_factory=list[Path])
     downloaded: list[Path] = field(default_factory=list[Path])
-    deleted: list[Path] = field(default_factory=list[Path])  # On one side, because it was on the other.
+    deleted: list[Path] = field(default_factory=list[Path])  # Locally or on the server.
     conflicts: list[Path] = field(default_factory=list[Path])
     skipped: dict[Path, str] = field(default_factory=dict[Path, str])  # With the reason.
 
@@ -80,7 +80,7 @@ class _Pass:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         names = {*self._local_names(), *remote, *self.record.agreed}
         try:
-            # Deletions go first, so that a file and a folder can change places.
+            # Deletions go first, so that a file can replace a folder of the same name, or the reverse.
             for name in sorted(names, key=lambda name: (name in remote, name)):
                 path = self.folder / name
                 try:
@@ -103,13 +103,13 @@ class _Pass:
             yield from self._push(name, body, file)
             self._agree(name, ours)
         elif keep_remote or ours == agreed:
-            # A server that lost this version, as by a restore, must not cost its last copy.
+            # If the server lost this version, as after a restore, the local file is its last copy.
             if ours and not keep_remote and not (yield from self._is_on_server(name, ours)):
                 raise Conflict("The server no longer has this version.")
             yield from self._pull(name, ours, file)
             self._agree(name, theirs)
         else:
-            raise Conflict("It changed on both sides.")
+            raise Conflict("The file changed both locally and on the server.")
 
     def _is_on_server(self, name: str, sha256: str) -> Script[bool]:
         call = Files.list_file_versions.describe(self, name, agent_id=self.agent_id)
@@ -135,7 +135,7 @@ class _Pass:
                 if_version=version,
                 agent_id=agent_id,
             )
-        # The folder itself keeps what could not be sent, so none of this belongs in an outbox.
+        # Never queue this in an outbox: the folder keeps the change until the next sync.
         yield replace(call, can_wait=False)
         (self.report.deleted if body is None else self.report.uploaded).append(self.folder / name)
 
@@ -145,7 +145,7 @@ class _Pass:
             call = Files.get_file.describe(self, name, version=file.version, agent_id=self.agent_id)
             body = yield from reply_to(call)
         if _sha256(self._read(name)) != ours:
-            raise Conflict("It changed here meanwhile.")
+            raise Conflict("The local file changed during the sync.")
         if body is None:
             path.unlink()
             self.report.deleted.append(path)
@@ -175,20 +175,20 @@ class _Pass:
             yield from (name for name in names if not name.startswith(RECORD))
 
     def _read(self, name: str) -> bytes | None:
-        """None if there is no such file. Whatever a server sends, a name cannot lead out of the folder."""
+        """A file's bytes, or None if it is missing. Refuses a name that would lead out of the folder."""
         path = self.folder / checked_path(name)
         if name.lower().startswith(RECORD):
             raise InvalidInput(f"Names that begin with {RECORD} are reserved.")
         if any(part.is_symlink() for part in (path, *path.parents)[: name.count("/") + 1]):
             raise InvalidInput("Symbolic links are not followed.")
         try:
-            status = path.stat()  # `exists` may take a file that is out of reach for a deleted one.
+            status = path.stat()  # `exists` could report an inaccessible file as deleted.
         except (FileNotFoundError, NotADirectoryError):
             return None
         if stat.S_ISDIR(status.st_mode):
             return None
         if not stat.S_ISREG(status.st_mode):
-            raise InvalidInput("It is not a regular file.")
+            raise InvalidInput("The path is not a regular file.")
         if status.st_size > FILE_BYTES:
             raise TooLarge(f"A file holds at most {FILE_BYTES:,} bytes.")
         return path.read_bytes()
@@ -214,7 +214,7 @@ class _Pass:
 
 
 def _folder_name(agent_id: str) -> str:
-    """An ordinary id is its own folder's name. Any other gets one that no second id has."""
+    """The id itself if it is a safe folder name; otherwise a safe name unique to that id."""
     if _PLAIN_NAME.fullmatch(agent_id):
         return agent_id
     if not agent_id.strip():

@@ -1,4 +1,4 @@
-"""Error replies as the exceptions that the service raised, and the two that only a client meets."""
+"""Turns error replies into the service's exceptions, and defines two that only the client raises."""
 
 from typing import Any
 
@@ -10,13 +10,13 @@ from ..schema.errors import ServiceError, Unavailable
 
 
 class Unreachable(Unavailable):
-    """No reply came. A write may have been taken: repeat it under `context["idempotency_key"]`."""
+    """No reply came. A write may have been stored: retry it with `context["idempotency_key"]`."""
 
     code = "unreachable"
 
 
 class UnexpectedReply(ServiceError):
-    """Something answered, but not as this service does."""
+    """The reply is not in this service's format, so the URL may be wrong."""
 
     status, code = 502, "unexpected_reply"
 

@@ -19,7 +19,7 @@ from .wire import frozen
 
 C = TypeVar("C", SyncConnection, AsyncConnection)
 
-_SILENCE_SECONDS = 60.0  # The server sends a sign of life every 15.
+_SILENCE_SECONDS = 60.0  # The server sends a keep-alive every 15 seconds.
 
 
 class WatchQuery(TypedDict, total=False):
@@ -41,7 +41,7 @@ class _Ended(Exception):
 
 
 class _Subscription(Generic[C]):
-    """All but the I/O. The client's `retries` count failures in a row."""
+    """Parsing and resuming, without I/O. The client's `retries` limits consecutive failures."""
 
     def __init__(self, client: C, query: Mapping[str, Any]) -> None:
         self.last_id: str | None = query.get("after")  # Keep it, and pass it as `after` to resume.
@@ -72,8 +72,8 @@ class _Subscription(Generic[C]):
         self._is_new = True
 
     def _events_in(self, chunk: bytes, request: httpx.Request) -> Iterator[FeedEvent | None]:
-        """None stands for a sign of life."""
-        # As bytes, because httpx would also end a line at separators that a memory's text may hold.
+        """The events that this chunk completes, with None for each keep-alive."""
+        # Split as bytes, because httpx would also end a line at separators that a memory's text may hold.
         *frames, self._unread = (self._unread + chunk).split(b"\n\n")
         for frame in frames:
             fields = {
@@ -82,7 +82,7 @@ class _Subscription(Generic[C]):
             if fields.get(b"event") == b"problem":
                 status = msgspec.json.decode(fields[b"data"])["status"]
                 raise _Ended(httpx.Response(status, content=fields[b"data"], request=request))
-            # The opening frame proves little: a stream that always fails just after it must still give up.
+            # Don't count the opening frame as success, or a stream that fails after it retries for ever.
             self._went_well, self._is_new = self._went_well or not self._is_new, False
             self.last_id = fields.get(b"id", b"").decode() or self.last_id
             yield msgspec.json.decode(fields.get(b"data", b"null"), type=FeedEvent | None)
@@ -95,7 +95,7 @@ class _Subscription(Generic[C]):
 
 
 class EventStream(_Subscription[SyncConnection]):
-    """Iterate over it. As a `with` block it subscribes at once, and hangs up at the end."""
+    """An iterator of events. In a `with` block it subscribes on entry and disconnects on exit."""
 
     def __init__(self, client: SyncConnection, **query: Unpack[WatchQuery]) -> None:
         super().__init__(client, query)
@@ -130,7 +130,7 @@ class EventStream(_Subscription[SyncConnection]):
 
 
 class AsyncEventStream(_Subscription[AsyncConnection]):
-    """The same for `async for` and `async with`."""
+    """`EventStream` for `async for` and `async with`."""
 
     def __init__(self, client: AsyncConnection, **query: Unpack[WatchQuery]) -> None:
         super().__init__(client, query)

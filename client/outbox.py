@@ -1,8 +1,9 @@
-"""Writes that wait on disk while the server is away.
+"""Writes that are queued on disk while the server is unavailable.
 
-Each keeps the idempotency key of its first attempt, and leaves the queue only once the server has answered.
-The next is not sent before that. So a crash, or two processes delivering at once, can only repeat a request
-that the server recognises: every write is stored once and in order, with no lock held over the network.
+Each write keeps the idempotency key of its first attempt, and leaves the queue only once the server has
+answered. The next write is not sent before that. So a crash, or two processes delivering at once, can only
+repeat a request that the server recognises: every write is stored once and in order, with no lock held over
+the network.
 """
 
 import hashlib
@@ -27,7 +28,7 @@ from .wire import frozen, header_safe, to_json
 T = TypeVar("T")
 
 _AWAY = (Unavailable, Overloaded)
-# These say nothing about the write itself, so it stays in the queue.
+# These errors are not caused by the write's content, so the write stays in the queue.
 _NOT_ITS_FAULT = (*_AWAY, Unauthenticated, UnexpectedReply)
 _SLOW_SECONDS = 1
 _REST_PER_SECOND_LOST = 5
@@ -48,7 +49,7 @@ log = logging.getLogger(__name__)
 
 
 class OutboxFailed(ServiceError):
-    """The outbox cannot be read or written. A write that meets this is not in it."""
+    """The outbox cannot be read or written. A write that raises this was not queued."""
 
     code = "outbox_failed"
 
@@ -104,7 +105,7 @@ class Outbox:
         self._change("UPDATE writes SET sender = ? WHERE sender = ?", self._sender, _fingerprint(old_key))
 
     def send(self, call: Call[T]) -> Script[T]:
-        """No call overtakes a queued write. One that can wait joins the queue rather than be retried."""
+        """Deliver queued writes, then send the call. If it `can_wait`, queue it instead of retrying."""
         if not call.can_wait:
             yield from self.deliver()
             return (yield call)
@@ -151,7 +152,7 @@ class Outbox:
 
     @contextmanager
     def _resting_if_away(self) -> Generator[None]:
-        """A refused connection costs nothing to try again. A timeout does, so the next writes skip it."""
+        """After a slow failure, such as a timeout, queue writes for a while without trying the server."""
         started = time.monotonic()
         try:
             yield
@@ -185,7 +186,7 @@ class Outbox:
 
     @contextmanager
     def _opened(self, *, create: bool = False) -> Generator[sqlite3.Connection]:
-        """A connection for each use, which suits threads and forks alike."""
+        """Open a new SQLite connection for each use, which is safe across threads and forks."""
         try:
             if create and not self._file.exists():
                 self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

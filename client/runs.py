@@ -1,4 +1,4 @@
-"""A backtest as its owner drives it: make agents, move the clock, fork, promote."""
+"""Handles with which a run's owner drives a backtest: make agents, move the clock, fork, promote."""
 
 from collections.abc import Coroutine, Generator
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -46,7 +46,7 @@ class _Handle(Generic[Client]):
 
     @operation
     def delete(self) -> Call[Run]:
-        """Discard the run with all that it wrote, and end its keys."""
+        """Discard the run with all that it wrote, and invalidate its keys."""
         return RunOperations.delete_run.describe(self, self.run_id).then(self._deleted)
 
     def _new_key(self, pool_id: str, agent_id: str) -> Call[str]:
@@ -56,7 +56,7 @@ class _Handle(Generic[Client]):
 
     def _client_with(self, key: str) -> Client:
         agent = self.owner.with_key(key)
-        # The real agents' folders hold files from the run's future.
+        # Use separate folders: the real ones may hold files from after the run's clock.
         agent.directories.root /= f".runs/{self.run_id}"
         return agent
 
@@ -91,7 +91,7 @@ class RunHandle(_Handle["MemoryClient"], Blocking):
         return self.owner.send(call)
 
     def agent(self, pool_id: str, agent_id: str) -> "MemoryClient":
-        """A client whose key is tied to this run's clock. Hand its `key` to an agent in another process."""
+        """A client whose key is tied to this run's clock. Give its `key` to an agent in another process."""
         return self._client_with(self.send(self._new_key(pool_id, agent_id)))
 
     def fork(self, name: str, *, clock: When | None = None, discard: bool = False) -> "RunHandle":
@@ -129,7 +129,7 @@ class AsyncRunHandle(_Handle["AsyncMemoryClient"], Awaiting):
 
 
 class OpeningRun:
-    """Await it for the handle, or enter it with `async with`."""
+    """A run being opened. Await it, or enter it with `async with`, to get the `AsyncRunHandle`."""
 
     def __init__(self, owner: "AsyncMemoryClient", run: Coroutine[Any, Any, Run], *, discard: bool) -> None:
         self._owner, self._run, self._discard = owner, run, discard

@@ -1,4 +1,4 @@
-"""Keeping a framework's adapter to the one space that it writes in."""
+"""Limits a framework adapter's reads to the one space that it writes in."""
 
 from ..schema.access import Me
 from ..schema.fields import Visibility
@@ -6,7 +6,7 @@ from .arguments import Filters
 
 
 def in_space(me: Me, visibility: Visibility) -> Filters:
-    """A key may read more than its own spaces: granted pools, or as an overseer other agents' memories."""
+    """Filters for one of the caller's own spaces. A grant or a role may let the key read others too."""
     return {
         "visibility": [visibility],
         "pool_id": None if visibility == "tenant" else [me.pool_id],

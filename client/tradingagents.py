@@ -1,4 +1,4 @@
-"""A stand-in for the `TradingMemoryLog` of TradingAgents, on decisions and their outcomes."""
+"""A replacement for TradingAgents' `TradingMemoryLog`, stored as decisions and their outcomes."""
 
 import re
 import threading
@@ -110,7 +110,7 @@ class TradingMemoryLog:
             horizon=f"{holding_days}d",
             metrics=metrics,
             lesson=reflection[: limits.SUMMARY_CHARS],
-            # TradingAgents settles on real prices, which in a backtest lie beyond the clock.
+            # TradingAgents settles on real prices, which in a backtest are later than the clock.
             known_at=known_by if self._me.run_id else None,
         )
         return True
@@ -124,7 +124,7 @@ class TradingMemoryLog:
 
     @contextmanager
     def settling(self, wait: bool = True) -> Generator[bool]:
-        """Let one thread at a time settle. Yields whether it is this one's turn."""
+        """Let one thread at a time settle. Yields whether this thread got the lock."""
         taken = self._settling.acquire(blocking=wait)
         try:
             yield taken

@@ -52,21 +52,21 @@ def header_safe(value: str, field: str) -> str:
 
 
 def stated(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """None stands for a field's default."""
+    """The fields that are not None. The server applies its defaults to the rest."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """As JSON has them, for a call that is sent again: a generator, say, can be read only once."""
+    """The fields as plain JSON values, so that a call can be resent: a generator reads only once."""
     return msgspec.json.decode(to_json(stated(fields)))
 
 
 def to_query(fields: Mapping[str, Any]) -> dict[str, str]:
-    """Whatever is not text goes as JSON, so an empty list stays an empty list."""
+    """The fields as query parameters. Non-strings are sent as JSON, so an empty list stays an empty list."""
     values = frozen(fields)
     for name in AtBasis.__annotations__:
         if values.get(name) == "":
-            # A blank in a URL counts as absent, which would turn a read of the past into one of today.
+            # Never drop a blank value: without its `as_of`, a read of the past would return today's data.
             raise InvalidInput(f"{name} is blank. Give it a value, or leave it out.", field=name)
     return {
         name: value if isinstance(value, str) else to_json(value).decode() for name, value in values.items()

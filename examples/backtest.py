@@ -67,19 +67,19 @@ class Desk:
         return call
 
     def alpha(self, day: Day) -> Memory:
-        """Follow the tone of news like today's."""
+        """Go long or short on the tone of recalled headlines that resemble today's."""
         news = self.search("alpha", day, day.headlines[0])
         side = tone(memory.text for memory in news)
         return self.write("alpha", day, f"Go {('flat', 'long', 'short')[side]}", side, news)
 
     def risk(self, day: Day) -> None:
-        """Halve the position when news like today's was fearful."""
+        """Halve the position when recalled headlines that resemble today's were fearful."""
         news = self.search("risk", day, f"Risk of losses: {day.headlines[-1]}")
         limit = 0.5 if tone(memory.text for memory in news) < 0 else 1.0
         self.write("risk", day, f"Hold at most {limit:.0%}", limit, news)
 
     def execution(self, day: Day) -> None:
-        """Trade alpha's side, within risk's limit."""
+        """Trade in the alpha agent's direction, within the risk agent's limit."""
         advice = self.latest("execution", day, ["alpha", "risk"])
         position = math.prod(memory.payload["value"] for memory in advice)
         self.write("execution", day, f"Move to {position:+.0%}", position, advice)
@@ -92,7 +92,7 @@ class Desk:
         self.write("cost", day, f"Charge {cost:g} basis points", cost, orders)
 
     def settle(self, call: Memory, opened: Day, closed: Day) -> None:
-        """Judge a call by the price; without prices, by whether the later news agreed with it."""
+        """Record a decision's outcome from the price, or else from whether later news agreed with it."""
         move = closed.price / opened.price - 1 if opened.price and closed.price else tone(closed.headlines)
         self.agents["alpha"].record_outcome(
             call.memory_id, call.payload["value"] * move, horizon=f"{HORIZON_DAYS}d"
@@ -106,7 +106,7 @@ class Desk:
         return self.tally(pool, day, self.agents[pool].list_memories(pool_id=authors, limit=2).memories)
 
     def tally(self, pool: str, day: Day, memories: list[Memory]) -> list[Memory]:
-        # The day in the payload is our own record, so the count does not rest on the server's timestamps.
+        # The day in the payload is our own record, so the count does not depend on the server's timestamps.
         self.recalled[pool] += len(memories)
         self.from_future[pool] += sum(memory.payload["day"] > str(day.date) for memory in memories)
         return memories

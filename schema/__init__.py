@@ -1,1 +1,1 @@
-"""What goes over the wire, and the shape of the graph. Needs msgspec and nothing else."""
+"""Request and reply types, errors, limits and Neo4j migrations. Depends only on msgspec."""

@@ -46,7 +46,7 @@ class NewApiKey(ApiKey, kw_only=True):
 
 
 class ListKeys(Request, kw_only=True):
-    run_id: Annotated[Id, Meta(description="This run's keys instead of the live ones.")] | None = None
+    run_id: Annotated[Id, Meta(description="List this run's keys instead of live keys.")] | None = None
 
 
 class ApiKeys(Struct):
@@ -58,8 +58,8 @@ class RevokeKey(Request, kw_only=True):
 
 
 class CreateGrant(Request, kw_only=True):
-    pool_id: Annotated[Name, Meta(description="The pool whose shared space is opened.")]
-    reader_pool_id: Annotated[Name, Meta(description="The pool that may then read it.")]
+    pool_id: Annotated[Name, Meta(description="The pool whose space may be read.")]
+    reader_pool_id: Annotated[Name, Meta(description="The pool that gets read access.")]
 
 
 class Grant(Struct, kw_only=True):

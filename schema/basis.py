@@ -1,4 +1,4 @@
-"""The point in time at which a read is answered."""
+"""A read's basis: the times and the ledger position at which it is answered."""
 
 from datetime import datetime
 from typing import Annotated
@@ -11,13 +11,13 @@ AsOf = Annotated[
     Time, Meta(description="Answer with only what was known by then. A bare date is that day's start.")
 ]
 ValidAt = Annotated[Time, Meta(description="Answer with what was true then. Defaults to `as_of`.")]
-AsOfSeq = Annotated[Seq, Meta(description="Ignore all that the ledger took after this event.")]
-RecordedAsOf = Annotated[Time, Meta(description="Ignore all that the ledger took after this time.")]
-InRun = Annotated[Id, Meta(description="Work inside this run, as its owner or an overseer.")]
+AsOfSeq = Annotated[Seq, Meta(description="Ignore ledger events after this seq.")]
+RecordedAsOf = Annotated[Time, Meta(description="Ignore ledger events recorded after this time.")]
+InRun = Annotated[Id, Meta(description="Work inside this run, as its owner, a reviewer or an admin.")]
 
 
 class Basis(Struct, kw_only=True, omit_defaults=True):
-    """What a read was answered at. Send it back, as `basis` or field by field, to repeat the read."""
+    """The times and ledger position that a read used. Send it back as `basis` to repeat the read."""
 
     as_of: datetime
     valid_at: datetime
@@ -30,7 +30,7 @@ class Basis(Struct, kw_only=True, omit_defaults=True):
 
 
 class StatedBasis(Request, kw_only=True):
-    """A basis as a caller states it: any part may be left to its default."""
+    """The basis fields of a request. All are optional."""
 
     as_of: AsOf | None = None
     valid_at: ValidAt | None = None

@@ -1,4 +1,4 @@
-"""Lessons drawn from what recurs, and answers drawn from memory."""
+"""Lessons made from recurring patterns, and LLM answers made from memories."""
 
 from typing import Annotated
 
@@ -13,9 +13,9 @@ from .search import GetContext
 
 class Consolidate(EntryWrite, kw_only=True):
     days_back: Annotated[float, Meta(gt=0, le=36_500, description="How far back to look.")] = 7
-    pattern_threshold: Annotated[int, Meta(ge=2, le=1_000, description="How often it must recur.")] = 3
+    pattern_threshold: Annotated[int, Meta(ge=2, le=1_000, description="Occurrences required.")] = 3
     visibility: Annotated[Visibility, Meta(description="Who reads the lessons.")] = "private"
-    review: Annotated[bool, Meta(description="Hold them until a person has verified them.")] = False
+    review: Annotated[bool, Meta(description="Keep the lessons pending until verified.")] = False
 
 
 class Consolidated(Struct):
@@ -24,16 +24,16 @@ class Consolidated(Struct):
 
 
 class AskMemory(GetContext, kw_only=True):
-    """The answer rests on the context that this request would get."""
+    """The LLM is shown the context that `get_context` returns for these arguments."""
 
 
 class Citation(Struct):
-    number: Annotated[int, Meta(description="As it stands in the answer: [1], [2], ...")]
+    number: Annotated[int, Meta(description="Its label in the answer: [1], [2], ...")]
     memory_id: str
 
 
 class Answer(Struct, kw_only=True):
-    answer: Annotated[str | None, Meta(description="Null if the memories hold none.")]
+    answer: Annotated[str | None, Meta(description="Null if the memories hold no answer.")]
     citations: list[Citation]
     unsupported: Annotated[
         list[str], Meta(description="Figures and URLs in the answer that no memory shown states.")

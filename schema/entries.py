@@ -1,4 +1,4 @@
-"""What sessions, workspace files and traces have in common."""
+"""Types shared by all entries: session messages and pages, workspace files and traces."""
 
 from datetime import datetime
 from typing import Annotated
@@ -10,7 +10,7 @@ from .fields import Name, Reason, Request, Time
 from .memories import ActingFor
 from .trust import EarlierVersions, EraseEarlier, PreviewId, SeenPreview
 
-Whose = Annotated[Name, Meta(description="Leave out. Coordinators and overseers name whose it is.")]
+Whose = Annotated[Name, Meta(description="Leave out, unless reading or acting for another agent.")]
 HappenedAt = Annotated[Time, Meta(description="When it happened, if not now. Only a label.")]
 
 
@@ -20,7 +20,7 @@ class EntryWrite(Request, kw_only=True):
 
 
 class EntryRead(Read, kw_only=True):
-    """`as_of_seq` counts the ledger of entries, not that of memories."""
+    """`as_of_seq` is a position in the ledger of entries, not in the ledger of memories."""
 
     agent_id: Whose | None = None
     pool_id: Whose | None = None
@@ -38,8 +38,8 @@ class ForgetEntries(Request, kw_only=True):
 
 class ForgottenEntries(Struct, kw_only=True):
     entries: Annotated[int, Meta(description="How many were erased; with `dry_run`, would be.")]
-    forgotten: Annotated[list[str], Meta(description="The memories made from them, erased too.")]
-    descendants: Annotated[list[str], Meta(description="Derived from those, and left in place.")]
+    forgotten: Annotated[list[str], Meta(description="Memories made from the entries, erased too.")]
+    descendants: Annotated[list[str], Meta(description="Memories derived from `forgotten`, not erased.")]
     dry_run: bool
     earlier_versions: EarlierVersions = []
     preview_id: PreviewId = ""

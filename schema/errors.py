@@ -46,7 +46,7 @@ class ServiceError(Exception):
         )
 
     def within(self, place: str) -> "ServiceError":
-        """The same error, placed inside a larger request such as a batch."""
+        """A copy of this error with `place`, such as `memories[3]`, prefixed to its detail and field."""
         field = f"{place}.{self.field}" if self.field else place
         return type(self)(f"{place}: {self.detail}", field=field, context=self.context)
 

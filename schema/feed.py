@@ -1,4 +1,4 @@
-"""Live events, as far as the subscriber may read them."""
+"""The live event stream: subscription arguments and events."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -19,7 +19,7 @@ EventType = Literal[
 
 
 class Watch(Request, kw_only=True):
-    """With neither `after` nor `after_seq`, it starts now. A list matches any of its values."""
+    """Without `after` or `after_seq`, the stream starts now. A list matches any of its values."""
 
     after: Annotated[Label, Meta(description="Resume after the event with this `id`.")] | None = None
     after_seq: Annotated[Seq, Meta(description="Start after this seq. 0 replays all.")] | None = None
@@ -44,16 +44,14 @@ class FeedEvent(Struct, kw_only=True):
     memory_id: str | None = None
     fact_key: str | None = None
     status: Annotated[Status | None, Meta(description="The memory's status as the event is sent.")] = None
-    memory: Annotated[
-        Memory | None, Meta(description="As it stands now. Null while pending, and once withdrawn.")
-    ] = None
+    memory: Annotated[Memory | None, Meta(description="Its current state. Null if pending or withdrawn.")] = (
+        None
+    )
     other_memory_id: Annotated[
         str | None, Meta(description="The correction, original, copy, cause or link's target involved.")
     ] = None
     reason: str | None = None
-    facts: Annotated[dict[str, Any] | None, Meta(description="Of an event about access, for overseers.")] = (
-        None
-    )
+    facts: Annotated[dict[str, Any] | None, Meta(description="Details of an administrative event.")] = None
 
 
 class EventBatch(Struct, kw_only=True):

@@ -1,4 +1,4 @@
-"""How a request picks memories."""
+"""The filters that lists, searches, contexts and counts share."""
 
 from typing import Annotated, Any
 
@@ -23,7 +23,7 @@ from .fields import (
 
 
 class Filters(Request, kw_only=True):
-    """A memory must pass every filter given. A list passes a memory that matches any of its values."""
+    """A memory must match every filter given. A list matches any of its values."""
 
     memory_id: Ids | None = None
     agent_id: Annotated[Names, Meta(description="Only memories by these agents.")] | None = None
@@ -59,7 +59,7 @@ class Filters(Request, kw_only=True):
 
 
 class FilteredRead(Filters, kw_only=True):
-    """Filters with the fields of `Read`: a struct has only one base."""
+    """Filters plus the fields of `Read`, which are repeated because a struct can have only one base."""
 
     as_of: AsOf | None = None
     valid_at: ValidAt | None = None

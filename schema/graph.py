@@ -1,6 +1,6 @@
 """The graph's constraints and indexes, as numbered migrations.
 
-A store records how many of these it has had. Every statement must be safe to run twice, because a
+A store records how many of them have been applied. Every statement must be safe to run twice, because a
 crash or a second replica may repeat a migration. Released migrations never change: add one.
 """
 
@@ -23,7 +23,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE CONSTRAINT agent_key_unique IF NOT EXISTS FOR (a:Agent) REQUIRE a.agent_key IS UNIQUE",
         "CREATE INDEX agent_id_idx IF NOT EXISTS FOR (a:Agent) ON (a.agent_id)",
     ),
-    # No index changes. But events may now hold facts and tombstones that the first release would misread,
-    # so it must refuse the store.
+    # No index changes. But events may now hold fields and tombstones that the first release would misread,
+    # so this empty migration raises the version, which makes that release refuse the store.
     (),
 )

@@ -1,4 +1,4 @@
-"""The audit log, as overseers read it."""
+"""The audit log, as reviewers and admins read it."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -21,7 +21,7 @@ class LedgerEvent(Struct, kw_only=True):
     key_id: str | None
     facts: dict[str, Any]
     digest: Annotated[str | None, Meta(description="Salted SHA-256 of the content, which is not shown.")]
-    header: Annotated[str, Meta(description="The exact text that the chain seals.")]
+    header: Annotated[str, Meta(description="The exact text that was hashed.")]
     hash: Annotated[str, Meta(description="SHA-256 of the previous event's hash and then `header`.")]
 
 
@@ -42,7 +42,7 @@ class EventPage(Struct):
 
 
 class Verify(Request, kw_only=True):
-    seq: Annotated[Seq, Meta(description="With `hash`: a head that was kept elsewhere.")] | None = None
+    seq: Annotated[Seq, Meta(description="With `hash`: an earlier head to check against.")] | None = None
     hash: Label | None = None
 
 

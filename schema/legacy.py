@@ -1,4 +1,4 @@
-"""The arguments and replies of the FinAgent memory service's other tools: those of its port 8000."""
+"""The arguments and replies of the MCP tools that the FinAgent memory service served on port 8000."""
 
 from datetime import datetime
 from typing import Annotated, Any

@@ -3,7 +3,7 @@
 BODY_BYTES = 32 * 1024 * 1024
 NESTING_DEPTH = 64
 PAYLOAD_BYTES = 1024 * 1024
-FIELDS_PER_OBJECT = 128  # In a large request, or a large item of one. Free JSON may have any number.
+FIELDS_PER_OBJECT = 128  # In a large request, or a large item of one. Free-form JSON is exempt.
 ENVELOPE_VALUES = 5_000  # JSON values in an MCP or A2A request, apart from the operation's arguments.
 ENVELOPE_BYTES = 1024 * 1024
 LEGACY_VALUES = 1_500_000  # JSON values in a request to a route or tool of the original service.

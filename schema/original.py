@@ -13,9 +13,7 @@ from .search import QueryText, Ranking
 
 
 class StoreArguments(StoreMemory, kw_only=True):
-    text: Annotated[Text, Meta(description="What to remember, in words that stand on their own.")] = field(
-        name="query"
-    )
+    text: Annotated[Text, Meta(description="What to remember, as self-contained text.")] = field(name="query")
     event_type: Label | None = "USER_QUERY"
     log_level: Label | None = "INFO"
 
@@ -29,7 +27,7 @@ class SemanticArguments(Ranking, kw_only=True):
     query: QueryText
     limit: Limit = 10
     similarity_threshold: (
-        Annotated[float, Meta(ge=-1, le=1, description="The least cosine between query and memory.")] | None
+        Annotated[float, Meta(ge=-1, le=1, description="Minimum cosine similarity to the query.")] | None
     ) = 0.3
 
 
@@ -44,7 +42,7 @@ class Content(Struct, kw_only=True):
 
 
 class Row(Struct, kw_only=True, omit_defaults=True):
-    """A memory. An LLM pays for every key, so the additions are left out when they are empty."""
+    """A memory. To save tokens, fields that the original service lacked are left out when empty."""
 
     memory_id: str
     text: str

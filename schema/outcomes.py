@@ -1,4 +1,4 @@
-"""How a decision turned out, and the credit that this gives to the memories behind it."""
+"""The outcomes of decisions, and the track records of the memories that those decisions cite."""
 
 from datetime import datetime
 from typing import Annotated, Any

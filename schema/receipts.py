@@ -28,7 +28,7 @@ class ListReceipts(Request, kw_only=True):
     memory_id: Annotated[Id, Meta(description="Receipts that show this memory, or a copy of it.")] | None = (
         None
     )
-    run_id: Annotated[Id, Meta(description="This run's receipts instead of the live ones.")] | None = None
+    run_id: Annotated[Id, Meta(description="List this run's receipts instead of live ones.")] | None = None
     on: Annotated[Time, Meta(description="Shown on this date.")] | None = None
     shown_after: Annotated[Time, Meta(description="Shown at or after this time.")] | None = None
     shown_before: Annotated[Time, Meta(description="Shown before this time.")] | None = None

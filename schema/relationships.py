@@ -19,7 +19,7 @@ class Link(Request, kw_only=True):
     source_memory_id: Id
     target_memory_id: Id
     relationship_type: RelationshipType = "RELATED_TO"
-    visibility: Annotated[Visibility, Meta(description="Default: that of the narrower end.")] | None = None
+    visibility: Annotated[Visibility, Meta(description="Default: the narrower of the two.")] | None = None
     known_at: KnownAt | None = None
 
 
@@ -42,7 +42,7 @@ class RelatedMemory(Struct, kw_only=True):
     memory: Memory
     relationship_type: str
     direction: Literal["outgoing", "incoming"]
-    similarity: Annotated[float | None, Meta(description="Set when the edge is computed, not stated.")]
+    similarity: Annotated[float | None, Meta(description="Set only for neighbours found by similarity.")]
 
 
 class Related(Struct, omit_defaults=True):

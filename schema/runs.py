@@ -14,7 +14,7 @@ class Run(Struct, kw_only=True):
     owner: Agent
     clock: datetime
     started_at: Annotated[datetime, Meta(description="The clock's first value.")]
-    as_of_seq: Annotated[int, Meta(description="Where the real data is pinned.")]
+    as_of_seq: Annotated[int, Meta(description="The run sees real data up to this seq.")]
     fork_from: str | None
     created_at: datetime
 
@@ -24,9 +24,9 @@ class Runs(Struct):
 
 
 class CreateRun(Request, kw_only=True):
-    name: Annotated[Label, Meta(description="Required, but for a fork: its parent's name.")] | None = None
-    clock: Annotated[Time, Meta(description="Required, but for a fork: its parent's clock.")] | None = None
-    as_of_seq: Annotated[Seq, Meta(description="Pin the real data here. Default: now.")] | None = None
+    name: Annotated[Label, Meta(description="Required, except that a fork inherits it.")] | None = None
+    clock: Annotated[Time, Meta(description="Required, except that a fork inherits it.")] | None = None
+    as_of_seq: Annotated[Seq, Meta(description="See real data up to this seq. Default: now.")] | None = None
     fork_from: (
         Annotated[Id, Meta(description="Inherit what this run wrote while its clock was at most `clock`.")]
         | None
@@ -42,7 +42,7 @@ class MoveClock(OneRun, kw_only=True):
 
 
 class Promote(OneRun, kw_only=True):
-    memory_ids: Annotated[Ids, Meta(description="Default: all that the run serves of its own.")] | None = None
+    memory_ids: Annotated[Ids, Meta(description="Default: all the run's own served memories.")] | None = None
     kind: list[Kind] | None = None
     visibility: Annotated[Visibility, Meta(description="Default: each memory's own.")] | None = None
     on_duplicate: Literal["merge", "error"] = "merge"

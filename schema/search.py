@@ -17,16 +17,13 @@ QueryText = Annotated[
 
 
 class Ranking(FilteredRead, kw_only=True):
-    """How to pick and order memories, whatever is asked of them."""
+    """The filters and ranking options that searches and contexts share."""
 
     similarity_threshold: (
-        Annotated[float, Meta(ge=-1, le=1, description="The least cosine between query and memory.")] | None
+        Annotated[float, Meta(ge=-1, le=1, description="Minimum cosine similarity to the query.")] | None
     ) = None
     half_life_days: (
-        Annotated[
-            float, Meta(ge=1e-6, le=1e6, description="Halve a score for each such span before `as_of`.")
-        ]
-        | None
+        Annotated[float, Meta(ge=1e-6, le=1e6, description="Halve a score per this many days of age.")] | None
     ) = None
     outcome_weight: Annotated[Share, Meta(description="How much track records move the ranking.")] = 0.0
     expand: Annotated[bool, Meta(description="Add the hits' neighbours, one hop away.")] = False
@@ -42,7 +39,7 @@ class Search(Ranking, kw_only=True):
 class SearchResult(Struct, kw_only=True, omit_defaults=True):
     memory: Memory
     score: float
-    similarity: Annotated[float | None, Meta(description="Cosine with the query, given a model.")] = None
+    similarity: Annotated[float | None, Meta(description="Cosine with the query, if embedded.")] = None
     explain: dict[str, float] | None = None
     related_to: Annotated[str | None, Meta(description="The hit that `expand` reached it from.")] = None
 

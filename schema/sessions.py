@@ -12,7 +12,7 @@ from .fields import Cursor, Id, Kind, Label, Labels, Request, Source, Text, Visi
 
 CONTENT_CHARS = 2_000_000
 
-SessionId = Annotated[Label, Meta(description="One for each tab or end user. Any name; it begins on use.")]
+SessionId = Annotated[Label, Meta(description="One for each tab or end user. Created on first write.")]
 SessionText = Annotated[str, Meta(max_length=CONTENT_CHARS)]
 SessionQuery = Annotated[
     str, Meta(max_length=limits.QUERY_CHARS, description="If blank or left out, the user's last message.")
@@ -39,13 +39,13 @@ class AddFetched(EntryWrite, kw_only=True):
 
 
 class SessionSettings(Request, kw_only=True):
-    """What is left out stays as it is: at first, as the server is set."""
+    """Omitted fields keep their values. A new session starts with the server's settings."""
 
     context_manager_mode: Annotated[ContextMode, Meta(description="Only mem0 compresses.")] | None = None
     token_limit: Annotated[int, Meta(ge=2_000, le=10**9)] | None = None
     target_ratio: Annotated[float, Meta(ge=0.4, le=0.9)] | None = None
     max_chars: Annotated[int, Meta(ge=500, le=10**6)] | None = None
-    idle_seconds: Annotated[int, Meta(ge=0, le=10**10, description="0 is for ever.")] | None = None
+    idle_seconds: Annotated[int, Meta(ge=0, le=10**10, description="0 never expires.")] | None = None
 
 
 class UpdateSession(EntryWrite, kw_only=True):
@@ -131,7 +131,7 @@ class Session(Struct, kw_only=True):
     session_id: str
     system_prompt: str
     metadata: Annotated[
-        dict[str, Any], Meta(description="Yours, with session_id, timestamp, token_count and message_count.")
+        dict[str, Any], Meta(description="Yours, plus session_id, timestamp, token_count and message_count.")
     ]
     fetched_context: Annotated[dict[str, list[FetchedItem]], Meta(description="By source_type.")]
     conversation_history: list[Message]
@@ -155,7 +155,7 @@ class SessionStats(Struct, kw_only=True):
     message_count: int
     fetched_context_counts: dict[str, int]
     total_fetched_items: int
-    token_count: Annotated[int, Meta(description="Of the prompt and all that is not compressed.")]
+    token_count: Annotated[int, Meta(description="Tokens in the prompt and all uncompressed text.")]
     compressed_tokens: int
     compressions: int
     settings: SettingsInForce

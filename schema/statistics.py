@@ -39,7 +39,7 @@ class Trending(Struct, kw_only=True):
     keywords: list[TrendingWord]
     days_analyzed: float
     total_memories: int
-    sampled_memories: Annotated[int, Meta(description="How many of them, the newest, were read.")]
+    sampled_memories: Annotated[int, Meta(description="How many memories were read, newest first.")]
     basis: Basis
 
 

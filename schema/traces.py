@@ -23,7 +23,7 @@ _LINE_BREAKS = {chr(code).encode(): b"\\u%04x" % code for code in (0x85, 0x2028,
 class LogProcess(EntryWrite, kw_only=True):
     process_name: Annotated[Label, Meta(description="Such as bdi_planning.")]
     data: Annotated[Any, Meta(description="Any JSON: the state or the decision.")] = None
-    metadata: Annotated[dict[str, Any], Meta(description="Its run_id is a label to list by.")] | None = None
+    metadata: Annotated[dict[str, Any], Meta(description="A run_id here is only a label.")] | None = None
     timestamp: HappenedAt | None = None
 
 
@@ -42,7 +42,7 @@ class Trace(LoggedTrace, kw_only=True):
 
 
 class TraceQuery(Read, kw_only=True):
-    """`as_of_seq` counts the ledger of entries, not that of memories."""
+    """`as_of_seq` is a position in the ledger of entries, not in the ledger of memories."""
 
     run_id: RunOrLabel | None = None
     agent_id: Names | None = None
@@ -75,7 +75,7 @@ class TraceLines(Struct):
 
 
 class ForgetTraces(ForgetEntries, kw_only=True):
-    """With no filter, all of the agent's traces."""
+    """With no filter, this erases all of the agent's traces."""
 
     trace_id: Ids | None = None
     process_name: Labels | None = None

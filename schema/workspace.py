@@ -22,7 +22,7 @@ IfVersion = Annotated[Seq, Meta(description="Refuse unless the file is at this v
 
 
 def checked_path(path: str) -> str:
-    """Only a path that stays inside any folder that it is joined to."""
+    """Return the path, or raise `InvalidInput` if it is too long or could escape its folder."""
     names = path.split("/")
     if _UNSAFE.search(path) or any(name in ("", ".", "..") for name in names):
         raise InvalidInput(

@@ -14,7 +14,7 @@ from ..wire import segment
 class AccessOperations:
     @operation
     def me(self) -> Call[Me]:
-        """Say who this key is and what it may do; in a run, also the time on the clock."""
+        """Get this key's identity and permissions; in a run, also the time on the clock."""
         return Call("GET", "/v1/me", Me)
 
     @operation
@@ -57,17 +57,17 @@ class AccessOperations:
 
     @operation
     def revoke_grant(self, grant_id: str, **options: Unpack[Idempotent]) -> Call[Grant]:
-        """End a grant. Reads of the past lose it too."""
+        """Revoke a grant. This also removes its access to the past."""
         return Call("DELETE", f"/v1/grants/{segment(grant_id)}", Grant, options)
 
     @operation
     def create_tenant(self, tenant_id: str, **options: Unpack[Idempotent]) -> Call[NewTenant]:
-        """Make a tenant and its first admin key. For the service's first admin key alone."""
+        """Make a tenant and its first admin key. Only the service's first admin key may do this."""
         return Call("POST", "/v1/tenants", NewTenant, {"tenant_id": tenant_id, **options})
 
     @operation
     def list_tenants(self) -> Call[list[Tenant]]:
-        """List the tenants. For the service's first admin key alone."""
+        """List the tenants. Only the service's first admin key may do this."""
         return Call("GET", "/v1/tenants", Tenants).then(lambda reply: reply.tenants)
 
     @operation

@@ -21,7 +21,7 @@ class AuditOperations:
 
     @operation
     def verify_ledger(self, *, seq: int | None = None, hash: str | None = None) -> Call[Verification]:
-        """Check the hash chain, and that it passes through a head kept elsewhere. Look at `ok`."""
+        """Check the hash chain, and that it contains `seq` and `hash` if given. `ok` has the result."""
         return Call("GET", "/v1/ledger/verify", Verification, {"seq": seq, "hash": hash})
 
     @operation

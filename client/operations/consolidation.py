@@ -1,4 +1,4 @@
-"""Lessons from what recurs, and answers from memory."""
+"""Lessons made from recurring patterns, and LLM answers made from memories."""
 
 from typing import Unpack
 
@@ -32,5 +32,5 @@ class ConsolidationOperations:
     def answer_question(
         self, query: str, *, max_tokens: int | None = None, **options: Unpack[Ranking]
     ) -> Call[Answer]:
-        """Have the server's LLM answer from memory, with citations. Raises `InvalidInput` if it has none."""
+        """Get an LLM's answer from memory, with citations. Raises `InvalidInput` if no LLM is set."""
         return Call("POST", "/v1/answer", Answer, {"query": query, "max_tokens": max_tokens, **options})

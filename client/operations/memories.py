@@ -82,7 +82,7 @@ class MemoryOperations:
 
     @operation
     def facts(self, fact_key: str, *, series: bool = False, **basis: Unpack[AtBasis]) -> Call[Memories]:
-        """Get the version of a fact that holds, one per space; with `series`, its value in each period."""
+        """Get a fact's current version in each space; with `series`, its value in each period."""
         fields = {"fact_key": fact_key, "series": series, **basis}
         return Call("GET", "/v1/facts", Memories, fields, joined="memories")
 

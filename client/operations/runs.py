@@ -47,5 +47,5 @@ class RunOperations:
 
     @operation
     def delete_run(self, run_id: str, **options: Unpack[Idempotent]) -> Call[Run]:
-        """Discard a run with all that it wrote, and end its keys."""
+        """Discard a run with all that it wrote, and invalidate its keys."""
         return Call("DELETE", f"/v1/runs/{segment(run_id)}", Run, options)

@@ -124,7 +124,7 @@ class SessionOperations:
         max_tokens: int | None = None,
         **options: Unpack[EntryReading],
     ) -> Call[SessionContext]:
-        """Get the recent turns, and the passages and facts that bear on a query, within a token budget."""
+        """Get the recent turns, and the passages and facts relevant to a query, within a token budget."""
         fields = {"query": query, "max_tokens": max_tokens, **options}
         return Call("GET", _path(session_id, "context"), SessionContext, fields)
 
@@ -137,5 +137,5 @@ class SessionOperations:
 
     @operation
     def forget_session(self, session_id: str, **options: Unpack[EntryForgetting]) -> Call[ForgottenEntries]:
-        """Erase a session and the memories kept from it, at all times and for good."""
+        """Erase a session and the memories kept from it permanently, even from reads of the past."""
         return Call("POST", _path(session_id, "forget"), ForgottenEntries, options)

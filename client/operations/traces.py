@@ -41,5 +41,5 @@ class TraceOperations:
 
     @operation
     def forget_traces(self, **choice: Unpack[TraceForgetting]) -> Call[ForgottenEntries]:
-        """Erase an agent's matching traces, and the lessons that cite them, for good."""
+        """Erase an agent's matching traces, and the lessons that cite them, permanently."""
         return Call("POST", "/v1/traces/forget", ForgottenEntries, choice)

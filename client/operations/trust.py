@@ -1,4 +1,4 @@
-"""Correcting, judging, tracing and forgetting memories."""
+"""Correcting, reviewing, tracing and forgetting memories."""
 
 from typing import Literal, Unpack
 
@@ -78,7 +78,7 @@ class TrustOperations:
 
     @operation
     def history(self, memory_id: str, **basis: Unpack[AtBasis]) -> Call[History]:
-        """Tell what happened to a memory: who did what, when and why."""
+        """Get a memory's history: who did what, when and why."""
         return Call("GET", memory_path(memory_id, "history"), History, basis, joined="events")
 
     @operation
@@ -115,9 +115,9 @@ class TrustOperations:
         dry_run: bool = False,
         **options: Unpack[Forgetting],
     ) -> Call[Forgotten]:
-        """Erase a memory and its copies, at all times and for good. For admins.
+        """Erase a memory and its copies permanently, even from reads of the past. For admins.
 
-        Pass the `preview_id` of a `dry_run` to erase nothing but what that showed.
+        Pass the `preview_id` of a `dry_run` to erase only what that preview listed.
         """
         fields = {"reason": reason, "cascade": cascade, "dry_run": dry_run, **options}
         return Call("POST", memory_path(memory_id, "forget"), Forgotten, fields)

@@ -1,4 +1,4 @@
-"""An agent's files, one at a time. `sync` keeps a whole folder in step."""
+"""An agent's files, one at a time. `sync` handles a whole folder."""
 
 from collections.abc import Mapping
 from typing import Any, Unpack
@@ -90,5 +90,5 @@ class WorkspaceOperations:
 
     @operation
     def forget_file(self, path: str, **options: Unpack[EntryForgetting]) -> Call[ForgottenEntries]:
-        """Erase every version of a file, and its name, for good."""
+        """Erase every version of a file, and its name, permanently."""
         return Call("POST", "/v1/workspace/forget", ForgottenEntries, {"path": path, **options})

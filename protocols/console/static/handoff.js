@@ -1,4 +1,4 @@
-// Trades the one-time ticket in the URL for a key, with the `console` command that waits on this machine.
+// Sends the URL's one-time ticket to the `console` command waiting on this machine, and gets a key back.
 import { keep } from "./lib/credential.js";
 
 const given = new URLSearchParams(location.hash.slice(1));
@@ -7,7 +7,7 @@ history.replaceState(null, "", location.pathname);
 async function redeem() {
   const port = Number.parseInt(given.get("port"));
   const ticket = given.get("ticket");
-  // Anyone can write a link, and must not get a body of their own posted to loopback from this origin.
+  // Check the format, or a crafted link could make this page post any body to a loopback port.
   if (!/^[\w-]{32}$/.test(ticket)) throw new Error("not a ticket");
   const response = await fetch(`http://127.0.0.1:${port}/`, { method: "POST", body: ticket });
   if (!response.ok) throw new Error("refused");

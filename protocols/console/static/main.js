@@ -15,7 +15,7 @@ function Console() {
   }
 
   async function signOut() {
-    // A key that was made for this visit ends with it. If the server is away, it expires by itself.
+    // Revoke a key that was made for this visit. If the server is down, the key still expires later.
     if (kept()?.temporary) await api.delete(api.path`v1/api-keys/${me.key_id}`).catch(() => {});
     forget();
   }

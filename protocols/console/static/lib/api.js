@@ -4,7 +4,7 @@ import { forget, kept } from "./credential.js";
 // Relative to /console, so that a proxy may serve the whole service under a prefix.
 const ROOT = new URL(".", location.href);
 
-/** A list repeats its name, and what is empty is left out. */
+/** Builds a query string. A list becomes a repeated parameter, and empty values are left out. */
 export function queryString(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((item) => [name, item]));
   const query = String(new URLSearchParams(pairs.filter(([, item]) => item != null && item !== "")));

@@ -1,4 +1,4 @@
-// The key lives in session storage, so it goes when the last tab does. Open tabs lend it to a new one.
+// The key is kept in session storage, so it is gone when the last tab closes. A new tab asks the open ones.
 const NAME = "finagent-memory.credential";
 const LEND_MS = 150;
 const THIS_TAB = String(Math.random());
@@ -23,7 +23,7 @@ export function forget(cause) {
   drop(cause);
 }
 
-/** Gives `use` this tab's key or another tab's. A busy tab may answer after `onSlow` has been called. */
+/** Calls `use` with this tab's key, or another tab's. A busy tab may answer after the call to `onSlow`. */
 export function borrow(use, onSlow) {
   if (kept()) return use(kept());
   const timer = setTimeout(onSlow, LEND_MS);

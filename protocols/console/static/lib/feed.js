@@ -5,13 +5,13 @@ import { useEffect, useState } from "./ui.js";
 const GATHER_MS = 400;
 const RETRY_MS = 3000;
 
-/** Whether the stream is `connected`, and a `pulse` that grows after events that `matter`. */
+/** Returns `connected`, and a counter, `pulse`, that goes up after events that the caller cares about. */
 export function useFeed(types, matters) {
   const [state, setState] = useState({ connected: false, pulse: 0 });
   const visible = useVisible();
 
   useEffect(() => {
-    // A browser allows six connections to a host, so a hidden tab holds none.
+    // A browser allows six connections to a host, so a hidden tab closes its stream.
     if (!visible || !types.length) return;
     const abort = new AbortController();
     let gathering;
@@ -24,7 +24,7 @@ export function useFeed(types, matters) {
 
     async function listen() {
       const response = await api.open("v1/ledger/stream", { type: types }, abort.signal);
-      setState((last) => ({ connected: true, pulse: last.pulse + 1 })); // for what was missed meanwhile
+      setState((last) => ({ connected: true, pulse: last.pulse + 1 })); // events may have been missed
       for await (const event of events(response)) if (matters(event)) beat();
     }
 

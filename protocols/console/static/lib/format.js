@@ -1,4 +1,4 @@
-// How values are written. Every time is in UTC, so that two people who share a link read the same.
+// Formats values for display. Every time is in UTC, so that two people who share a link see the same.
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;

@@ -1,4 +1,4 @@
-// Hooks that fetch. The last answer stays on show until the next arrives, and a late one is dropped.
+// Hooks that fetch. The last reply stays visible until the next arrives, and an outdated reply is dropped.
 import { api } from "./api.js";
 import { useEffect, useRef, useState } from "./ui.js";
 

@@ -1,4 +1,4 @@
-// What several pages need to know about memories.
+// Constants and helpers for memories, shared by several pages.
 import { api } from "./api.js";
 import { link } from "./router.js";
 
@@ -9,14 +9,14 @@ export const WITHDRAWN = ["corrected", "retracted", "rejected"];
 export const STATUSES = ["active", "verified", ...WAITING, ...WITHDRAWN];
 export const VALIDITIES = ["current", "upcoming", "superseded", "expired"];
 
-/** The filters that also let through what a read does not serve by default. */
+/** Filters that match every status and validity, including those that reads hide by default. */
 export const EVERY_STATE = { status: STATUSES, validity: VALIDITIES };
 
 const IDS_PER_URL = 100;
 
 export const memoryPath = (id, action = "") => api.path`v1/memories/${id}` + (action && `/${action}`);
 
-/** `at` is the point of view that a link carries along: a time, a run, or neither. */
+/** `at` holds the parameters that the link preserves: a time, a run, or neither. */
 export const memoryLink = (id, at) => link(`memories/${encodeURIComponent(id)}`, at);
 export const pointOfView = ({ as_of, run_id }) => ({ as_of, run_id });
 

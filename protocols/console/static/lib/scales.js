@@ -1,4 +1,4 @@
-// From values to places on a chart, where 0 is one edge and 1 the other.
+// Maps values to positions on a chart, where 0 is one edge and 1 the other.
 import { DAY, HOUR, MINUTE, SECOND, date, minute, second } from "./format.js";
 
 const LEAST_STEPS = 20;

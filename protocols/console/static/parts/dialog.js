@@ -8,7 +8,7 @@ export function Dialog({ title, onClose, children }) {
   useLayoutEffect(() => {
     const element = dialog.current;
     element.showModal();
-    return () => element.close(); // which gives the focus back
+    return () => element.close(); // closing restores the focus
   }, []);
   return html`<dialog
     ref=${dialog}
@@ -20,7 +20,7 @@ export function Dialog({ title, onClose, children }) {
   </dialog>`;
 }
 
-/** Gives `onSubmit` the filled fields and the FormData. If that fails, it stays open with what was typed. */
+/** Gives `onSubmit` the filled fields and the FormData. If that fails, the dialog stays open and filled. */
 export function FormDialog({ title, verb, danger, disabled, onSubmit, onClose, children }) {
   const action = useAction(async (form) => {
     await onSubmit(Object.fromEntries([...form].filter(([, value]) => value.trim())), form);

@@ -1,4 +1,4 @@
-// The frames that pages are built from.
+// The layout components that pages are built from.
 import { link } from "../lib/router.js";
 import { html, useEffect, useId } from "../lib/ui.js";
 import { Icon } from "./icon.js";

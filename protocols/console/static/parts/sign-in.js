@@ -5,7 +5,7 @@ import { Problem } from "./states.js";
 
 export function SignIn({ ended, onKey }) {
   const action = useAction(async (secret) => {
-    // No header can carry anything else, and fetch would blame the network.
+    // A header holds only printable ASCII, and fetch would report anything else as a network error.
     if (!/^[ -~]+$/.test(secret))
       throw new Error("That is not an API key. Paste the whole key, and nothing else.");
     await onKey(secret);

@@ -1,4 +1,4 @@
-// What stands in for content: an error, a wait, or nothing yet.
+// Placeholders for content: the error, loading and empty states.
 import { useAction } from "../lib/loading.js";
 import { html } from "../lib/ui.js";
 

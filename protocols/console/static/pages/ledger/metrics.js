@@ -31,7 +31,7 @@ export async function readMetrics(signal) {
   return { at: performance.now(), gauges, operations };
 }
 
-/** Seconds within which this share of calls ended, taking calls as even within a bucket, as Prometheus does. */
+/** A latency quantile in seconds, interpolated linearly within a bucket, as Prometheus does. */
 export function quantile(buckets, share) {
   const rank = share * buckets.get(Infinity);
   let [lower, below] = [0, 0];
@@ -47,6 +47,6 @@ const callsIn = ({ operations }, name) =>
     ? (operations.get(name)?.calls ?? 0)
     : [...operations.values()].reduce((sum, { calls }) => sum + calls, 0);
 
-/** Calls a second between two readings, of one operation or of all. A restart counts as none. */
+/** Calls a second between two readings, of one operation or of all. Zero across a restart. */
 export const rate = (earlier, later, name) =>
   Math.max(0, callsIn(later, name) - callsIn(earlier, name)) / ((later.at - earlier.at) / 1000);

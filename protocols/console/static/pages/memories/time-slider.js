@@ -15,7 +15,7 @@ const ZOOM = 4;
 
 export function TimeSlider({ params, filters }) {
   const { from, to, run_id } = params;
-  // What is withdrawn today was served once, so the slider must reach it.
+  // Include withdrawn memories: they were served in the past, so the slider's range must cover them.
   const query = { ...EVERY_STATE, ...filters, run_id, known_after: from, known_before: to, buckets: BUCKETS };
   const timeline = useGet("v1/timeline", query);
   const [asOf, setAsOf] = useSettled(params.as_of ?? "", (as_of) => adjust({ as_of }, { replace: true }));
@@ -100,7 +100,7 @@ function Track({ buckets, scale, asOf, setAsOf, latest, endsNow }) {
   </div>`;
 }
 
-/** A value that follows the hand at once, and is reported when the hand pauses. */
+/** A debounced value: shown at once while dragging, and reported when the dragging pauses. */
 function useSettled(settled, report) {
   const [moving, setMoving] = useState(null);
   useEffect(() => {

@@ -4,7 +4,7 @@ import { html } from "../../lib/ui.js";
 import { Card } from "../../parts/layout.js";
 import { Return, Time, toneOf } from "../../parts/marks.js";
 
-// What an event's other memory is to this one.
+// For each type of event, how the other memory that it names relates to this one.
 const OTHERS = {
   "memory.stored": "The memory that it came from",
   "memory.corrected": "The correction",

@@ -1,4 +1,4 @@
-// A graph of what a memory came from, on the left, and what came of it, on the right.
+// A graph of a memory's ancestors, on the left, and its descendants, on the right.
 import { excerpt, number } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
 import { latestOutcome, memoryLink } from "../../lib/memories.js";
@@ -9,7 +9,7 @@ import { Return, toneOf } from "../../parts/marks.js";
 import { Empty, Loaded } from "../../parts/states.js";
 import { generationsAround, parentsOf } from "./relatives.js";
 
-// Across, these are shares of the card's width; down, pixels.
+// Horizontal sizes scale with the card's width. Vertical sizes are pixels.
 const [WIDTH, GAP] = [200, 36];
 const [HEIGHT, ROW] = [76, 88];
 const LEAST_SCALE = 0.8;

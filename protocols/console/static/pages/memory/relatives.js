@@ -1,11 +1,11 @@
-// The memories around one, by generation. Each step is bounded, as one memory may be cited by thousands.
+// A memory's ancestors and descendants. Each generation is capped, as thousands may cite one memory.
 import { api } from "../../lib/api.js";
 import { EVERY_STATE, byIds, distinct } from "../../lib/memories.js";
 
 const GENERATIONS = 2;
 const PER_GENERATION = 6;
 
-/** Pairs of a parent's id and what the memory does to it. Citing gives way to the closer ties. */
+/** Pairs of a parent's id and this memory's relation to it. "copies" and "corrects" override "cites". */
 export function parentsOf({ derived_from, copy_of, corrects }) {
   const ties = new Map([
     ...derived_from.map((id) => [id, "cites"]),

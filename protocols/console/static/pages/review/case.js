@@ -1,4 +1,4 @@
-// One waiting memory: why it waits, what it conflicts with and what it rests on.
+// One memory awaiting review: the reason, the memories that it conflicts with, and its sources.
 import { api } from "../../lib/api.js";
 import { capital, space, who } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
@@ -13,7 +13,7 @@ import { ChangedFields } from "../memory/versions.js";
 
 const LISTED = 5;
 
-/** `onShown` is told the point in the ledger at which the evidence on show was read. */
+/** `onShown` is called with the ledger seq at which the displayed evidence was read. */
 export function Case({ memory, version, buttons, onShown }) {
   const evidence = useLoad((signal) => evidenceOn(memory, signal), [version]);
   useLayoutEffect(() => {

@@ -22,14 +22,14 @@ const VERDICTS = [
 
 export function Queue({ query, params, waiting }) {
   const me = useMe();
-  // A longer page, not a cursor: each live event reads the queue again, and must not shorten it.
+  // Load more by raising the limit: each live event reloads the queue, which would drop cursor pages.
   const [limit, setLimit] = useState(PAGE);
   const queue = useLoad(
     (signal) => api.get("v1/memories", { ...query, limit }, signal),
     [limit, waiting.version],
   );
   const more = queue.data?.next_cursor && limit < LONGEST ? () => setLimit(limit + PAGE) : null;
-  // A dialog keeps the memory that it was opened on, and the next one, however the queue moves behind it.
+  // A dialog keeps the memory that it was opened on, and the next one, even if the queue changes meanwhile.
   const [open, setOpen] = useState(null);
   const [judged, setJudged] = useState({});
   const memories =
@@ -41,7 +41,7 @@ export function Queue({ query, params, waiting }) {
   const memory = memories[index];
   const verdicts = memory ? VERDICTS.filter(({ dialog }) => dialog === Correct || mayJudge(me, memory)) : [];
   const choose = (item) => item && adjust({ item: item.memory_id }, { replace: true });
-  // The queue and the case's evidence load apart. A verdict rests on whichever is older.
+  // The queue and the case's evidence load separately. A verdict is tied to the older of their seqs.
   const [evidence, setEvidence] = useState({});
   const queueSeq = queue.data?.basis.as_of_seq;
   const seenSeq = evidence.id === memory?.memory_id ? Math.min(queueSeq, evidence.seq) : queueSeq;

@@ -8,7 +8,7 @@ import { useState } from "../../lib/ui.js";
 
 // A superseded version is still served for its own period, so it needs its verdict too.
 export const QUEUE = { status: WAITING, validity: ["current", "upcoming", "superseded"], order: "oldest" };
-// So is one whose period is over. These are apart, because what its author deleted is among them.
+// So is an expired memory. Those are listed separately, because they include what authors have deleted.
 export const EXPIRED_QUEUE = { ...QUEUE, validity: "expired" };
 
 const CHANGES = ["stored", "held", "verified", "disputed", "corrected", "retracted", "rejected", "expired"];
@@ -16,7 +16,7 @@ const EVENTS = [...CHANGES.map((change) => `memory.${change}`), "tombstone.lifte
 
 const matters = (event) => event.type !== "memory.stored" || WAITING.includes(event.status);
 
-/** `version` changes whenever the queue or the tombstones may have. */
+/** `version` changes whenever the queue or the tombstones may have changed. */
 export function useWaiting() {
   const judges = may(useMe(), "judge");
   const feed = useFeed(judges ? EVENTS : [], matters);

@@ -1,4 +1,4 @@
-// Each decision's outcome, drawn when it was made, under the running sum, drawn as outcomes became known.
+// Charts each outcome at the time of its decision, and their running sum by when each became known.
 import { count, excerpt, minute, signed } from "../../lib/format.js";
 import { latestOutcome } from "../../lib/memories.js";
 import { timeScale, valueScale } from "../../lib/scales.js";

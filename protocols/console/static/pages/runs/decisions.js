@@ -5,7 +5,7 @@ const MOST_PAGES = 5;
 
 /** A run's own decisions, newest first. Withdrawn ones count, as they do in a track record. */
 export async function decisionsOf({ run_id, as_of_seq, fork_from, started_at }, signal) {
-  // A read in a run also serves the real data, all of which was recorded by the time of its pin.
+  // A read in a run also returns real data. The run's own memories are those recorded after `as_of_seq`.
   const { basis } = await api.get("v1/memories", { as_of_seq, limit: 1 }, signal);
   const isOwn = (memory) => Date.parse(memory.recorded_at) > Date.parse(basis.recorded_as_of);
   const query = {
