@@ -2,17 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-console lint bench chaos constraints
+.PHONY: run test test-slow test-console test-all lint bench chaos constraints
 
 run: .venv/.runtime
 	@exec $(BIN)/finagent-memory serve
 
 test: .venv/.dev
-	$(BIN)/pytest --ignore=tests/console $(ARGS)
+	$(BIN)/pytest -n 2 -m "not slow" --ignore=tests/console $(ARGS)
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -m slow --ignore=tests/console $(ARGS)
 
 # Drives the chromium on PATH, or the browser that MEMORY_TEST_BROWSER names.
 test-console: .venv/.dev
 	$(BIN)/pytest tests/console $(ARGS)
+
+test-all: test test-slow test-console
+	$(BIN)/python -m tests.chaos --faults=9
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

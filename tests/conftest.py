@@ -4,15 +4,17 @@ The service is imported inside the fixtures: that takes seconds, which tests wit
 """
 
 import logging
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from functools import cache
+from unittest.mock import patch
 
 import pytest
 import structlog
 
 import finagent_memory.protocols.a2a  # noqa: F401  It sets up the A2A SDK, before a test imports that.
 
-pytest_plugins = ["tests.neo4j_server"]
+pytest_plugins = ["tests.mock_server", "tests.neo4j_server"]
 
 # Fixed, so that several test runs can share one database.
 ADMIN_KEY = "the-admin-key-of-the-test-suite-and-of-nothing-else"
@@ -29,6 +31,8 @@ def other_server(neo4j, tmp_path_factory):
     """`async with other_server(**settings) as server`: one more server on the shared Neo4j."""
     from finagent_memory.app.service.serve import serving
     from finagent_memory.app.settings import Settings
+    from finagent_memory.store import times
+    from finagent_memory.store.embedding import onnx
     from tests.desk import Server
     from tests.neo4j_server import download_settings
 
@@ -41,12 +45,17 @@ def other_server(neo4j, tmp_path_factory):
         neo4j_database=neo4j.database,
         **download_settings(),
     )
+    load_model_once = cache(onnx.OnnxModel)  # Each server still has its own threads and cache of vectors.
 
     @asynccontextmanager
     async def start(**overrides):
         settings = replace(usual, **{"data_dir": tmp_path_factory.mktemp("data"), **overrides})
-        async with serving(settings) as service, Server(service) as server:
-            yield server
+        async with AsyncExitStack() as stack:
+            with patch.object(onnx, "OnnxModel", load_model_once):
+                service = await stack.enter_async_context(serving(settings))
+            # Postpone the hourly sweep of old receipts, which would visit every earlier test's tenant.
+            service.store.receipts._swept_at = times.now()
+            yield await stack.enter_async_context(Server(service))
 
     return start
 
@@ -55,6 +64,19 @@ def other_server(neo4j, tmp_path_factory):
 async def server(other_server):
     async with other_server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+async def extended(other_server):
+    """A server with extensions, behind a proxy's name."""
+    async with other_server(
+        extensions=("tests.protocols.custom_analysis", "tests.protocols.probes"),
+        mcp_toolsets=("workspace",),
+        public_url="https://memory.desk.example",
+        allowed_hosts=("memory", "*.svc.example"),
+        allowed_origins=("https://app.desk.example",),
+    ) as server:
+        yield server
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from contextlib import asynccontextmanager
+import tempfile
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from finagent_memory.app.database.process import ManagedNeo4j
 from finagent_memory.app.settings import Settings
 from finagent_memory.store.graph.connection import Connection, Database
 from tests.certificates import write_certificate
+
+_WORKERS_NEO4J = pytest.StashKey[ManagedNeo4j]()
 
 
 @dataclass(frozen=True)
@@ -64,24 +67,58 @@ class Neo4jWithTls(ShortLivedNeo4j):
         )
 
 
-@pytest.fixture(scope="session")
-def neo4j(tmp_path_factory):
-    """The shared server: the one that MEMORY_TEST_NEO4J_URI names, or else one started for this run."""
-    if uri := os.environ.get("MEMORY_TEST_NEO4J_URI"):
-        yield Neo4jAddress(uri, "neo4j", os.environ["MEMORY_TEST_NEO4J_PASSWORD"], "neo4j")
-        return
-    server = ShortLivedNeo4j(tmp_path_factory.mktemp("neo4j"))
+@contextmanager
+def _running(server):
     # With a loop factory, the runner leaves the tests' own event loop alone.
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(server.download())
         runner.run(server.start())
-        yield Neo4jAddress(server.uri, server.user, server.password, server.database)
-        runner.run(server.kill())
+        try:
+            yield
+        finally:
+            runner.run(server.kill())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_sessionstart(session):
+    """With several workers, the main process starts one Neo4j for them all, while they collect the tests."""
+    if not session.config.pluginmanager.has_plugin("dsession") or os.environ.get("MEMORY_TEST_NEO4J_URI"):
+        return (yield)
+    cleanup = ExitStack()
+    session.config.add_cleanup(cleanup.close)
+    server = ShortLivedNeo4j(Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="test-neo4j-"))))
+    session.config.stash[_WORKERS_NEO4J] = server
+    result = yield  # The workers start here. They get no test until this hook has returned.
+    cleanup.enter_context(_running(server))
+    return result
+
+
+def pytest_configure_node(node):
+    if server := node.config.stash.get(_WORKERS_NEO4J, None):
+        node.workerinput["neo4j"] = (server.uri, server.user, server.password, server.database)
+
+
+def pytest_itemcollected(item):
+    if "own_neo4j" in item.fixturenames:
+        item.add_marker("slow")
+
+
+@pytest.fixture(scope="session")
+def neo4j(pytestconfig, tmp_path_factory):
+    """The shared server: the one that MEMORY_TEST_NEO4J_URI names, or else one started for this run."""
+    if uri := os.environ.get("MEMORY_TEST_NEO4J_URI"):
+        yield Neo4jAddress(uri, "neo4j", os.environ["MEMORY_TEST_NEO4J_PASSWORD"], "neo4j")
+    elif hasattr(pytestconfig, "workerinput"):
+        yield Neo4jAddress(*pytestconfig.workerinput["neo4j"])
+    else:
+        server = ShortLivedNeo4j(tmp_path_factory.mktemp("neo4j"))
+        with _running(server):
+            yield Neo4jAddress(server.uri, server.user, server.password, server.database)
 
 
 @pytest.fixture(scope="session")
 async def own_neo4j(tmp_path_factory):
-    """A server that a test may empty, stop or kill, if it leaves it running. A start takes ten seconds."""
+    """A server that a test may empty, stop or kill, if it leaves it running. Its tests count as slow."""
     server = Neo4jWithTls(tmp_path_factory.mktemp("own-neo4j"))
     await server.download()
     await server.start()

@@ -5,6 +5,8 @@ import pytest
 
 from tests.examples.programs import ROOT, execute
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ROOT / "examples" / "backtest.py"
 
 

@@ -3,9 +3,12 @@
 import re
 import sys
 
+import pytest
+
 from tests.examples.programs import ROOT, code_blocks, execute
 
 
+@pytest.mark.slow
 async def test_the_bad_trade_goes_as_its_page_says(desk):
     script = "echo ====\n".join(code_blocks("bad-trade.md", "sh"))
 
@@ -27,6 +30,7 @@ async def test_the_bad_trade_goes_as_its_page_says(desk):
     assert "Intact" in audit
 
 
+@pytest.mark.slow
 async def test_the_backtesting_guide_runs(desk):
     result = await execute(
         desk.admin, sys.executable, "-c", "\n".join(code_blocks("backtesting.md", "python"))
@@ -40,6 +44,7 @@ async def test_the_backtesting_guide_runs(desk):
     ]
 
 
+@pytest.mark.slow
 async def test_the_client_guide_runs(desk):
     result = await execute(desk.alpha, sys.executable, "-c", "\n".join(code_blocks("client.md", "python")))
 
@@ -47,6 +52,7 @@ async def test_the_client_guide_runs(desk):
     assert "Trim NVDA before earnings" in result.stdout
 
 
+@pytest.mark.slow
 async def test_the_readmes_backtest_runs(desk):
     (program,) = code_blocks("../README.md", "python")
     report = "print(memory.list_memories(run_id=run.run_id).total)"

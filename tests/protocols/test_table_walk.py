@@ -92,7 +92,9 @@ def parrot(server):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(llm, "complete", complete)
         patch.setattr(
-            server.store, "entry_options", replace(server.store.resources.entry_options, llm_url="unused")
+            server.store.resources,
+            "entry_options",
+            replace(server.store.resources.entry_options, llm_url="unused"),
         )
         yield
 

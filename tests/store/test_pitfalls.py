@@ -12,11 +12,10 @@ from finagent_memory.store.graph.connection import Connection
 from tests.desk import Actor
 from tests.neo4j_server import download_settings
 from tests.refusals import refusal
-from tests.store.embedding.conftest import mock_server  # noqa: F401
 
 
 @pytest.fixture
-def endpoint(mock_server):  # noqa: F811
+def endpoint(mock_server):
     """An embedding endpoint that knows one meaning: oil, however it is called."""
 
     def embed(request):

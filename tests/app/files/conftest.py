@@ -1,11 +1,11 @@
 import asyncio
-import os
-import subprocess
-import sys
+import shlex
+from contextlib import chdir
 
 import pytest
 
 from finagent_memory.app.cli import importing
+from tests.command_line import invoke
 
 
 class Shell:
@@ -15,14 +15,9 @@ class Shell:
         self.folder = folder
 
     async def run(self, actor, *arguments):
-        return await asyncio.to_thread(
-            subprocess.run,
-            [sys.executable, "-m", "finagent_memory.app", *arguments],
-            env=os.environ | {"MEMORY_URL": actor.server.url, "MEMORY_API_KEY": actor.secret},
-            cwd=self.folder,
-            capture_output=True,
-            encoding="utf-8",
-        )
+        env = {"MEMORY_URL": actor.server.url, "MEMORY_API_KEY": actor.secret}
+        with chdir(self.folder):
+            return await invoke(shlex.join(arguments), env=env)
 
     async def imports(self, actor, lines, *options):
         """The counts that are not zero, after importing these lines."""
@@ -30,7 +25,7 @@ class Shell:
         return await self.imports_file(actor, "rows.csv", *options)
 
     async def imports_file(self, actor, name, *options):
-        """In this process, which is much quicker."""
+        """The counts that are not zero, after importing this file."""
         summary = {}
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(self.folder)

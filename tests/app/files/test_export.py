@@ -60,7 +60,7 @@ async def test_every_listing_exports_and_a_withdrawn_memory_does_not_come_back(d
 
     async def exported(field, *arguments):
         result = await shell.run(desk.admin, "export", *arguments)
-        assert result.returncode == 0, result.stderr
+        assert result.exit_code == 0, result.stderr
         return [json.loads(line)[field] for line in result.stdout.splitlines()]
 
     assert await exported("text", "facts", "--fact-key", "CPI") == ["CPI 3.1", "CPI 3.2"]

@@ -51,7 +51,7 @@ async def test_bad_rows_stop_everything_unless_skipped_and_their_file_imports_on
 
     result = await shell.run(desk.alpha, "import", "notes.csv")
 
-    assert result.returncode == 1
+    assert result.exit_code == 1
     assert [line[:7] for line in result.stderr.splitlines()] == ["Line 3:", "Line 4:", "Error: "]
     assert await desk.alpha.texts() == []
 
@@ -68,7 +68,7 @@ async def test_a_key_that_may_not_backdate_stores_nothing_and_is_told_why(desk, 
 
     result = await shell.run(desk.alpha, "import", "news.csv")
 
-    assert result.returncode == 1
+    assert result.exit_code == 1
     assert "Line 2:" in result.stderr and "ingester" in result.stderr
 
 

@@ -19,6 +19,8 @@ from finagent_memory.app.service.daemon import ensure_running, stop_running
 from finagent_memory.app.settings import Settings
 from tests.neo4j_server import download_settings
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "finagent_memory.app"]
 
 

@@ -15,6 +15,8 @@ from finagent_memory.app.settings import Settings
 from tests.conftest import ADMIN_KEY
 from tests.neo4j_server import download_settings
 
+pytestmark = pytest.mark.slow
+
 COMMAND = ["-m", "finagent_memory.app", "mcp"]
 
 

@@ -1,29 +1,16 @@
 import json
 
 import pytest
-from a2a.client import A2ACardResolver
 from a2a.helpers import new_data_part
 from a2a.types import GetTaskRequest, Part
 from a2a.utils.errors import InvalidParamsError, TaskNotFoundError
 
 from tests.desk import ask
+from tests.protocols.messages import card_for, message_send
 
 
 def action(name, **arguments):
     return Part(text=json.dumps({"action": name, **arguments}))
-
-
-def message_send(*parts):
-    message = {"messageId": "m1", "role": "user", "parts": parts}
-    return {"jsonrpc": "2.0", "id": 7, "method": "message/send", "params": {"message": message}}
-
-
-async def card_for(server, version):
-    card = await A2ACardResolver(server.client(), server.url).get_agent_card()
-    (interface,) = [each for each in card.supported_interfaces if each.protocol_version == version]
-    del card.supported_interfaces[:]
-    card.supported_interfaces.append(interface)
-    return card
 
 
 @pytest.mark.parametrize("streaming", [False, True])

@@ -4,6 +4,8 @@ import jsonschema
 import pytest
 from mcp import MCPError
 
+from tests.protocols.messages import rpc
+
 ORIGINAL_TOOLS = {
     "store_memory",
     "retrieve_memory",
@@ -15,10 +17,6 @@ ORIGINAL_TOOLS = {
 ORIGINAL_ROW = set(
     "memory_id agent_id memory_type content summary keywords timestamp event_type lookup_count".split()  # noqa: SIM905
 )
-
-
-def rpc(method, **params):
-    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
 
 
 async def tools_of(actor):

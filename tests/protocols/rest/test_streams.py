@@ -18,7 +18,7 @@ from finagent_memory.app.http import connection as http_connection
 from finagent_memory.client import Unauthenticated, Unreachable
 from finagent_memory.store.feed import subscriptions
 from tests.desk import Actor
-from tests.protocols.a2a.test_a2a import card_for
+from tests.protocols.messages import card_for
 from tests.streams import PATIENCE, take, texts, watch
 
 STREAM = "/v1/ledger/stream"

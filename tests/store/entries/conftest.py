@@ -3,11 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.store.embedding.conftest import mock_server  # noqa: F401
-
 
 @pytest.fixture
-def llm(mock_server, server, monkeypatch):  # noqa: F811
+def llm(mock_server, server, monkeypatch):
     """The server's LLM. Set its `answer` to a function from the material to a text, or to a status."""
 
     def reply(request):
@@ -23,5 +21,5 @@ def llm(mock_server, server, monkeypatch):  # noqa: F811
         llm_model="small",
         llm_api_key="llm-key",
     )
-    monkeypatch.setattr(server.store, "entry_options", options)
+    monkeypatch.setattr(server.store.resources, "entry_options", options)
     return mock_server

@@ -3,22 +3,14 @@
 import pytest
 
 from tests.refusals import refusal
-from tests.store.runs.test_runs import Backtest
+from tests.store.entries.calls import fail, lessons
+from tests.store.runs.backtest import Backtest
 
 SPREADS = [
     "NVDA spreads widen sharply into the close",
     "NVDA spreads widened sharply into the close again",
     "Into the close, NVDA spreads widen sharply",
 ]
-
-
-async def lessons(actor, **options):
-    return (await actor.call("consolidate", **options))["lessons"]
-
-
-async def fail(actor, times):
-    data = [{"status": "failed", "error": f"Broker timed out after {n + 30} s"} for n in range(times)]
-    return [(await actor.call("log_process", process_name="order", data=each))["trace_id"] for each in data]
 
 
 async def test_recurring_memories_become_one_lesson_that_cites_them(any_desk):

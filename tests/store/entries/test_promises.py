@@ -6,10 +6,10 @@ import pytest
 
 from tests.desk import Actor, Refused
 from tests.refusals import refusal
+from tests.store.entries.calls import read
 from tests.store.entries.research import Tab
-from tests.store.entries.test_workspace import read
-from tests.store.forgetting.test_forgetting import holders
-from tests.store.runs.test_runs import Backtest
+from tests.store.forgetting.calls import nodes_containing
+from tests.store.runs.backtest import Backtest
 
 ALPHA = {"pool_id": "alpha", "agent_id": "alpha"}
 
@@ -65,7 +65,7 @@ async def seen(entries, actor, **options):
 
 async def copies(graph, desk, text):
     """How many nodes hold the text, as it is or in the base64 of a file that begins with it."""
-    return await holders(graph, desk, text) + await holders(
+    return await nodes_containing(graph, desk, text) + await nodes_containing(
         graph, desk, b64encode(text[:6].encode()).decode()
     )
 

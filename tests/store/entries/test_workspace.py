@@ -1,7 +1,6 @@
 """An agent's files."""
 
 import asyncio
-import base64
 import os
 
 import pytest
@@ -9,11 +8,7 @@ import pytest
 from finagent_memory.schema.workspace import FILE_BYTES
 from tests.desk import Refused
 from tests.refusals import refusal
-
-
-async def read(actor, path, **options):
-    body = (await actor.call("get_file", path=path, **options))["body"]
-    return body if isinstance(body, bytes) else base64.b64decode(body)
+from tests.store.entries.calls import read
 
 
 async def paths(actor, **options):

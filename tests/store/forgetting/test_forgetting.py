@@ -8,23 +8,7 @@ import pytest
 from finagent_memory.schema.errors import Unavailable
 from finagent_memory.store.forgetting import writer
 from tests.refusals import refusal
-
-ALPHA = {"pool_id": "alpha", "agent_id": "alpha"}
-
-
-async def id_of(write):
-    return (await write)["memory_id"]
-
-
-async def holders(graph, desk, marker):
-    """How many of the tenant's nodes hold the marker in any property."""
-    rows = await graph(
-        """MATCH (n:LedgerEvent) WHERE n.ledger STARTS WITH $tenant AND n.seq > 0 RETURN properties(n)
-        UNION ALL MATCH (n:LedgerRequest) WHERE n.ledger STARTS WITH $tenant RETURN properties(n)
-        UNION ALL MATCH (n:MemoryReceipt {tenant_id: $tenant}) RETURN properties(n)""",
-        tenant=desk.tenant_id,
-    )
-    return sum(marker in str(row) for row in rows)
+from tests.store.forgetting.calls import ALPHA, id_of, nodes_containing
 
 
 async def test_forgetting_leaves_the_content_nowhere_and_the_chain_whole(desk, graph, other_server):
@@ -44,14 +28,14 @@ async def test_forgetting_leaves_the_content_nowhere_and_the_chain_whole(desk, g
     await desk.server.store.receipts.flush()
 
     preview = await desk.admin.call("forget_memory", **target, dry_run=True)
-    assert (len(preview["forgotten"]), await holders(graph, desk, "Zanzibar")) == (3, 7)
+    assert (len(preview["forgotten"]), await nodes_containing(graph, desk, "Zanzibar")) == (3, 7)
     async with other_server() as replica:
         elsewhere = replica.client(desk.alpha.secret)
         assert "Zanzibar" in (await elsewhere.get("/v1/memories")).text
         assert (await desk.admin.call("forget_memory", **target))["forgotten"] == preview["forgotten"]
         assert "Zanzibar" not in (await elsewhere.get("/v1/trending")).text
 
-    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await nodes_containing(graph, desk, "Zanzibar") == 0
     assert await graph(
         "MATCH (m:Memory {memory_id: $id}) RETURN m.embedding, m.salt", id=memory["memory_id"]
     ) == [[None, None]]
@@ -105,7 +89,7 @@ async def test_a_copy_that_a_run_makes_during_a_forget_goes_too(desk, graph, mon
     reply = await desk.admin.call("forget_memory", memory_id=memory["memory_id"])
 
     assert reply["forgotten"] == [memory["memory_id"], copies[0]["memory_id"]]
-    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await nodes_containing(graph, desk, "Zanzibar") == 0
     assert (await desk.admin.call("verify_ledger"))["ok"]
 
 
@@ -117,11 +101,11 @@ async def test_reasons_for_lifting_or_reviewing_go_with_the_memory(desk, graph):
     await desk.reviewer.call(
         "lift_tombstone", tombstone_id=tombstone["tombstone_id"], reason="Zanzibar may do"
     )
-    assert await holders(graph, desk, "Zanzibar") == 5
+    assert await nodes_containing(graph, desk, "Zanzibar") == 5
 
     await desk.admin.call("forget_memory", **target)
 
-    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await nodes_containing(graph, desk, "Zanzibar") == 0
     assert await desk.alpha.texts() == ["Pemba"]
 
 
@@ -165,7 +149,7 @@ async def test_earlier_versions_are_listed_and_erased_when_asked(desk, graph):
     done = await desk.admin.call("forget_memories", memory_id=[last], earlier_versions=True)
 
     assert (done["forgotten"], done["earlier_versions"]) == ([first, copy, *preview["forgotten"]], [])
-    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await nodes_containing(graph, desk, "Zanzibar") == 0
 
 
 async def test_earlier_versions_are_found_beyond_one_that_is_already_forgotten(desk):
@@ -267,7 +251,7 @@ async def test_a_copy_made_after_the_survey_is_erased_unless_it_was_not_previewe
         assert "Nothing was erased" in refused.detail
     else:
         assert len((await desk.admin.call("forget_memory", **target))["forgotten"]) == 2
-    assert await holders(graph, desk, "Zanzibar") == (4 if is_tied else 0)
+    assert await nodes_containing(graph, desk, "Zanzibar") == (4 if is_tied else 0)
 
 
 async def test_a_forget_that_is_cut_short_is_finished_by_repeating_it(desk, graph, monkeypatch):
@@ -283,10 +267,10 @@ async def test_a_forget_that_is_cut_short_is_finished_by_repeating_it(desk, grap
     monkeypatch.setattr(writer, "_BYTES_PER_COMMIT", 1)
     before_commit(monkeypatch, 3, fail)
     assert (await refusal(desk.admin.call("forget_memory", **request, idempotency_key="k"))).status == 503
-    assert 0 < await holders(graph, desk, "Zanzibar") < 4
+    assert 0 < await nodes_containing(graph, desk, "Zanzibar") < 4
     done = await desk.admin.call("forget_memory", **request, idempotency_key="k")
 
-    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await nodes_containing(graph, desk, "Zanzibar") == 0
     assert await desk.admin.call("forget_memory", **request, idempotency_key="k") == done
     assert (await desk.admin.call("verify_ledger"))["ok"]
 

@@ -5,10 +5,10 @@ import pytest
 from finagent_memory.schema import limits
 from finagent_memory.store.runs import promotion
 from tests.refusals import refusal
+from tests.store.entries.calls import fail, lessons
 from tests.store.entries.research import Tab
-from tests.store.entries.test_consolidation import fail, lessons
-from tests.store.forgetting.test_forgetting import ALPHA, holders, id_of
-from tests.store.runs.test_runs import Backtest
+from tests.store.forgetting.calls import ALPHA, id_of, nodes_containing
+from tests.store.runs.backtest import Backtest
 
 LATER = "2990-01-01"
 
@@ -42,7 +42,7 @@ async def test_a_kept_message_is_forgotten_after_its_run_is_promoted_and_deleted
 
     assert (await forget_tab(desk))["forgotten"] == [copy, shared["memory_id"]]
 
-    assert await holders(graph, desk, "Zanzibar") == 0
+    assert await nodes_containing(graph, desk, "Zanzibar") == 0
     assert (await desk.admin.call("verify_ledger"))["ok"]
 
 

@@ -173,7 +173,8 @@ async def test_batches_of_the_feed_end_at_their_size(desk, monkeypatch, known_at
 
 
 @pytest.mark.usefixtures("statements")
-@pytest.mark.parametrize("is_cut_short", [False, True])
+# An interrupted erasure needs Neo4j to itself: a server in a parallel test would finish it too early.
+@pytest.mark.parametrize("is_cut_short", [False, pytest.param(True, marks=pytest.mark.slow)])
 async def test_a_large_forget_holds_from_its_commit_and_leaves_nothing(
     desk, graph, monkeypatch, is_cut_short
 ):

@@ -24,6 +24,8 @@ from tests.protocols.legacy.callers import OldCaller, texts
 from tests.store.legacy import old_graph
 from tests.store.legacy.old_graph import MEMORIES, cypher
 
+pytestmark = pytest.mark.slow
+
 NEW_YORK = ZoneInfo("America/New_York")
 EVERYTHING = """MATCH (n) OPTIONAL MATCH (n)-[r]->() WITH n, r ORDER BY elementId(n), elementId(r)
     RETURN labels(n), n {.*, ratio: null}, type(r), properties(r)"""

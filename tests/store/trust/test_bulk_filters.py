@@ -4,7 +4,7 @@ from typing import get_args
 
 from finagent_memory.schema.fields import Kind, Status, Validity, Visibility
 from tests.refusals import refusal
-from tests.store.runs.test_runs import Backtest
+from tests.store.runs.backtest import Backtest
 
 EMPTY = [
     {"payload": {}},

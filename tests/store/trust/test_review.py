@@ -4,7 +4,7 @@ import pytest
 
 from finagent_memory.store.format.normalise import normalise
 from tests.refusals import refusal
-from tests.store.trust.test_trust import change, status
+from tests.store.trust.statuses import change, status
 
 
 async def rivals(actor, memory, **basis):

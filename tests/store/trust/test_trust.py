@@ -6,16 +6,7 @@ import pytest
 
 from tests.desk import Refused
 from tests.refusals import refusal
-
-
-async def change(actor, verb, memory, **fields):
-    return await actor.call(
-        f"{verb}_memory", memory_id=memory["memory_id"], **{"reason": "Because", **fields}
-    )
-
-
-async def status(actor, memory, **basis):
-    return (await actor.call("get_memory", memory_id=memory["memory_id"], **basis))["status"]
+from tests.store.trust.statuses import change, status
 
 
 async def test_a_correction_replaces_a_memory_and_the_past_keeps_what_was_believed(any_desk):

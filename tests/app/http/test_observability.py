@@ -9,8 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from finagent_memory.schema.errors import Unavailable
 from tests.desk import Refused
-from tests.protocols.a2a.test_a2a import message_send
-from tests.protocols.mcp.test_mcp import rpc
+from tests.protocols.messages import message_send, rpc
 
 
 async def test_health_has_the_original_shape_and_needs_no_key(server):
