@@ -4,17 +4,8 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
+from a2a import types
 from a2a.server.request_handlers import response_helpers
-from a2a.types import (
-    AgentCapabilities,
-    AgentCard,
-    AgentInterface,
-    AgentSkill,
-    HTTPAuthSecurityScheme,
-    SecurityRequirement,
-    SecurityScheme,
-    StringList,
-)
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -43,24 +34,26 @@ def card_routes(operations: Collection[Operation], public_url: str | None) -> li
     return [Route(f"/.well-known/{name}", endpoint) for name in ("agent-card.json", "agent.json")]
 
 
-def _card(operations: Collection[Operation], url: str) -> AgentCard:
-    return AgentCard(
+def _card(operations: Collection[Operation], url: str) -> types.AgentCard:
+    return types.AgentCard(
         name=about.NAME,
         description=f"{about.SUMMARY} {_USAGE}",
         version=about.VERSION,
         supported_interfaces=[
-            AgentInterface(url=url, protocol_binding="JSONRPC", protocol_version=version)
+            types.AgentInterface(url=url, protocol_binding="JSONRPC", protocol_version=version)
             for version in ("1.0", "0.3")
         ],
-        capabilities=AgentCapabilities(streaming=True, push_notifications=False),
+        capabilities=types.AgentCapabilities(streaming=True, push_notifications=False),
         security_schemes={
-            "key": SecurityScheme(http_auth_security_scheme=HTTPAuthSecurityScheme(scheme="bearer"))
+            "key": types.SecurityScheme(
+                http_auth_security_scheme=types.HTTPAuthSecurityScheme(scheme="bearer")
+            )
         },
-        security_requirements=[SecurityRequirement(schemes={"key": StringList()})],
+        security_requirements=[types.SecurityRequirement(schemes={"key": types.StringList()})],
         default_input_modes=_MODES,
         default_output_modes=_MODES,
         skills=[
-            AgentSkill(
+            types.AgentSkill(
                 id=operation.name,
                 name=operation.name.replace("_", " ").capitalize(),
                 description=operation.description,

@@ -38,14 +38,6 @@ async def coordinate(calls: Calls, message: Record) -> Record:
     return {"status": "success", "memory_id": stored.memory_id}
 
 
-async def transmit_signal(calls: Calls, body: Record) -> Record:
-    return {"status": "success", "signal_id": await _store(calls, body, "signal")}
-
-
-async def share_strategy(calls: Calls, body: Record) -> Record:
-    return {"status": "success", "strategy_id": await _store(calls, body, "strategy")}
-
-
 async def query_data(calls: Calls, body: Record) -> Record:
     filters = as_object(body.get("filters")) or {}
     insights = await calls.search(
@@ -57,7 +49,8 @@ async def query_data(calls: Calls, body: Record) -> Record:
     return {"status": "success", "insights": insights, "count": len(insights)}
 
 
-async def _store(calls: Calls, body: Record, noun: str) -> str:
+async def store(noun: str, calls: Calls, body: Record) -> Record:
+    """Store a "signal" or a "strategy"."""
     if (data := as_object(body.get(f"{noun}_data"))) is None:
         raise invalid(f"{noun}_data", "must be a JSON object")
     content = {
@@ -77,4 +70,4 @@ async def _store(calls: Calls, body: Record, noun: str) -> str:
         session_id=calls.headers.get("x-session-id"),
         correlation_id=(as_object(body.get("metadata")) or {}).get("correlation_id"),
     )
-    return stored.memory_id
+    return {"status": "success", f"{noun}_id": stored.memory_id}

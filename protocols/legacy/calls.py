@@ -1,6 +1,6 @@
 """Calling operations on behalf of one request from an original client."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from typing import Any
 
 from starlette.datastructures import Headers
@@ -93,10 +93,8 @@ class Calls:
             arguments["cursor"] = page.next_cursor
 
     async def newest(self, limit: object, **filters: object) -> list[Payload]:
+        """The newest records that match; all of them if `limit` is None."""
         return await bounded_list(memory.payload async for memory in self.memories(filters, limit))
-
-    async def every(self, **filters: object) -> list[Payload]:
-        return await self.newest(None, **filters)
 
     async def search(self, query: object, limit: object, **filters: object) -> list[Payload]:
         if not str(query or "").strip():
@@ -105,6 +103,9 @@ class Calls:
             "search_memories", {"query": query, "limit": limit, **filters}
         )
         return [result.memory.payload for result in found.results]
+
+
+Handler = Callable[[Calls, Record], Awaitable[object]]
 
 
 def _valid_labels(name: str, label: object) -> object:

@@ -1,6 +1,5 @@
 """Middleware for MEMORY_LEGACY: it serves the original clients' requests, and passes on all others."""
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from starlette.requests import Request
@@ -16,12 +15,10 @@ from ..wire.requests import replay_body
 from ..wire.responses import json_response, reply_response
 from ..wire.scanner import parse_lazily
 from . import alpha, risk, rpc
-from .calls import Calls, Record
+from .calls import Calls, Handler, Record
 from .mcp_tools import ON_MAIN_PORT
 from .records import legacy_budget, non_finite_as_text
 from .replies import failure
-
-Handler = Callable[[Calls, Record], Awaitable[object]]
 
 _A2A_PATHS = ("/", "/a2a", "/a2a/")
 
@@ -36,10 +33,10 @@ async def _as_data(handler: Handler, calls: Calls, body: Record) -> object:
 
 _HANDLERS: dict[str, Handler] = {
     "/memory/store": _store_memory,
-    "/a2a/signals/transmit": alpha.transmit_signal,
-    "/a2a/strategies/share": alpha.share_strategy,
+    "/a2a/signals/transmit": partial(alpha.store, "signal"),
+    "/a2a/strategies/share": partial(alpha.store, "strategy"),
     "/a2a/data/query": alpha.query_data,
-    **{f"/api/v1/{handler.__name__}": partial(_as_data, handler) for handler in risk.CALLS},
+    **{f"/api/v1/{name}": partial(_as_data, handler) for name, handler in risk.HANDLERS.items()},
 }
 
 
@@ -57,11 +54,11 @@ class LegacyLayer:
             return await self._app(scope, receive, send)
 
         body = await Request(scope, receive).body()
-        if response := await (self._plain(scope, body) if path in _HANDLERS else self._rpc(scope, body)):
+        if response := await (self._rest(scope, body) if path in _HANDLERS else self._rpc(scope, body)):
             return await response(scope, receive, send)
         return await self._app(scope, replay_body(body, receive), send)
 
-    async def _plain(self, scope: Scope, body: bytes) -> Response:
+    async def _rest(self, scope: Scope, body: bytes) -> Response:
         try:
             record = await run_paced(_record_in(body))
             handler = _HANDLERS[scope["path"]]

@@ -4,8 +4,6 @@ The original service had two MCP servers. A keyless caller gets the tools and re
 it calls.
 """
 
-from typing import Any
-
 import msgspec
 from mcp import MCPError
 from mcp_types import INTERNAL_ERROR, CallToolResult, Tool
@@ -90,7 +88,7 @@ def _keyless_tool_for(operation: Operation) -> Tool:
 
 def _main_port_reply(operation: Operation, reply: msgspec.Struct) -> Record:
     """The main port added `architecture` to every reply, and reported health in a shape of its own."""
-    fields = _fields_of(reply) | {"architecture": about.NAME}
+    fields: Record = _fields_of(reply) | {"architecture": about.NAME}
     if operation.name == "health_check":
         report = {
             "timestamp": fields["timestamp"],
@@ -101,7 +99,7 @@ def _main_port_reply(operation: Operation, reply: msgspec.Struct) -> Record:
     return fields
 
 
-def _fields_of(reply: msgspec.Struct) -> dict[str, Any]:
+def _fields_of(reply: msgspec.Struct) -> Record:
     """As they would be encoded, but one level deep: a large reply is not copied."""
     omits_defaults = reply.__struct_config__.omit_defaults
     return {

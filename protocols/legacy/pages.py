@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -34,7 +35,7 @@ class _PortRoute(Route):
 def legacy_pages(check_health: Callable[[], Awaitable[Health]], mcp_port: int, a2a_port: int) -> list[Route]:
     """Mount these before the service's own public routes, some of which have the same paths."""
 
-    async def health(names: dict[str, str]) -> Response:
+    async def health(names: dict[str, str], request: Request) -> Response:
         found = await check_health()
         reply = {
             "status": "healthy" if found.healthy else "unhealthy",
@@ -44,18 +45,12 @@ def legacy_pages(check_health: Callable[[], Awaitable[Health]], mcp_port: int, a
         }
         return json_response(reply, 200 if found.healthy else 503)
 
-    async def mcp_health(request: Request) -> Response:
-        return await health(_MCP_SERVER)
-
-    async def a2a_health(request: Request) -> Response:
-        return await health({"protocol": "A2A"})
-
     return [
         _PortRoute(mcp_port, "/", _mcp_root),
-        _PortRoute(mcp_port, "/health", mcp_health),
+        _PortRoute(mcp_port, "/health", partial(health, _MCP_SERVER)),
         _PortRoute(a2a_port, "/", _a2a_root),
         *(_PortRoute(a2a_port, f"/.well-known/{name}", _card) for name in ("agent.json", "agent-card.json")),
-        Route("/a2a/health", a2a_health),
+        Route("/a2a/health", partial(health, {"protocol": "A2A"})),
     ]
 
 

@@ -1,8 +1,8 @@
 """The risk pool's bridge. It rebuilds dataclasses from what it reads, so a record keeps exactly its keys."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -14,7 +14,7 @@ from ...schema.memories import MemoryPage
 from ..wire.errors import invalid
 from ..wire.json import as_object
 from .arguments import just_after
-from .calls import Calls, Payload, Record
+from .calls import Calls, Handler, Payload, Record
 
 _POOL = "risk_agent_pool"
 _SOURCE = "risk bridge"
@@ -30,28 +30,16 @@ class _Analysis(msgspec.Struct):
     execution_time_ms: Any = None
 
 
-async def record_event(calls: Calls, body: Record) -> str:
-    return await _log(calls, body, _EVENT)
-
-
-async def store_risk_analysis(calls: Calls, body: Record) -> str:
-    return await _log(calls, body, _ANALYSIS)
-
-
-async def store_historical_data(calls: Calls, body: Record) -> str:
-    return await _log(calls, body, _HISTORY)
-
-
 async def retrieve_risk_analyses(calls: Calls, body: Record) -> list[Payload]:
     wanted = {
         name: value for name, value in body.items() if name not in (*_PERIOD, "limit") and value is not None
     }
     filters = _filters(_ANALYSIS, body) | {"payload": wanted}
-    return await (calls.newest(body["limit"], **filters) if body.get("limit") else calls.every(**filters))
+    return await calls.newest(body.get("limit") or None, **filters)
 
 
 async def retrieve_historical_data(calls: Calls, body: Record) -> list[Payload]:
-    return await calls.every(**_filters(_HISTORY, body))
+    return await calls.newest(None, **_filters(_HISTORY, body))
 
 
 async def store_model_parameters(calls: Calls, body: Record) -> str:
@@ -99,18 +87,6 @@ async def get_agent_metrics(calls: Calls, body: Record) -> Record:
         "success_rate": (statuses["success"] + statuses["completed"]) / len(analyses) if analyses else None,
         "average_execution_time_ms": fmean(timings) if timings else None,
     }
-
-
-CALLS: tuple[Callable[[Calls, Record], Awaitable[object]], ...] = (
-    record_event,
-    store_risk_analysis,
-    retrieve_risk_analyses,
-    store_model_parameters,
-    retrieve_model_parameters,
-    store_historical_data,
-    retrieve_historical_data,
-    get_agent_metrics,
-)
 
 
 async def _log(calls: Calls, body: Record, event_type: str) -> str:
@@ -161,3 +137,16 @@ def _in_utc(stated: object) -> str | None:
         return (time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)).isoformat()
     except (ValueError, OverflowError):
         return None
+
+
+# By the last segment of the path.
+HANDLERS: dict[str, Handler] = {
+    "record_event": partial(_log, event_type=_EVENT),
+    "store_risk_analysis": partial(_log, event_type=_ANALYSIS),
+    "store_historical_data": partial(_log, event_type=_HISTORY),
+    "store_model_parameters": store_model_parameters,
+    "retrieve_risk_analyses": retrieve_risk_analyses,
+    "retrieve_historical_data": retrieve_historical_data,
+    "retrieve_model_parameters": retrieve_model_parameters,
+    "get_agent_metrics": get_agent_metrics,
+}

@@ -2,20 +2,9 @@
 
 from typing import Any
 
+import mcp_types as types
 import msgspec
 from mcp import MCPError
-from mcp_types import (
-    INTERNAL_ERROR,
-    INVALID_PARAMS,
-    ListResourcesResult,
-    ListResourceTemplatesResult,
-    PaginatedRequestParams,
-    ReadResourceRequestParams,
-    ReadResourceResult,
-    Resource,
-    ResourceTemplate,
-    TextResourceContents,
-)
 
 from ...schema.errors import ServiceError
 from ...schema.memories import Memory, MemoryPage
@@ -35,19 +24,21 @@ class Resources:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
 
-    async def list(self, context: Context, params: PaginatedRequestParams | None) -> ListResourcesResult:
+    async def list(
+        self, context: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListResourcesResult:
         cursor = params.cursor if params else None
         page: MemoryPage = await self._call(context, "list_memories", {"limit": _PAGE_SIZE, "cursor": cursor})
-        return ListResourcesResult(
+        return types.ListResourcesResult(
             resources=[_resource(memory) for memory in page.memories], next_cursor=page.next_cursor
         )
 
     async def templates(
-        self, context: Context, params: PaginatedRequestParams | None
-    ) -> ListResourceTemplatesResult:
-        return ListResourceTemplatesResult(
+        self, context: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(
             resource_templates=[
-                ResourceTemplate(
+                types.ResourceTemplate(
                     name=name,
                     uri_template=template,
                     description=self._dispatcher.operations[operation].description,
@@ -57,7 +48,9 @@ class Resources:
             ]
         )
 
-    async def read(self, context: Context, params: ReadResourceRequestParams) -> ReadResourceResult:
+    async def read(
+        self, context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
         try:
             name, arguments = uris.resolve(params.uri)
         except ServiceError as error:
@@ -65,7 +58,9 @@ class Resources:
         text = await text_or_placeholder(
             scope_of(context), await encode_in_chunks(await self._call(context, name, arguments))
         )
-        return ReadResourceResult(contents=[TextResourceContents(uri=params.uri, mime_type=_JSON, text=text)])
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=params.uri, mime_type=_JSON, text=text)]
+        )
 
     async def _call(self, context: Context, name: str, arguments: dict[str, Any]) -> Any:
         operation = self._dispatcher.operations[name]
@@ -75,9 +70,9 @@ class Resources:
             raise protocol_error(error) from None
 
 
-def _resource(memory: Memory) -> Resource:
+def _resource(memory: Memory) -> types.Resource:
     words = " ".join((memory.summary or memory.text)[: _TITLE_CHARS * 4].split())
-    return Resource(
+    return types.Resource(
         uri=uris.of_memory(memory.memory_id),
         name=memory.memory_id,
         title=words if len(words) <= _TITLE_CHARS else words[: _TITLE_CHARS - 1] + "…",
@@ -88,5 +83,5 @@ def _resource(memory: Memory) -> Resource:
 
 def protocol_error(error: Exception) -> MCPError:
     problem = problem_of(error)
-    code = INVALID_PARAMS if problem.status < 500 else INTERNAL_ERROR
+    code = types.INVALID_PARAMS if problem.status < 500 else types.INTERNAL_ERROR
     return MCPError(code, problem.detail, msgspec.to_builtins(problem))

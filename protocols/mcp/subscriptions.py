@@ -6,20 +6,13 @@ from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from typing import Any
 
+import mcp_types as types
 from mcp.shared.subscriptions import (
     SUBSCRIPTION_ID_META_KEY,
     ResourcesListChanged,
     ResourceUpdated,
     ServerEvent,
     event_to_notification,
-)
-from mcp_types import (
-    ServerNotification,
-    SubscriptionFilter,
-    SubscriptionsAcknowledgedNotification,
-    SubscriptionsAcknowledgedNotificationParams,
-    SubscriptionsListenRequestParams,
-    SubscriptionsListenResult,
 )
 
 from ...schema.feed import EventBatch, FeedEvent, Watch
@@ -51,11 +44,11 @@ class Subscriptions:
         self._feed = feed
 
     async def listen(
-        self, context: Context, params: SubscriptionsListenRequestParams
-    ) -> SubscriptionsListenResult:
+        self, context: Context, params: types.SubscriptionsListenRequestParams
+    ) -> types.SubscriptionsListenResult:
         meta: dict[str, Any] = {SUBSCRIPTION_ID_META_KEY: context.request_id}
         # A key's tools never change, and there are no prompts.
-        supported = SubscriptionFilter(
+        supported = types.SubscriptionFilter(
             resources_list_changed=params.notifications.resources_list_changed or None,
             resource_subscriptions=params.notifications.resource_subscriptions or None,
         )
@@ -63,10 +56,12 @@ class Subscriptions:
             await self._serve(context, supported, meta)
         except Exception as error:
             raise protocol_error(error) from None
-        return SubscriptionsListenResult(_meta=meta)
+        return types.SubscriptionsListenResult(_meta=meta)
 
-    async def _serve(self, context: Context, supported: SubscriptionFilter, meta: dict[str, Any]) -> None:
-        async def notify(notification: ServerNotification) -> None:
+    async def _serve(
+        self, context: Context, supported: types.SubscriptionFilter, meta: dict[str, Any]
+    ) -> None:
+        async def notify(notification: types.ServerNotification) -> None:
             await context.session.send_notification(notification, related_request_id=context.request_id)
 
         async def relay(subscription: _Subscription, batches: AsyncIterator[EventBatch]) -> None:
@@ -82,8 +77,8 @@ class Subscriptions:
                 await anext(await stack.enter_async_context(aclosing(batches)))
                 feeds.append((subscription, batches))
             # Acknowledge only once every feed is open, so that the client misses no later event.
-            accepted = SubscriptionsAcknowledgedNotificationParams(notifications=supported, _meta=meta)
-            await notify(SubscriptionsAcknowledgedNotification(params=accepted))
+            accepted = types.SubscriptionsAcknowledgedNotificationParams(notifications=supported, _meta=meta)
+            await notify(types.SubscriptionsAcknowledgedNotification(params=accepted))
             try:
                 async with asyncio.TaskGroup() as relays:
                     for subscription, batches in feeds:
@@ -92,7 +87,7 @@ class Subscriptions:
                 raise failures.exceptions[0] from None
 
 
-def _subscriptions(wanted: SubscriptionFilter) -> list[_Subscription]:
+def _subscriptions(wanted: types.SubscriptionFilter) -> list[_Subscription]:
     subscriptions: list[_Subscription] = []
     named: dict[str, dict[object, list[ServerEvent]]] = {}  # by `memory_id` or `fact_key`, then by its value
     for uri in dict.fromkeys(wanted.resource_subscriptions or ()):

@@ -3,16 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
+import mcp_types as types
 from mcp import MCPError
-from mcp_types import (
-    INVALID_PARAMS,
-    CallToolRequestParams,
-    CallToolResult,
-    ListToolsResult,
-    PaginatedRequestParams,
-    TextContent,
-    Tool,
-)
 from starlette.types import Scope
 
 from ..dispatch import Dispatcher, caller_of
@@ -36,20 +28,24 @@ class Tools:
             if operation.toolset == "core" or operation.toolset in toolsets
         ]
 
-    async def on_list(self, context: Context, params: PaginatedRequestParams | None) -> ListToolsResult:
-        return ListToolsResult(tools=self._tools_for(scope_of(context)))
+    async def on_list(
+        self, context: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=self._tools_for(scope_of(context)))
 
-    async def on_call(self, context: Context, params: CallToolRequestParams) -> CallToolResult:
+    async def on_call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         operation = self._dispatcher.for_agents.get(params.name)
         if operation is None:
-            raise MCPError(INVALID_PARAMS, "Unknown tool. tools/list names the tools that this key may use.")
+            raise MCPError(
+                types.INVALID_PARAMS, "Unknown tool. tools/list names the tools that this key may use."
+            )
         return await self._result(operation, scope_of(context))
 
-    def _tools_for(self, scope: Scope) -> list[Tool]:
+    def _tools_for(self, scope: Scope) -> list[types.Tool]:
         caller = caller_of(scope)
         return [tool for needs, tool in self._listed if caller.may(needs)]
 
-    async def _result(self, operation: Operation, scope: Scope) -> CallToolResult:
+    async def _result(self, operation: Operation, scope: Scope) -> types.CallToolResult:
         try:
             return await tool_result(scope, await self._perform(operation, scope))
         except Exception as error:
@@ -80,10 +76,10 @@ def _arguments(given: object) -> Incremental[dict[str, Any]]:
     return arguments
 
 
-async def tool_result(scope: Scope, reply: object, *, is_error: bool = False) -> CallToolResult:
+async def tool_result(scope: Scope, reply: object, *, is_error: bool = False) -> types.CallToolResult:
     chunks = await encode_in_chunks(reply)
     if chunks[0].startswith(b"{"):
         scope[STRUCTURED_REPLY] = json_or_placeholder(scope, chunks)
-    return CallToolResult(
-        content=[TextContent(text=await text_or_placeholder(scope, chunks))], is_error=is_error
+    return types.CallToolResult(
+        content=[types.TextContent(text=await text_or_placeholder(scope, chunks))], is_error=is_error
     )

@@ -1,17 +1,6 @@
 """Storing memories, and reading them back by id, filter or fact."""
 
-from ...schema.memories import (
-    GetFacts,
-    GetMemory,
-    ListMemories,
-    Memories,
-    MemoryAtBasis,
-    MemoryPage,
-    StoreBatch,
-    StoredBatch,
-    StoredMemory,
-    StoreMemory,
-)
+from ...schema import memories
 from ...schema.outcomes import Outcome, RecordOutcome
 from ...schema.relationships import GetRelated, Link, Related, Relationship
 from ...store.caller import Permission
@@ -21,33 +10,33 @@ from ..operation import operation
 
 
 @operation(post="/v1/memories", needs=Permission.WRITE, for_agents=True, creates=True, raw_json=True)
-async def create_memory(request: StoreMemory, writer: Writer) -> StoredMemory:
+async def create_memory(request: memories.StoreMemory, writer: Writer) -> memories.StoredMemory:
     """Store one memory. Storing the same one again returns the first."""
     return await writer.store(request, request.on_duplicate)
 
 
 @operation(post="/v1/memories/batch", needs=Permission.WRITE, for_agents=True, creates=True, raw_json=True)
-async def create_memories(request: StoreBatch, writer: Writer) -> StoredBatch:
+async def create_memories(request: memories.StoreBatch, writer: Writer) -> memories.StoredBatch:
     """Store many memories, all or none. The reply has one memory per input, in order."""
     if request.dry_run:
-        return StoredBatch([], await writer.try_batch(request.memories, request.on_duplicate))
-    return StoredBatch(await writer.store_batch(request.memories, request.on_duplicate))
+        return memories.StoredBatch([], await writer.try_batch(request.memories, request.on_duplicate))
+    return memories.StoredBatch(await writer.store_batch(request.memories, request.on_duplicate))
 
 
 @operation(get="/v1/memories", needs=Permission.READ, toolset="core", raw_json=True, large_replies=True)
-async def list_memories(request: ListMemories, reader: Reader) -> MemoryPage:
+async def list_memories(request: memories.ListMemories, reader: Reader) -> memories.MemoryPage:
     """List memories by filter, newest first. Use it when you know the labels or dates, not the words."""
     return await reader.page(request)
 
 
 @operation(get="/v1/memories/{memory_id}", needs=Permission.READ, toolset="core", raw_json=True)
-async def get_memory(request: GetMemory, reader: Reader) -> MemoryAtBasis:
+async def get_memory(request: memories.GetMemory, reader: Reader) -> memories.MemoryAtBasis:
     """Get one memory by id, whatever its status. Check `status` and `validity` before you rely on it."""
     return await reader.get(request.memory_id)
 
 
 @operation(get="/v1/facts", needs=Permission.READ, toolset="core", raw_json=True, large_replies=True)
-async def get_facts(request: GetFacts, reader: Reader) -> Memories:
+async def get_facts(request: memories.GetFacts, reader: Reader) -> memories.Memories:
     """Get the version of a fact that holds, one per space; or with `series`, its value in each period."""
     return await reader.facts(request.fact_key, series=request.series, cursor=request.cursor)
 

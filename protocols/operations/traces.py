@@ -1,15 +1,7 @@
 """Process traces."""
 
+from ...schema import traces
 from ...schema.entries import ForgottenEntries
-from ...schema.traces import (
-    ExportTraces,
-    ForgetTraces,
-    ListTraces,
-    LoggedTrace,
-    LogProcess,
-    TraceLines,
-    TracePage,
-)
 from ...store.caller import Permission
 from ...store.entries.forgetting import EntryForgetWriter
 from ...store.entries.traces import TraceReader, TraceWriter
@@ -17,24 +9,24 @@ from ..operation import operation
 
 
 @operation(post="/v1/traces", needs=Permission.WRITE, toolset="workspace", creates=True)
-async def log_process(request: LogProcess, writer: TraceWriter) -> LoggedTrace:
+async def log_process(request: traces.LogProcess, writer: TraceWriter) -> traces.LoggedTrace:
     """Log one step of your work. Traces are listed, and never found by search."""
     return await writer.log(request)
 
 
 @operation(get="/v1/traces", needs=Permission.READ, toolset="workspace", large_replies=True)
-async def list_traces(request: ListTraces, reader: TraceReader) -> TracePage:
+async def list_traces(request: traces.ListTraces, reader: TraceReader) -> traces.TracePage:
     """List traces by agent, process, run label and time, newest first."""
     return await reader.page(request)
 
 
 @operation(get="/v1/traces/export", needs=Permission.READ, for_agents=True, large_replies=True)
-async def export_traces(request: ExportTraces, reader: TraceReader) -> TraceLines:
+async def export_traces(request: traces.ExportTraces, reader: TraceReader) -> traces.TraceLines:
     """Get the matching traces as JSON Lines, oldest first, up to 32 MiB."""
     return await reader.export(request)
 
 
 @operation(post="/v1/traces/forget", needs=Permission.ADMINISTER)
-async def forget_traces(request: ForgetTraces, writer: EntryForgetWriter) -> ForgottenEntries:
+async def forget_traces(request: traces.ForgetTraces, writer: EntryForgetWriter) -> ForgottenEntries:
     """Erase an agent's matching traces and the lessons that cite them, for good. Try `dry_run` first."""
     return await writer.forget_traces(request)

@@ -118,7 +118,7 @@ def decode_fully(value: Any) -> Incremental[Any]:
 
 
 class DecodeBudget:
-    """Limits how much of one request is fully decoded, for code that cannot work on `LazyJson`."""
+    """A limit on how much of one request is fully decoded, for code that cannot work on `LazyJson`."""
 
     def __init__(self, what: str, values: int, size: int) -> None:
         self._refusal = f"{what} may hold {values:,} JSON values and {size // 2**20} MiB. Send less at once."
