@@ -7,9 +7,9 @@ import click
 from ...schema.access import NewApiKey, NewTenant
 from ...schema.fields import Kind, Role, Visibility
 from ...schema.trust import Policy
-from .output import echo, print_json, print_table
+from .output import echo
 from .support import KINDS, VISIBILITIES, ListingGroup, connect, json_option
-from .views import report, space_name, who
+from .views import report, report_table, space_name, who
 
 
 def _print_secret(made: NewApiKey | NewTenant, whose: str, *, as_json: bool) -> None:
@@ -43,11 +43,9 @@ def create_key(as_json: bool, **fields: Any) -> None:
 def list_keys(run_id: str | None, as_json: bool) -> None:
     """List keys, without their secrets."""
     found = connect().list_keys(run_id=run_id)
-    if as_json:
-        print_json({"keys": found})
-        return
     rows = ((key.key_id, who(key), key.role, key.created_at, key.expires_at, key.revoked_at) for key in found)
-    print_table(("id", "agent", "role", "created", "expires", "revoked"), rows, empty="No keys.")
+    headers = ("id", "agent", "role", "created", "expires", "revoked")
+    report_table({"keys": found}, headers, rows, "No keys.", as_json=as_json)
 
 
 @keys.command("revoke")
@@ -79,11 +77,8 @@ def create_grant(pool_id: str, reader: str, as_json: bool) -> None:
 def list_grants(as_json: bool) -> None:
     """List the grants in force."""
     found = connect().list_grants()
-    if as_json:
-        print_json({"grants": found})
-        return
     rows = ((grant.grant_id, grant.pool_id, grant.reader_pool_id, grant.created_at) for grant in found)
-    print_table(("id", "pool", "read by", "created"), rows, empty="No grants.")
+    report_table({"grants": found}, ("id", "pool", "read by", "created"), rows, "No grants.", as_json=as_json)
 
 
 @grants.command("revoke")
@@ -113,10 +108,8 @@ def create_tenant(tenant_id: str, as_json: bool) -> None:
 def list_tenants(as_json: bool) -> None:
     """List the tenants."""
     found = connect().list_tenants()
-    if as_json:
-        print_json({"tenants": found})
-    else:
-        print_table(("tenant",), ((tenant.tenant_id,) for tenant in found))
+    rows = ((tenant.tenant_id,) for tenant in found)
+    report_table({"tenants": found}, ("tenant",), rows, "Nothing found.", as_json=as_json)
 
 
 @click.group(cls=ListingGroup)
@@ -124,9 +117,10 @@ def policies() -> None:
     """List and set what waits for review."""
 
 
-def _print_policies(found: list[Policy]) -> None:
+def _report_policies(reply: object, found: list[Policy], *, as_json: bool) -> None:
     rows = ((space_name(policy), policy.protect_verified, policy.review_kinds or "none") for policy in found)
-    print_table(("space", "protects verified", "kinds that wait"), rows, empty="No policies.")
+    headers = ("space", "protects verified", "kinds that wait")
+    report_table(reply, headers, rows, "No policies.", as_json=as_json)
 
 
 @policies.command("list")
@@ -134,10 +128,7 @@ def _print_policies(found: list[Policy]) -> None:
 def list_policies(as_json: bool) -> None:
     """List the policies. In a space without one, only changes to verified memories wait for review."""
     found = connect().list_policies()
-    if as_json:
-        print_json({"policies": found})
-    else:
-        _print_policies(found)
+    _report_policies({"policies": found}, found, as_json=as_json)
 
 
 @policies.command("set")
@@ -157,7 +148,4 @@ def set_policy(
     if bool(kinds) == no_review:
         raise click.UsageError("Give either --review KIND, once for each kind, or --no-review.")
     policy = connect().set_policy(visibility, review_kinds=kinds, **fields)
-    if as_json:
-        print_json(policy)
-    else:
-        _print_policies([policy])
+    _report_policies(policy, [policy], as_json=as_json)

@@ -15,7 +15,7 @@ from ...schema.fields import Status, Validity
 from ...schema.receipts import Receipt
 from .output import cell, echo, json_text, one_line, print_json, print_table
 from .support import LIMIT, ListingGroup, connect, cursor_option, given, json_option, options, output_option
-from .views import EXCERPT_CHARS, note_more, status_text, who
+from .views import EXCERPT_CHARS, note_more, report_table, status_text, who
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
@@ -104,15 +104,12 @@ event_options = options(
 def list_events(as_json: bool, **query: Any) -> None:
     """List changes to memories, keys, grants, policies and runs."""
     page = connect().list_events(**given(query))
-    if as_json:
-        print_json(page)
-        return
     rows = (
         (event.seq, event.recorded_at, event.type, who(event.actor), event.role, event.subject)
         for event in page.events
     )
-    print_table(("seq", "recorded at", "event", "by", "role", "subject"), rows, empty="No events match.")
-    note_more(page.next_cursor)
+    headers = ("seq", "recorded at", "event", "by", "role", "subject")
+    report_table(page, headers, rows, "No events match.", as_json=as_json)
 
 
 @audit.command()

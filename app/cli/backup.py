@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ..settings import Settings
+from .support import run_task
 
 
 @click.command()
@@ -16,16 +17,12 @@ def backup(file: Path, force: bool) -> None:
     It reads the database that `serve` would use: that of NEO4J_URI, or the one in MEMORY_DATA_DIR.
     The file holds every memory unencrypted, so only its owner may read it.
     """
-    from ..logs import configure_logging
     from ..service.backup import write_backup
-    from ..service.signals import run
 
     if file.exists() and not (force and file.is_file()):
         raise click.ClickException(f"{file} exists. Choose another name, or replace a file with --force.")
     settings = Settings.from_environment()
-    configure_logging(settings)
-    if not run(write_backup(settings, file, click.echo)):
-        raise click.ClickException("Interrupted. No backup was written.")
+    run_task(settings, write_backup(settings, file, click.echo), "No backup was written.")
 
 
 @click.command()
@@ -36,11 +33,8 @@ def restore(source: Path, check: bool) -> None:
 
     Stop the server first, and every replica. Nothing is written unless all of SOURCE passes its checks.
     """
-    from ..logs import configure_logging
     from ..service.backup import restore_from
-    from ..service.signals import run
 
     settings = Settings.from_environment()
-    configure_logging(settings)
-    if not run(restore_from(settings, source, click.echo, check_only=check)):
-        raise click.ClickException("Interrupted. Run it again before the next start.")
+    task = restore_from(settings, source, click.echo, check_only=check)
+    run_task(settings, task, "Run it again before the next start.")

@@ -12,7 +12,7 @@ from ...schema.errors import StartupError, Unavailable
 from ...schema.fields import Name, Visibility
 from ..settings import Settings
 from .output import echo, one_line, print_fields, print_json, print_table
-from .support import VISIBILITIES, credentials, json_option, variable
+from .support import VISIBILITIES, credentials, json_option, run_task, variable
 from .zones import ZONE
 
 if TYPE_CHECKING:
@@ -85,10 +85,8 @@ def adopt(
     """
     from ...store.graph.connection import Connection
     from ...store.legacy.old_nodes import Placement
-    from ..logs import configure_logging
     from ..progress import progress_bar
     from ..service.adoption import adopt_graph
-    from ..service.signals import run
 
     settings = Settings.from_environment()
     origin = None
@@ -113,9 +111,7 @@ def adopt(
         except Unavailable as error:
             raise StartupError(f"{error.detail} `adopt` resumes where it stopped.") from None
 
-    configure_logging(settings)
-    if not run(work()):
-        raise StartupError("Interrupted. Run the same command again to resume.")
+    run_task(settings, work(), "Run the same command again to resume.")
     (report,) = reports
     if as_json:
         print_json(report)

@@ -7,7 +7,7 @@ import click
 
 from ...schema.memories import OnDuplicate, Order
 from ..files.readers.encodings import UNICODE, detect
-from .output import echo, print_json, print_table
+from .output import echo, print_json
 from .support import (
     LIMIT,
     VISIBILITIES,
@@ -22,7 +22,15 @@ from .support import (
     options,
     period_options,
 )
-from .views import MEMORY_HEADERS, memory_row, print_memories, print_memory, print_stored
+from .views import (
+    MEMORY_HEADERS,
+    memory_row,
+    print_memory,
+    print_stored,
+    report,
+    report_memories,
+    report_table,
+)
 
 ranking_options = options(
     click.option("-n", "--limit", type=LIMIT, help="How many memories, at most."),
@@ -77,15 +85,12 @@ def _piped_text() -> str:
 def search(query: str, explain: bool, as_json: bool, **choices: Any) -> None:
     """Find memories by keyword and meaning."""
     found = connect().search(query, explain=explain, **given(choices))
-    if as_json:
-        print_json(found)
-        return
     parts = list(dict.fromkeys(part for hit in found.results for part in hit.explain or ()))
     rows = (
         (f"{hit.score:.3f}", *((hit.explain or {}).get(part) for part in parts), *memory_row(hit.memory))
         for hit in found.results
     )
-    print_table(("score", *parts, *MEMORY_HEADERS), rows, empty="No memories match.")
+    report_table(found, ("score", *parts, *MEMORY_HEADERS), rows, "No memories match.", as_json=as_json)
 
 
 @click.command()
@@ -95,10 +100,7 @@ def search(query: str, explain: bool, as_json: bool, **choices: Any) -> None:
 def context(query: str, as_json: bool, **choices: Any) -> None:
     """Print the best memories as text for a prompt."""
     built = connect().context(query, **given(choices))
-    if as_json:
-        print_json(built)
-    else:
-        echo(built.text)
+    report(built, built.text, as_json=as_json)
 
 
 @click.command()
@@ -120,11 +122,8 @@ def get(memory_id: str, as_json: bool, **basis: Any) -> None:
 def list_memories(as_json: bool, **query: Any) -> None:
     """List memories by filter, newest first."""
     page = connect().list_memories(**given(query))
-    if as_json:
-        print_json(page)
-        return
-    print_memories(page.memories)
-    if page.next_cursor:
+    report_memories(page, page.memories, as_json=as_json)
+    if page.next_cursor and not as_json:
         echo(f"{len(page.memories)} of {page.total:,}. Raise --limit, or `export` them all.", err=True)
 
 
@@ -136,8 +135,6 @@ def list_memories(as_json: bool, **query: Any) -> None:
 def facts(fact_key: str, series: bool, as_json: bool, **basis: Any) -> None:
     """Show the version of a fact that holds."""
     found = connect().facts(fact_key, series=series, **given(basis))
-    if as_json:
-        print_json(found)
-        return
     rows = ((memory.valid_from, *memory_row(memory)) for memory in found.memories)
-    print_table(("valid from", *MEMORY_HEADERS), rows, empty="No version of that fact holds.")
+    headers = ("valid from", *MEMORY_HEADERS)
+    report_table(found, headers, rows, "No version of that fact holds.", as_json=as_json)

@@ -8,10 +8,10 @@ import click
 from ...schema.errors import Conflict, Forbidden, InvalidInput, NotFound
 from ...schema.fields import Status
 from ...schema.memories import Memory, MemoryAtBasis
-from .output import cell, echo, one_line, print_fields, print_json
+from .output import cell, echo, one_line, print_fields
 from .support import KINDS, connect, given, json_option, options
 from .trust import cascade_option, optional_reason, required_reason
-from .views import print_changed, print_memories, status_text, who
+from .views import print_changed, report_memories, status_text, who
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
@@ -154,10 +154,7 @@ def _judge(client: "MemoryClient", memory: MemoryAtBasis) -> bool:
 def list_queue(as_json: bool, **filters: Any) -> None:
     """List what is waiting, oldest first."""
     queue = _queue(connect(), filters)
-    if as_json:
-        print_json({"memories": queue})
-    else:
-        print_memories(queue, empty="Nothing is waiting for review.")
+    report_memories({"memories": queue}, queue, "Nothing is waiting for review.", as_json=as_json)
 
 
 @review.command()

@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from ...schema.runs import Run
-from .output import cell, one_line, print_json, print_table
+from .output import cell, one_line
 from .support import KINDS, VISIBILITIES, ListingGroup, connect, given, json_option
-from .views import print_memories, report, who
+from .views import report, report_memories, report_table, who
 
 
 @click.group(cls=ListingGroup)
@@ -18,12 +18,13 @@ def runs() -> None:
     """
 
 
-def _print_runs(found: list[Run]) -> None:
+def _report_runs(reply: object, found: list[Run], *, as_json: bool) -> None:
     rows = (
         (run.run_id, run.started_at, run.clock, run.as_of_seq, who(run.owner), run.fork_from, run.name)
         for run in found
     )
-    print_table(("id", "from", "clock", "pinned at", "owner", "fork of", "name"), rows, empty="No runs.")
+    headers = ("id", "from", "clock", "pinned at", "owner", "fork of", "name")
+    report_table(reply, headers, rows, "No runs.", as_json=as_json)
 
 
 @runs.command("list")
@@ -31,10 +32,7 @@ def _print_runs(found: list[Run]) -> None:
 def list_runs(as_json: bool) -> None:
     """List runs, newest first."""
     found = connect().list_runs()
-    if as_json:
-        print_json({"runs": found})
-    else:
-        _print_runs(found)
+    _report_runs({"runs": found}, found, as_json=as_json)
 
 
 @runs.command()
@@ -43,10 +41,7 @@ def list_runs(as_json: bool) -> None:
 def get(run_id: str, as_json: bool) -> None:
     """Show one run."""
     run = connect().get_run(run_id)
-    if as_json:
-        print_json(run)
-    else:
-        _print_runs([run])
+    _report_runs(run, [run], as_json=as_json)
 
 
 @runs.command()
@@ -90,10 +85,7 @@ def advance(run_id: str, to: str, as_json: bool) -> None:
 def promote(run_id: str, as_json: bool, **choice: Any) -> None:
     """Copy a run's memories into the real data, known from now."""
     promoted = connect().promote_run(run_id, **given(choice))
-    if as_json:
-        print_json({"memories": promoted})
-    else:
-        print_memories(promoted)
+    report_memories({"memories": promoted}, promoted, as_json=as_json)
 
 
 @runs.command()

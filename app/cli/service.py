@@ -9,7 +9,7 @@ import click
 from ..datadir import DataDir
 from ..service.logfile import tail
 from ..settings import Settings
-from .support import json_option
+from .support import json_option, run_task
 
 
 def _welcome(settings: Settings, url: str) -> None:
@@ -148,10 +148,8 @@ def reembed() -> None:
     Stop the server first, and every replica. Run it with the new MEMORY_EMBEDDING_MODEL.
     """
     from ...store.archive.reembed import reembed as embed_again
-    from ..logs import configure_logging
     from ..progress import progress_bar
     from ..service.backends import open_backends
-    from ..service.signals import run
 
     async def work(settings: Settings) -> None:
         with DataDir(settings.data_dir).claim():
@@ -160,9 +158,7 @@ def reembed() -> None:
                     await embed_again(backends.connection, backends.embedder, show)
 
     settings = Settings.from_environment()
-    configure_logging(settings)
-    if not run(work(settings)):
-        raise click.ClickException("Interrupted. Run `finagent-memory reembed` again before the next start.")
+    run_task(settings, work(settings), "Run `finagent-memory reembed` again before the next start.")
     click.echo(f"The store now uses {settings.embedding_model}.")
 
 

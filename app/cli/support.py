@@ -1,7 +1,7 @@
 """What commands share: the connection, and the options that pick a time and filter memories."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -14,6 +14,7 @@ from ...schema.fields import Kind, Status, Validity, Visibility
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
+    from ..settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -50,6 +51,16 @@ def connect(*, retries: int = 2, timeout: float | None = 600.0) -> "MemoryClient
     if context:
         context.call_on_close(client.close)
     return client
+
+
+def run_task(settings: "Settings", task: Coroutine[Any, Any, None], if_interrupted: str) -> None:
+    """Run server code in this process, with logging, until it ends or a signal stops it."""
+    from ..logs import configure_logging
+    from ..service.signals import run
+
+    configure_logging(settings)
+    if not run(task):
+        raise click.ClickException(f"Interrupted. {if_interrupted}")
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import click
 from ...schema import limits
 from ...schema.traces import Layout, json_line
 from ..files.export import replacing
-from .output import echo, json_text, one_line, print_json, print_table
+from .output import echo, json_text, one_line
 from .support import LIMIT, ListingGroup, connect, cursor_option, given, json_option, options, output_option
-from .views import EXCERPT_CHARS, note_more
+from .views import EXCERPT_CHARS, report_table
 
 _filters = options(
     click.option("--agent", "agent_id", multiple=True, metavar="NAME", help="By this agent."),
@@ -38,9 +38,6 @@ def traces() -> None:
 def list_traces(as_json: bool, **query: Any) -> None:
     """List traces, newest first."""
     page = connect().list_traces(**given(query))
-    if as_json:
-        print_json(page)
-        return
     rows = (
         (
             trace.known_at,
@@ -50,8 +47,7 @@ def list_traces(as_json: bool, **query: Any) -> None:
         )
         for trace in page.traces
     )
-    print_table(("logged at", "by", "process", "data"), rows, empty="No traces match.")
-    note_more(page.next_cursor)
+    report_table(page, ("logged at", "by", "process", "data"), rows, "No traces match.", as_json=as_json)
 
 
 @traces.command("export")

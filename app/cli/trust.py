@@ -20,12 +20,12 @@ from .support import (
     period_options,
 )
 from .views import (
-    note_more,
     print_changed,
     print_history,
-    print_memories,
     print_stored,
     report,
+    report_memories,
+    report_table,
     space_name,
     who,
 )
@@ -113,11 +113,8 @@ def expire(
     if known_at:
         raise click.UsageError("--known-at needs a MEMORY_ID.")
     counts = connect().expire_matching(reason=reason, **filters)
-    if as_json:
-        print_json(counts)
-    else:
-        held = f" Disputed for review instead, being verified: {counts.held:,}." if counts.held else ""
-        echo(f"Expired: {counts.expired:,}.{held}")
+    held = f" Verified, and so disputed for review instead: {counts.held:,}." if counts.held else ""
+    report(counts, f"Expired: {counts.expired:,}.{held}", as_json=as_json)
 
 
 @click.command()
@@ -192,10 +189,7 @@ def history(memory_id: str, as_json: bool, **basis: Any) -> None:
 def derived(memory_id: str, as_json: bool, **basis: Any) -> None:
     """List all that descends from a memory."""
     found = connect().derived(memory_id, **basis)
-    if as_json:
-        print_json(found)
-    else:
-        print_memories(found.memories, empty="Nothing is derived from it.")
+    report_memories(found, found.memories, "Nothing is derived from it.", as_json=as_json)
 
 
 @click.group(cls=ListingGroup)
@@ -213,9 +207,6 @@ def tombstones() -> None:
 def list_tombstones(as_json: bool, **query: Any) -> None:
     """List tombstones, newest first."""
     page = connect().list_tombstones(**query)
-    if as_json:
-        print_json(page)
-        return
     rows = (
         (
             tombstone.tombstone_id,
@@ -228,10 +219,8 @@ def list_tombstones(as_json: bool, **query: Any) -> None:
         )
         for tombstone in page.tombstones
     )
-    print_table(
-        ("id", "memory", "space", "cause", "left by", "known at", "lifted"), rows, empty="No tombstones."
-    )
-    note_more(page.next_cursor)
+    headers = ("id", "memory", "space", "cause", "left by", "known at", "lifted")
+    report_table(page, headers, rows, "No tombstones.", as_json=as_json)
 
 
 @tombstones.command()

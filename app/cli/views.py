@@ -28,8 +28,13 @@ def memory_row(memory: Memory) -> Sequence[object]:
     return memory.memory_id, memory.known_at, memory.kind, status_text(memory), who(memory), excerpt
 
 
-def print_memories(memories: Iterable[Memory], *, empty: str = "No memories match.") -> None:
-    print_table(MEMORY_HEADERS, map(memory_row, memories), empty=empty)
+def report_memories(
+    reply: object, memories: Iterable[Memory], empty: str = "No memories match.", *, as_json: bool
+) -> None:
+    if as_json:
+        print_json(reply)
+    else:
+        print_table(MEMORY_HEADERS, map(memory_row, memories), empty=empty)
 
 
 def print_memory(memory: Memory) -> None:
@@ -65,10 +70,7 @@ def print_stored(memory: StoredMemory, *, as_json: bool) -> None:
 
 
 def print_changed(memory: Memory, *, as_json: bool) -> None:
-    if as_json:
-        print_json(memory)
-    else:
-        echo(f"{memory.memory_id} is now {status_text(memory)}.")
+    report(memory, f"{memory.memory_id} is now {status_text(memory)}.", as_json=as_json)
 
 
 def print_history(events: Iterable[HistoryEvent]) -> None:
@@ -98,6 +100,17 @@ def report(reply: object, sentence: str, *, as_json: bool) -> None:
         print_json(reply)
     else:
         echo(sentence)
+
+
+def report_table(
+    reply: object, headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str, *, as_json: bool
+) -> None:
+    """Print the reply as JSON, or its rows as a table."""
+    if as_json:
+        print_json(reply)
+    else:
+        print_table(headers, rows, empty=empty)
+        note_more(getattr(reply, "next_cursor", None))
 
 
 def note_more(cursor: str | None) -> None:
