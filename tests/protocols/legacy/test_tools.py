@@ -224,7 +224,7 @@ async def test_a_write_that_the_database_missed_is_no_result(old, legacy_server,
     async def away(*arguments):
         raise Unavailable("The database is away.")
 
-    monkeypatch.setattr(legacy_server.store, "attempt", away)
+    monkeypatch.setattr(legacy_server.store.tenants, "attempt", away)
 
     reply = await posted(old.main, "/mcp", tool_call("store_graph_memory", {"query": "Buy NVDA"}))
 
