@@ -8,7 +8,7 @@ from finagent_memory.client import AsyncMemoryClient, ContextManager, MemoryClie
 from finagent_memory.schema import limits
 from finagent_memory.store.engine.snapshot import Snapshot
 from finagent_memory.store.entries import workspace
-from finagent_memory.store.entries.sessions import compression
+from finagent_memory.store.entries.sessions import reader
 from finagent_memory.store.entries.sessions.state import SessionState
 from tests.store.entries.research import COMPRESSING, Tab, filler
 
@@ -120,7 +120,7 @@ async def test_chunks_are_extracted_once(desk, monkeypatch):
     tab = Tab(desk.alpha)
     await tab.fetch("Acme earned $41 million.")
     await tab.overflow()
-    extractions = count_calls(monkeypatch, compression, "extract")
+    extractions = count_calls(monkeypatch, reader, "extract")
 
     first, second = await tab.chunks(), await tab.chunks()
 
