@@ -134,7 +134,7 @@ async def test_the_ways_of_a_large_store_give_the_same_answers(desk, monkeypatch
     small = await desk.alpha.call("search_memories", **asked, as_of="2990-01-01")
 
     monkeypatch.setattr("finagent_memory.store.search.corpus._LARGE_FROM", 0)
-    monkeypatch.setattr("finagent_memory.store.search.columns._WORTH_SPLICING", 0)
+    monkeypatch.setattr("finagent_memory.store.search.columns._MIN_SEPARATE_ROWS", 0)
 
     assert len(small["results"]) >= 10
     assert await desk.alpha.call("search_memories", **asked, as_of="2990-01-01") == small
