@@ -86,4 +86,5 @@ async def desk(server):
 
 @pytest.fixture(params=["rest", "mcp", "a2a"])
 async def any_desk(server, request):
+    """A desk on each protocol. Use `desk` where the protocol cannot matter: test_table_walk.py covers all."""
     return await server.desk(request.param)

@@ -1,6 +1,5 @@
 """A desk of agents in a tenant of its own, calling a real server through each protocol's official client."""
 
-import asyncio
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +18,11 @@ from starlette.routing import compile_path
 
 from finagent_memory.protocols.rest.routes import travels_raw
 from finagent_memory.protocols.table import load_operations
+from finagent_memory.schema.fields import Agent
+from finagent_memory.store.admin.tenants import ensure_tenant
+from finagent_memory.store.format.chain import sha256
+from finagent_memory.store.format.events import KeyCreated
+from finagent_memory.store.ledger.access import new_secret
 
 PROTOCOLS = ("rest", "mcp", "a2a")
 TIMEOUT = 120
@@ -60,7 +64,21 @@ class Server:
         )
 
     async def desk(self, protocol="rest"):
-        return await new_desk(self, protocol)
+        """A new tenant with its keys. They are written in one commit, because nearly every test does this."""
+        tenant_id, secrets = f"test-{uuid4().hex}", {name: new_secret() for name in _STAFF}
+        keys = {
+            secrets[name]: KeyCreated(holder=Agent(pool_id, agent_id), role=role)
+            for name, (pool_id, agent_id, role) in _STAFF.items()
+        }
+        await ensure_tenant(self.store, tenant_id, keys)
+        stored = (await self.store.tenants.get(tenant_id)).access.keys_by_hash
+        actors = {
+            name: Actor(
+                self, secrets[name], stored[sha256(secrets[name])].key_id, pool_id, agent_id, protocol
+            )
+            for name, (pool_id, agent_id, _) in _STAFF.items()
+        }
+        return Desk(tenant_id, **actors)
 
     async def __aenter__(self):
         return self
@@ -184,6 +202,7 @@ async def ask(a2a_client, *parts):
 
 # name -> pool_id, agent_id, role
 _STAFF = {
+    "admin": ("admin", "admin", "admin"),
     "reviewer": ("oversight", "reviewer", "reviewer"),
     "ingester": ("data", "ingester", "ingester"),
     "coordinator": ("alpha", "coordinator", "coordinator"),
@@ -194,9 +213,10 @@ _STAFF = {
 
 
 class Desk:
-    """Has `admin`, and an actor under each name in `_STAFF`."""
+    """A tenant, with an actor under each name in `_STAFF`."""
 
-    def __init__(self, tenant_id, admin):
+    def __init__(self, tenant_id, admin, **others):
+        vars(self).update(others)
         self.tenant_id, self.admin = tenant_id, admin
         self.server, self.protocol = admin.server, admin.protocol
 
@@ -205,11 +225,3 @@ class Desk:
             "create_key", pool_id=pool_id, agent_id=agent_id, role=role, run_id=run_id
         )
         return Actor(self.server, key["secret"], key["key_id"], pool_id, agent_id, self.protocol)
-
-
-async def new_desk(server, protocol="rest"):
-    tenant = await server.root.call("create_tenant", tenant_id=f"test-{uuid4().hex}")
-    desk = Desk(tenant["tenant_id"], Actor(server, tenant["secret"], tenant["key_id"], protocol=protocol))
-    actors = await asyncio.gather(*(desk.key(*member) for member in _STAFF.values()))
-    vars(desk).update(zip(_STAFF, actors, strict=True))
-    return desk

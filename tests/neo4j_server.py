@@ -41,10 +41,16 @@ class PrivateNeo4j(ManagedNeo4j):
 
 
 class ShortLivedNeo4j(PrivateNeo4j):
-    """Starts sooner, without the optimising compiler. Not for measurements."""
+    """Tuned to use little CPU in its first minutes. Not for measurements."""
 
     def _launch(self, command):
-        super()._launch([command[0], "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *command[1:]])
+        # No optimising compiler. That also shrinks the default cache of compiled code, so restore its size.
+        options = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", "-XX:+UseSerialGC"]
+        super()._launch([command[0], *options, *command[1:]])
+
+    def _configuration(self):
+        # As the tests fill an empty database, Neo4j would otherwise plan each query again every ten seconds.
+        return super()._configuration() + "dbms.cypher.min_replan_interval=90s\n"
 
     async def admin(self, *arguments):
         """Run `neo4j-admin` on the stopped server."""

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 APPEND = b"h.hash = $expected"  # in the statement that appends to a ledger
 COMMIT = b"\x00\x02\xb0\x12\x00\x00"  # Bolt's message that ends an explicit transaction
-# The client loses its line: before Neo4j has the whole statement, just after, in place of the answer, or
+# When the connection is cut: before Neo4j has the whole statement, just after, in place of the answer, or
 # while the statement is still on its way, so that it arrives behind the client's retry.
 CUTS = ("statement", "sent", "answer", "late")
 PATIENCE = 60

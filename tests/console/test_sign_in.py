@@ -92,7 +92,7 @@ async def test_a_revoked_key_is_signed_out_with_the_reason(desk, visitor):
     await expect(visitor.page.get_by_role("alert")).to_have_text(refusal.json()["detail"])
 
 
-async def test_the_command_hands_over_a_short_lived_key_once_and_in_no_url(desk, visitor):
+async def test_the_command_passes_a_short_lived_key_once_and_in_no_url(desk, visitor):
     urls, keys = [], set()
     visitor.page.on("request", lambda request: urls.append(request.url))
     visitor.page.on("request", lambda request: keys.add(request.headers.get("authorization")))

@@ -83,7 +83,7 @@ async def assert_answered_as_missing(actor, own, fields, hidden_ids, operations)
 
 
 @pytest.fixture(scope="module", autouse=True)
-def parrot(server):
+def echoing_llm(server):
     """An LLM that answers with all that it was shown."""
 
     async def complete(options, instruction, material):
@@ -112,17 +112,17 @@ def test_an_operation_that_the_walk_cannot_call_says_what_to_add():
 @pytest.fixture(scope="module")
 async def crowd(server):
     """What `alpha` read while it was alone, and everyone who wrote afterwards where it may not read."""
-    desk, abroad = await asyncio.gather(server.desk(), server.desk())
+    desk, other_tenant = await asyncio.gather(server.desk(), server.desk())
     own = await plant(desk.alpha, "zzown", "tenant")
     alone = await on_each_protocol(desk.alpha, own)
 
     namesake = await desk.key("risk", "alpha")
     in_run, run_id = await key_of_a_run(desk, await now(desk.alpha))
-    others = [desk.alpha_peer, namesake, abroad.alpha, in_run]
+    others = [desk.alpha_peer, namesake, other_tenant.alpha, in_run]
     theirs = await asyncio.gather(
         plant(desk.alpha_peer, "zzagent", "private", citing=own),
         plant(namesake, "zzpool", "pool", citing=own),
-        plant(abroad.alpha, "zztenant", "tenant"),
+        plant(other_tenant.alpha, "zztenant", "tenant"),
         plant(in_run, "zzrun", "tenant", citing=own),
     )
     embargoed = await desk.alpha.store(
@@ -162,9 +162,9 @@ async def test_naming_another_owner_opens_nothing(crowd):
 async def test_every_operation_answers_a_hidden_id_as_a_missing_one(crowd, protocol):
     alpha = crowd.desk.alpha.over(protocol)
     hidden = [*(planted.decision for planted in crowd.theirs), crowd.embargoed["memory_id"]]
-    dealt = hidden[PROTOCOLS.index(protocol) :: len(PROTOCOLS)]
+    ids_for_protocol = hidden[PROTOCOLS.index(protocol) :: len(PROTOCOLS)]
 
-    await assert_answered_as_missing(alpha, crowd.own, ID_FIELDS, dealt, READS + WRITES)
+    await assert_answered_as_missing(alpha, crowd.own, ID_FIELDS, ids_for_protocol, READS + WRITES)
 
 
 async def test_a_hidden_run_or_tombstone_is_answered_as_a_missing_one(crowd):
@@ -184,7 +184,7 @@ async def test_what_is_not_for_agents_is_forbidden_to_them_and_to_every_key_of_a
 
 async def test_an_admin_oversees_its_own_tenant_alone(crowd):
     overseen = [operation for operation in READS + PRIVILEGED if not operation.writes]
-    sides = [(crowd.desk, crowd.own, "zzhere"), (crowd.abroad, crowd.theirs[2], "zzthere")]
+    sides = [(crowd.desk, crowd.own, "zzhere"), (crowd.other_tenant, crowd.theirs[2], "zzthere")]
     runs = []
     for desk, _, marker in sides:
         await desk.key(marker, marker)
@@ -258,7 +258,7 @@ async def test_a_run_reads_what_came_later_once_its_clock_has_passed_it(history)
 
 
 @on_every_protocol
-async def test_no_error_tells_a_run_of_later_data_or_of_another_run(history, protocol):
+async def test_no_error_reveals_later_data_or_another_run_to_a_run(history, protocol):
     key, own, hidden = history.late_key.over(protocol), history.own, (history.later, history.rivals)
     beyond = await call_each(key, own, DATED_READS, as_of=await now(history.desk.alpha))
 
@@ -278,8 +278,8 @@ async def test_a_run_changes_all_its_own_reads_and_no_live_one(history):
 # Status
 
 HIDDEN = ("pending", "corrected", "retracted", "rejected", "expired", "superseded", "forgotten")
-# These exist to tell what happened, and label what they show.
-TELLING = {"get_derived", "list_tombstones", "watch"}
+# These report what happened, and label what they show.
+REPORTING = {"get_derived", "list_tombstones", "watch"}
 
 
 async def store_to_hide(desk, own, status):
@@ -346,8 +346,8 @@ async def test_no_read_serves_or_counts_a_memory_with_a_hidden_status(withdrawn,
     assert serving >= names(with_field(READS, "status")) | {"get_related"}
     for status in HIDDEN[1:]:
         assert showing(served, f"zz{status}") == serving - WITHOUT_TEXT
-    assert showing(served, "zzpending") <= TELLING
-    assert differing(after, before) == TELLING
+    assert showing(served, "zzpending") <= REPORTING
+    assert differing(after, before) == REPORTING
 
 
 @on_every_protocol
@@ -360,18 +360,18 @@ async def test_no_fact_has_a_version_with_a_hidden_status(withdrawn, protocol):
 
 
 @on_every_protocol
-async def test_a_hidden_memory_is_labelled_wherever_it_is_told_of_and_a_forgotten_one_is_gone(
+async def test_a_hidden_memory_is_labelled_wherever_it_is_reported_and_a_forgotten_one_is_gone(
     withdrawn, protocol
 ):
     reader = withdrawn.reader.over(protocol)
-    told = await call_each(reader, withdrawn.own, [each for each in READS if each.name in TELLING])
-    streamed = [event["memory"] for event in told["watch"]["events"] if event["memory"]]
+    reports = await call_each(reader, withdrawn.own, [each for each in READS if each.name in REPORTING])
+    streamed = [event["memory"] for event in reports["watch"]["events"] if event["memory"]]
 
     for status, memory_id in zip(HIDDEN[:-1], withdrawn.ids, strict=False):
-        derived = [each for each in told["get_derived"]["memories"] if each["memory_id"] == memory_id]
+        derived = [each for each in reports["get_derived"]["memories"] if each["memory_id"] == memory_id]
         sent = [each for each in streamed if each["memory_id"] == memory_id]
         assert derived and bool(sent) == (status in ("expired", "superseded"))
         for memory in (await reader.call("get_memory", memory_id=memory_id), *derived, *sent):
             assert status in (memory["status"], memory["validity"])
-    assert showing(told, "zzforgotten") == set()
+    assert showing(reports, "zzforgotten") == set()
     await assert_answered_as_missing(reader, withdrawn.own, ID_FIELDS, withdrawn.ids[-1:], READS)

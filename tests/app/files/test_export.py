@@ -5,7 +5,6 @@ import json
 import pytest
 
 from finagent_memory.app.files.mapping import FIELDS
-from tests.desk import new_desk
 
 FORMULA = '=HYPERLINK("http://example.invalid")'
 
@@ -31,7 +30,7 @@ async def test_an_export_imports_again_as_the_same_memories(desk, shell, name):
     await desk.alpha.store(FORMULA, summary="'-5%", payload="12", symbols=["A,B", "C"], confidence=0.1)
     await desk.alpha.store(" Café\xa0\r\nline\u2028two ", payload={"A b": [1.0, None, 2**62]}, source="@desk")
     await desk.alpha.store("Buy", kind="decision", derived_from=[cited["memory_id"]], payload=-1)
-    other = await new_desk(desk.server)
+    other = await desk.server.desk()
 
     await shell.run(desk.admin, "export", "-o", name, "--validity", "current", "--validity", "superseded")
 
@@ -69,7 +68,7 @@ async def test_every_listing_exports_and_a_withdrawn_memory_does_not_come_back(d
     assert await exported("operation", "receipts", "--agent", "admin") == ["search_memories"]
 
     await shell.run(desk.admin, "export", "-o", "all.jsonl", "--status", "active", "--status", "retracted")
-    other = await new_desk(desk.server)
+    other = await desk.server.desk()
     assert await shell.imports_file(other.admin, "all.jsonl", "--skip-bad") == {"stored": 1, "bad": 1}
 
 

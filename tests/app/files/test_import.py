@@ -10,7 +10,6 @@ from finagent_memory.app.files import importer
 from finagent_memory.app.files.conversion import Conversion, Options
 from finagent_memory.app.files.spool import Spool
 from finagent_memory.client import MemoryClient
-from tests.desk import new_desk
 
 EVERY_VERSION = {"validity": ["upcoming", "current", "superseded", "expired"], "order": "oldest"}
 NEWS = [
@@ -44,7 +43,7 @@ async def test_a_dry_run_shows_rows_and_says_when_there_is_no_date(desk, shell):
     assert await shell.imports_file(desk.alpha, "notes.csv") == {"stored": 1}
 
 
-async def test_bad_rows_stop_everything_unless_skipped_and_their_file_imports_once_mended(desk, shell):
+async def test_bad_rows_stop_everything_unless_skipped_and_their_file_imports_once_fixed(desk, shell):
     wrong = await desk.alpha.store("Acme is insolvent")
     await desk.alpha.call("retract_memory", memory_id=wrong["memory_id"], reason="A hoax")
     (shell.folder / "notes.csv").write_text("Text,Confidence\nGood,0.5\n=Unsure,high\nAcme is insolvent,1\n")
@@ -63,7 +62,7 @@ async def test_bad_rows_stop_everything_unless_skipped_and_their_file_imports_on
     assert await desk.alpha.texts(payload={"rejected_at": {"$ne": "line 3"}}) == ["=Unsure", "Good"]
 
 
-async def test_a_key_that_may_not_backdate_stores_nothing_and_is_told_why(desk, shell):
+async def test_a_key_that_may_not_backdate_stores_nothing_and_learns_why(desk, shell):
     (shell.folder / "news.csv").write_text("\n".join(NEWS))
 
     result = await shell.run(desk.alpha, "import", "news.csv")
@@ -82,7 +81,7 @@ async def test_an_edited_file_adds_only_its_new_decisions_and_versions(other_ser
         "Halted,note,,2024-01-08,2024-01-08,2024-01-09",
     ]
     async with other_server(timezone=ZoneInfo("America/New_York")) as server:
-        admin = (await new_desk(server)).admin
+        admin = (await server.desk()).admin
 
         assert await shell.imports(admin, [header, *rows]) == {"stored": 5}
         edited = [header, "Hold AAPL,decision,,2024-01-03,,", *reversed(rows)]

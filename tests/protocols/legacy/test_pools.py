@@ -62,7 +62,7 @@ async def test_the_coordinator_finds_each_type_of_message_in_its_own_pool(old, p
     assert [row["agent_id"] for row in await old.rows(event_type="AGENT_PERFORMANCE")] == ["momentum"]
 
 
-async def test_the_coordinator_is_never_told_200_for_what_was_not_stored(old):
+async def test_the_coordinator_never_gets_200_for_what_was_not_stored(old):
     response = await old.a2a.post("/", json=send_message(coordinated("agent_performance", data="x" * 2**20)))
 
     assert (response.status_code, "bytes" in response.json()["error"]["message"]) == (422, True)

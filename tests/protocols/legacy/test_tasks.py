@@ -55,23 +55,23 @@ async def test_a_key_gives_its_latest_value_with_its_structure_and_extras(old):
 async def test_plain_text_is_a_search_when_a_memory_has_its_words_and_else_a_note(old):
     await old.store("Copper inventories fell in Shanghai")
 
-    asked, told = await old.send("copper inventories"), await old.send("Copper smelters are closing")
+    asked, stated = await old.send("copper inventories"), await old.send("Copper smelters are closing")
 
     assert "1. Copper inventories fell in Shanghai" in prose(asked)
-    assert prose(told).startswith("✅ Stored as a note")
+    assert prose(stated).startswith("✅ Stored as a note")
     assert texts(await old.rows(event_type="A2A_NOTE")) == ["Copper smelters are closing"]
 
 
 async def test_a_denial_and_a_record_are_kept_though_their_words_are_known_and_a_question_is_not(old):
     await old.store("Buy symbol AAPL")
-    told = ["Do not buy AAPL", '{"symbol": "AAPL"}']
+    statements = ["Do not buy AAPL", '{"symbol": "AAPL"}']
 
-    for text in told:
+    for text in statements:
         await old.send(text)
     asked = await old.send("What should we do about Apple shares?")
 
     assert "Buy symbol AAPL" in prose(asked)
-    assert texts(await old.rows(event_type="A2A_NOTE")) == told[::-1]
+    assert texts(await old.rows(event_type="A2A_NOTE")) == statements[::-1]
 
 
 @pytest.mark.parametrize("read", [{"action": "list"}, {"action": "retrieve", "key": "gold"}])

@@ -167,7 +167,7 @@ async def test_a2a_streams_events_as_the_artifacts_of_a_task(desk, server, versi
     assert resumed.artifact_update.artifact == live[1].artifact
 
 
-async def test_mcp_tells_of_changes_only_to_resources_that_the_key_reads(desk, server):
+async def test_mcp_notifies_of_changes_only_to_resources_that_the_key_reads(desk, server):
     hidden, own = [(await actor.store("Long gold"))["memory_id"] for actor in (desk.risk, desk.alpha)]
     uris = [f"memory://memories/{hidden}", f"memory://memories/{own}", "memory://facts/AAPL/target"]
 
@@ -191,7 +191,7 @@ async def test_mcp_tells_of_changes_only_to_resources_that_the_key_reads(desk, s
     assert ending.value.__cause__.data["code"] == "unauthenticated"
 
 
-async def test_mcp_reads_filtered_events_in_order_when_told_of_them(desk):
+async def test_mcp_reads_filtered_events_in_order_when_notified(desk):
     decisions = "memory://events?kind=decision"
 
     async def read(uri):

@@ -1,4 +1,4 @@
-"""Reading and writing JSON in pieces gives what doing it at once would. Tiny pieces reach every seam."""
+"""Reading and writing JSON in pieces gives what doing it at once would. Tiny pieces test every boundary."""
 
 import json
 from contextlib import contextmanager, suppress

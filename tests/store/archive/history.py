@@ -12,7 +12,7 @@ STATUSES = ["pending", "active", "verified", "disputed", "corrected", "retracted
 EVERY_MEMORY = {"status": STATUSES, "validity": ["upcoming", "current", "superseded", "expired"]}
 
 
-async def live_a_little(desk):
+async def write_history(desk):
     """Returns the keys by name, and questions to ask with them: (key's name, operation, arguments)."""
     alpha, admin, reviewer, owner = desk.alpha, desk.admin, desk.reviewer, desk.coordinator
 
@@ -70,7 +70,7 @@ async def live_a_little(desk):
     parent, in_parent = await run("parent", clock="2008-09-01")
     await in_parent.store("Short the banks")
     await owner.call("move_clock", run_id=parent, to="2008-10-01")
-    doomed = await stored(in_parent, FORGOTTEN[1])
+    to_forget = await stored(in_parent, FORGOTTEN[1])
     _, in_fork = await run("fork", fork_from=parent)
     await in_fork.store("Cover the short")
     await in_fork.call("log_process", process_name="covering")
@@ -82,7 +82,7 @@ async def live_a_little(desk):
     tip = await stored(alpha, FORGOTTEN[0])
     await alpha.search(FORGOTTEN[0])
     await in_fork.search("banks")
-    for memory_id in (tip, doomed):
+    for memory_id in (tip, to_forget):
         await admin.call("forget_memory", memory_id=memory_id)
     await alpha.call("add_message", session_id="aside", role="user", content=FORGOTTEN[2])
     await admin.call("forget_session", session_id="aside", pool_id="alpha", agent_id="alpha")

@@ -17,7 +17,7 @@ from finagent_memory.store.archive.layout import FORMAT
 from finagent_memory.store.ledger.access import new_secret
 from tests.desk import Server
 from tests.neo4j_server import download_settings
-from tests.store.archive.history import answers, live_a_little
+from tests.store.archive.history import answers, write_history
 
 FORMAT_1 = Path(__file__).with_name("format-1.zip")
 
@@ -25,7 +25,7 @@ FORMAT_1 = Path(__file__).with_name("format-1.zip")
 async def make(path, data_dir):
     settings = Settings(data_dir=data_dir, port=0, admin_key=new_secret(), **download_settings())
     async with serving(settings) as service, Server(service) as server:
-        keys, questions = await live_a_little(await server.desk())
+        keys, questions = await write_history(await server.desk())
         kept = {"model": settings.embedding_model, "keys": keys, "questions": questions}
         kept["answers"] = await answers(server, keys, questions)
         await back_up(server.store.database, path, lambda done, total: None)

@@ -13,7 +13,7 @@ from finagent_memory.store.archive.restore import restore
 from finagent_memory.store.graph import ledgers
 from tests.desk import Actor
 from tests.refusals import refusal
-from tests.store.archive.history import EVERY_MEMORY, FORGOTTEN, answers, live_a_little, whole_graph
+from tests.store.archive.history import EVERY_MEMORY, FORGOTTEN, answers, whole_graph, write_history
 from tests.store.archive.stored_backup import FORMAT_1
 
 
@@ -64,7 +64,7 @@ async def test_a_restored_store_is_the_same_node_for_node_and_read_for_read(
     file = tmp_path / "desk.zip"
     async with own_server() as server:
         desk = await server.desk()
-        keys, questions = await live_a_little(desk)
+        keys, questions = await write_history(desk)
         basis = (await desk.admin.call("list_memories"))["basis"]
         for seq in range(basis["as_of_seq"] + 1):
             past = {"as_of": basis["as_of"], "as_of_seq": seq}

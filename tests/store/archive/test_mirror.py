@@ -7,7 +7,7 @@ from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.restore import restore
 from tests.desk import Actor
 from tests.refusals import refusal
-from tests.store.archive.history import FORGOTTEN, answers, live_a_little
+from tests.store.archive.history import FORGOTTEN, answers, write_history
 
 
 def text_in(folder):
@@ -27,7 +27,7 @@ async def mirrored(own_server, own_database, tmp_path, monkeypatch):
 async def test_a_lost_database_is_restored_from_the_mirror(own_server, own_database, tmp_path):
     async with own_server(mirror_dir=tmp_path) as server:
         desk = await server.desk()
-        keys, questions = await live_a_little(desk)
+        keys, questions = await write_history(desk)
         read = await answers(server, keys, questions)
         assert "mirror" in (await server.client().get("/health")).json()["details"]["components"]
     assert "Short the banks" in text_in(tmp_path)
@@ -62,7 +62,7 @@ async def test_what_is_forgotten_or_deleted_leaves_the_files(mirrored, tmp_path)
         assert archive.manifest.heads[desk.tenant_id].hash == (await desk.admin.call("verify_ledger"))["hash"]
 
 
-async def test_a_successor_mends_a_torn_line_and_fills_the_gap(mirrored, own_database, tmp_path):
+async def test_a_successor_repairs_a_half_written_line_and_fills_the_gap(mirrored, own_database, tmp_path):
     desk, mirror = mirrored
     stored = await desk.alpha.store("Before the crash")
     await mirror.catch_up()

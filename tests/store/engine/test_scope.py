@@ -6,8 +6,7 @@ from tests.desk import Refused
 from tests.refusals import refusal
 
 
-async def test_each_space_is_read_by_its_own_circle(any_desk):
-    desk = any_desk
+async def test_each_space_is_read_only_by_those_it_is_shared_with(desk):
     for visibility in ("private", "pool", "tenant"):
         await desk.alpha.store(f"Trim NVDA, {visibility}", visibility=visibility)
 
@@ -30,9 +29,9 @@ async def test_an_agent_is_named_by_pool_and_id_together(desk):
     assert await (await desk.key("a", "boss", "coordinator")).texts() == []
 
 
-async def test_a_hidden_memory_answers_exactly_as_a_missing_one(any_desk):
-    hidden = (await any_desk.alpha.store("Trim NVDA"))["memory_id"]
-    own = (await any_desk.risk.store("Cut exposure", kind="decision"))["memory_id"]
+async def test_a_hidden_memory_answers_exactly_as_a_missing_one(desk):
+    hidden = (await desk.alpha.store("Trim NVDA"))["memory_id"]
+    own = (await desk.risk.store("Cut exposure", kind="decision"))["memory_id"]
     calls = {
         "get_memory": lambda id: {"memory_id": id},
         "get_history": lambda id: {"memory_id": id},
@@ -44,9 +43,9 @@ async def test_a_hidden_memory_answers_exactly_as_a_missing_one(any_desk):
         "create_memory": lambda id: {"text": "Rests on it", "derived_from": [id]},
     }
     for name, arguments in calls.items():
-        first, second = [await refusal(any_desk.risk.call(name, **arguments(id))) for id in (hidden, "none")]
+        first, second = [await refusal(desk.risk.call(name, **arguments(id))) for id in (hidden, "none")]
         assert (first.code, first.detail, first.field) == (second.code, second.detail, second.field)
-    assert await any_desk.alpha.call("get_memory", memory_id=hidden)
+    assert await desk.alpha.call("get_memory", memory_id=hidden)
 
 
 async def test_a_grant_opens_one_pools_shared_space_and_its_end_closes_the_past_too(desk):

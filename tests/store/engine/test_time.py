@@ -66,8 +66,7 @@ async def test_a_memory_under_embargo_appears_at_its_time(desk):
     assert (await desk.alpha.texts(), await desk.alpha.texts(as_of="2990-01-02")) == ([], ["Embargoed"])
 
 
-async def test_only_the_ledger_cut_off_pins_a_read_against_backdated_writes(any_desk):
-    desk = any_desk
+async def test_only_the_ledger_cut_off_pins_a_read_against_backdated_writes(desk):
     first = await desk.admin.store("Lehman is fine", known_at="2008-09-01", visibility="tenant")
     before = await desk.alpha.call("search_memories", query="Lehman", as_of="2008-10-01")
     await desk.admin.store("Lehman files", known_at="2008-09-15", visibility="tenant")
@@ -81,8 +80,8 @@ async def test_only_the_ledger_cut_off_pins_a_read_against_backdated_writes(any_
     assert (await refusal(desk.alpha.texts(as_of_seq=10**6))).field == "as_of_seq"
 
 
-async def test_a_new_version_supersedes_its_own_fact_alone(any_desk):
-    alpha = any_desk.alpha
+async def test_a_new_version_supersedes_its_own_fact_alone(desk):
+    alpha = desk.alpha
     old = await alpha.store("AAPL target 150", fact_key="AAPL/target")
     await alpha.store("MSFT target 400", fact_key="MSFT/target")
     await alpha.store("AAPL target 120", fact_key="AAPL/target")

@@ -70,8 +70,7 @@ async def copies(graph, desk, text):
     )
 
 
-async def test_only_the_agent_its_coordinator_and_overseers_read_them(any_desk, entries):
-    desk = any_desk
+async def test_only_the_agent_its_coordinator_and_overseers_read_them(desk, entries):
     await desk.admin.call("create_grant", pool_id="alpha", reader_pool_id="risk")
     namesake = await desk.key("risk", "alpha")
     other_coordinator = await desk.key("risk", "boss", "coordinator")

@@ -54,9 +54,9 @@ async def test_the_routes_take_their_documented_bodies(desk):
     assert (await http.get(path)).json()["conversation_history"] == []
 
 
-async def test_two_users_of_one_key_never_see_each_others_text(any_desk):
+async def test_two_users_of_one_key_never_see_each_others_text(desk):
     secrets = {"api_user_a": "Zanzibar Mining", "api_user_b": "Quokka Bank"}
-    tabs = {name: Tab(any_desk.alpha, name) for name in secrets}
+    tabs = {name: Tab(desk.alpha, name) for name in secrets}
     for name, secret in secrets.items():
         await tabs[name].fetch(f"{secret} earned $41 million.")
         await tabs[name].say(f"I hold {secret}")

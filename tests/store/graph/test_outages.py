@@ -9,7 +9,7 @@ from tests.readiness import until_ready
 from tests.refusals import refusal
 
 
-async def test_the_service_sits_out_an_outage_and_follows_an_older_dump(own_neo4j, own_server, tmp_path):
+async def test_the_service_survives_an_outage_and_follows_an_older_dump(own_neo4j, own_server, tmp_path):
     """One story, because each start of Neo4j is slow."""
     async with own_server() as server, own_server() as idle:
         desk = await server.desk()

@@ -168,7 +168,7 @@ async def test_batches_of_the_feed_end_at_their_size(desk, monkeypatch, known_at
         batches.append([event["memory_id"] for event in batch["events"]])
         after = batch["resume_after"]
 
-    assert [told for batch in batches for told in batch] == [memory["memory_id"] for memory in stored]
+    assert [sent for batch in batches for sent in batch] == [memory["memory_id"] for memory in stored]
     assert max(map(len, batches)) == 2
 
 

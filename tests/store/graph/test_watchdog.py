@@ -34,7 +34,7 @@ async def test_a_slow_statement_is_cut_short_only_if_pings_go_unanswered(watched
             await statement(dog, seconds)
 
 
-async def test_a_server_that_may_be_starting_is_left_in_peace_until_it_has_answered(watched):
+async def test_a_server_that_may_be_starting_is_not_timed_out_until_it_has_answered(watched):
     dog, _ = watched
     dog.expect_restart()
     await statement(dog, 0.1)

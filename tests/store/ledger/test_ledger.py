@@ -58,8 +58,8 @@ async def test_the_ledger_pages_with_a_filter(desk, order):
     assert seqs == sorted(range(2, 9), reverse=order == "newest")
 
 
-async def test_a_retry_under_its_key_is_done_once(any_desk):
-    alpha = any_desk.alpha
+async def test_a_retry_under_its_key_is_done_once(desk):
+    alpha = desk.alpha
     sent = await asyncio.gather(*(alpha.store("Buy", kind="decision", idempotency_key="k") for _ in range(4)))
     correction = {"memory_id": sent[0]["memory_id"], "text": "Sell", "reason": "Typo", "idempotency_key": "k"}
     corrected = [await alpha.call("correct_memory", **correction) for _ in range(2)]
@@ -68,7 +68,7 @@ async def test_a_retry_under_its_key_is_done_once(any_desk):
     assert corrected[0] == corrected[1]
     assert await alpha.texts() == ["Sell"]
     assert (await refusal(alpha.store("Other", idempotency_key="k"))).code == "idempotency_conflict"
-    assert (await any_desk.risk.store("Other", idempotency_key="k"))["text"] == "Other"
+    assert (await desk.risk.store("Other", idempotency_key="k"))["text"] == "Other"
 
 
 async def test_a_key_that_met_a_duplicate_is_still_bound_to_its_body(desk):

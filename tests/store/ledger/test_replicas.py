@@ -122,7 +122,9 @@ async def test_a_head_that_shows_before_its_events_is_waited_for(desk, there, re
 
 @pytest.mark.parametrize("key", [None, "once"])
 @pytest.mark.parametrize("where", CUTS)
-async def test_a_commit_whose_line_is_cut_is_acknowledged_and_stored_once(desk, there, relay, where, key):
+async def test_a_commit_whose_connection_is_cut_is_acknowledged_and_stored_once(
+    desk, there, relay, where, key
+):
     was_cut = relay.cut_next(where)
 
     ids = await keep(there(desk.alpha), "First", "Second", idempotency_key=key)
@@ -136,7 +138,9 @@ async def test_a_commit_whose_line_is_cut_is_acknowledged_and_stored_once(desk, 
 @pytest.mark.parametrize(
     ("where", "order"), [("statement", ["Ours", "Theirs"]), ("answer", ["Theirs", "Ours"])]
 )
-async def test_a_cut_commit_is_told_from_another_replicas_that_followed(desk, there, relay, where, order):
+async def test_an_interrupted_commit_is_distinguished_from_another_replicas_that_followed(
+    desk, there, relay, where, order
+):
     relay.cut_next(where)
     overtaken = relay.hold_next(lambda: keep(desk.alpha, "Theirs"))
 

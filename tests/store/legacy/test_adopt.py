@@ -240,7 +240,7 @@ async def test_users_own_nodes_and_edges_survive_all_that_happens_to_a_memory(ol
     assert "NVDA" not in str(left)
 
 
-async def test_a_node_that_comes_late_is_adopted_and_meets_the_tombstones(old, in_place):
+async def test_a_node_that_comes_late_is_adopted_and_checked_against_the_tombstones(old, in_place):
     admin = in_place.admin
     rumour = await admin.store("Acme is being bought", visibility="tenant")
     await admin.call("retract_memory", memory_id=rumour["memory_id"], reason="A rumour")

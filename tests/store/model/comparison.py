@@ -110,7 +110,7 @@ class Comparison:
                 "owner": (memory["agent_id"], memory["visibility"]),
                 "content": tuple(memory[field] for field in ("text", "kind", "fact_key", "source")),
                 "times": tuple(time(memory[field]) for field in ("known_at", "valid_from", "valid_to")),
-                "standing": (memory["status"], memory["validity"]),
+                "status": (memory["status"], memory["validity"]),
                 "corrects": name(memory["corrects"]),
                 "outcomes": [outcome["value"] for outcome in memory["outcomes"]],
                 "track_record": memory["track_record"],
@@ -185,7 +185,7 @@ def described(world, memory, reader, as_of, valid_at):
         "owner": (memory.author, memory.visibility),
         "content": (memory.text, memory.kind, memory.fact, memory.source),
         "times": (memory.known_at, memory.valid_from, memory.valid_to),
-        "standing": (memory.status(as_of), world.validity(memory, as_of, valid_at)),
+        "status": (memory.status(as_of), world.validity(memory, as_of, valid_at)),
         "corrects": memory.corrects if world.find(memory.corrects) else None,
         "outcomes": [value for at, _, value in sorted(memory.outcomes) if at <= as_of][-1:],
         "track_record": {

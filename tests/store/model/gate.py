@@ -49,16 +49,18 @@ class Gate(Records):
         at = memory.known_at
         states_known_at = at < PRESENT and not self.is_run
         states_valid_from = not memory.kept_from or memory.promoted_from
-        for twin in self.visible(memory.author, at):
-            if memory.kind == "decision" or stated(twin) != stated(memory):
+        for duplicate in self.visible(memory.author, at):
+            if memory.kind == "decision" or stated(duplicate) != stated(memory):
                 continue
-            if states_known_at and twin.known_at != at:
+            if states_known_at and duplicate.known_at != at:
                 continue
-            if twin.valid_from != memory.valid_from if states_valid_from else twin.valid_from > at:
+            if duplicate.valid_from != memory.valid_from if states_valid_from else duplicate.valid_from > at:
                 continue
-            has_lapsed = self.validity(twin, at, at) == "expired" and twin.ends(at) == twin.valid_to
-            if self.is_served(twin, at) or (has_lapsed and twin.status(at) in SERVED):
-                return twin
+            has_lapsed = (
+                self.validity(duplicate, at, at) == "expired" and duplicate.ends(at) == duplicate.valid_to
+            )
+            if self.is_served(duplicate, at) or (has_lapsed and duplicate.status(at) in SERVED):
+                return duplicate
         return None
 
     def _admit(self, memory, doubts, *, must_wait=False):

@@ -60,7 +60,7 @@ class Step:
 
 
 def random_history(random, favoured):
-    """Yields each step with the model as it stands before that step. The caller lets the model take it."""
+    """Yields each step with the model as it is before that step. The caller lets the model take it."""
     model, drawing = Tenant(), Drawing(random, favoured)
     for number in count():
         step = None

@@ -1,6 +1,6 @@
 """The interleavings that the seeded histories must reach.
 
-Each is a function of the model, as it stands before a step, and of that step. It counts only if the model
+Each is a function of the model, as it is before a step, and of that step. It counts only if the model
 then accepts the step, or refuses it with the status that the situation names.
 """
 

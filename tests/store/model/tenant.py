@@ -114,8 +114,8 @@ class Tenant:
 
         def counterparts(names):
             """Each of these memories of the run, if it is real, or else its promoted copy, if it has one."""
-            standing = [m for m in real.visible(step.by, now) if not m.is_withdrawn(now)]
-            promoted = {m.promoted_from: m.name for m in standing}
+            not_withdrawn = [m for m in real.visible(step.by, now) if not m.is_withdrawn(now)]
+            promoted = {m.promoted_from: m.name for m in not_withdrawn}
             found = [name if real.find(name) else promoted.get(name) for name in names]
             return tuple(name for name in found if name)
 

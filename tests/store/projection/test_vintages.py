@@ -25,7 +25,7 @@ async def current(actor, **basis):
     return listed
 
 
-async def test_mending_an_old_vintage_leaves_the_newer_one_current(desk, vintages):
+async def test_correcting_an_old_vintage_leaves_the_newer_one_current(desk, vintages):
     mended = await correct(desk.ingester, vintages[0], "January payrolls rose 335k")
     again = await correct(desk.ingester, mended, "January payrolls rose 333k")
 
@@ -36,7 +36,7 @@ async def test_mending_an_old_vintage_leaves_the_newer_one_current(desk, vintage
     assert await current(desk.alpha) == ["January payrolls rose 333k"]
 
 
-async def test_mending_the_newest_vintage_makes_the_correction_current(desk, vintages):
+async def test_correcting_the_newest_vintage_makes_the_correction_current(desk, vintages):
     await correct(desk.ingester, vintages[1], "January payrolls rose 292k")
     await correct(desk.ingester, vintages[0], "January payrolls rose 335k")
 
@@ -50,7 +50,7 @@ async def test_a_backdated_correction_holds_until_the_next_vintage(desk, vintage
     assert await current(desk.alpha, as_of="2024-04-01") == ["January payrolls rose 229k"]
 
 
-async def test_a_run_that_mends_an_old_real_vintage_keeps_the_newer_one(desk, vintages):
+async def test_a_run_that_corrects_an_old_real_vintage_keeps_the_newer_one(desk, vintages):
     run = await desk.admin.call("create_run", name="revisions", clock="2024-06-01")
     in_run = await desk.key("data", "ingester", "ingester", run["run_id"])
 

@@ -98,8 +98,8 @@ async def test_a_runs_key_reads_no_real_data_that_the_owner_could_not(desk):
     assert (await refusal(borrowed.texts())).status == 401
 
 
-async def test_all_that_a_run_causes_stays_in_it_and_folds_with_the_real_data(any_desk):
-    desk, own = any_desk, {"pool_id": "alpha", "agent_id": "alpha"}
+async def test_all_that_a_run_causes_stays_in_it_and_is_read_with_the_real_data(desk):
+    own = {"pool_id": "alpha", "agent_id": "alpha"}
     await news(desk, "Old view", "2019-01-01", fact_key="view", valid_from="2019-01-01")
     real = await news(desk, "Real claim", "2019-01-02", **own)
     before = (await desk.alpha.call("list_memories"))["memories"]

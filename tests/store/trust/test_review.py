@@ -108,7 +108,7 @@ async def test_a_backdated_version_waits_from_the_time_of_a_persons_correction(d
 
 
 @pytest.mark.parametrize("known_at", [None, "2020-04-01"])
-async def test_mending_an_old_vintage_does_not_wait_for_a_verified_newer_one(desk, known_at):
+async def test_correcting_an_old_vintage_does_not_wait_for_a_verified_newer_one(desk, known_at):
     fact = {"visibility": "tenant", "fact_key": "payrolls", "valid_from": "2020-01-01"}
     old = await desk.ingester.store("Rose 353k", known_at="2020-02-02", **fact)
     await change(
@@ -221,7 +221,7 @@ async def test_rejecting_a_share_turns_down_that_share_alone(desk):
 
 
 @pytest.mark.parametrize("share_is_rejected", [True, False])
-async def test_verifying_a_held_correction_does_not_approve_a_share(desk, share_is_rejected):
+async def test_verifying_a_pending_correction_does_not_approve_a_share(desk, share_is_rejected):
     original = await desk.alpha.store("Carry pays", kind="conclusion", visibility="pool")
     await change(desk.reviewer, "verify", original)
     share = await change(desk.alpha, "share", original)
@@ -278,7 +278,7 @@ async def test_a_conflict_with_a_private_rival_shows_only_to_those_who_see_both(
     )
 
 
-async def test_a_held_correction_conflicts_with_a_waiting_rival_once_it_is_verified(desk):
+async def test_a_pending_correction_conflicts_with_a_waiting_rival_once_it_is_verified(desk):
     wrong = await desk.alpha.store("The margin is unknown", visibility="pool")
     held = await change(desk.alpha, "correct", wrong, text="Margin is 12 percent", review=True)
     rival = await desk.alpha_peer.store("Margin is 21 percent", visibility="pool", review=True)

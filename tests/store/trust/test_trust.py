@@ -47,8 +47,7 @@ async def hide(desk, how, memory):
         await change(actor, verb, memory)
 
 
-async def test_nothing_hidden_is_served_by_any_read(any_desk):
-    desk = any_desk
+async def test_nothing_hidden_is_served_by_any_read(desk):
     anchor = await desk.alpha.store("Copper anchor", visibility="pool")
     shown = await desk.alpha.store("Copper zzshown", visibility="pool", fact_key="k2", event_type="zzshown")
     memories = [shown]
@@ -204,12 +203,12 @@ async def test_a_backdated_write_is_accepted_and_withdrawn_from_the_tombstones_t
     assert (await refusal(desk.admin.store("Enron is sound", known_at="2001-12-01"))).code == "tombstoned"
 
 
-async def test_expired_text_may_be_stated_again(any_desk):
-    await change(any_desk.alpha, "expire", await any_desk.alpha.store("Market is closed"))
-    assert await any_desk.alpha.texts() == []
+async def test_expired_text_may_be_stated_again(desk):
+    await change(desk.alpha, "expire", await desk.alpha.store("Market is closed"))
+    assert await desk.alpha.texts() == []
 
-    assert not (await any_desk.alpha.store("Market is closed"))["duplicate"]
-    assert await any_desk.alpha.texts() == ["Market is closed"]
+    assert not (await desk.alpha.store("Market is closed"))["duplicate"]
+    assert await desk.alpha.texts() == ["Market is closed"]
 
 
 async def test_expiring_by_filter_takes_all_of_ones_own_and_none_of_anothers(any_desk, monkeypatch):
@@ -227,8 +226,7 @@ async def test_expiring_by_filter_takes_all_of_ones_own_and_none_of_anothers(any
 
 
 @pytest.mark.parametrize("through", ["original", "copy"])
-async def test_a_correction_reaches_every_copy(any_desk, through):
-    desk = any_desk
+async def test_a_correction_reaches_every_copy(desk, through):
     original = await desk.alpha.store("Yield is 50%")
     copy = await change(desk.alpha, "share", original)
     await change(desk.alpha, "share", copy, visibility="tenant")
@@ -328,7 +326,7 @@ async def test_receipts_past_their_retention_are_dropped(desk, graph):
     assert [r["request"] for r in (await desk.admin.call("list_receipts"))["receipts"]] == [{"query": "new"}]
 
 
-async def test_a_held_correction_cascades_once_it_is_verified(desk):
+async def test_a_pending_correction_cascades_once_it_is_verified(desk):
     wrong = await desk.alpha.store("EPS is 2")
     trade = await desk.alpha.store("So buy", derived_from=[wrong["memory_id"]])
     held = await change(desk.alpha, "correct", wrong, text="EPS is 3", cascade=True, review=True)
