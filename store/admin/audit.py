@@ -1,6 +1,7 @@
 """Auditing: listing a ledger's events, verifying its hash chain, and listing receipts."""
 
 from contextlib import aclosing
+from functools import partial
 from typing import Any, cast
 
 import msgspec
@@ -59,9 +60,8 @@ class AuditReader(ReadHandle):
                         unread = header.seq + 1 if forward else header.seq - 1
                         break
             low, high = (unread - 1, high) if forward else (low, unread)
-        return EventPage(
-            found, write_cursor(self.basis, [low, high, as_of]) if low < high else None, self.basis
-        )
+        cursor = write_cursor(self.basis, [low, high, as_of]) if low < high else None
+        return EventPage(found, cursor, self.basis)
 
     async def verify(self, request: Verify) -> Verification:
         if (request.seq is None) != (request.hash is None):
@@ -80,15 +80,10 @@ class AuditReader(ReadHandle):
         zone, tenant = self._snapshot.resources.timezone, self._snapshot.scope.tenant
         if request.run_id is not None:
             visible_run(tenant, self.caller, request.run_id)
-        starts = [
-            times.parse_optional(request.shown_after, "shown_after", zone),
-            times.parse_optional(request.on, "on", zone),
-        ]
-        end_of_day = times.parse_optional(request.on, "on", zone, late=True)
-        ends = [
-            times.parse_optional(request.shown_before, "shown_before", zone),
-            end_of_day and end_of_day + 1,
-        ]
+        parse = partial(times.parse_optional, zone=zone)
+        starts = [parse(request.shown_after, "shown_after"), parse(request.on, "on")]
+        end_of_day = parse(request.on, "on", late=True)
+        ends = [parse(request.shown_before, "shown_before"), end_of_day and end_of_day + 1]
         before = min((end for end in ends if end is not None), default=times.NEVER), ""
         await self._call.store.receipts.flush()
         pages = receipts.pages(

@@ -27,9 +27,6 @@ _RETRIES_AT_A_GAP = 2
 class Diverged(ArchiveError):
     """The folder holds events that the database does not."""
 
-    def __init__(self, ledger: str) -> None:
-        super().__init__(f"The database no longer has the history of {ledger} that was copied.")
-
 
 class Copier:
     """After a failure, call `ArchiveFolder.recover` and make a new copier."""
@@ -115,7 +112,7 @@ class Copier:
     async def _check_not_diverged(self, ledger: str, copied: ChainHead) -> None:
         mark = await ledgers.mark(self._database, ledger, copied.seq)
         if mark is None or mark.hash != copied.hash:
-            raise Diverged(ledger)
+            raise Diverged(f"The database no longer has the history of {ledger} that was copied.")
 
     def _update_manifest(self, record: Record) -> None:
         self.manifest.track_runs(record)

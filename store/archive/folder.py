@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -21,10 +22,7 @@ _TEMPORARY = ".draft"
 
 
 def open_private(path: Path, *, append: bool = False) -> BinaryIO:
-    def opener(name: str, flags: int) -> int:
-        return os.open(name, flags, 0o600)
-
-    return open(path, "ab" if append else "wb", opener=opener)
+    return open(path, "ab" if append else "wb", opener=partial(os.open, mode=0o600))
 
 
 def sync_folder(path: Path) -> None:

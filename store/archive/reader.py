@@ -4,7 +4,7 @@ import hashlib
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
@@ -69,9 +69,8 @@ class Archive:
             with self._open(name) as file:
                 for line in islice(file, upto - head.seq):
                     record = layout.decode_record(line)
-                    if not (
-                        head.is_followed_by(record) and record.header.ledger == ledger and _is_intact(record)
-                    ):
+                    is_next = head.is_followed_by(record) and record.header.ledger == ledger
+                    if not (is_next and _is_intact(record)):
                         raise ArchiveError(f"Event {head.seq + 1} of {ledger} was altered.")
                     head = ChainHead(record.header.seq, record.hash)
                     yield record
@@ -139,19 +138,18 @@ def _is_intact(record: Record) -> bool:
 @contextmanager
 def open_archive(path: Path) -> Generator[Archive]:
     """Open and check a backup file, a mirror's folder, or one copy inside a mirror's folder."""
-    if path.is_dir():
-        if others := sorted(path.glob(f"{layout.SET_ASIDE}*")):
-            names = ", ".join(str(history) for history in (*others, path / layout.CURRENT))
-            raise ArchiveError(f"This mirror holds several histories. Name one of {names}.")
-        archive = Archive(path / layout.CURRENT if (path / layout.CURRENT).is_dir() else path)
-        archive.check()
-        yield archive
-        return
-    with path.open("rb") as file:
-        try:
-            zip_file = zipfile.ZipFile(file)
-        except _UNREADABLE:
-            raise ArchiveError("It is not a backup, or it is cut short.") from None
-        archive = Archive(zip_file)
+    with ExitStack() as stack:
+        if path.is_dir():
+            if others := sorted(path.glob(f"{layout.SET_ASIDE}*")):
+                names = ", ".join(str(history) for history in (*others, path / layout.CURRENT))
+                raise ArchiveError(f"This mirror holds several histories. Name one of {names}.")
+            source = path / layout.CURRENT if (path / layout.CURRENT).is_dir() else path
+        else:
+            file = stack.enter_context(path.open("rb"))
+            try:
+                source = zipfile.ZipFile(file)
+            except _UNREADABLE:
+                raise ArchiveError("It is not a backup, or it is cut short.") from None
+        archive = Archive(source)
         archive.check()
         yield archive

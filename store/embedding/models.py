@@ -2,8 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -27,24 +26,11 @@ _WEIGHTS = (
     "model_quantized.onnx",
     "model.onnx",
 )
-
-
-@dataclass(frozen=True)
-class _Pin:
-    """A fixed revision of a model, with the SHA-256 of each of its files."""
-
-    revision: str
-    digests: Mapping[str, str]
-
-
-_PINS = {
-    DEFAULT_MODEL: _Pin(
-        "751bff37182d3f1213fa05d7196b954e230abad9",
-        {
-            _WEIGHTS[0]: DEFAULT_DIGEST,
-            _TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-        },
-    )
+# The default model is pinned to one revision, and to the SHA-256 of each of its files.
+_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_DEFAULT_FILES = {
+    _WEIGHTS[0]: DEFAULT_DIGEST,
+    _TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
 }
 
 
@@ -95,10 +81,9 @@ def _locate(model: str, cache_dir: Path) -> Path:
     if model.startswith(("/", ".", "~")) or model.count("/") > 1 or "\\" in model:
         raise StartupError(f"The model folder {given} does not exist. Give a folder or a hub name.")
     folder = cache_dir / "models" / model.replace("/", "--")
-    pin = _PINS.get(model)
-    if pin:
-        for name, digest in pin.digests.items():
-            _fetch_checked(model, name, folder, pin.revision, digest)
+    if model == DEFAULT_MODEL:
+        for name, digest in _DEFAULT_FILES.items():
+            _fetch_checked(model, name, folder, _DEFAULT_REVISION, digest)
     elif _weights(folder) is None or not (folder / _TOKENIZER).is_file():
         found = _download(model, _TOKENIZER, folder)
         if not (found and any(_download(model, name, folder) for name in _WEIGHTS)):

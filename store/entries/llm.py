@@ -9,6 +9,7 @@ from msgspec import Struct
 from ...schema.errors import Unavailable
 from ..options import EntryOptions
 
+_PATH = "/chat/completions"
 _TIMEOUT_SECONDS = 90
 
 
@@ -34,9 +35,7 @@ async def complete(options: EntryOptions, instruction: str, material: str) -> st
     headers = {"Authorization": f"Bearer {options.llm_api_key}"} if options.llm_api_key else {}
     try:
         base = httpx.URL(options.llm_url or "")
-        url = base.copy_with(
-            path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        )
+        url = base.copy_with(path=base.path.rstrip("/").removesuffix(_PATH) + _PATH)
         # Making a client loads the certificates, which would hold up the event loop.
         client = await asyncio.to_thread(httpx.AsyncClient, timeout=httpx.Timeout(None, connect=5))
         async with client, asyncio.timeout(_TIMEOUT_SECONDS):

@@ -82,18 +82,9 @@ class Log(Shelf, Generic[T]):
         # Reuse the first entry's strings, to save memory.
         first = self.entries[0] if self.entries else header
         info = self.parse_info(header, event.content)
-        self.entries.append(
-            Entry(
-                first.ledger,
-                first.shelf,
-                header.seq,
-                header.known_at,
-                header.subject,
-                info,
-                is_erased=event.content is None,
-                size=_size(event.content or ""),
-            )
-        )
+        entry = Entry(first.ledger, first.shelf, header.seq, header.known_at, header.subject, info)
+        entry.is_erased, entry.size = event.content is None, _size(event.content or "")
+        self.entries.append(entry)
         self.grow(_ENTRY_BYTES)
 
     def among(self, seqs: Sequence[int]) -> Sequence[int]:
@@ -128,10 +119,8 @@ class LayerLog(NamedTuple, Generic[L]):
 
 
 def count_visible(entries: Sequence[Entry[T]], cut: int, as_of: int) -> int:
-    return min(
-        bisect_right(entries, cut, key=attrgetter("seq")),
-        bisect_right(entries, as_of, key=attrgetter("known_at")),
-    )
+    written = bisect_right(entries, cut, key=attrgetter("seq"))
+    return min(written, bisect_right(entries, as_of, key=attrgetter("known_at")))
 
 
 def latest_first(layers: Sequence[tuple[Sequence[Entry[T]], int]], as_of: int) -> Iterator[Entry[T]]:
@@ -184,8 +173,7 @@ async def each_content(
 async def _fetch(snapshot: Snapshot, entries: Sequence[Entry[T]]) -> list[str]:
     places = [(entry.ledger, entry.shelf, entry.seq) for entry in entries]
     found = await snapshot.events(places)
-    gone = [entry for entry in entries if entry.place not in found]
-    if gone:
+    if gone := [entry for entry in entries if entry.place not in found]:
         # They were just forgotten, or deleted from Neo4j by hand. Update the caches and retry the read.
         await snapshot.scope.tenant.sync()
         for layer in snapshot.scope.layers:

@@ -12,20 +12,10 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct, structs
 
 from ...schema import limits
+from ...schema import traces as wire
 from ...schema.errors import NotFound, TooLarge
 from ...schema.fields import PRINTABLE, Agent
-from ...schema.traces import (
-    ExportTraces,
-    ForgetTraces,
-    ListTraces,
-    LoggedTrace,
-    LogProcess,
-    Trace,
-    TraceLines,
-    TracePage,
-    TraceQuery,
-    json_line,
-)
+from ...schema.traces import Trace, TraceQuery
 from .. import times
 from ..caller import Caller
 from ..engine.cursors import cursor_key, write_cursor
@@ -37,19 +27,8 @@ from ..handles import Call, ReadHandle, WriteHandle
 from ..ledger.access import Access
 from ..pacing import paced
 from ..spaces import owner_of
-from .log import (
-    Entry,
-    LayerLog,
-    Log,
-    count_fitting,
-    count_visible,
-    each_content,
-    labels_of,
-    latest_fitting,
-    logs_of,
-    shelf_of,
-    write,
-)
+from . import log
+from .log import Entry, LayerLog, Log
 
 T = TypeVar("T")
 
@@ -73,19 +52,20 @@ class TraceLabels(NamedTuple):
     run: str
 
 
-PositionedEntry = tuple[Position, Entry[TraceLabels]]
+TraceEntry = Entry[TraceLabels]
+PositionedEntry = tuple[Position, TraceEntry]
 
 
 class TraceLog(Log[TraceLabels]):
     def parse_info(self, header: Header, content: str | None) -> TraceLabels:
-        labels = labels_of(header)
+        labels = log.labels_of(header)
         return TraceLabels(*(sys.intern(str(labels.get(name, ""))) for name in TraceLabels._fields))
 
 
 class TraceFilter:
     """A request's filters, as they apply to headers."""
 
-    def __init__(self, access: Access, request: TraceQuery | ForgetTraces, zone: ZoneInfo) -> None:
+    def __init__(self, access: Access, request: TraceQuery | wire.ForgetTraces, zone: ZoneInfo) -> None:
         self._processes = _digests(access, "process", request.process_name)
         self._runs = _digests(access, "run label", request.metadata_run_id)
         after = times.parse_optional(request.known_after, "known_after", zone)
@@ -93,7 +73,7 @@ class TraceFilter:
         self.start = -times.NEVER if after is None else after
         self.end = times.NEVER if before is None else before
 
-    def matches(self, entry: Entry[TraceLabels]) -> bool:
+    def matches(self, entry: TraceEntry) -> bool:
         return (
             self.start <= entry.known_at < self.end
             and (self._processes is None or entry.info.process in self._processes)
@@ -104,7 +84,7 @@ class TraceFilter:
 class TraceWriter(WriteHandle):
     _ledger_kind = "entries"
 
-    async def log(self, request: LogProcess) -> LoggedTrace:
+    async def log(self, request: wire.LogProcess) -> wire.LoggedTrace:
         metadata = request.metadata or {}
         owner = _owner(self.caller, request, metadata.get("agent_id"))
         timestamp = times.parse_optional(request.timestamp, "timestamp", self._resources.timezone)
@@ -115,11 +95,11 @@ class TraceWriter(WriteHandle):
             labels = {"process": draft.access.digest("process", request.process_name)}
             if run_label is not None:
                 labels["run"] = draft.access.digest("run label", run_label)
-            header = write(draft, shelf_of(owner, TRACES), new_id(), "trace", stored, **labels)
+            header = log.write(draft, log.shelf_of(owner, TRACES), new_id(), "trace", stored, **labels)
             return header.subject, header.known_at
 
         (trace_id, known_at), _ = await self._commit(plan, tuple[str, int])
-        return LoggedTrace(
+        return wire.LoggedTrace(
             trace_id=trace_id,
             agent_id=owner.agent_id,
             pool_id=owner.pool_id,
@@ -141,53 +121,49 @@ class TraceReader(ReadHandle):
                 raise
             return await super().perform(replace(call, request=structs.replace(request, run_id=None)), work)
 
-    async def page(self, request: ListTraces) -> TracePage:
+    async def page(self, request: wire.ListTraces) -> wire.TracePage:
         after: Position | None = cursor_key(request.cursor, Position)
         matching = await self._matching(request, newest_first=request.order == "newest", after=after)
         found = await _take(matching, request.limit + 1)
-        shown = found[: count_fitting((entry.size for _, entry in found[: request.limit]), limits.PAGE_BYTES)]
+        sizes = (entry.size for _, entry in found[: request.limit])
+        shown = found[: log.count_fitting(sizes, limits.PAGE_BYTES)]
         cursor = write_cursor(self.basis, list(shown[-1][0])) if len(found) > len(shown) else None
         traces = [trace async for _, trace in self._traces([entry for _, entry in shown])]
-        return TracePage(traces, cursor, self.basis)
+        return wire.TracePage(traces, cursor, self.basis)
 
-    async def export(self, request: ExportTraces) -> TraceLines:
+    async def export(self, request: wire.ExportTraces) -> wire.TraceLines:
         body = bytearray()
-        async for trace in self._oldest_first(request):
-            body += json_line(trace, request.layout)
-            if len(body) > limits.BODY_BYTES:
-                raise TooLarge(
-                    f"These traces take more than {limits.BODY_BYTES:,} bytes. Narrow the filters, or use"
-                    " `finagent-memory traces export`, which has no limit."
-                )
-        return TraceLines(bytes(body), "application/x-ndjson")
-
-    async def latest(
-        self, request: TraceQuery, limit: int, room: int, condense: Callable[[Trace], T]
-    ) -> list[tuple[Entry[TraceLabels], T]]:
-        """The newest `limit` traces that fit in `room` bytes, oldest first, each reduced by `condense`."""
-        found = await _take(await self._matching(request, newest_first=True), limit)
-        entries = latest_fitting([entry for _, entry in reversed(found)], room)
-        return [(entry, condense(trace)) async for entry, trace in self._traces(entries)]
-
-    async def _oldest_first(self, request: TraceQuery) -> AsyncGenerator[Trace]:
         matching = await self._matching(request, newest_first=False)
         while found := await _take(matching, _EXPORTED_AT_ONCE):
             async for _, trace in self._traces([entry for _, entry in found]):
-                yield trace
+                body += wire.json_line(trace, request.layout)
+                if len(body) > limits.BODY_BYTES:
+                    raise TooLarge(
+                        f"These traces take more than {limits.BODY_BYTES:,} bytes. Narrow the filters, or use"
+                        " `finagent-memory traces export`, which has no limit."
+                    )
+        return wire.TraceLines(bytes(body), "application/x-ndjson")
+
+    async def latest(
+        self, request: TraceQuery, limit: int, room: int, condense: Callable[[Trace], T]
+    ) -> list[tuple[TraceEntry, T]]:
+        """The newest `limit` traces that fit in `room` bytes, oldest first, each reduced by `condense`."""
+        found = await _take(await self._matching(request, newest_first=True), limit)
+        entries = log.latest_fitting([entry for _, entry in reversed(found)], room)
+        return [(entry, condense(trace)) async for entry, trace in self._traces(entries)]
 
     async def _matching(
         self, request: TraceQuery, *, newest_first: bool, after: Position | None = None
     ) -> AsyncGenerator[PositionedEntry]:
         snapshot = self._snapshot
         if request.run_id is not None and request.run_id != self.basis.run_id:
-            request = structs.replace(
-                request, metadata_run_id=[request.run_id, *(request.metadata_run_id or ())]
-            )
+            run_labels = [request.run_id, *(request.metadata_run_id or ())]
+            request = structs.replace(request, metadata_run_id=run_labels)
         trace_filter = TraceFilter(snapshot.scope.tenant.access, request, snapshot.resources.timezone)
         walks = [
             _walk(layer_log, trace_filter, snapshot.as_of, newest_first, after)
             for shelf in await self._shelves(request)
-            for layer_log in await logs_of(snapshot.scope, shelf, TraceLog)
+            for layer_log in await log.logs_of(snapshot.scope, shelf, TraceLog)
         ]
         merged = heapq.merge(*walks, key=lambda found: found[0], reverse=newest_first)
         return (
@@ -202,7 +178,7 @@ class TraceReader(ReadHandle):
         reads_others = caller.is_person or caller.role == "coordinator"
         agents = request.agent_id or (None if reads_others else [caller.agent_id])
         if pools and agents and len(pools) == 1:
-            return [shelf_of(Agent(pools[0], agent), TRACES) for agent in set(agents)]
+            return [log.shelf_of(Agent(pools[0], agent), TRACES) for agent in set(agents)]
         names: set[str] = set()
         for layer in scope.layers:
             names.update(await ledgers.shelf_names(scope.tenant.database, layer.ledger.name, ENTRY_SHELF))
@@ -213,10 +189,8 @@ class TraceReader(ReadHandle):
             if owner.pool_id in (pools or [owner.pool_id]) and owner.agent_id in (agents or [owner.agent_id])
         ]
 
-    async def _traces(
-        self, entries: list[Entry[TraceLabels]]
-    ) -> AsyncGenerator[tuple[Entry[TraceLabels], Trace]]:
-        async for entry, stored in each_content(self._snapshot, entries, StoredTrace):
+    async def _traces(self, entries: list[TraceEntry]) -> AsyncGenerator[tuple[TraceEntry, Trace]]:
+        async for entry, stored in log.each_content(self._snapshot, entries, StoredTrace):
             trace = Trace(
                 trace_id=entry.subject,
                 agent_id=(owner := _owner_of_shelf(entry.shelf)).agent_id,
@@ -247,11 +221,11 @@ def _walk(
     """The entries in the filter's time range and past the cursor. Its other conditions are not applied."""
     entries = layer_log.log.entries
 
-    def position(entry: Entry[TraceLabels]) -> Position:
+    def position(entry: TraceEntry) -> Position:
         return entry.known_at, layer_log.depth, entry.seq
 
     start = bisect_left(entries, (trace_filter.start, 0, 0), key=position)
-    stop = count_visible(entries, layer_log.cut, min(as_of, trace_filter.end))
+    stop = log.count_visible(entries, layer_log.cut, min(as_of, trace_filter.end))
     if after and newest_first:
         stop = min(stop, bisect_left(entries, after, key=position))
     elif after:
@@ -260,7 +234,7 @@ def _walk(
         yield position(entries[index]), entries[index]
 
 
-def _owner(caller: Caller, request: LogProcess, stated_id: object) -> Agent:
+def _owner(caller: Caller, request: wire.LogProcess, stated_id: object) -> Agent:
     """mindX gives the owner as `metadata.agent_id`. That counts only if the caller may act for the agent."""
     if request.agent_id is None and isinstance(stated_id, str) and len(stated_id) <= limits.NAME_CHARS:
         stated = Agent(request.pool_id or caller.pool_id, stated_id)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..graph import feed
+from ..graph import ledgers
 from ..graph.connection import Database
 from ..ledger.ledger import Ledger
 from ..search.arrays import Ints
@@ -35,7 +35,7 @@ class _KnownTimes:
         async with self._loading:
             while (start := len(self._times)) < cut:
                 page = np.full(min(cut - start, _SEQS_PER_PAGE), NEVER, np.int64)
-                seqs, times = await feed.known_times(database, ledger, start, start + len(page))
+                seqs, times = await ledgers.known_times(database, ledger, start, start + len(page))
                 page[np.array(seqs, np.int64) - start - 1] = times
                 self._times = np.concatenate((self._times, page))
         return self._times[:cut]

@@ -14,7 +14,7 @@ from ...schema.errors import HistoryDiverged, InvalidInput
 from ...schema.feed import EventBatch, FeedEvent, Watch
 from ..engine.scope import clock_of
 from ..format.events import ClockMoved, Header, decode_header
-from ..graph import feed, ledgers
+from ..graph import ledgers
 from ..handles import Call, ReadHandle
 from ..ledger.ledger import Ledger
 from ..times import NEVER
@@ -135,7 +135,7 @@ class FeedReader(ReadHandle):
         cuts = [(layer.ledger, layer.cut) for layer in scope.cut_at(top=cursor.seq).layers]
         found, next_due = await becoming_known(database, cuts, cursor.watermark, now, _EVENTS_PER_POLL)
         keys = [(event.ledger, event.seq) for event in found]
-        headers = await feed.headers_at(database, keys) if keys else {}
+        headers = await ledgers.headers_at(database, keys) if keys else {}
         if len(headers) != len(keys):
             raise _diverged()
         return [(headers[e.ledger, e.seq], cursor._replace(watermark=e.watermark)) for e in found], next_due

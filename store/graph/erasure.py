@@ -39,6 +39,7 @@ ERASE_REQUESTS: LiteralString = f"""MATCH (r:MemoryReceipt)
     FOREACH (r IN found[..fitting] | REMOVE r.request)
     FOREACH (r IN found[fitting..] | SET r:ErasingRequest)"""
 
+_IS_UNFINISHED = "RETURN EXISTS { MATCH (:Erasing) } OR EXISTS { MATCH (:ErasingRequest) }"
 _FINISHING_STEPS: tuple[LiteralString, ...] = (
     f"""MATCH (e:Erasing) WITH e LIMIT $limit WITH collect(e) AS found
     UNWIND found[..{count_fitting(EVENT_LENGTH)}] AS e
@@ -53,11 +54,6 @@ _FINISHING_STEPS: tuple[LiteralString, ...] = (
 
 async def finish(database: Database) -> None:
     """Remove all labelled content. Safe to repeat, and to run on several replicas at once."""
-    while await _is_unfinished(database):
+    while (await database.read(_IS_UNFINISHED, {}))[0]:
         for statement in _FINISHING_STEPS:
             await database.run_bulk(statement, {"limit": _ERASED_AT_ONCE, **page_size()})
-
-
-async def _is_unfinished(database: Database) -> bool:
-    statement = "RETURN EXISTS { MATCH (:Erasing) } OR EXISTS { MATCH (:ErasingRequest) }"
-    return (await database.read(statement, {}))[0]

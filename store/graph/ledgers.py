@@ -9,7 +9,7 @@ from typing import Any, LiteralString, NamedTuple
 
 from ..concurrency import started
 from ..format.chain import Head, genesis
-from ..format.events import Event, Record, decode_header
+from ..format.events import Event, Header, Record, decode_header
 from .append import IdempotencyRecord
 from .connection import PLANNED_ONCE, Database
 from .erasure import ERASED_BY
@@ -21,13 +21,10 @@ _RECORDS_PER_PAGE = 500
 _SHELF_EVENTS_PER_PAGE = 2_000
 _DELETED_AT_ONCE = 5_000
 
-_HEADS = (
-    PLANNED_ONCE
-    + """CALL () {
-    UNWIND $ledgers AS ledger MATCH (h:LedgerHead {ledger: ledger}) USING INDEX h:LedgerHead(ledger)
+_HEADS: LiteralString = f"""{PLANNED_ONCE}CALL () {{
+    UNWIND $ledgers AS ledger MATCH (h:LedgerHead {{ledger: ledger}}) USING INDEX h:LedgerHead(ledger)
     RETURN collect([h.ledger, h.seq, h.hash, coalesce(h.recorded_at, 0), coalesce(h.governed_at, 0)]) AS heads
-}"""
-)
+}}"""
 _RANGE = """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
     WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto"""
 _PAGE_AND_NEXT = "RETURN rows, rest[0].seq"
@@ -179,6 +176,25 @@ async def header_page(
         {"ledger": ledger, "after": after, "upto": upto, **page_size()},
     )
     return [(header, hash_) for header, hash_ in rows if header], next_seq
+
+
+async def known_times(database: Database, ledger: str, after: int, upto: int) -> tuple[list[int], list[int]]:
+    """The seqs in a range, in any order, and the `known_at` of each."""
+    seqs, times = await database.read_bulk(
+        _RANGE + " RETURN collect(e.seq), collect(e.known_at)",
+        {"ledger": ledger, "after": after, "upto": upto},
+    )
+    return seqs, times
+
+
+async def headers_at(database: Database, places: list[tuple[str, int]]) -> dict[tuple[str, int], Header]:
+    (rows,) = await database.read(
+        """UNWIND $places AS place
+        MATCH (e:LedgerEvent {ledger: place[0], seq: place[1]}) USING INDEX e:LedgerEvent(ledger, seq)
+        RETURN collect(e.header)""",
+        {"places": [list(place) for place in places]},
+    )
+    return {(header.ledger, header.seq): header for header in map(decode_header, rows)}
 
 
 async def sealed_header(database: Database, ledger: str, seq: int) -> tuple[str, str] | None:

@@ -20,8 +20,7 @@ _QUERYABLE = {"text": "content_text"} | {
 
 def is_real_memory(record: Record) -> bool:
     """Whether the record becomes a `:Memory` node. A run's memories do not, so users' queries skip them."""
-    ledger = record.header.ledger
-    return isinstance(record.header.data, MemoryStored) and is_main_ledger(ledger)
+    return isinstance(record.header.data, MemoryStored) and is_main_ledger(record.header.ledger)
 
 
 def properties_of(record: Record) -> Properties:

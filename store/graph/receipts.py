@@ -9,6 +9,7 @@ from .ledgers import delete_all
 from .paging import first_page, length_of, page_size
 
 _INDEXED = "MATCH (r:MemoryReceipt) USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)"
+_OF_TENANT = "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant"
 _PAGE = first_page(
     length_of("e.request") + " + 36 * coalesce(size(e.memory_ids), 0)",  # An id has 36 characters.
     "e {.*, request: CASE WHEN NOT e:ErasingRequest THEN e.request END}",
@@ -88,16 +89,10 @@ async def pages(
 
 
 async def drop_older(database: Database, tenant_id: str, before: int) -> None:
-    await delete_all(
-        database,
-        "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant AND n.run_id = '' AND n.shown_at < $before",
-        {"tenant": tenant_id, "before": before},
-    )
+    match = f"{_OF_TENANT} AND n.run_id = '' AND n.shown_at < $before"
+    await delete_all(database, match, {"tenant": tenant_id, "before": before})
 
 
 async def drop_run(database: Database, tenant_id: str, run_id: str) -> None:
-    await delete_all(
-        database,
-        "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant AND n.run_id = $run AND n.shown_at IS NOT NULL",
-        {"tenant": tenant_id, "run": run_id},
-    )
+    match = f"{_OF_TENANT} AND n.run_id = $run AND n.shown_at IS NOT NULL"
+    await delete_all(database, match, {"tenant": tenant_id, "run": run_id})

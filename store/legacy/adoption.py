@@ -136,11 +136,9 @@ class Adoption:
             if memory_id in self._seen:
                 raise Unreadable("Another node has the same memory_id.")
             self._seen.add(memory_id)
-            if memory_id in tenant_by_id:
-                if tenant_by_id[memory_id] != self._placement.tenant_id:
-                    raise Unreadable(
-                        f"The tenant {tenant_by_id[memory_id]} already has a memory with this id."
-                    )
+            if (holder := tenant_by_id.get(memory_id)) is not None:
+                if holder != self._placement.tenant_id:
+                    raise Unreadable(f"The tenant {holder} already has a memory with this id.")
                 self._memory_ids[node.element_id] = memory_id
                 self._report.already_adopted += 1
                 return None
@@ -168,10 +166,8 @@ class Adoption:
             source, target = self._memory_ids.get(edge.start), self._memory_ids.get(edge.end)
             if source and target:
                 triple = (source, target, edge.type)
-                stated = (
-                    created.get(triple),
-                    time_of(edge.properties.get("created_at"), self._placement.timezone),
-                )
+                created_at = time_of(edge.properties.get("created_at"), self._placement.timezone)
+                stated = (created.get(triple), created_at)
                 created[triple] = min((time for time in stated if time is not None), default=None)
 
         for page in _pages(list(created)):

@@ -122,6 +122,5 @@ class Corpus:
         else:
             kept = np.arange(len(scores))
         at = positions[kept]
-        return kept[
-            np.lexsort((self.order[at], self.tiebreak[at], ~self.known_at[at], -scores[kept]))[:limit]
-        ]
+        ranked = np.lexsort((self.order[at], self.tiebreak[at], ~self.known_at[at], -scores[kept]))
+        return kept[ranked[:limit]]

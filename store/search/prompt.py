@@ -74,7 +74,6 @@ def _cut_first(items: Sequence[ContextItem], room: int) -> dict[int, str]:
 
 def _cut(text: str, length: int) -> str:
     """The start of a text, never ending inside a figure: `1,200` must not become `1,2`."""
-    length = max(length, 0)
     kept = text[:length]
     if not text[length : length + 1].isspace():
         kept = regex.sub(r"(?r)[!-~]{1,40}$", "", kept, count=1)

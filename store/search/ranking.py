@@ -1,17 +1,26 @@
 """Rank the visible rows of a corpus. Scores depend on those rows alone, and are reproducible to the bit."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .corpus import Corpus
 from .matching import Matches, match
-from .query import Hit, Query
-from .relevance import Relevance
+from .relevance import Query, Relevance
 from .session_boost import candidates, with_sessions
 
 __all__ = ["RANKER_VERSION", "Corpus", "Hit", "Query", "nearest", "rank"]
 
 RANKER_VERSION = 1
 MAX_OUTCOME_EFFECT = 0.5  # a track record changes a score by at most this fraction
+
+
+@dataclass
+class Hit:
+    position: int
+    score: float
+    similarity: float | None
+    parts: dict[str, float]  # the components of the score, which add up to it
 
 
 def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[Hit]:
@@ -24,10 +33,8 @@ def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[H
     boosted = with_sessions(corpus, relevance, candidates(corpus, unboosted, query.limit))
     at = boosted.positions
 
-    parts = {
-        name: part.astype(np.float64)
-        for name, part in (relevance.matches(at) | relevance.bonuses(at)).items()
-    }
+    own_parts = relevance.matches(at) | relevance.bonuses(at)
+    parts = {name: part.astype(np.float64) for name, part in own_parts.items()}
     parts |= {"session": boosted.session, "neighbours": boosted.neighbours}
     scores = np.zeros(len(at))
     for part in parts.values():

@@ -1,7 +1,10 @@
 """How well each memory answers a query on its own, before its session is considered."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import reduce
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from .arrays import Bools, Floats, Floats32, Ints
 from .columns import whole
 from .corpus import Corpus
 from .matching import Matches
-from .query import Query
+from .periods import named_periods
 from .vocabulary import STOP_WORDS
 
 MEANING_WEIGHT = 0.6
@@ -21,6 +24,23 @@ _UNRELATED = 0.15 * MEANING_WEIGHT
 _NAME = re.compile(r"\^?\w+(?:[./&=:@-]\w+)*")
 _MAX_LABELS = 72
 _EXACT_HALF_LIVES = 30
+
+
+@dataclass
+class Query:
+    text: str
+    vector: bytes
+    limit: int
+    as_of: int  # microseconds since the epoch
+    timezone: ZoneInfo
+    half_life_days: float | None = None
+    similarity_threshold: float | None = None  # a cosine; ignored without a model
+    outcome_weight: float = 0.0  # 0 to 1
+    track_signal: Callable[[int], float] | None = None  # a position's track record, -1 to 1
+    periods: list[tuple[int, int]] = field(init=False)  # the calendar periods that the text mentions
+
+    def __post_init__(self) -> None:
+        self.periods = named_periods(self.text, self.as_of, self.timezone)
 
 
 class Relevance:

@@ -70,7 +70,8 @@ class Segment:
         self.postings = None
 
     def sort_postings(self) -> _Postings:
-        self.postings = postings = self._sorted(np.arange(len(self.codes)), self._rows_of_codes())
+        rows = np.arange(len(self)).repeat(np.diff(self.code_bounds))
+        self.postings = postings = self._sorted(np.arange(len(self.codes)), rows)
         return postings
 
     def find(self, wanted: Codes, rows: int) -> list[Codes]:
@@ -79,9 +80,8 @@ class Segment:
             codes, bounds, postings = self.postings or self.sort_postings()
         else:
             offsets = among(self.codes, np.sort(wanted))
-            codes, bounds, postings = self._sorted(
-                offsets, self.code_bounds.searchsorted(offsets, "right") - 1
-            )
+            offset_rows = self.code_bounds.searchsorted(offsets, "right") - 1
+            codes, bounds, postings = self._sorted(offsets, offset_rows)
         starts: list[int] = bounds[codes.searchsorted(wanted)].tolist()
         stops: list[int] = bounds[codes.searchsorted(wanted, "right")].tolist()
         found = [postings[start:stop] for start, stop in zip(starts, stops, strict=True)]
@@ -89,9 +89,6 @@ class Segment:
             return found
         end = np.uint32(rows << ROW_SHIFT)
         return [each[: each.searchsorted(end)] for each in found]
-
-    def _rows_of_codes(self) -> Ints:
-        return np.arange(len(self)).repeat(np.diff(self.code_bounds))
 
     def _sorted(self, offsets: Ints, rows: Ints) -> _Postings:
         after = offsets + 1

@@ -130,17 +130,15 @@ class ConsolidationWriter(WriteHandle):
                 candidate.derived_from += tuple(map(as_source, trace_ids))
                 candidate.generated = True
                 try:
-                    admitted.append(
-                        await _existing_version(draft, candidate) or admit(draft, candidate, "merge")
-                    )
+                    existing = await _existing_version(draft, candidate)
+                    admitted.append(existing or admit(draft, candidate, "merge"))
                 except Tombstoned:
                     barred += 1
             return admitted, barred
 
         (admitted, barred), commit = await self._commit(plan, tuple[list[Admitted], int])
-        return Consolidated(
-            await self._answer(commit, lambda snapshot: stored_memories(snapshot, admitted)), barred
-        )
+        stored = await self._answer(commit, lambda snapshot: stored_memories(snapshot, admitted))
+        return Consolidated(stored, barred)
 
 
 async def _existing_version(draft: Draft, candidate: Candidate) -> Admitted | None:

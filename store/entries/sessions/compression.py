@@ -11,7 +11,7 @@ from ....schema.errors import Unavailable
 from ....schema.sessions import Chunk
 from ...options import EntryOptions
 from .. import llm, prose
-from .log import StoredMessage, StoredPage, StoredSettings
+from .log import StoredItem, StoredMessage, StoredPage, StoredSettings
 
 _LLM_INPUT_CHARS = 24_000
 _INSTRUCTION = (
@@ -23,7 +23,7 @@ _INSTRUCTION = (
 log = structlog.get_logger()
 
 
-def extract(steps: Sequence[StoredMessage | StoredPage], max_chars: int, ratio: float) -> list[Chunk]:
+def extract(steps: Sequence[StoredItem], max_chars: int, ratio: float) -> list[Chunk]:
     """Chunks of key lines, each group headed by its source. A group that spans chunks repeats its heading."""
     chunks: list[str] = []
     seen: set[tuple[str, ...]] = set()
@@ -45,9 +45,7 @@ def extract(steps: Sequence[StoredMessage | StoredPage], max_chars: int, ratio: 
     return [Chunk(text, "extractive") for text in (*chunks, current) if text]
 
 
-async def summarise(
-    options: EntryOptions, steps: Sequence[StoredMessage | StoredPage], rules: StoredSettings
-) -> list[Chunk]:
+async def summarise(options: EntryOptions, steps: Sequence[StoredItem], rules: StoredSettings) -> list[Chunk]:
     """Chunks summarised by the LLM. Where it fails or invents a figure or URL, the key lines are used."""
     chunks: list[Chunk] = []
     is_available, size = True, max(_LLM_INPUT_CHARS, rules.max_chars)
@@ -69,7 +67,7 @@ async def summarise(
     return chunks
 
 
-def _lines_to_drop(sources: list[tuple[StoredMessage | StoredPage, list[str]]], ratio: float) -> set[str]:
+def _lines_to_drop(sources: list[tuple[StoredItem, list[str]]], ratio: float) -> set[str]:
     """The pages' commentary to drop to reach the ratio, longest first. A name's last mention is kept."""
     kept = [line for _, lines in sources for line in lines]
     excess = sum(len(line) + 1 for line in kept) - ratio * sum(len(step.content) for step, _ in sources)
@@ -90,12 +88,12 @@ def _lines_to_drop(sources: list[tuple[StoredMessage | StoredPage, list[str]]], 
     return dropped
 
 
-def _heading(step: StoredMessage | StoredPage, room: int) -> str:
+def _heading(step: StoredItem, room: int) -> str:
     name = step.role if isinstance(step, StoredMessage) else f"{step.source_type} {step.url or ''}"
     return f"[{' '.join(name.split())[: room - 2]}]"
 
 
-def _new_lines(step: StoredMessage | StoredPage, seen: set[tuple[str, ...]]) -> Iterator[str]:
+def _new_lines(step: StoredItem, seen: set[tuple[str, ...]]) -> Iterator[str]:
     """The key lines, without sentences seen before. Rows and headings go only if the whole text repeats."""
     lines = prose.key_lines(step.content, is_request=isinstance(step, StoredMessage) and step.role == "user")
     if (whole := tuple(lines)) in seen:

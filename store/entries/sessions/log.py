@@ -80,6 +80,7 @@ class StoredSummary(Step, tag="summary", kw_only=True):
     chunks: list[Chunk]
 
 
+StoredItem = StoredMessage | StoredPage
 AnyStep = StoredMessage | StoredPage | SessionUpdate | SessionClear | PagesClear | StoredSummary
 STEP: Any = AnyStep  # For decoding: type checkers do not accept a union as a `type`.
 _decode_step = msgspec.json.Decoder(STEP).decode

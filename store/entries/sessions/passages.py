@@ -81,9 +81,8 @@ async def best_passages(
             order = list(texts)
         sizes = accumulate(len(texts[at]) for at in order[: budget.passages])
         leading = sorted(order[: sum(size <= budget.chars for size in sizes)])
-        reranked = await _reranked(
-            snapshot, [texts[at] for at in leading], [groups[at] for at in leading], query
-        )
+        leading_texts = [texts[at] for at in leading]
+        reranked = await _reranked(snapshot, leading_texts, [groups[at] for at in leading], query)
         order[: len(leading)] = (leading[place] for place in reranked)
     return [(passages[at].item, texts[at]) for at in order[:limit]]
 
@@ -115,9 +114,8 @@ async def _reranked(snapshot: Snapshot, texts: list[str], groups: list[int], que
     embedder = snapshot.resources.embedder
     vector, vectors = await embedder.embed_query(query), await embedder.embed_documents(texts)
     index = await asyncio.to_thread(_index_of, texts, vectors, embedder.dimensions)
-    return await asyncio.to_thread(
-        _ranked, snapshot, [(index, len(texts))], groups, query, vector, len(texts)
-    )
+    parts = [(index, len(texts))]
+    return await asyncio.to_thread(_ranked, snapshot, parts, groups, query, vector, len(texts))
 
 
 async def _skimmed(

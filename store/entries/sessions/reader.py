@@ -9,42 +9,18 @@ from typing import Any
 import msgspec
 
 from ....schema import limits
+from ....schema import sessions as wire
 from ....schema.errors import NotFound
-from ....schema.sessions import (
-    ChatMessage,
-    ChatMessages,
-    Chunk,
-    FetchedItem,
-    GetChatMessages,
-    GetSession,
-    GetSessionContext,
-    KeepFromSession,
-    Message,
-    Session,
-    SessionContext,
-    SessionRead,
-    SessionStats,
-    SettingsInForce,
-)
+from ....schema.sessions import ChatMessage, Chunk, GetChatMessages, GetSession, KeepFromSession
 from ...engine.cursors import bad_cursor, cursor_key, write_cursor
 from ...handles import ReadHandle
 from ...pacing import paced
 from ...search.prompt import count_tokens
 from ...times import NEVER, to_datetime
 from ..log import contents, count_fitting, each_content, latest_fitting, logs_of, requested_owner
-from . import restoration
+from . import log, restoration
 from .compression import extract
-from .log import (
-    STEP,
-    SessionCache,
-    SessionEntry,
-    SessionLog,
-    SessionUpdate,
-    StoredMessage,
-    StoredPage,
-    StoredSummary,
-    each_text,
-)
+from .log import SessionCache, SessionEntry, SessionUpdate, StoredItem, StoredMessage, StoredPage
 from .passages import best_chunks
 from .state import Compression, SessionState, session_shelf, state_at
 
@@ -57,7 +33,7 @@ _METADATA_LABELS = {"current_url": "Current page", "user_timezone": "User's zone
 class SessionReader(ReadHandle):
     _ledger_kind = "entries"
 
-    async def full(self, request: GetSession) -> Session:
+    async def full(self, request: GetSession) -> wire.Session:
         """One page of a session: first its metadata, then its messages and fetched pages, then chunks."""
         state, cache = await self._open(request)
         (start,) = cursor_key(request.cursor, tuple[int]) or (0,)
@@ -68,9 +44,9 @@ class SessionReader(ReadHandle):
         entries = [part for part in parts[start:stop] if not isinstance(part, Compression)]
         metadata: dict[str, Any] = {} if start else {"mode": "normal"}
         live = set(state.live)
-        history: list[Message] = []
-        fetched: dict[str, list[FetchedItem]] = {"web_search": [], "js_scraping": []}
-        async for item, step in each_content(self._snapshot, entries, STEP):
+        history: list[wire.Message] = []
+        fetched: dict[str, list[wire.FetchedItem]] = {"web_search": [], "js_scraping": []}
+        async for item, step in each_content(self._snapshot, entries, log.STEP):
             if isinstance(step, SessionUpdate):
                 metadata |= step.metadata
                 continue
@@ -82,9 +58,9 @@ class SessionReader(ReadHandle):
                 "compressed": item not in live,
             }
             if isinstance(step, StoredMessage):
-                history.append(Message(role=step.role, metadata=step.metadata, **common))
+                history.append(wire.Message(role=step.role, metadata=step.metadata, **common))
             else:
-                page = FetchedItem(
+                page = wire.FetchedItem(
                     source_type=step.source_type, url=step.url, extracted_data=step.extracted_data, **common
                 )
                 fetched.setdefault(step.source_type, []).append(page)
@@ -95,7 +71,7 @@ class SessionReader(ReadHandle):
             "message_count": len(state.turns),
         }
         compressions = (part for part in parts[start:stop] if isinstance(part, Compression))
-        return Session(
+        return wire.Session(
             session_id=request.session_id,
             system_prompt="" if start else await self._prompt(state),
             metadata=metadata,
@@ -106,12 +82,12 @@ class SessionReader(ReadHandle):
             basis=self.basis,
         )
 
-    async def stats(self, request: GetSession) -> SessionStats:
+    async def stats(self, request: GetSession) -> wire.SessionStats:
         state, _ = await self._open(request)
         metadata = await self._metadata(state, ("mode", "current_url"))
         steps = [item.info.step for item in state.items]
         pages = Counter(step.source_type for step in steps if isinstance(step, StoredPage))
-        return SessionStats(
+        return wire.SessionStats(
             session_id=request.session_id,
             mode=metadata.get("mode", "normal"),
             current_url=metadata.get("current_url"),
@@ -119,24 +95,22 @@ class SessionReader(ReadHandle):
             fetched_context_counts={"web_search": 0, "js_scraping": 0, **pages},
             total_fetched_items=pages.total(),
             token_count=state.tokens,
-            compressed_tokens=sum(
-                item.info.tokens for compression in state.compressions for item in compression.items
-            ),
+            compressed_tokens=sum(item.info.tokens for group in state.compressions for item in group.items),
             compressions=len(state.compressions),
-            settings=SettingsInForce(**msgspec.structs.asdict(state.rules)),
+            settings=wire.SettingsInForce(**msgspec.structs.asdict(state.rules)),
             created_at=to_datetime(state.created_at),
             last_updated=to_datetime(state.updated_at),
             expires_at=None if state.expires_at == NEVER else to_datetime(state.expires_at),
             basis=self.basis,
         )
 
-    async def chat(self, request: GetChatMessages) -> ChatMessages:
+    async def chat(self, request: GetChatMessages) -> wire.ChatMessages:
         state, cache = await self._open(request)
         prompt, metadata = await self._prompt(state), await self._metadata(state, _METADATA_LABELS)
         shown = latest_fitting(list(state.live), limits.PAGE_BYTES)
         blocks: list[str] = []
         turns: list[ChatMessage] = []
-        async for item, text in each_text(self._snapshot, shown):
+        async for item, text in log.each_text(self._snapshot, shown):
             if isinstance(step := item.info.step, StoredPage):
                 blocks.append(await restoration.long_block("page", text, step.source_type, step.url))
             elif isinstance(step, StoredMessage):
@@ -153,16 +127,14 @@ class SessionReader(ReadHandle):
         opening = [ChatMessage("system", prompt), ChatMessage("user", restoration.framed(recalled + blocks))]
         messages = [message for message in opening if message.content] + turns
         tokens = count_tokens("".join(each.content for each in messages))
-        return ChatMessages(messages, tokens, self.basis, truncated=len(shown) < len(state.live))
+        return wire.ChatMessages(messages, tokens, self.basis, truncated=len(shown) < len(state.live))
 
-    async def context(self, request: GetSessionContext) -> SessionContext:
+    async def context(self, request: wire.GetSessionContext) -> wire.SessionContext:
         state, cache = await self._open(request)
         query = await self._query(state, request)
         return await restoration.restore(self._snapshot, cache, state, query, request.max_tokens)
 
-    async def source_to_keep(
-        self, request: KeepFromSession
-    ) -> tuple[SessionEntry, StoredMessage | StoredPage]:
+    async def source_to_keep(self, request: KeepFromSession) -> tuple[SessionEntry, StoredItem]:
         """The message or page that the request names, or else the latest."""
         state, _ = await self._open(request)
         for item in reversed(state.items):
@@ -170,19 +142,17 @@ class SessionReader(ReadHandle):
                 return item, (await self._steps([item]))[0]
         raise NotFound("The session has no such message or page.", field="entry_id")
 
-    async def next_to_summarise(
-        self, request: GetSession
-    ) -> tuple[Compression, list[StoredMessage | StoredPage]] | None:
+    async def next_to_summarise(self, request: GetSession) -> tuple[Compression, list[StoredItem]] | None:
         state, _ = await self._open(request)
         async for compression in paced(reversed(state.compressions)):
             if compression.key not in state.summaries:
                 return compression, await self._steps(compression.items)
         return None
 
-    async def _open(self, request: SessionRead | KeepFromSession) -> tuple[SessionState, SessionCache]:
+    async def _open(self, request: wire.SessionRead | KeepFromSession) -> tuple[SessionState, SessionCache]:
         scope = self._snapshot.scope
         shelf = session_shelf(scope.tenant.access, requested_owner(self.caller, request), request.session_id)
-        logs = await logs_of(scope, shelf, SessionLog)
+        logs = await logs_of(scope, shelf, log.SessionLog)
         state = await state_at(logs, self._snapshot.as_of)
         if state is None:
             raise NotFound(
@@ -190,8 +160,8 @@ class SessionReader(ReadHandle):
             )
         return state, SessionCache(self._snapshot, logs)
 
-    async def _steps(self, items: list[SessionEntry]) -> list[StoredMessage | StoredPage]:
-        return await contents(self._snapshot, items, STEP)
+    async def _steps(self, items: list[SessionEntry]) -> list[StoredItem]:
+        return await contents(self._snapshot, items, log.STEP)
 
     async def _prompt(self, state: SessionState) -> str:
         for update in reversed(state.updates):
@@ -224,7 +194,7 @@ class SessionReader(ReadHandle):
         chunks: list[Chunk] = []
         async for compression in paced(compressions):
             if summary := state.summaries.get(compression.key):
-                chunks += (await contents(self._snapshot, [summary], StoredSummary))[0].chunks
+                chunks += (await contents(self._snapshot, [summary], log.StoredSummary))[0].chunks
             else:
                 chunks += await self._extracted(cache, compression)
         return chunks
@@ -245,9 +215,8 @@ class SessionReader(ReadHandle):
         """The chunks most relevant to the query that fit in `room` characters, as blocks of a prompt."""
         if room <= 0:
             return []
-        count = count_fitting(
-            (compression.size for compression in reversed(state.compressions)), limits.PAGE_BYTES // 2
-        )
+        sizes = (compression.size for compression in reversed(state.compressions))
+        count = count_fitting(sizes, limits.PAGE_BYTES // 2)
         chunks = await self._chunks(state, cache, state.compressions[-count:])
         if not chunks:
             return []

@@ -18,18 +18,8 @@ from ...ledger.access import Access
 from ...pacing import paced
 from ...times import NEVER
 from ..log import LayerLog, as_source, latest_first, name_digest, shelf_of
-from .log import (
-    AnyStep,
-    PagesClear,
-    SessionClear,
-    SessionEntry,
-    SessionLog,
-    SessionUpdate,
-    StoredMessage,
-    StoredPage,
-    StoredSettings,
-    StoredSummary,
-)
+from . import log
+from .log import SessionEntry, SessionLog, StoredMessage, StoredPage, StoredSettings, StoredSummary
 
 _TURNS_NEVER_COMPRESSED = 2
 
@@ -81,23 +71,23 @@ class SessionState:
     def turns(self) -> list[SessionEntry]:
         return [item for item in self.items if isinstance(item.info.step, StoredMessage)]
 
-    def apply(self, entry: SessionEntry, step: AnyStep) -> None:
+    def apply(self, entry: SessionEntry, step: log.AnyStep) -> None:
         match step:
             case StoredMessage() | StoredPage():
                 self._added.append(entry)
-            case SessionUpdate():
+            case log.SessionUpdate():
                 self.updates.append(entry)
                 self._settings |= msgspec.to_builtins(step.settings or {})
                 if step.system_prompt is not None:
                     self._prompt_tokens = entry.info.tokens
-            case PagesClear():
+            case log.PagesClear():
                 self._pages_cleared[step.source_type] = len(self._added)
             case _:
                 self._turns_cleared = len(self._added)
         self.rules = msgspec.structs.replace(step.rules, **self._settings) if self._settings else step.rules
         self.updated_at = entry.known_at
         compresses = self.rules.context_manager_mode != "unified"
-        if not compresses or isinstance(step, SessionClear | PagesClear):
+        if not compresses or isinstance(step, log.SessionClear | log.PagesClear):
             self._checks.clear()  # Whatever remains is uncompressed again.
         if compresses:
             self._checks.append((len(self._added), self.rules, self._prompt_tokens))
@@ -163,7 +153,7 @@ async def state_at(logs: list[LayerLog[SessionLog]], as_of: int) -> SessionState
 
 async def _since_restart(logs: list[LayerLog[SessionLog]], as_of: int) -> list[SessionEntry]:
     """The entries, newest first, back to the last full clear or to a gap in which the session expired."""
-    settings = {seconds or NEVER for log, _, _ in logs for seconds in log.idle_settings}
+    settings = {seconds or NEVER for each in logs for seconds in each.log.idle_settings}
     longest_set, next_write = max(settings, default=0), None
     found: list[SessionEntry] = []
     async for entry in paced(latest_first([(each.log.entries, each.cut) for each in logs], as_of)):
@@ -179,8 +169,8 @@ async def _since_restart(logs: list[LayerLog[SessionLog]], as_of: int) -> list[S
     return found
 
 
-def _starts_over(step: AnyStep | None) -> bool:
-    return isinstance(step, SessionClear) and not step.preserve_web
+def _starts_over(step: log.AnyStep | None) -> bool:
+    return isinstance(step, log.SessionClear) and not step.preserve_web
 
 
 def session_shelf(access: Access, owner: Agent, session_id: str) -> str:

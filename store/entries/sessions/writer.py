@@ -8,18 +8,10 @@ from typing import ClassVar, NoReturn
 import structlog
 
 from ....schema import limits
+from ....schema import sessions as wire
 from ....schema.entries import Written
 from ....schema.errors import InvalidInput, NotFound, ServiceError
 from ....schema.memories import NewMemory, StoredMemory
-from ....schema.sessions import (
-    AddFetched,
-    AddMessage,
-    ClearFetched,
-    ClearSession,
-    GetSession,
-    KeepFromSession,
-    UpdateSession,
-)
 from ...engine.draft import Draft, new_id
 from ...handles import WriteHandle
 from ...store import Store
@@ -29,21 +21,12 @@ from ...times import parse_optional, to_datetime
 from ...writer import Writer
 from ..log import are_stored, requested_owner, write
 from . import compression
-from .log import (
-    AnyStep,
-    PagesClear,
-    SessionClear,
-    SessionLog,
-    SessionUpdate,
-    StoredMessage,
-    StoredPage,
-    StoredSettings,
-    StoredSummary,
-)
+from . import log as stored
+from .log import SessionLog, StoredMessage, StoredPage, StoredSettings, StoredSummary
 from .reader import SessionReader
 from .state import session_shelf, session_source
 
-SessionWrite = AddMessage | AddFetched | UpdateSession | ClearSession | ClearFetched
+SessionWrite = wire.AddMessage | wire.AddFetched | wire.UpdateSession | wire.ClearSession | wire.ClearFetched
 _SessionKey = tuple[Store, str | None, str]  # The store, the run's id, and the session's shelf.
 
 # Checking for something to summarise reads the whole session, so a burst of writes shares one check.
@@ -57,7 +40,7 @@ class SessionWriter(WriteHandle):
     # The sessions being summarised, and whether each was written to meanwhile.
     _summarising: ClassVar[dict[_SessionKey, bool]] = {}
 
-    async def add_message(self, request: AddMessage) -> Written:
+    async def add_message(self, request: wire.AddMessage) -> Written:
         message = StoredMessage(
             rules=self._rules,
             role=request.role,
@@ -67,7 +50,7 @@ class SessionWriter(WriteHandle):
         )
         return await self._add(request, message)
 
-    async def add_fetched(self, request: AddFetched) -> Written:
+    async def add_fetched(self, request: wire.AddFetched) -> Written:
         page = StoredPage(
             rules=self._rules,
             source_type=request.source_type,
@@ -78,8 +61,8 @@ class SessionWriter(WriteHandle):
         )
         return await self._add(request, page)
 
-    async def update(self, request: UpdateSession) -> Written:
-        updated = SessionUpdate(
+    async def update(self, request: wire.UpdateSession) -> Written:
+        updated = stored.SessionUpdate(
             rules=self._rules,
             system_prompt=request.system_prompt,
             metadata=request.metadata or {},
@@ -87,17 +70,18 @@ class SessionWriter(WriteHandle):
         )
         return await self._add(request, updated)
 
-    async def clear(self, request: ClearSession) -> Written:
-        return await self._add(request, SessionClear(rules=self._rules, preserve_web=request.preserve_web))
+    async def clear(self, request: wire.ClearSession) -> Written:
+        cleared = stored.SessionClear(rules=self._rules, preserve_web=request.preserve_web)
+        return await self._add(request, cleared)
 
-    async def clear_fetched(self, request: ClearFetched) -> Written:
-        return await self._add(request, PagesClear(rules=self._rules, source_type=request.source_type))
+    async def clear_fetched(self, request: wire.ClearFetched) -> Written:
+        return await self._add(request, stored.PagesClear(rules=self._rules, source_type=request.source_type))
 
     @property
     def _rules(self) -> StoredSettings:
         return StoredSettings.of(self._resources.entry_options)
 
-    async def _add(self, request: SessionWrite, step: AnyStep) -> Written:
+    async def _add(self, request: SessionWrite, step: stored.AnyStep) -> Written:
         owner = requested_owner(self.caller, request)
 
         async def plan(draft: Draft) -> Written:
@@ -108,14 +92,14 @@ class SessionWriter(WriteHandle):
             job = (self._store, self.caller.run_id, commit.records[0].header.shelf)
             is_running = self._summarising[job] = job in self._summarising
             if not is_running:
-                session = GetSession(
+                session = wire.GetSession(
                     session_id=request.session_id, agent_id=owner.agent_id, pool_id=owner.pool_id
                 )
                 call = replace(self._call, request=session, idempotency_key=None)
                 self._store.background(SessionWriter(call)._summarise(session, job))
         return written
 
-    async def _summarise(self, session: GetSession, job: _SessionKey) -> None:
+    async def _summarise(self, session: wire.GetSession, job: _SessionKey) -> None:
         """Summarise in the background. Readers get the extracted chunks wherever no summary is stored."""
         try:
             while await self._summarise_one(session) or self._summarising[job]:
@@ -126,7 +110,7 @@ class SessionWriter(WriteHandle):
         finally:
             del self._summarising[job]
 
-    async def _summarise_one(self, session: GetSession) -> bool:
+    async def _summarise_one(self, session: wire.GetSession) -> bool:
         wanted = await SessionReader.perform(self._call, lambda reader: reader.next_to_summarise(session))
         if wanted is None:
             return False
@@ -143,7 +127,7 @@ class SessionWriter(WriteHandle):
 
 
 class SessionMemoryWriter(Writer):
-    async def keep(self, request: KeepFromSession) -> StoredMemory:
+    async def keep(self, request: wire.KeepFromSession) -> StoredMemory:
         if request.text is None and request.entry_id is None:
             raise InvalidInput("Give the text to keep, or the entry_id of a message or page.", field="text")
         try:
@@ -187,6 +171,6 @@ async def _refuse(error: ServiceError, draft: Draft) -> NoReturn:
     raise error
 
 
-def _write(draft: Draft, shelf: str, step: AnyStep) -> Written:
+def _write(draft: Draft, shelf: str, step: stored.AnyStep) -> Written:
     header = write(draft, shelf, new_id(), f"session.{step.__struct_config__.tag}", step)
     return Written(header.subject, to_datetime(header.known_at))
