@@ -118,8 +118,7 @@ def read_secret(path: Path) -> str | None:
 
 def kept_secret(path: Path, make: Callable[[], str]) -> str:
     """The secret in a file, made and saved first if there is none."""
-    secret = read_secret(path)
-    if secret is None:
+    if (secret := read_secret(path)) is None:
         secret = make()
         write_private(path, secret)
     return secret

@@ -15,17 +15,8 @@ from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from ..schema.errors import StartupError
-from ..store.environment import (
-    Variable,
-    base_url,
-    boolean,
-    http_url,
-    integer,
-    is_url,
-    number,
-    one_of,
-    setting,
-)
+from ..store import environment
+from ..store.environment import Variable, base_url, http_url, one_of, setting
 from ..store.options import StoreOptions
 
 MIN_KEY_LENGTH = 32
@@ -69,7 +60,7 @@ def _key(text: str) -> str:
 
 
 def _rate(text: str) -> float:
-    if (rate := number(text)) <= 0:
+    if (rate := environment.number(text)) <= 0:
         raise ValueError("a number above 0, or unset for no limit")
     return rate
 
@@ -91,7 +82,7 @@ def _claims(text: str) -> dict[str, str]:
 
 def _bolt_uri(text: str) -> str:
     schemes = tuple(base + tls for base in ("bolt", "neo4j") for tls in ("", "+s", "+ssc"))
-    if not is_url(text, schemes) or "@" in text:
+    if not environment.is_url(text, schemes) or "@" in text:
         raise ValueError("like bolt://host:7687 or neo4j+s://host, with no user or password in it")
     return text
 
@@ -103,7 +94,7 @@ def _heap(text: str) -> str:
     return size[1] + size[2]
 
 
-_port = integer(0, 65535)
+_port = environment.integer(0, 65535)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,9 +181,9 @@ class ModelSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class LegacySettings:
-    legacy: bool = setting("MEMORY_LEGACY", boolean, False)
+    legacy: bool = setting("MEMORY_LEGACY", environment.boolean, False)
     """Serve callers without a key, in one confined tenant, and listen on the two ports below."""
-    legacy_allow_remote: bool = setting("MEMORY_LEGACY_ALLOW_REMOTE", boolean, False)
+    legacy_allow_remote: bool = setting("MEMORY_LEGACY_ALLOW_REMOTE", environment.boolean, False)
     """Allow that on an address other than loopback."""
     mcp_server_port: int = setting("MCP_SERVER_PORT", _port, 8001)
     """The old MCP port."""

@@ -50,15 +50,11 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULES:
             return None
-        defined = [
-            value
-            for value in vars(import_module(MODULES[cmd_name])).values()
-            if isinstance(value, click.Command)
-        ]
+        members = vars(import_module(MODULES[cmd_name])).values()
+        defined = [member for member in members if isinstance(member, click.Command)]
         # A subcommand, such as `audit export`, may share its name with a top-level command.
-        nested = [
-            inner for group in defined if isinstance(group, click.Group) for inner in group.commands.values()
-        ]
+        groups = [group for group in defined if isinstance(group, click.Group)]
+        nested = [inner for group in groups for inner in group.commands.values()]
         return next((found for found in defined if found.name == cmd_name and found not in nested), None)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

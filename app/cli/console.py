@@ -29,11 +29,6 @@ if TYPE_CHECKING:
 KEY_LIFETIME = timedelta(hours=12)
 
 
-class Credential(msgspec.Struct):
-    secret: str
-    temporary: bool
-
-
 @click.command()
 @click.option("--no-browser", is_flag=True, help="Print the link, and open nothing.")
 @click.option(
@@ -64,19 +59,18 @@ def console(no_browser: bool, wait: int) -> None:
     echo(one_line(f"Signed in at {page} as {me.pool_id}/{me.agent_id}, {me.role} in {me.tenant_id}."))
 
 
-def _credential(client: "MemoryClient", me: Me) -> Credential:
+def _credential(client: "MemoryClient", me: Me) -> dict[str, object]:
     if me.role != "admin":
-        return Credential(credentials()[1], temporary=False)
-    key = client.create_key(
-        me.pool_id, me.agent_id, role="admin", expires_at=datetime.now(UTC) + KEY_LIFETIME
-    )
-    return Credential(key.secret, temporary=True)
+        return {"secret": credentials()[1], "temporary": False}
+    expires_at = datetime.now(UTC) + KEY_LIFETIME
+    key = client.create_key(me.pool_id, me.agent_id, role="admin", expires_at=expires_at)
+    return {"secret": key.secret, "temporary": True}
 
 
 class _Handoff(HTTPServer):
     """Issues one credential, when the console's own page presents the ticket."""
 
-    def __init__(self, page: str, issue: Callable[[], Credential]) -> None:
+    def __init__(self, page: str, issue: Callable[[], object]) -> None:
         super().__init__(("127.0.0.1", 0), _Exchange)
         self.origin, self.issue = _origin(page), issue
         self.ticket = secrets.token_urlsafe(24)

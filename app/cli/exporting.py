@@ -26,20 +26,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Listing:
-    path: str
     items: str
     request: type[msgspec.Struct]
     record: type[msgspec.Struct]
     defaults: dict[str, Any] = field(default_factory=dict[str, Any])
 
 
-# Oldest first, so that on import a memory comes after those that it cites.
+# Each is served at /v1/NAME. Oldest first, so that on import a memory comes after those that it cites.
 LISTINGS = {
-    "memories": Listing("/v1/memories", "memories", ListMemories, Memory, {"order": "oldest"}),
-    "facts": Listing("/v1/facts", "memories", GetFacts, Memory, {"series": True}),
-    "ledger": Listing("/v1/ledger", "events", ListEvents, LedgerEvent),
-    "receipts": Listing("/v1/receipts", "receipts", ListReceipts, Receipt),
-    "tombstones": Listing("/v1/tombstones", "tombstones", ListTombstones, Tombstone),
+    "memories": Listing("memories", ListMemories, Memory, {"order": "oldest"}),
+    "facts": Listing("memories", GetFacts, Memory, {"series": True}),
+    "ledger": Listing("events", ListEvents, LedgerEvent),
+    "receipts": Listing("receipts", ListReceipts, Receipt),
+    "tombstones": Listing("tombstones", ListTombstones, Tombstone),
 }
 
 
@@ -70,7 +69,7 @@ def export(name: str, output: Path | None, file_format: str | None, **filters: A
     listing = LISTINGS[name]
     query = _query(name, given(filters))
     file_format = file_format or _format_of(output)
-    records = _records(connect(), listing, query)
+    records = _records(connect(), name, query)
     try:
         with _opened(output, file_format) as file:
             if file_format == "csv":
@@ -117,11 +116,11 @@ def _takes_many(annotation: object) -> bool:
     return get_origin(annotation) is list or any(map(_takes_many, get_args(annotation)))
 
 
-def _records(client: "MemoryClient", listing: Listing, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _records(client: "MemoryClient", name: str, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
     cursor = None
     while True:
-        page = client.request("GET", listing.path, query | {"cursor": cursor})
-        yield from page[listing.items]
+        page = client.request("GET", f"/v1/{name}", query | {"cursor": cursor})
+        yield from page[LISTINGS[name].items]
         if not (cursor := page.get("next_cursor")):
             return
 

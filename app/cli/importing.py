@@ -14,13 +14,12 @@ from ..datadir import NotRunningError
 from ..files.conversion import Conversion, Options
 from ..files.mapping import FIELDS, option
 from ..files.readers.formats import FORMATS
-from ..files.rejects import default_path, write_rejects
+from ..files.rejects import write_rejects
 from ..files.rows import FileError
 from ..files.spool import Spool
 from ..files.values.dates import ORDERS
 from .output import echo, json_text, one_line, print_json
-from .support import connect, json_option, options, split_commas
-from .zones import ZONE
+from .support import connect, json_option, list_option, options, time_zone
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
@@ -51,8 +50,10 @@ def _delimiter(text: str) -> str:
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @options(*(click.option(option(name), metavar="COLUMN", help=_FIELD_HELP.get(name)) for name in FIELDS))
-@click.option("--ignore", multiple=True, callback=split_commas, metavar="A,B", help="Columns to leave out.")
-@click.option("--timezone", type=ZONE, metavar="ZONE", help="For times with no zone. Default: the server's.")
+@list_option("--ignore", help="Columns to leave out.")
+@click.option(
+    "--timezone", type=time_zone, metavar="ZONE", help="For times with no zone. Default: the server's."
+)
 @click.option("--date-order", type=click.Choice(ORDERS), help="How to read 01/02/2024.")
 @click.option("--format", type=click.Choice(FORMATS), help="Default: from the file's name and content.")
 @click.option("--encoding", metavar="NAME", help="If it is not UTF-8, UTF-16 or Windows-1252.")
@@ -93,8 +94,7 @@ def import_file(
             refused = spool.count("bad") > 0 and not skip_bad
             written = None
             if spool.count("bad") and skip_bad and not dry_run:
-                written = rejects or default_path(file, conversion)
-                _write_rejects(written, conversion, spool)
+                written = _write_rejects(rejects, file, conversion, spool)
             if not (dry_run or refused):
                 _store(importer, spool)
             summary = _summary(conversion, importer, spool, written, dry_run)
@@ -137,13 +137,15 @@ def _check(
     return conversion, importer
 
 
-def _write_rejects(path: Path, conversion: Conversion, spool: Spool) -> None:
+def _write_rejects(chosen: Path | None, source: Path, conversion: Conversion, spool: Spool) -> Path:
+    path = chosen or Path(f"{source.stem}.rejects.{'csv' if conversion.layout.tabular else 'jsonl'}")
     try:
         write_rejects(path, conversion, spool)
     except OSError as error:
         raise click.ClickException(
             f"Cannot write {path} ({error.strerror}), so nothing was stored. Name another with --rejects."
         ) from None
+    return path
 
 
 def _store(importer: "Importer", spool: Spool) -> None:

@@ -9,11 +9,10 @@ import msgspec
 
 from ...protocols.legacy import keyless
 from ...schema.errors import StartupError, Unavailable
-from ...schema.fields import Name, Visibility
+from ...schema.fields import Name
 from ..settings import Settings
 from .output import echo, one_line, print_fields, print_json, print_table
-from .support import VISIBILITIES, credentials, json_option, run_task, variable
-from .zones import ZONE
+from .support import VISIBILITIES, credentials, json_option, run_task, time_zone, variable
 
 if TYPE_CHECKING:
     from ...store.legacy.adoption import Report
@@ -35,10 +34,6 @@ def _assignment(text: str) -> tuple[str, str]:
     return _name(agent_id), _name(pool_id)
 
 
-NAME: Any = _name
-ASSIGNMENT: Any = _assignment
-
-
 @click.command()
 @click.option("--from", "uri", metavar="URI", help="Copy from this Neo4j. Default: in place, at NEO4J_URI.")
 @click.option("--from-user", default="neo4j", metavar="NAME", help="Its user (neo4j).")
@@ -52,31 +47,22 @@ ASSIGNMENT: Any = _assignment
     help="The tenant to put the memories in (legacy).",
 )
 @click.option(
-    "--pool", "pools", multiple=True, type=ASSIGNMENT, metavar="AGENT=POOL", help="An agent's pool."
+    "--pool", "pools", multiple=True, type=_assignment, metavar="AGENT=POOL", help="An agent's pool."
 )
 @click.option(
     "--default-pool",
     default=keyless.POOL,
-    type=NAME,
+    type=_name,
     metavar="POOL",
     help="The pool of all other agents (legacy).",
 )
 @click.option("--visibility", default="tenant", type=VISIBILITIES, help="Who may read the memories (tenant).")
 @click.option(
-    "--timezone", type=ZONE, metavar="ZONE", help="For times with no zone. Default: MEMORY_TIMEZONE."
+    "--timezone", type=time_zone, metavar="ZONE", help="For times with no zone. Default: MEMORY_TIMEZONE."
 )
 @json_option
 def adopt(
-    uri: str | None,
-    from_user: str,
-    from_database: str,
-    dry_run: bool,
-    tenant_id: str,
-    pools: tuple[tuple[str, str], ...],
-    default_pool: str,
-    visibility: Visibility,
-    timezone: ZoneInfo | None,
-    as_json: bool,
+    uri: str | None, from_user: str, from_database: str, dry_run: bool, as_json: bool, **placing: Any
 ) -> None:
     """Take over the graph of a FinAgent memory service.
 
@@ -95,13 +81,8 @@ def adopt(
             "The old Neo4j's password", hide_input=True, err=True
         )
         origin = Connection(uri, from_user, password, from_database)
-    placement = Placement(
-        tenant_id=tenant_id,
-        visibility=visibility,
-        pools=dict(pools),
-        default_pool=default_pool,
-        timezone=timezone or settings.timezone,
-    )
+    placing.update(pools=dict(placing["pools"]), timezone=placing["timezone"] or settings.timezone)
+    placement = Placement(**placing)
     reports: list[Report] = []
 
     async def work() -> None:

@@ -7,33 +7,13 @@ import click
 
 from ...schema.memories import OnDuplicate, Order
 from ..files.readers.encodings import UNICODE, detect
+from . import support, views
 from .output import echo, print_json
-from .support import (
-    LIMIT,
-    VISIBILITIES,
-    basis_options,
-    connect,
-    content_options,
-    cursor_option,
-    filter_options,
-    given,
-    json_option,
-    known_at_option,
-    options,
-    period_options,
-)
-from .views import (
-    MEMORY_HEADERS,
-    memory_row,
-    print_memory,
-    print_stored,
-    report,
-    report_memories,
-    report_table,
-)
+from .support import connect, given, json_option, options
+from .views import MEMORY_HEADERS, memory_row
 
 ranking_options = options(
-    click.option("-n", "--limit", type=LIMIT, help="How many memories, at most."),
+    click.option("-n", "--limit", type=support.LIMIT, help="How many memories, at most."),
     click.option("--half-life-days", type=float, help="Halve a score for every this many days of age."),
     click.option("--outcome-weight", type=click.FloatRange(0, 1), help="How much track records count."),
     click.option(
@@ -41,18 +21,18 @@ ranking_options = options(
     ),
     click.option("--expand", is_flag=True, help="Add the hits' neighbours."),
     click.option("--rerank", is_flag=True, help="Reorder with the cross-encoder."),
-    basis_options,
-    filter_options,
+    support.basis_options,
+    support.filter_options,
     json_option,
 )
 
 
 @click.command()
 @click.argument("text")
-@click.option("--visibility", type=VISIBILITIES, help="Who reads it. Default: its author alone.")
-@content_options
-@period_options
-@known_at_option
+@click.option("--visibility", type=support.VISIBILITIES, help="Who reads it. Default: its author alone.")
+@support.content_options
+@support.period_options
+@support.known_at_option
 @click.option("--event-type", metavar="LABEL")
 @click.option("--log-level", metavar="LABEL")
 @click.option("--session-id", metavar="LABEL")
@@ -67,7 +47,7 @@ def store(text: str, as_json: bool, **fields: Any) -> None:
     With - as TEXT, read it from standard input.
     """
     text = _piped_text() if text == "-" else text
-    print_stored(connect().store(text, **given(fields)), as_json=as_json)
+    views.print_stored(connect().store(text, **given(fields)), as_json=as_json)
 
 
 def _piped_text() -> str:
@@ -90,7 +70,7 @@ def search(query: str, explain: bool, as_json: bool, **choices: Any) -> None:
         (f"{hit.score:.3f}", *((hit.explain or {}).get(part) for part in parts), *memory_row(hit.memory))
         for hit in found.results
     )
-    report_table(found, ("score", *parts, *MEMORY_HEADERS), rows, "No memories match.", as_json=as_json)
+    views.report_table(found, ("score", *parts, *MEMORY_HEADERS), rows, "No memories match.", as_json=as_json)
 
 
 @click.command()
@@ -100,29 +80,29 @@ def search(query: str, explain: bool, as_json: bool, **choices: Any) -> None:
 def context(query: str, as_json: bool, **choices: Any) -> None:
     """Print the best memories as text for a prompt."""
     built = connect().context(query, **given(choices))
-    report(built, built.text, as_json=as_json)
+    views.report(built, built.text, as_json=as_json)
 
 
 @click.command()
 @click.argument("memory_id")
-@basis_options
+@support.basis_options
 @json_option
 def get(memory_id: str, as_json: bool, **basis: Any) -> None:
     """Show one memory in full, whatever its status."""
-    (print_json if as_json else print_memory)(connect().get(memory_id, **given(basis)))
+    (print_json if as_json else views.print_memory)(connect().get(memory_id, **given(basis)))
 
 
 @click.command("list")
-@click.option("-n", "--limit", type=LIMIT, default=20, show_default=True)
+@click.option("-n", "--limit", type=support.LIMIT, default=20, show_default=True)
 @click.option("--order", type=click.Choice(get_args(Order)), help="Default: newest.")
-@cursor_option
-@basis_options
-@filter_options
+@support.cursor_option
+@support.basis_options
+@support.filter_options
 @json_option
 def list_memories(as_json: bool, **query: Any) -> None:
     """List memories by filter, newest first."""
     page = connect().list_memories(**given(query))
-    report_memories(page, page.memories, as_json=as_json)
+    views.report_memories(page, page.memories, as_json=as_json)
     if page.next_cursor and not as_json:
         echo(f"{len(page.memories)} of {page.total:,}. Raise --limit, or `export` them all.", err=True)
 
@@ -130,11 +110,11 @@ def list_memories(as_json: bool, **query: Any) -> None:
 @click.command()
 @click.argument("fact_key")
 @click.option("--series", is_flag=True, help="Show each period's latest vintage.")
-@basis_options
+@support.basis_options
 @json_option
 def facts(fact_key: str, series: bool, as_json: bool, **basis: Any) -> None:
     """Show the version of a fact that holds."""
     found = connect().facts(fact_key, series=series, **given(basis))
     rows = ((memory.valid_from, *memory_row(memory)) for memory in found.memories)
     headers = ("valid from", *MEMORY_HEADERS)
-    report_table(found, headers, rows, "No version of that fact holds.", as_json=as_json)
+    views.report_table(found, headers, rows, "No version of that fact holds.", as_json=as_json)

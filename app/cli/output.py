@@ -80,10 +80,8 @@ def print_table(
     lines.insert(0, [header.upper() for header in headers])
     widths = [max(cell_len(line[column]) for line in lines) + 2 for column in range(len(headers) - 1)]
     for *leading, last in lines:
-        start = "".join(
-            text + " " * (width - cell_len(text)) for text, width in zip(leading, widths, strict=True)
-        )
-        echo(_wrapped(start, last, sum(widths)).rstrip())
+        padded = (text + " " * (width - cell_len(text)) for text, width in zip(leading, widths, strict=True))
+        echo(_wrapped("".join(padded), last, sum(widths)).rstrip())
 
 
 def _wrapped(start: str, last: str, indent: int) -> str:
@@ -92,9 +90,6 @@ def _wrapped(start: str, last: str, indent: int) -> str:
         return start + last
     if columns - indent < _NARROWEST_COLUMN:
         margin = " " * 4
-        return (
-            start.rstrip()
-            + "\n"
-            + textwrap.fill(last, columns, initial_indent=margin, subsequent_indent=margin)
-        )
+        below = textwrap.fill(last, columns, initial_indent=margin, subsequent_indent=margin)
+        return f"{start.rstrip()}\n{below}"
     return start + ("\n" + " " * indent).join(textwrap.wrap(last, columns - indent))

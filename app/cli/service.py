@@ -68,9 +68,12 @@ def serve(download_only: bool, detached: bool) -> None:
     run(serve_until_stopped(settings, on_ready))
 
 
-def _start(settings: Settings) -> None:
+@click.command()
+def start() -> None:
+    """Start the server in the background, and wait until it is ready."""
     from ..service.daemon import ensure_running
 
+    settings = Settings.from_environment()
     if DataDir(settings.data_dir).server() is None:
         click.echo("Starting the server in the background.", err=True)
     url = ensure_running(settings, lambda line: click.echo(line, err=True))
@@ -79,32 +82,23 @@ def _start(settings: Settings) -> None:
     _welcome(settings, url)
 
 
-def _stop(settings: Settings) -> None:
+@click.command()
+def stop() -> None:
+    """Stop the server, once the requests in flight have finished."""
     from ..logs import configure_logging
     from ..service.daemon import stop_running
 
+    settings = Settings.from_environment()
     configure_logging(settings)
     click.echo("Stopped." if stop_running(settings) else f"No server is running on {settings.data_dir}.")
 
 
 @click.command()
-def start() -> None:
-    """Start the server in the background, and wait until it is ready."""
-    _start(Settings.from_environment())
-
-
-@click.command()
-def stop() -> None:
-    """Stop the server, once the requests in flight have finished."""
-    _stop(Settings.from_environment())
-
-
-@click.command()
-def restart() -> None:
+@click.pass_context
+def restart(context: click.Context) -> None:
     """Stop the server, and start it with the settings of this shell."""
-    settings = Settings.from_environment()
-    _stop(settings)
-    _start(settings)
+    context.invoke(stop)
+    context.invoke(start)
 
 
 @click.command()
@@ -132,8 +126,7 @@ def status(as_json: bool) -> None:
 @click.option("-f", "--follow", is_flag=True, help="Keep printing new lines until Ctrl-C.")
 def logs(lines: int, follow: bool) -> None:
     """Print the end of the server's log."""
-    settings = Settings.from_environment()
-    path = DataDir(settings.data_dir).log
+    path = DataDir(Settings.from_environment().data_dir).log
     if not path.exists():
         click.echo(f"Nothing has been logged to {path} yet.", err=True)
         return
@@ -175,8 +168,8 @@ def doctor() -> None:
 
     colours = {"ok": "green", "note": "yellow", "fail": "red"}
     failed = False
-    for finding in examine():
-        verdict = click.style(f"{finding.verdict:<4}", fg=colours[finding.verdict])
-        click.echo(f"{verdict}  {finding.subject:<11}  {finding.detail}")
-        failed |= finding.verdict == "fail"
+    for subject, verdict, detail in examine():
+        label = click.style(f"{verdict:<4}", fg=colours[verdict])
+        click.echo(f"{label}  {subject:<11}  {detail}")
+        failed |= verdict == "fail"
     raise SystemExit(int(failed))

@@ -98,11 +98,10 @@ def _print_config(editor: str, flags: list[str], settings: Settings) -> None:
     environment = _environment(settings)
     entry = {"command": command[0], "args": command[1:], **({"env": environment} if environment else {})}
     variables = [word for name, value in environment.items() for word in ("--env", f"{name}={value}")]
+    add = ["claude", "mcp", "add", NAME, "--scope", "user", *variables, "--", *command]
     texts = {
         "claude-desktop": json.dumps({"mcpServers": {NAME: entry}}, indent=2),
-        "claude-code": shlex.join(
-            ["claude", "mcp", "add", NAME, "--scope", "user", *variables, "--", *command]
-        ),
+        "claude-code": shlex.join(add),
         "cursor": json.dumps({"mcpServers": {NAME: entry}}, indent=2),
         "vscode": json.dumps({"servers": {NAME: {"type": "stdio", **entry}}}, indent=2),
     }

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from zoneinfo import ZoneInfo
 
 import click
 import msgspec
@@ -47,8 +48,7 @@ def connect(*, retries: int = 2, timeout: float | None = 600.0) -> "MemoryClient
     from ...client import MemoryClient
 
     client = MemoryClient(*credentials(), retries=retries, timeout=timeout)
-    context = click.get_current_context(silent=True)
-    if context:
+    if context := click.get_current_context(silent=True):
         context.call_on_close(client.close)
     return client
 
@@ -86,14 +86,25 @@ def _json(text: str) -> Any:
         raise ValueError("""must be JSON, such as '{"pe": 20}'.""") from None
 
 
-def split_commas(
-    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
-) -> tuple[str, ...]:
-    # An empty value is kept, so that the server refuses it. Dropping it would widen the filter.
-    return tuple(item.strip() for value in values for item in value.split(","))
+def time_zone(text: str) -> ZoneInfo:
+    from ...store.environment import parse_zone
+
+    try:
+        return parse_zone(text)
+    except ValueError as wanted:
+        raise ValueError(f"must be {wanted}.") from None
 
 
-JSON: Any = _json
+def list_option(flag: str, help: str | None = None) -> Callable[[Command], Command]:
+    """An option that may be repeated, and whose values may be separated by commas."""
+
+    def split(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+        # An empty value is kept, so that the server refuses it. Dropping it would widen the filter.
+        return tuple(item.strip() for value in values for item in value.split(","))
+
+    return click.option(flag, multiple=True, callback=split, metavar="A,B", help=help)
+
+
 KINDS = click.Choice(get_args(Kind))
 VISIBILITIES = click.Choice(get_args(Visibility))
 LIMIT = click.IntRange(1, limits.PAGE_SIZE)
@@ -117,11 +128,9 @@ filter_options = options(
     click.option("--pool", "pool_id", multiple=True, metavar="NAME", help="From this pool."),
     click.option("--visibility", multiple=True, type=VISIBILITIES),
     click.option("--kind", multiple=True, type=KINDS),
-    click.option(
-        "--symbols", multiple=True, callback=split_commas, metavar="A,B", help="About any of these."
-    ),
-    click.option("--exclude-symbols", multiple=True, callback=split_commas, metavar="A,B"),
-    click.option("--keywords", multiple=True, callback=split_commas, metavar="A,B"),
+    list_option("--symbols", help="About any of these."),
+    list_option("--exclude-symbols"),
+    list_option("--keywords"),
     click.option("--fact-key", multiple=True, metavar="KEY"),
     click.option("--fact-key-prefix", metavar="PREFIX"),
     click.option("--source", multiple=True),
@@ -138,20 +147,18 @@ filter_options = options(
     click.option("--valid-from-before", metavar="TIME"),
     click.option("--min-confidence", type=click.FloatRange(0, 1)),
     click.option("--settled/--unsettled", default=None, help="Decisions with or without an outcome."),
-    click.option("--payload", type=JSON, metavar="JSON", help="""Such as '{"pe": {"$lt": 20}}'."""),
+    click.option("--payload", type=_json, metavar="JSON", help="""Such as '{"pe": {"$lt": 20}}'."""),
 )
 
 content_options = options(
     click.option("--summary"),
     click.option("--kind", type=KINDS),
-    click.option(
-        "--symbols", multiple=True, callback=split_commas, metavar="A,B", help="The tickers it is about."
-    ),
-    click.option("--keywords", multiple=True, callback=split_commas, metavar="A,B"),
+    list_option("--symbols", help="The tickers it is about."),
+    list_option("--keywords"),
     click.option("--source", help="Where it came from."),
     click.option("--derived-from", multiple=True, metavar="ID", help="A memory that it is based on."),
     click.option("--confidence", type=click.FloatRange(0, 1)),
-    click.option("--payload", type=JSON, metavar="JSON"),
+    click.option("--payload", type=_json, metavar="JSON"),
 )
 
 period_options = options(

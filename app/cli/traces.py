@@ -10,7 +10,7 @@ from ...schema.traces import Layout, json_line
 from ..files.export import replacing
 from .output import echo, json_text, one_line
 from .support import LIMIT, ListingGroup, connect, cursor_option, given, json_option, options, output_option
-from .views import EXCERPT_CHARS, report_table
+from .views import EXCERPT_CHARS, report_table, who
 
 _filters = options(
     click.option("--agent", "agent_id", multiple=True, metavar="NAME", help="By this agent."),
@@ -39,12 +39,7 @@ def list_traces(as_json: bool, **query: Any) -> None:
     """List traces, newest first."""
     page = connect().list_traces(**given(query))
     rows = (
-        (
-            trace.known_at,
-            f"{trace.pool_id}/{trace.agent_id}",
-            trace.process_name,
-            one_line(json_text(trace.data), EXCERPT_CHARS),
-        )
+        (trace.known_at, who(trace), trace.process_name, one_line(json_text(trace.data), EXCERPT_CHARS))
         for trace in page.traces
     )
     report_table(page, ("logged at", "by", "process", "data"), rows, "No traces match.", as_json=as_json)

@@ -5,30 +5,9 @@ from typing import Any
 import click
 
 from ...schema.trust import Forgotten
+from . import support, views
 from .output import echo, print_json, print_table
-from .support import (
-    LIMIT,
-    ListingGroup,
-    basis_options,
-    connect,
-    content_options,
-    cursor_option,
-    filter_options,
-    given,
-    json_option,
-    known_at_option,
-    period_options,
-)
-from .views import (
-    print_changed,
-    print_history,
-    print_stored,
-    report,
-    report_memories,
-    report_table,
-    space_name,
-    who,
-)
+from .support import connect, given, json_option
 
 required_reason = click.option("--reason", required=True, help="Why. Kept in the history.")
 optional_reason = click.option("--reason", help="Why. Kept in the history.")
@@ -40,9 +19,9 @@ cascade_option = click.option("--cascade", is_flag=True, help="Also dispute the 
 @click.argument("text", required=False)
 @required_reason
 @cascade_option
-@content_options
-@period_options
-@known_at_option
+@support.content_options
+@support.period_options
+@support.known_at_option
 @json_option
 def correct(memory_id: str, text: str | None, as_json: bool, **changes: Any) -> None:
     """Replace a wrong memory, and print the new id.
@@ -50,40 +29,40 @@ def correct(memory_id: str, text: str | None, as_json: bool, **changes: Any) -> 
     Every copy is corrected too, and the wrong text cannot be stored again. Leave TEXT out to correct other
     fields.
     """
-    print_stored(connect().correct(memory_id, text, **given(changes)), as_json=as_json)
+    views.print_stored(connect().correct(memory_id, text, **given(changes)), as_json=as_json)
 
 
 @click.command()
 @click.argument("memory_id")
 @required_reason
 @cascade_option
-@known_at_option
+@support.known_at_option
 @json_option
 def retract(memory_id: str, as_json: bool, **change: Any) -> None:
     """Withdraw a wrong memory and its copies."""
-    print_changed(connect().retract(memory_id, **change), as_json=as_json)
+    views.print_changed(connect().retract(memory_id, **change), as_json=as_json)
 
 
 @click.command()
 @click.argument("memory_id")
 @required_reason
-@known_at_option
+@support.known_at_option
 @json_option
 def dispute(memory_id: str, as_json: bool, **change: Any) -> None:
     """Flag a memory as doubtful, for review."""
-    print_changed(connect().dispute(memory_id, **change), as_json=as_json)
+    views.print_changed(connect().dispute(memory_id, **change), as_json=as_json)
 
 
 @click.command()
 @click.argument("memory_id")
 @click.option("--visibility", type=click.Choice(["pool", "tenant"]), help="Default: one step wider.")
 @optional_reason
-@period_options
-@known_at_option
+@support.period_options
+@support.known_at_option
 @json_option
 def share(memory_id: str, as_json: bool, **change: Any) -> None:
     """Copy a memory into a wider space."""
-    print_stored(connect().share(memory_id, **change), as_json=as_json)
+    views.print_stored(connect().share(memory_id, **change), as_json=as_json)
 
 
 def _id_or_filters(memory_id: str | None, filters: dict[str, Any]) -> dict[str, Any]:
@@ -96,8 +75,8 @@ def _id_or_filters(memory_id: str | None, filters: dict[str, Any]) -> dict[str, 
 @click.command()
 @click.argument("memory_id", required=False)
 @optional_reason
-@known_at_option
-@filter_options
+@support.known_at_option
+@support.filter_options
 @json_option
 def expire(
     memory_id: str | None, reason: str | None, known_at: str | None, as_json: bool, **filters: Any
@@ -108,13 +87,13 @@ def expire(
     """
     filters = _id_or_filters(memory_id, filters)
     if memory_id is not None:
-        print_changed(connect().expire(memory_id, reason=reason, known_at=known_at), as_json=as_json)
+        views.print_changed(connect().expire(memory_id, reason=reason, known_at=known_at), as_json=as_json)
         return
     if known_at:
         raise click.UsageError("--known-at needs a MEMORY_ID.")
     counts = connect().expire_matching(reason=reason, **filters)
     held = f" Verified, and so disputed for review instead: {counts.held:,}." if counts.held else ""
-    report(counts, f"Expired: {counts.expired:,}.{held}", as_json=as_json)
+    views.report(counts, f"Expired: {counts.expired:,}.{held}", as_json=as_json)
 
 
 @click.command()
@@ -125,28 +104,20 @@ def expire(
 @click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
 @click.option("--preview-id", metavar="ID", help="Erase nothing but what that --dry-run listed.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@filter_options
+@support.filter_options
 @json_option
 def forget(
-    memory_id: str | None,
-    reason: str | None,
-    cascade: bool,
-    earlier_versions: bool,
-    dry_run: bool,
-    preview_id: str | None,
-    yes: bool,
-    as_json: bool,
-    **filters: Any,
+    memory_id: str | None, dry_run: bool, preview_id: str | None, yes: bool, as_json: bool, **filters: Any
 ) -> None:
     """Erase memories, at all times and for good."""
+    choices = {name: filters.pop(name) for name in ("reason", "cascade", "earlier_versions")}
     filters = _id_or_filters(memory_id, filters)
     client = connect()
 
     def erase(**step: Any) -> Forgotten:
-        step |= {"reason": reason, "cascade": cascade, "earlier_versions": earlier_versions}
         if memory_id is None:
-            return client.forget_matching(**step, **filters)
-        return client.forget(memory_id, **step)
+            return client.forget_matching(**step, **choices, **filters)
+        return client.forget(memory_id, **step, **choices)
 
     result = erase(dry_run=dry_run or not yes, preview_id=preview_id)
     if result.dry_run and not dry_run and result.forgotten:
@@ -171,7 +142,7 @@ def forget(
 
 @click.command()
 @click.argument("memory_id")
-@basis_options
+@support.basis_options
 @json_option
 def history(memory_id: str, as_json: bool, **basis: Any) -> None:
     """Show who did what to a memory, and why."""
@@ -179,20 +150,20 @@ def history(memory_id: str, as_json: bool, **basis: Any) -> None:
     if as_json:
         print_json(found)
     else:
-        print_history(found.events)
+        views.print_history(found.events)
 
 
 @click.command()
 @click.argument("memory_id")
-@basis_options
+@support.basis_options
 @json_option
 def derived(memory_id: str, as_json: bool, **basis: Any) -> None:
     """List all that descends from a memory."""
     found = connect().derived(memory_id, **basis)
-    report_memories(found, found.memories, "Nothing is derived from it.", as_json=as_json)
+    views.report_memories(found, found.memories, "Nothing is derived from it.", as_json=as_json)
 
 
-@click.group(cls=ListingGroup)
+@click.group(cls=support.ListingGroup)
 def tombstones() -> None:
     """List and lift the bans on withdrawn texts."""
 
@@ -200,9 +171,9 @@ def tombstones() -> None:
 @tombstones.command("list")
 @click.option("--memory", "memory_id", metavar="ID", help="Only those that this memory left.")
 @click.option("--include-lifted", is_flag=True)
-@click.option("-n", "--limit", type=LIMIT, default=100, show_default=True)
-@cursor_option
-@basis_options
+@click.option("-n", "--limit", type=support.LIMIT, default=100, show_default=True)
+@support.cursor_option
+@support.basis_options
 @json_option
 def list_tombstones(as_json: bool, **query: Any) -> None:
     """List tombstones, newest first."""
@@ -211,16 +182,16 @@ def list_tombstones(as_json: bool, **query: Any) -> None:
         (
             tombstone.tombstone_id,
             tombstone.memory_id,
-            space_name(tombstone),
+            views.space_name(tombstone),
             tombstone.cause,
-            who(tombstone.left_by),
+            views.who(tombstone.left_by),
             tombstone.known_at,
             tombstone.lifted_at,
         )
         for tombstone in page.tombstones
     )
     headers = ("id", "memory", "space", "cause", "left by", "known at", "lifted")
-    report_table(page, headers, rows, "No tombstones.", as_json=as_json)
+    views.report_table(page, headers, rows, "No tombstones.", as_json=as_json)
 
 
 @tombstones.command()
@@ -230,4 +201,4 @@ def list_tombstones(as_json: bool, **query: Any) -> None:
 def lift(tombstone_id: str, reason: str | None, as_json: bool) -> None:
     """Allow a withdrawn text to be stored again."""
     lifted = connect().lift_tombstone(tombstone_id, reason=reason)
-    report(lifted, f"Lifted {lifted.tombstone_id}.", as_json=as_json)
+    views.report(lifted, f"Lifted {lifted.tombstone_id}.", as_json=as_json)

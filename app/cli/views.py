@@ -8,6 +8,7 @@ from ...schema.access import ApiKey
 from ...schema.fields import Agent
 from ...schema.memories import Memory, StoredMemory
 from ...schema.receipts import Receipt
+from ...schema.traces import Trace
 from ...schema.trust import HistoryEvent, Policy, Tombstone
 from .output import cell, echo, one_line, print_fields, print_json, print_table
 
@@ -15,7 +16,7 @@ EXCERPT_CHARS = 300
 MEMORY_HEADERS = ("id", "known at", "kind", "status", "by", "text")
 
 
-def who(agent: Agent | Memory | Receipt | ApiKey) -> str:
+def who(agent: Agent | Memory | Receipt | ApiKey | Trace) -> str:
     return f"{agent.pool_id}/{agent.agent_id}"
 
 
@@ -40,6 +41,7 @@ def report_memories(
 def print_memory(memory: Memory) -> None:
     fields = {name: getattr(memory, name) for name in Memory.__struct_fields__}
     record = memory.track_record
+    tally = f"decisions {record.decisions}, wins {record.wins}, losses {record.losses}"
     fields.update(
         written_by=memory.written_by and who(memory.written_by),
         payload=None if memory.payload is None else msgspec.json.encode(memory.payload).decode(),
@@ -47,10 +49,7 @@ def print_memory(memory: Memory) -> None:
             f"{outcome.value:+g} {outcome.horizon or ''} at {cell(outcome.known_at)} {outcome.lesson or ''}"
             for outcome in memory.outcomes
         ),
-        track_record=f"decisions {record.decisions}, wins {record.wins}, losses {record.losses}, "
-        f"mean {cell(record.mean_value)}"
-        if record.decisions
-        else None,
+        track_record=f"{tally}, mean {cell(record.mean_value)}" if record.decisions else None,
     )
     print_fields(fields)
 

@@ -7,7 +7,7 @@ import click
 
 from ...schema.feed import EventType, FeedEvent
 from .output import cell, echo, json_text, one_line
-from .support import KINDS, connect, given, split_commas
+from .support import KINDS, connect, given, list_option
 from .views import who
 
 _RETRIES = 40  # About four minutes, which outlasts a restart.
@@ -22,7 +22,7 @@ _TEXT_CHARS = 120
 @click.option("--run", "run_id", metavar="ID", help="Watch this run.")
 @click.option("--type", multiple=True, type=click.Choice(get_args(EventType)), metavar="TYPE")
 @click.option("--kind", multiple=True, type=KINDS)
-@click.option("--symbols", multiple=True, callback=split_commas, metavar="A,B", help="About any of these.")
+@list_option("--symbols", help="About any of these.")
 @click.option("--fact-key", multiple=True, metavar="KEY")
 @click.option("--agent", "agent_id", multiple=True, metavar="NAME", help="About memories by this agent.")
 @click.option("--pool", "pool_id", multiple=True, metavar="NAME", help="About memories from this pool.")

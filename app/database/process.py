@@ -19,7 +19,6 @@ from ...schema.errors import StartupError
 from ...store.graph.connection import Connection
 from ...store.graph.disk import has_room
 from ..datadir import DataDir, kept_secret, read_secret, write_private
-from ..processes import wait_for_exit
 from ..settings import Settings
 from . import config
 from .jars import fetch_jars, jar_folder, pinned_jars
@@ -201,11 +200,8 @@ def running_connection(folder: DataDir) -> Connection | None:
 def find_servers(home: Path) -> list[psutil.Process]:
     """The Neo4j processes that were launched on exactly this folder."""
     arguments = {config.SERVER_CLASS, config.home_argument(home.resolve())}
-    return [
-        process
-        for process in psutil.process_iter(["cmdline"])
-        if arguments <= set(process.info["cmdline"] or ())
-    ]
+    processes = psutil.process_iter(["cmdline"])
+    return [process for process in processes if arguments <= set(process.info["cmdline"] or ())]
 
 
 def stop_orphans(home: Path) -> None:
@@ -217,6 +213,22 @@ def stop_orphans(home: Path) -> None:
             if not wait_for_exit(orphan, STOP_SECONDS):
                 orphan.kill()
                 wait_for_exit(orphan, STOP_SECONDS)
+
+
+def wait_for_exit(process: psutil.Process, seconds: float) -> bool:
+    """Whether the process ended in time. A zombie counts, because a container may never reap it."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            # A process shows as a zombie once its first thread ends; the others still hold its files.
+            if not process.is_running() or (
+                process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+            ):
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        time.sleep(0.05)
+    return False
 
 
 def free_port() -> int:

@@ -56,8 +56,7 @@ class ExistingMemories:
         )
 
     def mark_rows(self) -> None:
-        filters = self._filters()
-        if filters is None:
+        if (filters := self._filters()) is None:
             return
         self._fetch(filters)
         for row in self._spool.new_rows():
@@ -102,7 +101,7 @@ class ExistingMemories:
         everything: dict[str, Any] = {"status": get_args(Status), "validity": get_args(Validity)}
         for memory in self._client.iter_memories(limit=limits.PAGE_SIZE, **everything, **filters):
             times = map(_utc, (memory.known_at, memory.valid_from, memory.valid_to))
-            content = self._content(msgspec.structs.asdict(memory))
+            content = _content(msgspec.structs.asdict(memory))
             self._database.execute(
                 "INSERT INTO existing VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
                 (memory.memory_id, content, *times, memory.seq, memory.status, memory.validity),
@@ -110,7 +109,7 @@ class ExistingMemories:
 
     def _match(self, row: SpooledRow) -> None:
         memory = row.memory
-        content = self._content(self._defaults | memory)
+        content = _content(self._defaults | memory)
         if not self._database.execute("SELECT 1 FROM existing WHERE content = ?", (content,)).fetchone():
             return
         # A run stamps a write with its clock, whatever earlier time is asked for.
@@ -135,10 +134,6 @@ class ExistingMemories:
             latest = f"SELECT coalesce(max(seq), 0) FROM existing WHERE {same}"
             self._spool.set_follows(row, self._database.execute(latest, values).fetchone()[0])
 
-    @staticmethod
-    def _content(memory: Mapping[str, Any]) -> bytes:
-        return digest(*map(memory.get, _CONTENT))
-
     def _instant(self, field: str, text: str) -> datetime:
         """The instant that the server would store for this time."""
         when = datetime.fromisoformat(text)
@@ -158,9 +153,12 @@ class ExistingMemories:
 
     def _ask_server(self, local: datetime) -> datetime:
         """Only the server knows its zone. The basis of a read shows a local time converted to UTC."""
-        return self._client.list_memories(
-            valid_at=local.isoformat(), memory_id="none", limit=1
-        ).basis.valid_at
+        page = self._client.list_memories(valid_at=local.isoformat(), memory_id="none", limit=1)
+        return page.basis.valid_at
+
+
+def _content(memory: Mapping[str, Any]) -> bytes:
+    return digest(*map(memory.get, _CONTENT))
 
 
 def _utc(when: datetime | None) -> str | None:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -20,6 +21,8 @@ from .spool import Spool, SpooledRow, digest
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
+Batch = list[SpooledRow]
+Bodies = list[dict[str, Any]]
 
 BATCH_ROWS = 500
 BATCH_BYTES = 4 * 1024 * 1024
@@ -85,8 +88,7 @@ class Importer:
         """Mark the rows that the server already holds, and those that it would refuse."""
         assert self._client and self._me
         ExistingMemories(self._client, self._me, self._spool).mark_rows()
-        calls = ((batch, self._check_call(batch)) for batch in self._batches())
-        for batch, refusals in _overlapped(calls, 2):
+        for batch, refusals in self._overlapped(self._check_batch, self._batches(), 2):
             for index, problem in refusals.items():
                 self._spool.mark(batch[index], "bad", problem=problem)
             advance(len(batch))
@@ -103,18 +105,17 @@ class Importer:
             """Listings omit what is not yet known, so such a row needs an idempotency key of its own."""
             return row.memory.get("known_at", "") >= maybe_hidden_from and not server_merges(row.memory)
 
-        calls = ((batch, self._store_call(batch, head)) for batch in self._batches(needs_own_batch))
-        for batch, memories in _overlapped(calls, 1 if self._order_matters else 2):
+        store_batch = partial(self._store_batch, head)
+        at_once = 1 if self._order_matters else 2
+        for batch, memories in self._overlapped(store_batch, self._batches(needs_own_batch), at_once):
             for row, memory in zip(batch, memories, strict=True):
                 is_new = not memory.duplicate and memory.seq > latest_seq
                 self._spool.mark(row, "stored" if is_new else "existing", memory_id=memory.memory_id)
                 self.pending += is_new and memory.status == "pending"
             advance(len(batch))
 
-    def _batches(
-        self, needs_own_batch: Callable[[SpooledRow], bool] = lambda _: False
-    ) -> Iterator[list[SpooledRow]]:
-        batch: list[SpooledRow] = []
+    def _batches(self, needs_own_batch: Callable[[SpooledRow], bool] = lambda _: False) -> Iterator[Batch]:
+        batch: Batch = []
         size = 0
         for row in self._spool.new_rows():
             is_full = len(batch) == BATCH_ROWS or size > BATCH_BYTES
@@ -128,7 +129,7 @@ class Importer:
         if batch:
             yield batch
 
-    def _cites(self, row: SpooledRow, batch: list[SpooledRow]) -> bool:
+    def _cites(self, row: SpooledRow, batch: Batch) -> bool:
         """Whether the row cites one in this batch, which must be stored first to get its id."""
         cited = (self._spool.exported(memory_id) for memory_id in row.memory.get("derived_from", ()))
         return any(found and found[0] >= batch[0].number for found in cited)
@@ -141,26 +142,20 @@ class Importer:
         ids = [found[2] if found else cited for cited, found in rows.items()]
         return row.memory | {"derived_from": [memory_id for memory_id in ids if memory_id]}
 
-    def _check_call(self, batch: list[SpooledRow]) -> Callable[[], dict[int, str]]:
-        bodies = dict(enumerate(map(self._body, batch)))
+    def _check_batch(self, _rows: Batch, bodies: Bodies) -> dict[int, str]:
+        problems: dict[int, str] = {}
+        while indexes := [index for index in range(len(bodies)) if index not in problems]:
+            try:
+                reply = self._post([bodies[index] for index in indexes], dry_run=True)
+            except InvalidInput as error:  # A request that does not parse reports only its first error.
+                if (index := _batch_index(error)) is None:
+                    raise
+                problems[indexes[index]] = _explained(error.problem())
+            else:
+                return problems | {indexes[one.index]: _explained(one.problem) for one in reply.refusals}
+        return problems
 
-        def check() -> dict[int, str]:
-            problems: dict[int, str] = {}
-            while indexes := [index for index in bodies if index not in problems]:
-                try:
-                    reply = self._post([bodies[index] for index in indexes], dry_run=True)
-                except InvalidInput as error:  # A request that does not parse reports only its first error.
-                    if (index := _batch_index(error)) is None:
-                        raise
-                    problems[indexes[index]] = _explained(error.problem())
-                else:
-                    return problems | {indexes[one.index]: _explained(one.problem) for one in reply.refusals}
-            return problems
-
-        return check
-
-    def _store_call(self, batch: list[SpooledRow], head: object) -> Callable[[], list[_Stored]]:
-        bodies = list(map(self._body, batch))
+    def _store_batch(self, head: object, batch: Batch, bodies: Bodies) -> list[_Stored]:
         # Rows that the server does not merge get the same idempotency key in every import, in case the last
         # batch of an interrupted import is still being written. For other rows the key depends on the
         # ledger's head, so that the reply is not a replay and says which of them are new.
@@ -169,41 +164,37 @@ class Importer:
         def post(key_salt: object) -> list[_Stored]:
             return self._post(bodies, idempotency_key=f"import-1-{digest(bodies, key_salt).hex()}").memories
 
-        def store() -> list[_Stored]:
+        try:
             try:
-                try:
-                    return post(key_salt)
-                except Conflict as error:
-                    if error.code != Conflict.code or error.field:
-                        raise
-                    return post(head)  # The memories first stored under this key have been forgotten.
-            except ServiceError as error:
-                if (index := _batch_index(error)) is None:
+                return post(key_salt)
+            except Conflict as error:
+                if error.code != Conflict.code or error.field:
                     raise
-                place = f"{self._conversion.layout.position.capitalize()} {batch[index].line}"
-                raise FileError(f"{place}: {_explained(error.problem())}") from None
+                return post(head)  # The memories first stored under this key have been forgotten.
+        except ServiceError as error:
+            if (index := _batch_index(error)) is None:
+                raise
+            place = f"{self._conversion.layout.position.capitalize()} {batch[index].line}"
+            raise FileError(f"{place}: {_explained(error.problem())}") from None
 
-        return store
-
-    def _post(self, memories: list[dict[str, Any]], **fields: Any) -> _Reply:
+    def _post(self, memories: Bodies, **fields: Any) -> _Reply:
         assert self._client
         return self._client.request("POST", _PATH, {"memories": memories, **fields}, reply=_Reply)
 
-
-def _overlapped(
-    calls: Iterator[tuple[list[SpooledRow], Callable[[], T]]], at_once: int
-) -> Iterator[tuple[list[SpooledRow], T]]:
-    """Run calls `at_once` at a time, so that the server embeds one batch while it commits another."""
-    in_flight: deque[tuple[list[SpooledRow], Future[T]]] = deque()
-    with ThreadPoolExecutor(at_once) as threads:
-        for batch, call in calls:
-            in_flight.append((batch, threads.submit(call)))
-            if len(in_flight) == at_once:
-                oldest, result = in_flight.popleft()
-                yield oldest, result.result()
-                gc.collect()  # httpx keeps each exchange, bodies and all, in a reference cycle
-        for batch, result in in_flight:
-            yield batch, result.result()
+    def _overlapped(
+        self, call: Callable[[Batch, Bodies], T], batches: Iterator[Batch], at_once: int
+    ) -> Iterator[tuple[Batch, T]]:
+        """Send `at_once` batches at a time, so that the server embeds one batch while it commits another."""
+        in_flight: deque[tuple[Batch, Future[T]]] = deque()
+        with ThreadPoolExecutor(at_once) as threads:
+            for batch in batches:
+                in_flight.append((batch, threads.submit(call, batch, list(map(self._body, batch)))))
+                if len(in_flight) == at_once:
+                    oldest, result = in_flight.popleft()
+                    yield oldest, result.result()
+                    gc.collect()  # httpx keeps each exchange, bodies and all, in a reference cycle
+            for batch, result in in_flight:
+                yield batch, result.result()
 
 
 def _batch_index(error: ServiceError) -> int | None:

@@ -14,10 +14,6 @@ from .values.cells import as_json
 from .values.formulas import guard
 
 
-def default_path(source: Path, conversion: Conversion) -> Path:
-    return Path(f"{source.stem}.rejects.{'csv' if conversion.layout.tabular else 'jsonl'}")
-
-
 def write_rejects(path: Path, conversion: Conversion, spool: Spool) -> None:
     if not conversion.layout.tabular:
         with replacing(path, "utf-8") as file:

@@ -14,7 +14,10 @@ from ...protocols.a2a.card import card_routes
 from ...protocols.a2a.endpoint import a2a_routes
 from ...protocols.console import console_routes
 from ...protocols.dispatch import Dispatcher
+from ...protocols.legacy.keyless import keyless_caller
+from ...protocols.legacy.layer import LegacyLayer
 from ...protocols.legacy.mcp_tools import ToolsWithLegacy
+from ...protocols.legacy.pages import legacy_pages
 from ...protocols.mcp.endpoint import McpEndpoint
 from ...protocols.rest.docs import docs_routes
 from ...protocols.rest.events import stream_routes
@@ -23,7 +26,6 @@ from ...protocols.table import load_operations
 from ...store.feed.subscriptions import Feed
 from ...store.store import Store
 from ..settings import Settings
-from . import legacy
 from .auth import Authentication, recheck_key
 from .errors import ErrorBoundary, reraise
 from .guards import BodyLimit, SiteGuard
@@ -44,9 +46,11 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     mcp = McpEndpoint(dispatcher, tools, feed, partial(recheck_key, store))
     issuer = settings.oidc_issuer
     tokens = TokenVerifier(store, settings, issuer) if issuer else None
+    anonymous = keyless_caller() if settings.legacy else None
+    old_ports = settings.mcp_server_port, settings.a2a_server_port
 
     public = [
-        *legacy.public_routes(store, settings),
+        *(legacy_pages(store.health, *old_ports) if settings.legacy else ()),
         *health_routes(store),
         *docs_routes(operations.values()),
         *console_routes(),
@@ -54,16 +58,23 @@ def create_app(store: Store, settings: Settings) -> Starlette:
         *(metadata_routes(issuer, settings.public_url) if issuer else ()),
     ]
     authenticated = [*stream_routes(feed), *mcp.routes(), *a2a_routes(dispatcher, feed), *telemetry.routes()]
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=settings.allowed_origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["Retry-After", "WWW-Authenticate", "X-Request-ID"],
+    )
     outermost_first = [
-        *_cors(settings),
+        *([cors] if settings.allowed_origins else ()),
         *([Middleware(BearerChallenge, settings.public_url)] if issuer else ()),
         Middleware(ErrorBoundary, telemetry.count_response),
         Middleware(SiteGuard, settings),
         Middleware(BodyLimit),
-        Middleware(Authentication, store, tokens, public, legacy.anonymous_caller(settings)),
+        Middleware(Authentication, store, tokens, public, anonymous),
         Middleware(Admission, settings.rate_limit),
         Middleware(telemetry.tracing.middleware),
-        *legacy.middleware(dispatcher, settings),
+        *([Middleware(LegacyLayer, dispatcher, settings.port)] if settings.legacy else ()),
     ]
 
     @asynccontextmanager
@@ -81,17 +92,3 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     app.router.redirect_slashes = False
     app.router.default = RestApi(dispatcher)
     return app
-
-
-def _cors(settings: Settings) -> list[Middleware]:
-    if not settings.allowed_origins:
-        return []
-    return [
-        Middleware(
-            CORSMiddleware,
-            allow_origins=settings.allowed_origins,
-            allow_methods=["*"],
-            allow_headers=["*"],
-            expose_headers=["Retry-After", "WWW-Authenticate", "X-Request-ID"],
-        )
-    ]

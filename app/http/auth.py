@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.routing import BaseRoute, Match
@@ -19,44 +20,41 @@ from .oidc import TokenVerifier, is_token
 _RECHECK_SECONDS = 2.0
 
 
+@dataclass
 class Authentication:
     """Serves the `public` routes itself. Everything else needs a key, so a new route is closed by default.
 
     If an `anonymous` caller is given, a request with no Authorization header is served as that caller.
     """
 
-    def __init__(
-        self,
-        app: ASGIApp,
-        store: Store,
-        tokens: TokenVerifier | None,
-        public: Sequence[BaseRoute],
-        anonymous: Caller | None,
-    ) -> None:
-        self._app = app
-        self._store = store
-        self._tokens = tokens
-        self._public = public
-        self._anonymous = anonymous
+    app: ASGIApp
+    store: Store
+    tokens: TokenVerifier | None
+    public: Sequence[BaseRoute]
+    anonymous: Caller | None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             if scope["method"] in ("GET", "HEAD"):
-                for route in self._public:
+                for route in self.public:
                     match, found = route.matches(scope)
                     if match is Match.FULL:
                         return await route.handle({**scope, **found}, receive, send)
-            if self._anonymous and "authorization" not in Headers(scope=scope):
-                scope[CALLER] = self._anonymous
+            if self.anonymous and "authorization" not in Headers(scope=scope):
+                scope[CALLER] = self.anonymous
             else:
-                await self._authenticate(_bearer_credential(scope), scope)
-        return await self._app(scope, receive, send)
+                await self._authenticate(scope)
+        return await self.app(scope, receive, send)
 
-    async def _authenticate(self, credential: str, scope: Scope) -> None:
-        if self._tokens and is_token(credential):
-            scope[CALLER], scope[EXPIRES_AT] = await self._tokens.verify(credential)
+    async def _authenticate(self, scope: Scope) -> None:
+        scheme, _, credential = Headers(scope=scope).get("authorization", "").partition(" ")
+        credential = credential.strip()
+        if scheme.lower() != "bearer" or not credential:
+            raise Unauthenticated("Send an API key in the header `Authorization: Bearer KEY`.")
+        if self.tokens and is_token(credential):
+            scope[CALLER], scope[EXPIRES_AT] = await self.tokens.verify(credential)
         else:
-            scope[CALLER] = await self._store.authenticate(credential)
+            scope[CALLER] = await self.store.authenticate(credential)
 
 
 async def recheck_key(store: Store, caller: Caller) -> None:
@@ -70,10 +68,3 @@ async def recheck_key(store: Store, caller: Caller) -> None:
     with suppress(Unavailable, TimeoutError):
         async with asyncio.timeout(_RECHECK_SECONDS):
             await ReadHandle.perform(Call(store, caller, "confirm", Request()), read_nothing)
-
-
-def _bearer_credential(scope: Scope) -> str:
-    scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not key.strip():
-        raise Unauthenticated("Send an API key in the header `Authorization: Bearer KEY`.")
-    return key.strip()

@@ -14,15 +14,13 @@ from ...store.store import Store
 def health_routes(store: Store) -> list[Route]:
     async def health(request: Request) -> Response:
         found = await store.health()
+        database = "connected" if found.database else "disconnected"
         reply = {
             "status": "healthy" if found.healthy else "unhealthy",
             "timestamp": datetime.now(UTC),
             "service": "FinAgent Memory Server",
             "version": about.VERSION,
-            "details": {
-                "database": "connected" if found.database else "disconnected",
-                "components": found.components,
-            },
+            "details": {"database": database, "components": found.components},
         }
         return _answer(reply, good=found.healthy)
 

@@ -14,14 +14,13 @@ _PATH = "/.well-known/oauth-protected-resource"
 
 def metadata_routes(issuer: str, public_url: str | None) -> list[Route]:
     async def metadata(request: Request) -> Response:
-        return json_response(
-            {
-                "resource": _origin(request.scope, public_url) + request.scope["path"].removeprefix(_PATH),
-                "resource_name": about.NAME,
-                "authorization_servers": [issuer],
-                "bearer_methods_supported": ["header"],
-            }
-        )
+        document = {
+            "resource": _origin(request.scope, public_url) + request.scope["path"].removeprefix(_PATH),
+            "resource_name": about.NAME,
+            "authorization_servers": [issuer],
+            "bearer_methods_supported": ["header"],
+        }
+        return json_response(document)
 
     return [Route(_PATH, metadata), Route(f"{_PATH}/mcp", metadata)]
 

@@ -33,10 +33,9 @@ def bound_ports(settings: Settings) -> Generator[tuple[Settings, list[socket.soc
 
 
 def _bind(host: str, port: int, variable: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:  # TypeError: a name that cannot be encoded
         code = getattr(error, "errno", None)
         if code in (errno.EADDRINUSE, errno.EACCES):

@@ -1,7 +1,7 @@
 """The `adopt` command's work: opens the old graph and the store, with or without a running server."""
 
-from collections.abc import AsyncGenerator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable
+from contextlib import AsyncExitStack
 
 from ...protocols.legacy import keyless
 from ...schema.errors import StartupError
@@ -9,7 +9,7 @@ from ...store.admin.tenants import ensure_tenant
 from ...store.caller import FIRST_TENANT
 from ...store.graph import ledgers
 from ...store.graph.connection import Connection, Database
-from ...store.legacy.adoption import Report, Adoption, check_graphs
+from ...store.legacy.adoption import Adoption, Report, check_graphs
 from ...store.legacy.old_nodes import Placement
 from ...store.store import Store, open_store
 from ..database.process import running_connection
@@ -37,7 +37,12 @@ async def adopt_graph(
             raise StartupError(
                 "The old Neo4j cannot be read. Check --from, --from-user, --from-database and the password."
             ) from None
-        backends = await stack.enter_async_context(_backends(settings))
+        folder = DataDir(settings.data_dir)
+        if connection := external_connection(settings) or running_connection(folder):
+            backends = Backends(connection, *await stack.enter_async_context(open_models(settings)))
+        else:
+            stack.enter_context(folder.claim())
+            backends = await stack.enter_async_context(open_backends(settings))
         target = await stack.enter_async_context(connected(backends.connection))
         source = source or target
         in_place = await check_graphs(source, target, dry_run=dry_run)
@@ -58,16 +63,3 @@ async def _check_tenant(database: Database, tenant_id: str) -> None:
     """Refuse to create a tenant other than the legacy and the first one: nobody would have a key to it."""
     if tenant_id not in (keyless.TENANT, FIRST_TENANT, *await ledgers.ledger_names(database, tenant_id)):
         raise StartupError("There is no such tenant. Make it with `finagent-memory tenants create`.")
-
-
-@asynccontextmanager
-async def _backends(settings: Settings) -> AsyncGenerator[Backends]:
-    folder = DataDir(settings.data_dir)
-    connection = external_connection(settings) or running_connection(folder)
-    if connection is None:
-        with folder.claim():
-            async with open_backends(settings) as backends:
-                yield backends
-    else:
-        async with open_models(settings) as models:
-            yield Backends(connection, *models)

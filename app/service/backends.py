@@ -58,19 +58,14 @@ async def _download_neo4j(settings: Settings) -> None:
 
 @asynccontextmanager
 async def open_models(settings: Settings) -> AsyncGenerator[tuple[Embedder, Reranker | None]]:
+    url, key, cache_dir = settings.embedding_url, settings.embedding_api_key, settings.cache_dir
     embedder = await _in_daemon_thread(
-        partial(
-            load_embedder,
-            settings.embedding_model,
-            url=settings.embedding_url,
-            api_key=settings.embedding_api_key,
-            cache_dir=settings.cache_dir,
-        )
+        partial(load_embedder, settings.embedding_model, url=url, api_key=key, cache_dir=cache_dir)
     )
     reranker = None
     try:
         if model := settings.rerank_model:
-            reranker = await _in_daemon_thread(partial(load_reranker, model, cache_dir=settings.cache_dir))
+            reranker = await _in_daemon_thread(partial(load_reranker, model, cache_dir=cache_dir))
         yield embedder, reranker
     finally:
         await embedder.aclose()

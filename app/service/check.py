@@ -3,14 +3,11 @@
 import json
 import secrets
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx
 
-
-class Trial(NamedTuple):
-    name: str
-    fault: str | None
+Trial = tuple[str, str | None]  # A step's name, and its fault if it failed.
 
 
 class _Failed(Exception):
@@ -67,8 +64,9 @@ def try_protocols(key: str | None, rest: str, mcp: str, a2a: str) -> Iterator[Tr
         headers["Authorization"] = f"Bearer {key}"
     with httpx.Client(headers=headers, timeout=60) as http:
         caller = _Caller(http, rest, mcp, a2a)
-        yield (health := _trial("Health", caller.health))
-        if health.fault is None:
+        name, fault = _trial("Health", caller.health)
+        yield name, fault
+        if fault is None:
             yield from _round_trips(caller)
 
 
@@ -110,9 +108,9 @@ def _trial(name: str, step: Callable[..., None], *arguments: str) -> Trial:
     try:
         step(*arguments)
     except _Failed as failure:
-        return Trial(name, str(failure))
+        return name, str(failure)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        return Trial(name, f"The server did not answer ({type(error).__name__}).")
+        return name, f"The server did not answer ({type(error).__name__})."
     except (ValueError, LookupError, TypeError, AttributeError):
-        return Trial(name, "The reply is not one that finagent-memory gives.")
-    return Trial(name, None)
+        return name, "The reply is not one that finagent-memory gives."
+    return name, None

@@ -12,9 +12,8 @@ import psutil
 from filelock import FileLock
 
 from ...schema.errors import StartupError
-from ..database.process import find_servers, stop_orphans
+from ..database.process import find_servers, stop_orphans, wait_for_exit
 from ..datadir import DataDir
-from ..processes import wait_for_exit
 from ..settings import Settings
 
 POLL_SECONDS = 0.1

@@ -28,9 +28,8 @@ async def provide_legacy_tenant(store: Store, settings: Settings) -> None:
         if settings.admin_key is None:
             return new_secret()
         # Derived from MEMORY_ADMIN_KEY, so that all replicas register the same key and not one each.
-        return (
-            SECRET_PREFIX + hmac.digest(settings.admin_key.encode(), keyless.TENANT.encode(), "sha256").hex()
-        )
+        derived = hmac.digest(settings.admin_key.encode(), keyless.TENANT.encode(), "sha256")
+        return SECRET_PREFIX + derived.hex()
 
     DataDir(settings.data_dir).create()
     secret = kept_secret(admin_key_path(settings), make)

@@ -44,7 +44,9 @@ class Upstream:
         self._progress = ""
         self._attempt = self._connect()
 
-    async def ask(self, method: str, params: dict[str, Any], wait_seconds: float) -> dict[str, Any]:
+    async def ask(
+        self, result: type[Result], method: str, params: dict[str, Any], wait_seconds: float
+    ) -> Result:
         """Raises `ServiceError` if the server is down or refuses the key, and `MCPError` for an RPC error."""
         attempt = self._attempt
         try:
@@ -56,7 +58,7 @@ class Upstream:
             reply = await self._post(method, params, wait_seconds)
         if "error" in reply:
             raise MCPError(reply["error"]["code"], reply["error"]["message"], reply["error"].get("data"))
-        return reply["result"]
+        return result.model_validate(reply["result"])
 
     async def _post(self, method: str, params: dict[str, Any], wait_seconds: float) -> dict[str, Any]:
         if self._attempt.done() and self._attempt.exception():
@@ -115,7 +117,7 @@ class Bridge:
 
     async def _list_tools(self, _: object, params: object) -> types.ListToolsResult:
         with suppress(ServiceError):
-            return await self._ask(types.ListToolsResult, "tools/list", {}, LISTING_WAIT_SECONDS)
+            return await self._upstream.ask(types.ListToolsResult, "tools/list", {}, LISTING_WAIT_SECONDS)
         # An editor lists the tools once, and would keep an empty list. A tool call reports the problem.
         return types.ListToolsResult(tools=await asyncio.to_thread(self._declared_tools))
 
@@ -131,7 +133,7 @@ class Bridge:
     async def _call_tool(self, _: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         call = {"name": params.name, "arguments": params.arguments or {}}
         try:
-            return await self._ask(types.CallToolResult, "tools/call", call, CALL_WAIT_SECONDS)
+            return await self._upstream.ask(types.CallToolResult, "tools/call", call, CALL_WAIT_SECONDS)
         except ServiceError as error:
             text = msgspec.json.encode(error.problem()).decode()
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
@@ -154,11 +156,6 @@ class Bridge:
 
     async def _ask_for_resources(self, result: type[Result], method: str, params: dict[str, Any]) -> Result:
         try:
-            return await self._ask(result, method, params, CALL_WAIT_SECONDS)
+            return await self._upstream.ask(result, method, params, CALL_WAIT_SECONDS)
         except ServiceError as error:
             raise MCPError(types.INTERNAL_ERROR, error.detail) from None
-
-    async def _ask(
-        self, result: type[Result], method: str, params: dict[str, Any], wait_seconds: float
-    ) -> Result:
-        return result.model_validate(await self._upstream.ask(method, params, wait_seconds))

@@ -26,9 +26,7 @@ class JsonFile:
         self._text_names = hints.text_names
         self._encoding = find_encoding(path, hints.encoding, self.layout)
         with path.open(encoding=self._encoding) as file:
-            starts = (
-                text for text in iter(lambda: file.readline(limits.PAYLOAD_BYTES), "") if _has_json(text)
-            )
+            starts = filter(_has_json, iter(lambda: file.readline(limits.PAYLOAD_BYTES), ""))
             first = next(starts, "").strip()
             spans_lines = first == "{" or first.startswith("[")
             second = "" if spans_lines else next(starts, "")
@@ -39,9 +37,8 @@ class JsonFile:
     def rows(self) -> Iterator[FileRow]:
         with self._path.open(encoding=self._encoding) as file:
             if self._by_line:
-                yield from (
-                    _parse_line(number, text) for number, text in enumerate(file, 1) if _has_json(text)
-                )
+                lines = enumerate(file, 1)
+                yield from (_parse_line(number, text) for number, text in lines if _has_json(text))
                 return
             scanner = _Scanner(file)
             try:

@@ -194,10 +194,8 @@ def _iso_text(when: date | datetime, zone: tzinfo | None, *, bare_is_end: bool) 
 def read(value: object) -> Reading:
     if isinstance(value, datetime):
         offset = value.utcoffset()  # A fixed offset stays exact in an hour that daylight saving repeats.
-        return Reading(
-            _in_every_order(value.date()),
-            value.time().replace(tzinfo=None if offset is None else timezone(offset)),
-        )
+        zone = None if offset is None else timezone(offset)
+        return Reading(_in_every_order(value.date()), value.time().replace(tzinfo=zone))
     if isinstance(value, date):
         return Reading(_in_every_order(value))
     text = f"{value:f}" if isinstance(value, float) else str(value).strip()
@@ -213,11 +211,9 @@ def read(value: object) -> Reading:
 def _read_text(written: str) -> Reading:
     text = " ".join(unicodedata.normalize("NFKC", written).lower().removeprefix("'").split())
     if _COMPACT.fullmatch(text):
-        return read(
-            datetime.fromisoformat(f"{text[:8]}T{text[8:].lstrip('t').upper()}")
-            if text[8:]
-            else date.fromisoformat(text)
-        )
+        if not text[8:]:
+            return read(date.fromisoformat(text))
+        return read(datetime.fromisoformat(f"{text[:8]}T{text[8:].lstrip('t').upper()}"))
     if _NUMBER.fullmatch(text):
         number = Decimal(text.replace(",", "."))
         if "e" in text and len(number.as_tuple().digits) < 10:
