@@ -75,12 +75,8 @@ class ContextManager:
         user_timezone: str | None = None,
         user_time: str | None = None,
     ) -> Written | Queued:
-        given = {
-            "mode": mode,
-            "current_url": current_url,
-            "user_timezone": user_timezone,
-            "user_time": user_time,
-        }
+        user = {"user_timezone": user_timezone, "user_time": user_time}
+        given = {"mode": mode, "current_url": current_url, **user}
         return self.client.update_session(session_id, metadata=stated(given))
 
     def set_system_prompt(self, session_id: str, prompt: str) -> Written | Queued:

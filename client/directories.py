@@ -127,13 +127,9 @@ class _Pass:
             call = Files.delete_file.describe(self, name, if_version=version, agent_id=agent_id)
         else:
             kind, packing = mimetypes.guess_type(name)
+            content_type = None if packing else kind
             call = Files.put_file.describe(
-                self,
-                name,
-                body,
-                content_type=None if packing else kind,
-                if_version=version,
-                agent_id=agent_id,
+                self, name, body, content_type=content_type, if_version=version, agent_id=agent_id
             )
         # Never queue this in an outbox: the folder keeps the change until the next sync.
         yield replace(call, can_wait=False)

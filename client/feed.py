@@ -76,9 +76,8 @@ class _Subscription(Generic[C]):
         # Split as bytes, because httpx would also end a line at separators that a memory's text may hold.
         *frames, self._unread = (self._unread + chunk).split(b"\n\n")
         for frame in frames:
-            fields = {
-                name: value for name, _, value in (line.partition(b": ") for line in frame.split(b"\n"))
-            }
+            lines = (line.partition(b": ") for line in frame.split(b"\n"))
+            fields = {name: value for name, _, value in lines}
             if fields.get(b"event") == b"problem":
                 status = msgspec.json.decode(fields[b"data"])["status"]
                 raise _Ended(httpx.Response(status, content=fields[b"data"], request=request))

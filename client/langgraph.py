@@ -9,18 +9,7 @@ from typing import Any, cast
 from urllib.parse import quote, unquote
 
 import msgspec
-from langgraph.store.base import (
-    BaseStore,
-    GetOp,
-    Item,
-    ListNamespacesOp,
-    MatchCondition,
-    Op,
-    PutOp,
-    Result,
-    SearchItem,
-    SearchOp,
-)
+from langgraph.store import base
 from langgraph.store.base.embed import get_text_at_path
 
 from ..schema import limits
@@ -38,7 +27,7 @@ _INDEXED, _UNINDEXED = "langgraph.item.v1", "langgraph.unindexed.v1"
 _PUTS_PER_REQUEST = 500
 
 
-class MemoryStore(BaseStore):
+class MemoryStore(base.BaseStore):
     """Pass it as `store=` when you compile a graph. Calls raise the client's `ServiceError`s."""
 
     def __init__(
@@ -53,11 +42,11 @@ class MemoryStore(BaseStore):
         self._visibility: Visibility = visibility
         self._fields = fields
 
-    def batch(self, ops: Iterable[Op]) -> list[Result]:
+    def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         """As in LangGraph's own stores, reads come before the batch's puts, and a key's last put wins."""
         ops = list(ops)
-        results = [None if isinstance(op, PutOp) else self._read(op) for op in ops]
-        puts = {_fact_key(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
+        results = [None if isinstance(op, base.PutOp) else self._read(op) for op in ops]
+        puts = {_fact_key(op.namespace, op.key): op for op in ops if isinstance(op, base.PutOp)}
         versions = [self._version(fact_key, op) for fact_key, op in puts.items() if op.value is not None]
         for start in range(0, len(versions), _PUTS_PER_REQUEST):
             self.client.store_batch(versions[start : start + _PUTS_PER_REQUEST])
@@ -66,7 +55,7 @@ class MemoryStore(BaseStore):
                 self._delete(fact_key)
         return results
 
-    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+    async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         return await asyncio.to_thread(self.batch, list(ops))
 
     @cached_property
@@ -77,42 +66,40 @@ class MemoryStore(BaseStore):
         every: Any = {**in_space(self._me, self._visibility), "event_type": [_INDEXED, _UNINDEXED], **filters}
         return every
 
-    def _read(self, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
-        if isinstance(op, SearchOp):
+    def _read(self, op: base.GetOp | base.SearchOp | base.ListNamespacesOp) -> base.Result:
+        if isinstance(op, base.SearchOp):
             return self._search(op)
-        if isinstance(op, ListNamespacesOp):
+        if isinstance(op, base.ListNamespacesOp):
             return self._namespaces(op)
         memory = self._current(_fact_key(op.namespace, op.key))
-        return Item(**_item_fields(memory)) if memory else None
+        return base.Item(**_item_fields(memory)) if memory else None
 
     def _current(self, fact_key: str) -> Memory | None:
-        return next(
-            iter(self.client.list_memories(limit=1, **self._items(fact_key=[fact_key])).memories), None
-        )
+        page = self.client.list_memories(limit=1, **self._items(fact_key=[fact_key]))
+        return next(iter(page.memories), None)
 
-    def _search(self, op: SearchOp) -> list[SearchItem]:
+    def _search(self, op: base.SearchOp) -> list[base.SearchItem]:
         if op.limit <= 0:
             return []
         end = op.offset + op.limit
         filters = self._items(fact_key_prefix=_prefix(op.namespace_prefix), payload=op.filter or None)
         if not (op.query and op.query.strip()):
             memories = self.client.iter_memories(limit=min(end, limits.PAGE_SIZE), **filters)
-            return [SearchItem(**_item_fields(memory)) for memory in islice(memories, op.offset, end)]
+            return [base.SearchItem(**_item_fields(memory)) for memory in islice(memories, op.offset, end)]
         filters["event_type"] = [_INDEXED]
         found = self.client.search(op.query, limit=min(end, limits.PAGE_SIZE), **filters).results
-        return [SearchItem(**_item_fields(hit.memory), score=hit.score) for hit in found[op.offset :]]
+        return [base.SearchItem(**_item_fields(hit.memory), score=hit.score) for hit in found[op.offset :]]
 
-    def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
+    def _namespaces(self, op: base.ListNamespacesOp) -> list[tuple[str, ...]]:
         conditions = op.match_conditions or ()
         start = next((tuple(one.path) for one in conditions if one.match_type == "prefix"), ())
         filters = self._items(fact_key_prefix=_prefix(start[: (*start, "*").index("*")]))
-        used = {
-            _address(memory)[0] for memory in self.client.iter_memories(limit=limits.PAGE_SIZE, **filters)
-        }
+        memories = self.client.iter_memories(limit=limits.PAGE_SIZE, **filters)
+        used = {_address(memory)[0] for memory in memories}
         matching = {path[: op.max_depth] for path in used if all(_meets(path, one) for one in conditions)}
         return sorted(matching)[op.offset : op.offset + op.limit]
 
-    def _version(self, fact_key: str, op: PutOp) -> MemoryFields:
+    def _version(self, fact_key: str, op: base.PutOp) -> MemoryFields:
         value = msgspec.to_builtins(dict(op.value or {}), str_keys=True, enc_hook=_model_as_json)
         paths = self._fields if op.index is None else op.index or ()
         texts = (
@@ -144,9 +131,8 @@ class MemoryStore(BaseStore):
 
 
 def _prefix(namespace: Sequence[str]) -> str:
-    return _ROOT + "".join(
-        re.sub("[%/#]", lambda mark: quote(mark[0], safe=""), label) + "/" for label in namespace
-    )
+    labels = (re.sub("[%/#]", lambda mark: quote(mark[0], safe=""), label) for label in namespace)
+    return _ROOT + "".join(f"{label}/" for label in labels)
 
 
 def _fact_key(namespace: Sequence[str], key: str) -> str:
@@ -164,7 +150,7 @@ def _item_fields(memory: Memory) -> dict[str, Any]:
     return {"namespace": namespace, "key": key, "value": memory.payload, **times}
 
 
-def _meets(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
+def _meets(namespace: tuple[str, ...], condition: base.MatchCondition) -> bool:
     spare = len(namespace) - len(condition.path)
     labels = namespace if condition.match_type == "prefix" else namespace[spare:]
     return spare >= 0 and all(

@@ -125,16 +125,9 @@ class Outbox:
         delivery = Delivery()
         while found := self._select("refusal IS NULL", limit=1):
             ((number, queued),) = found
+            call = Call(queued.method, queued.path, object, _keyed(queued), queued.content, queued.headers)
             try:
-                yield Call(
-                    queued.method,
-                    queued.path,
-                    object,
-                    _keyed(queued),
-                    queued.content,
-                    queued.headers,
-                    retries=retries,
-                )
+                yield replace(call, retries=retries)
             except _NOT_ITS_FAULT:
                 raise
             except ServiceError as error:
@@ -164,11 +157,9 @@ class Outbox:
                 log.warning("Writes are going to the outbox (%s).", error.code)
 
     def _select(self, condition: str, limit: int = -1) -> list[tuple[int, Queued]]:
-        query = (
-            f"SELECT number, request, refusal FROM writes WHERE sender = ? AND {condition} ORDER BY number"
-        )
+        query = f"SELECT number, request, refusal FROM writes WHERE sender = ? AND {condition}"
         with self._opened() as database:
-            rows = database.execute(f"{query} LIMIT ?", (self._sender, limit)).fetchall()
+            rows = database.execute(f"{query} ORDER BY number LIMIT ?", (self._sender, limit)).fetchall()
         found: list[tuple[int, Queued]] = []
         for number, request, refusal in rows:
             queued = msgspec.json.decode(request, type=Queued)

@@ -50,9 +50,8 @@ class _Handle(Generic[Client]):
         return RunOperations.delete_run.describe(self, self.run_id).then(self._deleted)
 
     def _new_key(self, pool_id: str, agent_id: str) -> Call[str]:
-        return AccessOperations.create_key.describe(self, pool_id, agent_id, run_id=self.run_id).then(
-            self._made
-        )
+        call = AccessOperations.create_key.describe(self, pool_id, agent_id, run_id=self.run_id)
+        return call.then(self._made)
 
     def _client_with(self, key: str) -> Client:
         agent = self.owner.with_key(key)

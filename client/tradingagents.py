@@ -143,9 +143,8 @@ class TradingMemoryLog:
         return chosen
 
     def _find(self, ticker: str, trade_date: str | date) -> Memory | None:
-        filters = self._decisions(
-            {"symbols": [ticker], "payload": {"trade_date": _day(trade_date)}}, own=True
-        )
+        wanted: Filters = {"symbols": [ticker], "payload": {"trade_date": _day(trade_date)}}
+        filters = self._decisions(wanted, own=True)
         return next(iter(self.client.list_memories(order="oldest", limit=1, **filters).memories), None)
 
     def _entries(self, *, settled: bool | None) -> list[dict[str, Any]]:
@@ -154,13 +153,11 @@ class TradingMemoryLog:
         return sorted(map(_entry, decisions), key=lambda entry: entry["date"])
 
     def _settled(self, count: int, as_of: str | date | None, tickers: Filters) -> list[dict[str, Any]]:
-        decisions = self.client.iter_memories(
-            limit=50, **self._decisions({"settled": True, **tickers}, own=False)
-        )
+        filters = self._decisions({"settled": True, **tickers}, own=False)
+        decisions = self.client.iter_memories(limit=50, **filters)
         known = (one for one in decisions if as_of is None or _known_by(_latest_outcome(one)) <= _day(as_of))
-        return sorted(
-            map(_entry, islice(known, max(count, 0))), key=lambda entry: entry["date"], reverse=True
-        )
+        entries = map(_entry, islice(known, max(count, 0)))
+        return sorted(entries, key=lambda entry: entry["date"], reverse=True)
 
 
 def _day(when: str | date) -> str:

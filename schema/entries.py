@@ -6,9 +6,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from .basis import Read
-from .fields import Name, Reason, Request, Time
+from .fields import Name, Request, Time
 from .memories import ActingFor
-from .trust import EarlierVersions, EraseEarlier, PreviewId, SeenPreview
+from .trust import EarlierVersions, EraseEarlier, PreviewId, ReasonToForget, SeenPreview
 
 Whose = Annotated[Name, Meta(description="Leave out, unless reading or acting for another agent.")]
 HappenedAt = Annotated[Time, Meta(description="When it happened, if not now. Only a label.")]
@@ -29,7 +29,7 @@ class EntryRead(Read, kw_only=True):
 class ForgetEntries(Request, kw_only=True):
     pool_id: Name
     agent_id: Name
-    reason: Annotated[Reason, Meta(description="Kept for ever, so do not quote the content.")] | None = None
+    reason: ReasonToForget | None = None
     cascade: Annotated[bool, Meta(description="Also erase what derives from the memories erased.")] = False
     earlier_versions: EraseEarlier = False
     dry_run: bool = False

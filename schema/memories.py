@@ -5,40 +5,30 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from . import limits
+from . import fields, limits
 from .basis import Basis, Read
 from .errors import Problem
-from .fields import (
-    Agent,
-    Cursor,
-    Id,
-    Ids,
-    Kind,
-    Label,
-    Labels,
-    Limit,
-    Name,
-    Request,
-    Share,
-    Source,
-    Status,
-    Summary,
-    Text,
-    Time,
-    Validity,
-    Visibility,
-)
 from .filters import FilteredRead
 from .outcomes import Outcome, TrackRecord
 
 OnDuplicate = Literal["merge", "keep", "error"]
 Order = Literal["newest", "oldest", "settled", "best_outcome", "worst_outcome"]
 KnownAt = Annotated[
-    Time,
+    fields.Time,
     Meta(description="When it became knowable. Default: now, or the run's clock. A bare date is its end."),
 ]
 NextCursor = Annotated[str | None, Meta(description="Present if the rest did not fit in this reply.")]
-ActingFor = Annotated[Name, Meta(description="Leave out. Coordinators and admins name whom they act for.")]
+ActingFor = Annotated[
+    fields.Name, Meta(description="Leave out. Coordinators and admins name whom they act for.")
+]
+_Audience = Annotated[
+    fields.Visibility, Meta(description="Who reads it: you (default), your pool or the tenant.")
+]
+_FactKey = Annotated[fields.Label, Meta(description="Names a fact with versions, such as AAPL/price_target.")]
+_ValidFrom = Annotated[fields.Time, Meta(description="When it begins to hold. Default: `known_at`.")]
+_Origin = Annotated[fields.Source, Meta(description="Where it came from: a URL, a filing, a feed.")]
+_Cited = Annotated[fields.Ids, Meta(description="Ids of the memories that it rests on.")]
+_DryRun = Annotated[bool, Meta(description="Store nothing, and list every input that would be refused.")]
 
 
 class Memory(Struct, kw_only=True):
@@ -47,12 +37,12 @@ class Memory(Struct, kw_only=True):
     memory_id: str
     agent_id: str
     pool_id: str
-    visibility: Visibility
+    visibility: fields.Visibility
     text: str
     summary: str | None
     keywords: list[str]
     symbols: list[str]
-    kind: Kind
+    kind: fields.Kind
     payload: Any
     source: str | None
     derived_from: list[str]
@@ -67,9 +57,9 @@ class Memory(Struct, kw_only=True):
     known_at: datetime
     recorded_at: datetime
     seq: int
-    status: Status
-    validity: Validity
-    written_by: Annotated[Agent | None, Meta(description="Who wrote it, if not its owner.")]
+    status: fields.Status
+    validity: fields.Validity
+    written_by: Annotated[fields.Agent | None, Meta(description="Who wrote it, if not its owner.")]
     copy_of: str | None
     corrects: str | None
     corrected_by: str | None
@@ -98,31 +88,24 @@ class StoredMemory(Memory, kw_only=True):
     conflicts: list[Contradiction]
 
 
-class NewMemory(Request, kw_only=True):
-    text: Annotated[Text, Meta(description="What to remember, in words that stand on their own.")]
-    summary: Summary | None = None
-    keywords: Labels | None = None
-    symbols: Annotated[Labels, Meta(description="The tickers that it is about.")] | None = None
-    kind: Kind | None = None
-    visibility: (
-        Annotated[Visibility, Meta(description="Who reads it: you (default), your pool or the tenant.")]
-        | None
-    ) = None
+class NewMemory(fields.Request, kw_only=True):
+    text: Annotated[fields.Text, Meta(description="What to remember, in words that stand on their own.")]
+    summary: fields.Summary | None = None
+    keywords: fields.Labels | None = None
+    symbols: Annotated[fields.Labels, Meta(description="The tickers that it is about.")] | None = None
+    kind: fields.Kind | None = None
+    visibility: _Audience | None = None
     payload: Annotated[Any, Meta(description="Any JSON, returned exactly.")] = None
-    source: Annotated[Source, Meta(description="Where it came from: a URL, a filing, a feed.")] | None = None
-    derived_from: Annotated[Ids, Meta(description="Ids of the memories that it rests on.")] | None = None
-    confidence: Share | None = None
-    fact_key: (
-        Annotated[Label, Meta(description="Names a fact with versions, such as AAPL/price_target.")] | None
-    ) = None
-    event_type: Label | None = None
-    log_level: Label | None = None
-    session_id: Label | None = None
-    correlation_id: Label | None = None
-    valid_from: Annotated[Time, Meta(description="When it begins to hold. Default: `known_at`.")] | None = (
-        None
-    )
-    valid_to: Annotated[Time, Meta(description="When it stops holding.")] | None = None
+    source: _Origin | None = None
+    derived_from: _Cited | None = None
+    confidence: fields.Share | None = None
+    fact_key: _FactKey | None = None
+    event_type: fields.Label | None = None
+    log_level: fields.Label | None = None
+    session_id: fields.Label | None = None
+    correlation_id: fields.Label | None = None
+    valid_from: _ValidFrom | None = None
+    valid_to: Annotated[fields.Time, Meta(description="When it stops holding.")] | None = None
     known_at: KnownAt | None = None
     review: Annotated[bool, Meta(description="Hold it until a person has verified it.")] = False
     agent_id: ActingFor | None = None
@@ -133,12 +116,10 @@ class StoreMemory(NewMemory, kw_only=True):
     on_duplicate: OnDuplicate = "merge"
 
 
-class StoreBatch(Request, kw_only=True):
+class StoreBatch(fields.Request, kw_only=True):
     memories: Annotated[list[NewMemory], Meta(min_length=1, max_length=limits.BATCH_SIZE)]
     on_duplicate: OnDuplicate = "merge"
-    dry_run: Annotated[
-        bool, Meta(description="Store nothing, and list every input that would be refused.")
-    ] = False
+    dry_run: _DryRun = False
 
 
 class Refusal(Struct):
@@ -152,15 +133,15 @@ class StoredBatch(Struct, omit_defaults=True):
 
 
 class GetMemory(Read, kw_only=True):
-    memory_id: Id
+    memory_id: fields.Id
 
 
 class ListMemories(FilteredRead, kw_only=True):
     order: Annotated[
         Order, Meta(description="By `known_at`, by latest settlement, or by the latest outcome's value.")
     ] = "newest"
-    limit: Limit = 100
-    cursor: Cursor | None = None
+    limit: fields.Limit = 100
+    cursor: fields.Cursor | None = None
 
 
 class MemoryPage(Struct):
@@ -171,13 +152,13 @@ class MemoryPage(Struct):
 
 
 class GetFacts(Read, kw_only=True):
-    fact_key: Label
+    fact_key: fields.Label
     series: Annotated[bool, Meta(description="Give each period's latest vintage, oldest first.")] = False
-    cursor: Cursor | None = None
+    cursor: fields.Cursor | None = None
 
 
 class GetDerived(GetMemory, kw_only=True):
-    cursor: Cursor | None = None
+    cursor: fields.Cursor | None = None
 
 
 class Memories(Struct, omit_defaults=True):

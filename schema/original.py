@@ -9,7 +9,7 @@ from .basis import Basis
 from .fields import Kind, Label, Limit, Status, Text, Validity, Visibility
 from .memories import Contradiction, Neighbour, StoreMemory
 from .outcomes import Outcome, TrackRecord
-from .search import QueryText, Ranking
+from .search import MinSimilarity, QueryText, Ranking
 
 
 class StoreArguments(StoreMemory, kw_only=True):
@@ -26,9 +26,7 @@ class RetrieveArguments(Ranking, kw_only=True):
 class SemanticArguments(Ranking, kw_only=True):
     query: QueryText
     limit: Limit = 10
-    similarity_threshold: (
-        Annotated[float, Meta(ge=-1, le=1, description="Minimum cosine similarity to the query.")] | None
-    ) = 0.3
+    similarity_threshold: MinSimilarity | None = 0.3
 
 
 class Content(Struct, kw_only=True):

@@ -10,8 +10,7 @@ from .fields import Cursor, Id, Limit, Request, Visibility
 from .memories import KnownAt, Memory, NextCursor
 
 RelationshipType = Annotated[
-    str,
-    Meta(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}(?!\n)$", description="Such as RELATED_TO or CONTRADICTS."),
+    str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}(?!\n)$", description="Such as RELATED_TO or CONTRADICTS.")
 ]
 
 

@@ -14,17 +14,15 @@ QueryText = Annotated[
     str,
     Meta(pattern=NOT_BLANK, max_length=limits.QUERY_CHARS, description="A question, or words to look for."),
 ]
+MinSimilarity = Annotated[float, Meta(ge=-1, le=1, description="Minimum cosine similarity to the query.")]
+_HalfLife = Annotated[float, Meta(ge=1e-6, le=1e6, description="Halve a score per this many days of age.")]
 
 
 class Ranking(FilteredRead, kw_only=True):
     """The filters and ranking options that searches and contexts share."""
 
-    similarity_threshold: (
-        Annotated[float, Meta(ge=-1, le=1, description="Minimum cosine similarity to the query.")] | None
-    ) = None
-    half_life_days: (
-        Annotated[float, Meta(ge=1e-6, le=1e6, description="Halve a score per this many days of age.")] | None
-    ) = None
+    similarity_threshold: MinSimilarity | None = None
+    half_life_days: _HalfLife | None = None
     outcome_weight: Annotated[Share, Meta(description="How much track records move the ranking.")] = 0.0
     expand: Annotated[bool, Meta(description="Add the hits' neighbours, one hop away.")] = False
     rerank: Annotated[bool, Meta(description="Reorder with the cross-encoder: better and slower.")] = False

@@ -17,6 +17,10 @@ SessionText = Annotated[str, Meta(max_length=CONTENT_CHARS)]
 SessionQuery = Annotated[
     str, Meta(max_length=limits.QUERY_CHARS, description="If blank or left out, the user's last message.")
 ]
+_SessionMetadata = Annotated[
+    dict[str, Any],
+    Meta(description="Such as mode, current_url, user_timezone and user_time. Merged key by key."),
+]
 Speaker = Literal["user", "assistant", "system"]
 ContextMode = Literal["unified", "mem0"]
 
@@ -51,13 +55,7 @@ class SessionSettings(Request, kw_only=True):
 class UpdateSession(EntryWrite, kw_only=True):
     session_id: SessionId
     system_prompt: SessionText | None = None
-    metadata: (
-        Annotated[
-            dict[str, Any],
-            Meta(description="Such as mode, current_url, user_timezone and user_time. Merged key by key."),
-        ]
-        | None
-    ) = None
+    metadata: _SessionMetadata | None = None
     settings: SessionSettings | None = None
 
 

@@ -5,37 +5,17 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from . import fields
 from .basis import Basis, Read
-from .fields import (
-    Agent,
-    Cursor,
-    Id,
-    Ids,
-    Kind,
-    Label,
-    Labels,
-    Limit,
-    Name,
-    Reason,
-    Request,
-    Seq,
-    Share,
-    Source,
-    Status,
-    Summary,
-    Text,
-    Time,
-    Visibility,
-    Withdrawal,
-)
 from .filters import Filters
 from .memories import GetMemory, KnownAt, NextCursor
 
 Cascade = Annotated[bool, Meta(description="Also dispute the memories derived from it.")]
 SeenSeq = Annotated[
-    Seq,
+    fields.Seq,
     Meta(description="The `basis.as_of_seq` of the read that you judged. 409 if it has changed since."),
 ]
+ReasonToForget = Annotated[fields.Reason, Meta(description="Kept for ever, so do not quote the content.")]
 EraseEarlier = Annotated[bool, Meta(description="Also erase the versions that they corrected.")]
 SeenPreview = Annotated[
     str,
@@ -46,17 +26,19 @@ SeenPreview = Annotated[
 ]
 EarlierVersions = Annotated[list[str], Meta(description="Corrected by those erased, and left in place.")]
 PreviewId = Annotated[str, Meta(description="Send it with the real request to erase nothing but this.")]
+_Wider = Annotated[Literal["pool", "tenant"], Meta(description="Default: one step wider.")]
+_RightText = Annotated[fields.Text, Meta(description="What is right. Leave out to correct other fields.")]
 
 
-class Change(Request, kw_only=True):
-    memory_id: Id
-    reason: Reason | None = None
+class Change(fields.Request, kw_only=True):
+    memory_id: fields.Id
+    reason: fields.Reason | None = None
     known_at: KnownAt | None = None
 
 
-class ReasonedChange(Request, kw_only=True):
-    memory_id: Id
-    reason: Reason
+class ReasonedChange(fields.Request, kw_only=True):
+    memory_id: fields.Id
+    reason: fields.Reason
     known_at: KnownAt | None = None
 
 
@@ -75,33 +57,31 @@ class RejectMemory(Withdraw, kw_only=True):
 class Correct(Withdraw, kw_only=True):
     """A field left out is inherited, but for summary, payload and confidence when the text changes."""
 
-    text: Annotated[Text, Meta(description="What is right. Leave out to correct other fields.")] | None = None
-    summary: Summary | None = None
-    keywords: Labels | None = None
-    symbols: Labels | None = None
-    kind: Kind | None = None
+    text: _RightText | None = None
+    summary: fields.Summary | None = None
+    keywords: fields.Labels | None = None
+    symbols: fields.Labels | None = None
+    kind: fields.Kind | None = None
     payload: Any = None
-    source: Source | None = None
-    derived_from: Ids | None = None
-    confidence: Share | None = None
-    fact_key: Label | None = None
-    valid_from: Time | None = None
-    valid_to: Time | None = None
+    source: fields.Source | None = None
+    derived_from: fields.Ids | None = None
+    confidence: fields.Share | None = None
+    fact_key: fields.Label | None = None
+    valid_from: fields.Time | None = None
+    valid_to: fields.Time | None = None
     review: bool = False
 
 
 class ShareMemory(Change, kw_only=True):
-    visibility: Annotated[Literal["pool", "tenant"], Meta(description="Default: one step wider.")] | None = (
-        None
-    )
-    fact_key: Label | None = None
-    valid_from: Time | None = None
-    valid_to: Time | None = None
+    visibility: _Wider | None = None
+    fact_key: fields.Label | None = None
+    valid_from: fields.Time | None = None
+    valid_to: fields.Time | None = None
     review: bool = False
 
 
 class ExpireMatching(Filters, kw_only=True):
-    reason: Reason | None = None
+    reason: fields.Reason | None = None
 
 
 class Expired(Struct):
@@ -109,9 +89,9 @@ class Expired(Struct):
     held: Annotated[int, Meta(description="Verified memories, which were disputed for review instead.")]
 
 
-class Forget(Request, kw_only=True):
-    memory_id: Id
-    reason: Annotated[Reason, Meta(description="Kept for ever, so do not quote the content.")] | None = None
+class Forget(fields.Request, kw_only=True):
+    memory_id: fields.Id
+    reason: ReasonToForget | None = None
     cascade: Annotated[bool, Meta(description="Also erase the memories derived from it.")] = False
     earlier_versions: EraseEarlier = False
     dry_run: bool = False
@@ -121,7 +101,7 @@ class Forget(Request, kw_only=True):
 class ForgetMatching(Filters, kw_only=True):
     """With no `status` or `validity`, memories of every status and validity match."""
 
-    reason: Reason | None = None
+    reason: fields.Reason | None = None
     cascade: bool = False
     earlier_versions: EraseEarlier = False
     dry_run: bool = False
@@ -141,15 +121,15 @@ class HistoryEvent(Struct, kw_only=True):
     known_at: datetime
     recorded_at: datetime
     seq: int
-    actor: Agent
+    actor: fields.Agent
     reason: str | None
-    status: Annotated[Status, Meta(description="The memory's status after this event.")]
+    status: Annotated[fields.Status, Meta(description="The memory's status after this event.")]
     other_memory_id: Annotated[str | None, Meta(description="The correction, copy or cause involved.")]
     value: Annotated[float | None, Meta(description="An outcome's value.")]
 
 
 class GetHistory(GetMemory, kw_only=True):
-    cursor: Cursor | None = None
+    cursor: fields.Cursor | None = None
 
 
 class History(Struct, omit_defaults=True):
@@ -162,20 +142,20 @@ class History(Struct, omit_defaults=True):
 class Tombstone(Struct, kw_only=True):
     tombstone_id: str
     memory_id: str
-    visibility: Visibility
+    visibility: fields.Visibility
     pool_id: str | None
     agent_id: str | None
-    cause: Withdrawal
-    left_by: Agent
+    cause: fields.Withdrawal
+    left_by: fields.Agent
     known_at: datetime
     lifted_at: datetime | None
 
 
 class ListTombstones(Read, kw_only=True):
-    memory_id: Id | None = None
+    memory_id: fields.Id | None = None
     include_lifted: bool = False
-    limit: Limit = 100
-    cursor: Cursor | None = None
+    limit: fields.Limit = 100
+    cursor: fields.Cursor | None = None
 
 
 class TombstonePage(Struct):
@@ -184,24 +164,26 @@ class TombstonePage(Struct):
     basis: Basis
 
 
-class LiftTombstone(Request, kw_only=True):
-    tombstone_id: Id
-    reason: Reason | None = None
+class LiftTombstone(fields.Request, kw_only=True):
+    tombstone_id: fields.Id
+    reason: fields.Reason | None = None
 
 
-class SetPolicy(Request, kw_only=True):
-    visibility: Visibility
-    pool_id: Name | None = None
-    agent_id: Name | None = None
-    review_kinds: Annotated[list[Kind], Meta(description="Agents' memories of these kinds wait for review.")]
+class SetPolicy(fields.Request, kw_only=True):
+    visibility: fields.Visibility
+    pool_id: fields.Name | None = None
+    agent_id: fields.Name | None = None
+    review_kinds: Annotated[
+        list[fields.Kind], Meta(description="Agents' memories of these kinds wait for review.")
+    ]
     protect_verified: Annotated[bool, Meta(description="Agents' changes to verified memories wait.")] = True
 
 
 class Policy(Struct, kw_only=True):
-    visibility: Visibility
+    visibility: fields.Visibility
     pool_id: str | None
     agent_id: str | None
-    review_kinds: list[Kind]
+    review_kinds: list[fields.Kind]
     protect_verified: bool
 
 

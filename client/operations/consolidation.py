@@ -20,13 +20,9 @@ class ConsolidationOperations:
         **options: Unpack[EntryWriting],
     ) -> Call[Consolidated]:
         """Turn what recurs in recent memories, outcomes and traces into lessons that cite their sources."""
-        fields = {
-            "days_back": days_back,
-            "pattern_threshold": pattern_threshold,
-            "visibility": visibility,
-            "review": review,
-        }
-        return Call("POST", "/v1/consolidate", Consolidated, {**fields, **options})
+        patterns = {"days_back": days_back, "pattern_threshold": pattern_threshold}
+        fields = {**patterns, "visibility": visibility, "review": review, **options}
+        return Call("POST", "/v1/consolidate", Consolidated, fields)
 
     @operation
     def answer_question(

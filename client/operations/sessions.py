@@ -57,14 +57,9 @@ class SessionOperations:
         **options: Unpack[EntryWriting],
     ) -> Call[Written]:
         """Add a web page or a search result to a session."""
-        fields = {
-            "source_type": source_type,
-            "content": content,
-            "url": url,
-            "extracted_data": extracted_data,
-            "timestamp": timestamp,
-        }
-        return Call("POST", _path(session_id, "fetched"), Written, {**fields, **options})
+        page = {"source_type": source_type, "content": content, "url": url, "extracted_data": extracted_data}
+        fields = {**page, "timestamp": timestamp, **options}
+        return Call("POST", _path(session_id, "fetched"), Written, fields)
 
     @write
     def update_session(

@@ -6,15 +6,7 @@ from urllib.parse import quote
 
 from ...schema.entries import ForgottenEntries
 from ...schema.errors import TooLarge
-from ...schema.workspace import (
-    FILE_BYTES,
-    File,
-    FilePage,
-    FileText,
-    FileVersions,
-    StoredFile,
-    checked_path,
-)
+from ...schema.workspace import FILE_BYTES, File, FilePage, FileText, FileVersions, StoredFile, checked_path
 from ..arguments import EntryForgetting, EntryReading, EntryWriting, FileListing
 from ..calls import Call, Pages, listing, operation, write
 from ..paged import whole

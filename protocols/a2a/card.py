@@ -35,6 +35,7 @@ def card_routes(operations: Collection[Operation], public_url: str | None) -> li
 
 
 def _card(operations: Collection[Operation], url: str) -> types.AgentCard:
+    bearer = types.HTTPAuthSecurityScheme(scheme="bearer")
     return types.AgentCard(
         name=about.NAME,
         description=f"{about.SUMMARY} {_USAGE}",
@@ -44,11 +45,7 @@ def _card(operations: Collection[Operation], url: str) -> types.AgentCard:
             for version in ("1.0", "0.3")
         ],
         capabilities=types.AgentCapabilities(streaming=True, push_notifications=False),
-        security_schemes={
-            "key": types.SecurityScheme(
-                http_auth_security_scheme=types.HTTPAuthSecurityScheme(scheme="bearer")
-            )
-        },
+        security_schemes={"key": types.SecurityScheme(http_auth_security_scheme=bearer)},
         security_requirements=[types.SecurityRequirement(schemes={"key": types.StringList()})],
         default_input_modes=_MODES,
         default_output_modes=_MODES,

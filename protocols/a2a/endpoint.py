@@ -86,9 +86,6 @@ def _without_quoted_input(refusal: Response, request: Request) -> Response:
     error = MalformedRequest(_NOT_A_REQUEST if parsed else _NOT_JSON)
     code = reply["error"]["code"] if parsed else _PARSE_ERROR
     if code != _METHOD_NOT_FOUND:
-        reply["error"] = {
-            "code": code,
-            "message": error.detail,
-            "data": msgspec.to_builtins(problem_of(error)),
-        }
+        problem = msgspec.to_builtins(problem_of(error))
+        reply["error"] = {"code": code, "message": error.detail, "data": problem}
     return JSONResponse(reply)

@@ -1,19 +1,20 @@
 """Answers a message with one message, or with a stream of events. No task is stored."""
 
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, AsyncIterator, Generator
 from contextlib import aclosing, contextmanager
 from typing import NoReturn
 from uuid import uuid4
 
 import msgspec
+from a2a import types
 from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers.request_handler import RequestHandler
-from a2a.types import ListTasksResponse, Message, Role, SendMessageRequest
+from a2a.types import Message, SendMessageRequest
 from a2a.utils import errors
 from a2a.utils.proto_utils import validate_proto_required_fields
 from starlette.types import Scope
 
-from ...schema.feed import Watch
+from ...schema.feed import EventBatch, Watch
 from ...store.feed.subscriptions import Feed
 from ..dispatch import Dispatcher, follow
 from ..operations.events import watch
@@ -23,10 +24,11 @@ from ..wire.errors import problem_of
 from ..wire.incremental import run_paced
 from ..wire.placeholders import text_or_placeholder
 from .actions import Arguments, request_in, resolve
-from .replies import Update, as_task, json_part
 
 SCOPE = "scope"
 CONTENTS = "finagent_memory.message_contents"
+
+_Update = types.Task | types.TaskArtifactUpdateEvent | types.TaskStatusUpdateEvent
 
 
 class MessageHandler(RequestHandler):
@@ -41,7 +43,7 @@ class MessageHandler(RequestHandler):
 
     async def on_message_send_stream(
         self, params: SendMessageRequest, context: ServerCallContext
-    ) -> AsyncGenerator[Message | Update]:
+    ) -> AsyncGenerator[Message | _Update]:
         scope = _scope_of(params, context)
         with _as_a2a_error():
             request = await run_paced(request_in(scope[CONTENTS]))
@@ -51,7 +53,7 @@ class MessageHandler(RequestHandler):
             del request["action"]
             watching = await run_paced(decode_incrementally(Watch, request))
             async with aclosing(follow(self._feed, scope, watching)) as batches:
-                async for update in as_task(batches, params.message.context_id or str(uuid4())):
+                async for update in _as_task(batches, params.message.context_id or str(uuid4())):
                     yield update
 
     async def _answer(self, params: SendMessageRequest, scope: Scope, request: Arguments) -> Message:
@@ -61,12 +63,12 @@ class MessageHandler(RequestHandler):
         return Message(
             message_id=str(uuid4()),
             context_id=params.message.context_id or str(uuid4()),
-            role=Role.ROLE_AGENT,
-            parts=[json_part(await text_or_placeholder(scope, await encode_in_chunks(reply)))],
+            role=types.Role.ROLE_AGENT,
+            parts=[_json_part(await text_or_placeholder(scope, await encode_in_chunks(reply)))],
         )
 
-    async def on_list_tasks(self, params: object, context: ServerCallContext) -> ListTasksResponse:
-        return ListTasksResponse()
+    async def on_list_tasks(self, params: object, context: ServerCallContext) -> types.ListTasksResponse:
+        return types.ListTasksResponse()
 
     async def on_get_task(self, params: object, context: ServerCallContext) -> NoReturn:
         raise errors.TaskNotFoundError
@@ -106,3 +108,29 @@ def _as_a2a_error() -> Generator[None]:
         retryable = problem.status >= 500 or problem.status == 429
         kind = errors.InternalError if retryable else errors.InvalidParamsError
         raise kind(problem.detail, msgspec.to_builtins(problem)) from None
+
+
+def _json_part(text: str) -> types.Part:
+    # Text, because a data part would turn every number into a double.
+    return types.Part(text=text, media_type="application/json")
+
+
+async def _as_task(batches: AsyncIterator[EventBatch], context_id: str) -> AsyncGenerator[_Update]:
+    """Stream events as updates of one task, because a client stops reading after a plain message."""
+    task_id, working = str(uuid4()), types.TaskStatus(state=types.TaskState.TASK_STATE_WORKING)
+    position = {"resume_after": (await anext(batches)).resume_after}
+    yield types.Task(id=task_id, context_id=context_id, status=working, metadata=position)
+    async for batch in batches:
+        for event in batch.events:
+            position = {"resume_after": event.id}
+            part = _json_part(msgspec.json.encode(event).decode())
+            # One id, so that each replaces the last in a client that collects a task's artifacts.
+            artifact = types.Artifact(artifact_id="event", parts=[part])
+            yield types.TaskArtifactUpdateEvent(
+                task_id=task_id, context_id=context_id, artifact=artifact, last_chunk=True, metadata=position
+            )
+        if not batch.events:
+            position = {"resume_after": batch.resume_after}
+            yield types.TaskStatusUpdateEvent(
+                task_id=task_id, context_id=context_id, status=working, metadata=position
+            )

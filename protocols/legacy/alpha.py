@@ -16,12 +16,8 @@ async def coordinate(calls: Calls, message: Record) -> Record:
     if not isinstance(kind, str) or not kind:
         raise invalid("message.type", f"must be {_SEARCH}, or name what is stored, as strategy_insights does")
     if kind == _SEARCH:
-        strategies = await calls.search(
-            message.get("query"),
-            message.get("limit") or 10,
-            source=_COORDINATOR,
-            pool_id=calls.pool(message.get("pool_id")),
-        )
+        limit, pool_id = message.get("limit") or 10, calls.pool(message.get("pool_id"))
+        strategies = await calls.search(message.get("query"), limit, source=_COORDINATOR, pool_id=pool_id)
         return {"status": "success", "strategies": strategies}
     content = {name: value for name, value in message.items() if name not in _ENVELOPE}
     stored = await calls.store_record(
@@ -40,12 +36,9 @@ async def coordinate(calls: Calls, message: Record) -> Record:
 
 async def query_data(calls: Calls, body: Record) -> Record:
     filters = as_object(body.get("filters")) or {}
-    insights = await calls.search(
-        filters.get("search_query"),
-        filters.get("limit") or body.get("limit") or 10,  # The client always sends 10 at the top.
-        source=_CLIENT,
-        pool_id=calls.pool(calls.headers.get("x-agent-pool-id")),
-    )
+    limit = filters.get("limit") or body.get("limit") or 10  # The client always sends 10 at the top.
+    pool_id = calls.pool(calls.headers.get("x-agent-pool-id"))
+    insights = await calls.search(filters.get("search_query"), limit, source=_CLIENT, pool_id=pool_id)
     return {"status": "success", "insights": insights, "count": len(insights)}
 
 
@@ -53,14 +46,11 @@ async def store(noun: str, calls: Calls, body: Record) -> Record:
     """Store a "signal" or a "strategy"."""
     if (data := as_object(body.get(f"{noun}_data"))) is None:
         raise invalid(f"{noun}_data", "must be a JSON object")
-    content = {
-        "type": body.get(f"{noun}_type"),
-        "performance_metrics": body.get("performance_metrics"),
-    } | data
+    content = {"type": body.get(f"{noun}_type"), "performance_metrics": body.get("performance_metrics")}
     stored = await calls.store_record(
         body,
         noun,
-        {name: value for name, value in content.items() if name != "timestamp"},
+        {name: value for name, value in (content | data).items() if name != "timestamp"},
         pool_id=calls.headers.get("x-agent-pool-id"),
         agent_id=body.get("sender_agent_id"),
         source=_CLIENT,

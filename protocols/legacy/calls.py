@@ -36,12 +36,9 @@ class Calls:
     async def perform(self, name: str, arguments: Record, idempotency_key: object = None) -> Any:
         check_reply_size(self.batch_reply_bytes)
         operation = self.dispatcher.operations[name]
+        given = await adapted(operation, self.caller, arguments)
         return await self.dispatcher.call(
-            operation,
-            self._scope,
-            await adapted(operation, self.caller, arguments),
-            protocol=self._protocol,
-            idempotency_key=idempotency_key,
+            operation, self._scope, given, protocol=self._protocol, idempotency_key=idempotency_key
         )
 
     async def store_record(
@@ -99,9 +96,8 @@ class Calls:
     async def search(self, query: object, limit: object, **filters: object) -> list[Payload]:
         if not str(query or "").strip():
             return await self.newest(limit, **filters)
-        found: SearchResults = await self.perform(
-            "search_memories", {"query": query, "limit": limit, **filters}
-        )
+        arguments = {"query": query, "limit": limit, **filters}
+        found: SearchResults = await self.perform("search_memories", arguments)
         return [result.memory.payload for result in found.results]
 
 

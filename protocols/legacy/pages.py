@@ -65,25 +65,20 @@ async def _a2a_root(request: Request) -> Response:
 
 
 async def _card(request: Request) -> Response:
-    return json_response(
-        {
-            "name": "FinAgent Memory A2A Server",
-            "description": about.SUMMARY,
-            "version": "1.0.0",
-            "protocolVersion": "0.3.0",
-            "url": f"{request.url.scheme}://{request.url.netloc}/",
-            "preferredTransport": "JSONRPC",
-            "capabilities": {"streaming": True},
-            "defaultInputModes": ["text"],
-            "defaultOutputModes": ["text"],
-            "skills": [
-                {
-                    "id": name,
-                    "name": name.replace("_", " ").capitalize(),
-                    "description": text,
-                    "tags": ["memory"],
-                }
-                for name, text in _SKILLS.items()
-            ],
-        }
-    )
+    skills = [
+        {"id": name, "name": name.replace("_", " ").capitalize(), "description": text, "tags": ["memory"]}
+        for name, text in _SKILLS.items()
+    ]
+    card = {
+        "name": "FinAgent Memory A2A Server",
+        "description": about.SUMMARY,
+        "version": "1.0.0",
+        "protocolVersion": "0.3.0",
+        "url": f"{request.url.scheme}://{request.url.netloc}/",
+        "preferredTransport": "JSONRPC",
+        "capabilities": {"streaming": True},
+        "defaultInputModes": ["text"],
+        "defaultOutputModes": ["text"],
+        "skills": skills,
+    }
+    return json_response(card)

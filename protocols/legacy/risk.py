@@ -31,9 +31,8 @@ class _Analysis(msgspec.Struct):
 
 
 async def retrieve_risk_analyses(calls: Calls, body: Record) -> list[Payload]:
-    wanted = {
-        name: value for name, value in body.items() if name not in (*_PERIOD, "limit") and value is not None
-    }
+    not_in_payload = (*_PERIOD, "limit")
+    wanted = {name: value for name, value in body.items() if name not in not_in_payload and value is not None}
     filters = _filters(_ANALYSIS, body) | {"payload": wanted}
     return await calls.newest(body.get("limit") or None, **filters)
 
@@ -43,6 +42,7 @@ async def retrieve_historical_data(calls: Calls, body: Record) -> list[Payload]:
 
 
 async def store_model_parameters(calls: Calls, body: Record) -> str:
+    key = _model_key(body)
     await calls.store_record(
         body,
         "risk model",
@@ -51,7 +51,7 @@ async def store_model_parameters(calls: Calls, body: Record) -> str:
         agent_id=None,
         source=_SOURCE,
         event_type=_MODEL,
-        fact_key=_model_key(body),
+        fact_key=key,
     )
     return body["model_id"]
 
@@ -72,9 +72,8 @@ async def get_agent_metrics(calls: Calls, body: Record) -> Record:
         msgspec.json.decode(msgspec.json.encode(memory.payload), type=_Analysis)
         async for memory in calls.memories(_filters(_ANALYSIS, body) | by_agent)
     ]
-    events: MemoryPage = await calls.perform(
-        "list_memories", _filters(_EVENT, body) | by_agent | {"limit": 1}
-    )
+    first_event = _filters(_EVENT, body) | by_agent | {"limit": 1}
+    events: MemoryPage = await calls.perform("list_memories", first_event)
     statuses = Counter(str(analysis.status) for analysis in analyses)
     timings = [ms for analysis in analyses if (ms := fitting(analysis.execution_time_ms, float)) is not None]
     return {

@@ -43,9 +43,8 @@ async def respond(calls: Calls, document: Any) -> Response | None:
     if method != _COORDINATOR and not (method in ("message/send", _STREAM) and is_keyless(calls.caller)):
         return None
     request: Record = await run_paced(legacy_budget().decode(document))
-    reply, status = await _reply(
-        calls, {"method": method, "params": {"message": request}} if is_bare else request
-    )
+    envelope = {"method": method, "params": {"message": request}} if is_bare else request
+    reply, status = await _reply(calls, envelope)
     if method == _STREAM:
         event = [b"data: ", *await encode_in_chunks(reply), b"\n\n"]
         return bytes_response(event, 200, {"Content-Type": "text/event-stream; charset=utf-8"})
@@ -80,9 +79,8 @@ async def _reply(calls: Calls, request: Record) -> tuple[Record, int]:
     except Exception as error:
         refusal = masked(error)
         code = _INTERNAL_ERROR if refusal.status >= 500 else _INVALID_PARAMS
-        return reply | {
-            "error": {"code": code, "message": refusal.detail, "data": failure(refusal)}
-        }, refusal.status
+        reply["error"] = {"code": code, "message": refusal.detail, "data": failure(refusal)}
+        return reply, refusal.status
     if "strategies" in result:  # The coordinator looks for them beside the result, not in it.
         reply["strategies"] = result["strategies"]
     return reply | {"result": result}, 200

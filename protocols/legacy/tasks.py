@@ -114,10 +114,12 @@ async def _retrieve(calls: Calls, arguments: Record) -> _Answer:
 async def _search(calls: Calls, arguments: Record) -> _Answer:
     if not (query := arguments.pop("query", None) or arguments.get("key")):
         raise invalid("query", "is required, unless there is a key")
-    reply: RetrieveReply = await calls.perform(
-        "retrieve_memory", arguments | {"search_query": _as_text(query)}
-    )
-    return _listing([*reply.retrieved_memories])
+    return _listing(await _found(calls, arguments | {"search_query": _as_text(query)}))
+
+
+async def _found(calls: Calls, arguments: Record) -> list[Row]:
+    reply: RetrieveReply = await calls.perform("retrieve_memory", arguments)
+    return [*reply.retrieved_memories]
 
 
 async def _list(calls: Calls, arguments: Record) -> _Answer:
@@ -163,10 +165,7 @@ async def _batch(calls: Calls, arguments: Record) -> _Answer:
 
 
 async def _search_or_store(calls: Calls, text: str) -> _Answer:
-    reply: RetrieveReply = await calls.perform(
-        "retrieve_memory", {"search_query": text[: limits.QUERY_CHARS]}
-    )
-    rows: list[Row] = [*reply.retrieved_memories]
+    rows = await _found(calls, {"search_query": text[: limits.QUERY_CHARS]})
     if await off_loop_if_large([text, *(row.text for row in rows)], _is_search, text, rows):
         return _listing(rows)
     note = {"query": text, "agent_id": _AGENT, "event_type": "A2A_NOTE"}

@@ -84,11 +84,8 @@ async def prune_graph_memories(request: legacy.PruneArguments, writer: PruneWrit
     """
     done = await writer.prune(request.max_age_days, request.min_lookup_count)
     held = f" {done.held} verified ones wait for review." if done.held else ""
-    return legacy.PruneReply(
-        message=f"Expired {done.expired} memories.{held}",
-        deleted_count=done.expired,
-        criteria=asdict(request),
-    )
+    message = f"Expired {done.expired} memories.{held}"
+    return legacy.PruneReply(message=message, deleted_count=done.expired, criteria=asdict(request))
 
 
 @operation(needs=Permission.WRITE, toolset="legacy")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 
 import msgspec
 from mcp.server.lowlevel import Server
@@ -25,7 +26,7 @@ from ..wire.requests import replay_body
 from ..wire.scanner import PIECE_BYTES, parse_lazily
 from .context import ARGUMENTS, STRUCTURED_REPLY
 from .resources import Resources
-from .subscriptions import Subscriptions
+from .subscriptions import listen
 from .tools import Tools
 
 _INSTRUCTIONS = """\
@@ -55,7 +56,7 @@ class McpEndpoint:
             on_list_resources=resources.list,
             on_list_resource_templates=resources.templates,
             on_read_resource=resources.read,
-            on_subscriptions_listen=Subscriptions(feed).listen,
+            on_subscriptions_listen=partial(listen, feed),
             # No tool takes arguments in headers. Unless told so, the SDK lists all tools on each call.
             get_tool_input_schema=lambda name: None,
         )

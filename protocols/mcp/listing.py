@@ -9,19 +9,10 @@ from ...store.caller import Permission
 from ..json_schema import Schema, without_null
 from ..operation import Operation
 
-_RARE = frozenset(
-    {"as_of_seq", "recorded_as_of", "ledger_hash", "ranker", "run_id", "run_seq", "basis", "pool_id"}
+_RARE = {"as_of_seq", "recorded_as_of", "ledger_hash", "ranker", "run_id", "run_seq", "basis", "pool_id"}
+_COMMON_FILTERS = frozenset(
+    {"agent_id", "kind", "symbols", "fact_key", "status", "known_after", "known_before", "settled"}
 )
-_COMMON_FILTERS = {
-    "agent_id",
-    "kind",
-    "symbols",
-    "fact_key",
-    "status",
-    "known_after",
-    "known_before",
-    "settled",
-}
 _RARE_IN_FILTERED_READS = (set(Filters.__struct_fields__) - _COMMON_FILTERS) | {"valid_at", "rerank"}
 _OMITTED_KEYWORDS = frozenset({"title", "minLength", "maxLength", "maxItems", "pattern", "examples"})
 _TIME_EXAMPLES = msgspec.json.schema(Time)["examples"]
@@ -29,21 +20,17 @@ _TIME_HINT = "RFC 3339 time, or a date."
 
 
 def tool_for(operation: Operation) -> Tool:
+    deletes = operation.route is not None and operation.route.method in ("PUT", "DELETE")
     return Tool(
         name=operation.name,
         description=operation.description,
         input_schema=_input_schema(operation),
         annotations=ToolAnnotations(
             read_only_hint=not operation.writes,
-            destructive_hint=operation.writes
-            and (operation.needs is not Permission.WRITE or _deletes(operation)),
+            destructive_hint=operation.writes and (operation.needs is not Permission.WRITE or deletes),
             open_world_hint=False,
         ),
     )
-
-
-def _deletes(operation: Operation) -> bool:
-    return operation.route is not None and operation.route.method in ("PUT", "DELETE")
 
 
 def _input_schema(operation: Operation) -> Schema:

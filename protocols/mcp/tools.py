@@ -28,9 +28,7 @@ class Tools:
             if operation.toolset == "core" or operation.toolset in toolsets
         ]
 
-    async def on_list(
-        self, context: Context, params: types.PaginatedRequestParams | None
-    ) -> types.ListToolsResult:
+    async def on_list(self, context: Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._tools_for(scope_of(context)))
 
     async def on_call(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
@@ -54,13 +52,9 @@ class Tools:
     async def _perform(self, operation: Operation, scope: Scope) -> object:
         arguments = await run_paced(_arguments(scope.pop(ARGUMENTS, None)))
         key = arguments.pop("idempotency_key", None)
+        is_lazy = isinstance(arguments.get("memories"), LazyJson)
         return await self._dispatcher.call(
-            operation,
-            scope,
-            arguments,
-            protocol="mcp",
-            idempotency_key=key,
-            payloads_may_be_text=isinstance(arguments.get("memories"), LazyJson),
+            operation, scope, arguments, protocol="mcp", idempotency_key=key, payloads_may_be_text=is_lazy
         )
 
 
@@ -80,6 +74,5 @@ async def tool_result(scope: Scope, reply: object, *, is_error: bool = False) ->
     chunks = await encode_in_chunks(reply)
     if chunks[0].startswith(b"{"):
         scope[STRUCTURED_REPLY] = json_or_placeholder(scope, chunks)
-    return types.CallToolResult(
-        content=[types.TextContent(text=await text_or_placeholder(scope, chunks))], is_error=is_error
-    )
+    text = await text_or_placeholder(scope, chunks)
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)

@@ -60,12 +60,9 @@ class RestApi:
         operation, path_arguments = self._find(request.method, scope["raw_path"].decode("latin-1"))
         caller_of(scope).require(operation.needs)  # before the body is read
         sources = (query_arguments(scope["query_string"]), await _body(request, operation), path_arguments)
+        arguments, key = _merged(sources), request.headers.get("idempotency-key")
         result = await self._dispatcher.call(
-            operation,
-            scope,
-            _merged(sources),
-            protocol="rest",
-            idempotency_key=request.headers.get("idempotency-key"),
+            operation, scope, arguments, protocol="rest", idempotency_key=key
         )
         response = await _response(operation, result)
         await response(scope, receive, send)
