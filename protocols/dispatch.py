@@ -25,7 +25,7 @@ CALLER = "finagent_memory.caller"
 EXPIRES_AT = "finagent_memory.credential_expires_at"
 LARGE_REPLY_TURN = "finagent_memory.large_reply_turn"  # An async function: waits until one may be built.
 
-_FEW_ITEMS = 10  # A request with a `limit` up to this does not wait for that turn.
+_FEW_ITEMS = 10  # A request with a `limit` up to this waits for that turn only if its memories are large.
 
 # Takes a protocol and an operation's name, and measures the call made inside its context.
 Observer = Callable[[str, str], AbstractContextManager[None]]
@@ -70,9 +70,10 @@ class Dispatcher:
                 payloads = PayloadOptions(operation.raw_json, payloads_may_be_text)
                 request = await run_paced(decode_incrementally(operation.input, arguments, payloads))
                 key = decode(_Idempotency, {"idempotency_key": idempotency_key}).idempotency_key
+                turn = scope[LARGE_REPLY_TURN]
                 if operation.large_replies and getattr(request, "limit", limits.PAGE_SIZE) > _FEW_ITEMS:
-                    await scope[LARGE_REPLY_TURN]()
-                call = Call(self._store, caller, operation.name, request, key, operation.raw_json)
+                    await turn()
+                call = Call(self._store, caller, operation.name, request, key, operation.raw_json, turn)
                 return await operation.handle.perform(call, partial(operation.handler, request))
             except Exception as error:
                 raise masked(error) from None

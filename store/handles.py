@@ -40,6 +40,8 @@ class Call:
     idempotency_key: str | None = None
     # The operation only passes payloads on, so they may stay JSON text (`msgspec.Raw`) in both directions.
     raw_json: bool = False
+    # Waits until this call may build a large reply.
+    large_reply_turn: Callable[[], Awaitable[None]] | None = None
 
 
 class Handle(ABC):
@@ -84,6 +86,7 @@ class ReadHandle(Handle):
                 snapshot = await Snapshot.of(
                     store.resources, scope, stated, freshness=freshness, raw_json=call.raw_json
                 )
+                snapshot.large_reply_turn = call.large_reply_turn
                 result = await work(cls(snapshot, call))
             except ServiceError as error:
                 if error.status < 500:

@@ -51,9 +51,13 @@ async def off_loop(work: Callable[..., T], *arguments: object, characters: int =
 async def paced(items: Iterable[T]) -> AsyncGenerator[T]:
     """Yield the items, and let other requests run whenever the loop's body has used up its turn."""
     turn_ends, busy = perf_counter() + _FIRST_TURN_SECONDS, thread_time()
+    others_ran = asyncio.Event()
     for item in items:
         if perf_counter() >= turn_ends:
-            await _give_way(thread_time() - busy)
+            # If the body awaited, the thread's time includes other requests' work, and needs no pause.
+            await _give_way(0 if others_ran.is_set() else thread_time() - busy)
+            others_ran.clear()
+            asyncio.get_running_loop().call_soon(others_ran.set)
             turn_ends, busy = perf_counter() + _TURN_SECONDS, thread_time()
         yield item
 

@@ -74,6 +74,8 @@ class Admission:
         self._queues: dict[Caller, _KeyQueue] = {}
         self._open = 0
         self._bodies = ByteSemaphore(uploads.BYTES_OVERALL)
+        # Apart from the largest, which can keep their share for the minutes that embedding them takes.
+        self._medium_bodies = ByteSemaphore(uploads.BYTES_PER_KEY // 2)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -103,11 +105,16 @@ class Admission:
     async def _serve(self, queue: _KeyQueue, scope: Scope, receive: Receive, send: Send) -> None:
         running, replying = _Slot(queue.running), _Slot(queue.large_replies)
         # A large body gives up its slot and queues by size, so that its key's small requests can overtake it.
-        upload = Upload(scope, receive, (queue.bodies, self._bodies), on_large=running.release)
+        overall = (
+            self._medium_bodies if 0 < uploads.stated_size(scope) <= uploads.MEDIUM_BYTES else self._bodies
+        )
+        upload = Upload(scope, receive, (queue.bodies, overall), on_large=running.release)
 
         async def acquire_reply_slot() -> None:
             # A large upload holds part of the budget that all keys share, so it must not wait here too.
             if not upload.is_large:
+                if queue.large_replies.locked():
+                    running.release()  # So that its key's small requests can overtake it.
                 await replying.acquire()
 
         async def send_and_release(message: Message) -> None:

@@ -12,6 +12,7 @@ from ...schema import limits
 from ...schema.errors import Overloaded
 
 LARGE_BYTES = 256 * 1024
+MEDIUM_BYTES = 1024 * 1024
 BYTES_PER_KEY = limits.BODY_BYTES
 BYTES_OVERALL = 2 * BYTES_PER_KEY
 # A body counts as this many times its size: one of a few MiB may be decoded whole, which takes far more
@@ -20,6 +21,10 @@ _MEMORY_FACTOR = 8
 # While other uploads wait, an upload must average this rate after a grace period.
 SLOWEST_BYTES_PER_SECOND = 1024 * 1024
 GRACE_SECONDS = 5.0
+
+
+def stated_size(scope: Scope) -> int:
+    return int(Headers(scope=scope).get("content-length", 0))
 
 
 class ByteSemaphore:
@@ -64,7 +69,7 @@ class Upload:
         budgets: tuple[ByteSemaphore, ByteSemaphore],
         on_large: Callable[[], None],
     ) -> None:
-        self._content_length = int(Headers(scope=scope).get("content-length", 0))
+        self._content_length = stated_size(scope)
         self._receive = receive
         self._per_key, self._overall = budgets
         self._on_large = on_large
@@ -102,7 +107,10 @@ class Upload:
         self._began = time.monotonic()
 
     async def _receive_in_time(self) -> Message:
+        stalled_at = time.monotonic() + 2 * GRACE_SECONDS
         while True:
+            if self._per_key.has_waiters and time.monotonic() > stalled_at:
+                raise Overloaded("This body stopped arriving while its key's other large ones waited. Retry.")
             due = self._began + GRACE_SECONDS + self._received / SLOWEST_BYTES_PER_SECOND
             if self._overall.has_waiters and time.monotonic() > due:
                 raise Overloaded(

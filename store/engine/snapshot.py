@@ -5,7 +5,7 @@ if they have moved, the caches catch up and the read is done again. So an up-to-
 trip, and a stale one is never sent.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Self
 
 from ...schema.basis import StatedBasis
@@ -19,11 +19,13 @@ from ..ledger.tenant import Tenant
 from ..projection.rows import MemoryRow
 from ..projection.view import View
 from .basis import ResolvedBasis, resolve
+from .paging import fetch_size
 from .resources import Resources
 from .scope import Loaded, Scope
 
 Place = tuple[str, int]  # A ledger and a seq.
 
+_LARGE_FETCH_BYTES = 2 * 2**20
 _FETCHED_AT_ONCE = 1_000
 
 
@@ -69,6 +71,7 @@ class Snapshot:
         self.basis = resolved.basis
         self.is_present = resolved.is_present
         self.raw_json = raw_json
+        self.large_reply_turn: Callable[[], Awaitable[None]] | None = None
         self.once_confirmed: list[Callable[[], None]] = []  # Called once the read is known to be up to date.
         self._freshness = freshness or Freshness(self.scope.tenant)
         self._cached = {
@@ -131,6 +134,8 @@ class Snapshot:
     async def memories(
         self, rows: Sequence[MemoryRow], *, vectors: bool = False, as_of: int | None = None
     ) -> list[Fetched]:
+        if self.large_reply_turn and sum(map(fetch_size, rows)) > _LARGE_FETCH_BYTES:
+            await self.large_reply_turn()
         places = [(row.ledger, SPACE_SHELF + row.space, row.seq) for row in rows]
         found = await self.events(places, vectors=vectors, as_of=as_of)
         events = [found.get((ledger, seq)) for ledger, _, seq in places]

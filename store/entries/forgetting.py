@@ -56,13 +56,18 @@ class EntryForgetWriter(ForgetWriter):
     async def forget_file(self, request: ForgetFile) -> ForgottenEntries:
         async def choose(draft: Draft, everything: View) -> Choice:
             subject = file_digest(draft.access, _owner(request), request.path)
-            choice = Choice()
-            async for entry in _everywhere(draft, shelf_of(_owner(request), FILES), FileLog):
-                if entry.subject == subject and (file := entry.info.file):
-                    if body_seq := entry.info.body_seq:  # The body is stored in base64.
-                        choice.entry_events.append(Erasable((entry.ledger, body_seq), file.size * 4 // 3))
+            versions = _everywhere(draft, shelf_of(_owner(request), FILES), FileLog)
+            choice, bodies = Choice(), list[Erasable]()
+            # Oldest first and bodies last, so that between two commits the file is either whole or gone.
+            for entry in sorted(
+                [one async for one in versions if one.subject == subject], key=lambda one: one.seq
+            ):
+                if file := entry.info.file:
                     choice.entry_events.append(Erasable(entry.place))
                     choice.entries += 1
+                if body_seq := entry.info.body_seq:  # The body is stored in base64.
+                    bodies.append(Erasable((entry.ledger, body_seq), file and file.size * 4 // 3))
+            choice.entry_events += bodies
             return choice
 
         return await self._forget_entries(choose, request)

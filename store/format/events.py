@@ -27,18 +27,21 @@ class MemoryStored(EventData, tag="memory.stored", kw_only=True):
     valid_from: int | None = None
     valid_to: int | None = None
     undated: bool = False  # `valid_from` was inherited from a memory that stated none.
-    fact: str | None = (
-        None  # A keyed digest of `fact_key`: even once forgotten, this supersedes older versions.
-    )
+    fact: str | None = None  # A keyed digest of `fact_key`, so that it supersedes even once forgotten.
     pending: bool = False
     derived_from: tuple[str, ...] = ()
     copy_of: str | None = None
     corrects: str | None = None
     promoted_from: str | None = None
+    in_place_of: str | None = None  # A promoted correction ranks as the version that it corrected.
     text_from: str | None = None  # A correction kept this memory's text, so it is forgotten with that.
     generated: bool = False  # The service made it from `derived_from`, so it is forgotten with any of them.
     adopted: bool = False  # Taken over from the original system, so its node may already be in the graph.
     similar: tuple[str, ...] = ()  # The ids of its nearest neighbours when it was stored.
+
+    @property
+    def ranks_as(self) -> str | None:
+        return self.corrects or self.in_place_of
 
     @property
     def parents(self) -> tuple[str, ...]:

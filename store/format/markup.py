@@ -23,8 +23,10 @@ _LINE_MARK = re.compile(
     rf"""
     (?: [•◦‣\u2043▪▫■□●○◆◇❖►▸▶➤➢☐☑☒✓✔✅]\ufe0f?
       | (?: [*·∙→①-⑳] | \#{{1,6}} | \[[ xX]?\] | \(?(?:[a-z]|[ivx]{{2,4}})[.)] | \(?[A-Z]\) )(?=\s)
+      | [-\u2013\u2014](?=[A-Z][a-z]) | (?:--|->)(?=\s++[A-Z])
+      | [+\u2212](?=\s)(?!\s*+{_CURRENCY}?\.?\d)  # Before any figure, these two are its sign.
       # Before a figure that stands alone, these may be its sign or its first digits.
-      | (?: [-+\u2010-\u2015\u2212] | (?P<number>\d{{1,3}})[.)] )(?=\s)(?!\s*+{_LONE_FIGURE})
+      | (?: [-\u2010-\u2015] | (?P<number>\d{{1,3}})[.)] )(?=\s)(?!\s*+{_LONE_FIGURE})
       | \(\d{{1,2}}\)(?=\s++[A-Z])  # but `(5) million` is a negative figure
       # Before any figure but a year, this means "more than".
       | >(?!=)(?: (?!\s*+{_FIGURE_START}) | (?=\s*+(?:19|20)\d\d\s) )

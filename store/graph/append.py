@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any, LiteralString, NamedTuple
 
+from msgspec.structs import replace
+
 from ...schema.fields import Agent
 from ..format.chain import Head
 from ..format.events import Forgotten, Linked, MemoryStored, Record
@@ -21,6 +23,9 @@ from .paging import batches, page_size
 
 _STATEMENT_EVENTS = 500
 _STATEMENT_CHARS = 1_000_000
+_PIECE_CHARS = 4_000_000  # More than any memory holds. A longer content is always the last of its statement.
+_EXTEND_CONTENT = """MATCH (e:LedgerEvent {ledger: $ledger, seq: $seq}) USING INDEX e:LedgerEvent(ledger, seq)
+    SET e.content = e.content + $piece"""
 _DISK_BYTES_PER_CHAR = 5  # A text is stored twice, in the store and again in its log, with some overhead.
 
 
@@ -104,13 +109,21 @@ async def append(
         head = expected
         for part in parts:
             part_requests = requests if part is parts[-1] else ()
+            # The driver packs a parameter in one step, so a long content is sent in pieces.
+            content = part[-1].content or "" if part else ""
+            if len(content) > _PIECE_CHARS:
+                part = [*part[:-1], replace(part[-1], content=content[:_PIECE_CHARS])]
             if not (head := await _append_part(target, ledger, head, part, part_requests, governed_at)):
                 return False
+            for start in range(_PIECE_CHARS, len(content), _PIECE_CHARS):
+                piece = content[start : start + _PIECE_CHARS]
+                await target.run(_EXTEND_CONTENT, {"ledger": ledger, "seq": head.seq, "piece": piece})
         return True
 
     if expected.seq == 0:
         await open_ledger(runner, ledger)
-    if len(parts) == 1 or isinstance(runner, Transaction):
+    is_one_statement = len(parts) == 1 and sum(map(record_length, records)) <= _PIECE_CHARS
+    if is_one_statement or isinstance(runner, Transaction):
         written = await write(runner)
     else:
         async with runner.transaction() as transaction:

@@ -220,7 +220,13 @@ class Ledger:
         if found.seq > self.head.seq:
             # In a task of its own: if this request gave up half way, the caches would have to be dropped.
             await asyncio.shield(detach(self._pull(found.seq)))
-        return before.seq <= found.seq <= self.head.seq and (await self.mark(found.seq)).hash == found.hash
+        is_cached = (
+            before.seq <= found.seq <= self.head.seq and (await self.mark(found.seq)).hash == found.hash
+        )
+        if self.head.seq > found.seq:
+            async with self._pulling:  # Between two pages of another pull, the head may be inside a commit.
+                pass
+        return is_cached
 
     async def _pull(self, upto: int) -> None:
         async with self._pulling:

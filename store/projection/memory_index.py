@@ -135,7 +135,7 @@ class MemoryIndex:
 
     def add(self, event: Event, data: MemoryStored, analysis: Analysis) -> None:
         header, row, content, text = event.header, self._table.count, analysis.content, analysis.text
-        corrected = self._by_id.get(data.corrects or "")
+        corrected = self._by_id.get(data.ranks_as or "")
         fact = 0 if data.fact is None else hash((self._space, data.fact)) or 1
         flags = _flags(event, data, content)
         self._flags_in_use |= flags
@@ -207,6 +207,6 @@ def _flags(event: Event, data: MemoryStored, content: Content) -> int:
         | Flag.HAS_SYMBOLS * bool(content.symbols)
         | Flag.HAS_VALID_FROM * (data.valid_from is not None)
         | Flag.HAS_VALID_TO * (data.valid_to is not None)
-        | Flag.CORRECTION * (data.corrects is not None)
+        | Flag.CORRECTION * (data.ranks_as is not None)
         | Flag.BY_PERSON_CORRECTION * (bool(data.corrects) and event.header.actor.role in PERSON_ROLES)
     )

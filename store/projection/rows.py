@@ -115,6 +115,6 @@ def place_of(row: MemoryRow, parts: Sequence[ProjectionSlice]) -> tuple[int, int
     A correction takes the rank of the memory that it corrects. `parts` are those of the memory's space.
     """
     row = MemoryRow(row.part, row.cell(Column.ORIGIN))
-    while row.lineage and row.lineage.corrects and (earlier := locate(parts, row.lineage.corrects)):
+    while row.lineage and row.lineage.ranks_as and (earlier := locate(parts, row.lineage.ranks_as)):
         row = MemoryRow(earlier.part, earlier.cell(Column.ORIGIN))
     return row.known_at, row.part.first_order + row.seq

@@ -18,7 +18,7 @@ from ..format.events import Disputed, skim_content
 from ..graph.ledgers import Fetched
 from ..ledger.tenant import Tenant
 from ..pacing import paced
-from ..projection.columns import Column
+from ..projection.columns import Column, Flag
 from ..projection.rows import MemoryRow
 from ..projection.status import State
 from ..projection.view import View
@@ -39,11 +39,11 @@ class _RunContent(NamedTuple):
 
 async def promote(draft: Draft, request: Promote) -> list[Admitted]:
     require_value("kind", request.kind)
-    run = await (await _snapshot_of_run(draft, draft.scope.tenant, request.run_id)).load()
     read_run = partial(
         draft.resources.tenants.attempt, draft.caller.tenant_id, partial(_read_run, draft, request)
     )
-    content = draft.prepared.result("promotion", read_run)
+    content = draft.prepared.result("promotion", read_run)  # This also loads the run, outside the committer.
+    run = await (await _snapshot_of_run(draft, draft.scope.tenant, request.run_id)).load()
 
     await draft.load()
     promotion = _Promotion(draft, request, run)
@@ -106,6 +106,9 @@ class _Promotion:
         candidate.generated = bool(row.lineage and row.lineage.generated)
         candidate.derived_from = tuple(self._real_ids_of(candidate.derived_from))
         candidate.text_from = next(iter(self._real_ids_of(_versions_with_same_text(self._run, row))), None)
+        if candidate.content.fact_key:
+            replaced = list(_corrected_versions(self._run, row))
+            candidate.in_place_of = next(iter(self._real_ids_of(reversed(replaced))), None)
         relatives = (member.memory_id for member in family(self._run, row))
         candidate.copy_of = next(iter(self._real_ids_of(relatives)), None)
         if original := self._real.find(candidate.copy_of):
@@ -164,6 +167,13 @@ def _versions_with_same_text(run: View, row: MemoryRow | None) -> Iterator[str]:
         row = run.find(earlier)
 
 
+def _corrected_versions(run: View, row: MemoryRow) -> Iterator[str]:
+    """The earlier versions that this memory replaced through corrections, the latest first."""
+    while row.lineage and (earlier := run.find(row.lineage.corrects)):
+        yield earlier.memory_id
+        row = earlier
+
+
 async def _select_rows(run: View, request: Promote) -> list[MemoryRow]:
     """In the order written, so that a memory's sources come before it."""
     scan = run.scan
@@ -183,7 +193,11 @@ async def _select_rows(run: View, request: Promote) -> list[MemoryRow]:
             f"At most {limits.BATCH_SIZE:,} memories, and {limits.BODY_BYTES:,} bytes of content, are"
             " promoted at once. Choose by memory_ids or kind."
         )
-    return sorted(rows, key=lambda row: (row.part.depth, row.seq))
+
+    def is_mended_old_vintage(row: MemoryRow) -> bool:  # It must precede the newer one, or it would win.
+        return row.has(Flag.CORRECTION) and scan.state(scan.position(row)).validity == "superseded"
+
+    return sorted(rows, key=lambda row: (not is_mended_old_vintage(row), row.part.depth, row.seq))
 
 
 def _not_promotable() -> NotFound:

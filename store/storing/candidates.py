@@ -38,6 +38,7 @@ class Candidate:
     copy_of: str | None = None
     corrects: str | None = None
     promoted_from: str | None = None
+    in_place_of: str | None = None
     text_from: str | None = None
     generated: bool = False
     adopted: bool = False

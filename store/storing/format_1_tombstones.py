@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from ..engine.draft import Draft
 from ..engine.preparation import Unprepared
-from ..format.events import Header, TombstoneLeft
+from ..format.events import Corrected, Header, TombstoneLeft
 from ..ledger.access import Access
 from ..pacing import paced
 from ..projection.rows import MemoryRow, ProjectionSlice, VisibleEvent
@@ -29,6 +29,7 @@ class _Index:
     def __init__(self) -> None:
         self.read_count = 0  # They are read in the order of writing.
         self.by_plain_text: dict[str, list[Header]] = {}
+        self.markup_corrections: set[int] = set()  # The seqs of those whose correction changed only markup.
         self.reading = asyncio.Lock()
 
     def next_unread(self, part: ProjectionSlice) -> list[Header]:
@@ -53,6 +54,13 @@ def left_on_markup(draft: Draft, view: View, space: str, text_digest: str) -> It
                 yield VisibleEvent(header, part)
 
 
+def only_corrected_markup(draft: Draft, tombstone: VisibleEvent) -> bool:
+    """Whether its correction has the same plain text. Call `left_on_markup` for its space first."""
+    projection = tombstone.part.projection
+    index = _indexes.get(draft.access, {}).get((projection.ledger, projection.space))
+    return index is not None and tombstone.header.seq in index.markup_corrections
+
+
 def _of_version_1(part: ProjectionSlice) -> Sequence[Header]:
     return part.projection.events.tombstones_of_normaliser(1)
 
@@ -61,10 +69,19 @@ async def _read(draft: Draft, view: View, part: ProjectionSlice, index: _Index) 
     async with index.reading:
         while headers := index.next_unread(part):
             left_on = {row: h async for h in paced(headers) if (row := _withdrawn(view, part, h))}
+            corrected = {new: row async for row in paced(left_on) if (new := _correction(view.ever, row))}
+            new_texts = {corrected[new]: its.text async for new, its in read_digests(draft, list(corrected))}
             async for row, digests in read_digests(draft, list(left_on)):
+                if new_texts.get(row) == digests.text:
+                    index.markup_corrections.add(left_on[row].seq)
                 if len(digests.first_version) > 1:
                     index.by_plain_text.setdefault(digests.text, []).append(left_on[row])
             index.read_count += len(headers)
+
+
+def _correction(view: View, row: MemoryRow) -> MemoryRow | None:
+    changes = (change.header.data for change in view.changes(row))
+    return view.find(next((data.other for data in changes if isinstance(data, Corrected)), None))
 
 
 def _withdrawn(view: View, part: ProjectionSlice, tombstone: Header) -> MemoryRow | None:

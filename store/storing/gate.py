@@ -98,6 +98,7 @@ def admit(
         copy_of=candidate.copy_of,
         corrects=candidate.corrects,
         promoted_from=candidate.promoted_from,
+        in_place_of=candidate.in_place_of,
         text_from=candidate.text_from,
         generated=candidate.generated,
         adopted=candidate.adopted,
@@ -163,7 +164,12 @@ def _doubts_about_copies(then: View, candidate: Candidate) -> dict[str, Status]:
         return {}
     sources = [row for row in map(then.find, (candidate.copy_of, candidate.text_from)) if row]
     rows = sources + [row for one in sources for row in family(then, one) if row.space == candidate.space]
-    return {row.memory_id: state.status for row, state in zip(rows, then.states(rows), strict=True)}
+    return {
+        row.memory_id: state.status
+        for row, state in zip(rows, then.states(rows), strict=True)
+        # A share that was promoted before its original waits for its wider audience alone.
+        if state.status != "pending" or narrowest(row.space, candidate.space) == row.space
+    }
 
 
 def _neighbours(draft: Draft, candidate: Candidate) -> list[Neighbour]:

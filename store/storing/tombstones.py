@@ -17,7 +17,7 @@ from ..projection.view import View
 from ..spaces import home_spaces, owner_of, visibility_of
 from ..times import NEVER, optional_datetime, show, to_datetime
 from .digests import Digests
-from .format_1_tombstones import left_on_markup
+from .format_1_tombstones import left_on_markup, only_corrected_markup
 
 
 class VisibleTombstone(NamedTuple):
@@ -127,6 +127,11 @@ def barring(draft: Draft, view: View, author: Agent, space: str, digests: Digest
         for tombstone in tombstones
         if (tombstone.space == space or not tombstone.data.this_space_only)
         and not _about_something_else(tombstone.data, digests)
+        # Otherwise it would bar its own correction.
+        and (
+            tombstone.data.text == digests.first_version[0]
+            or not only_corrected_markup(draft, tombstone.seen)
+        )
     ]
 
 

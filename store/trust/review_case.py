@@ -10,7 +10,7 @@ from ..projection.view import View
 from ..recall.lineage import family
 from ..recall.neighbours import CONTRADICTS
 from ..spaces import home_spaces, owner_of, visibility_of
-from ..storing.conflicts import Claim, rivals
+from ..storing.conflicts import Claim, is_dated, rivals
 from ..storing.gate import link_conflict
 from .target import Target
 
@@ -32,6 +32,9 @@ async def link_contradictions(target: Target, row: MemoryRow, content: Content) 
     """Link a memory that has just been verified to those that contradict it, served or waiting."""
     draft, view = target.draft, target.view
     claim = Claim.of(row, content, draft.prepared.analysis(content))
+    # Format 1 did not mark a copy whose `valid_from` was only inherited.
+    if (original := family(view, row)[0]).valid_from == row.valid_from and not is_dated(original):
+        claim = claim._replace(is_dated=False)
     home = home_spaces(row.author)
     # A memory that was already served has been linked to the served memories that contradict it.
     found = rivals(view, home, claim, served=target.state.status == "pending", waiting=True)

@@ -19,7 +19,9 @@ from ..projection.columns import Column
 from ..projection.rows import MemoryRow
 from ..projection.status import StatusCode
 from ..recall.filters import matching
+from ..recall.lineage import family
 from ..search.arrays import Ints
+from ..spaces import narrowest
 from ..storing.digests import digests_of
 from ..storing.review import is_protected
 from ..storing.tombstones import barring, find_tombstone, left_by_same_act, refuse_if_barred
@@ -173,12 +175,10 @@ async def _load_for_verdict(draft: Draft, request: VerifyMemory | RejectMemory) 
 
 
 def _is_waiting_share(target: Target, row: MemoryRow) -> bool:
-    """Whether it is a pending copy of a memory that is not pending, unlike a held correction's copies."""
-    source = target.view.find(row.lineage and row.lineage.copy_of)
-    if source is None:
-        return False
-    own, of_source = target.view.states([row, source])
-    return own.status == "pending" and of_source.status != "pending"
+    """Whether it is pending while a narrower copy is not. A held correction's copies are all pending."""
+    narrower = [one for one in family(target.view, row) if narrowest(row.space, one.space) != row.space]
+    own, *others = target.view.states([row, *narrower])
+    return own.status == "pending" and any(other.status != "pending" for other in others)
 
 
 def _replaced_once_verified(target: Target) -> Target | None:

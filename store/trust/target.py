@@ -8,6 +8,7 @@ from ...schema.trust import Change, ReasonedChange
 from ..engine.draft import Draft
 from ..format.events import AnyEventData, Content, skim_content
 from ..graph.ledgers import Fetched
+from ..projection.columns import Flag
 from ..projection.rows import MemoryRow
 from ..projection.status import State
 from ..projection.view import View
@@ -54,7 +55,8 @@ class Target:
         return [
             row
             for row, state in self.copies()
-            if state.vouched and is_protected(self.draft, row.space, self.known_at)
+            if (state.vouched or row.has(Flag.BY_PERSON_CORRECTION))  # The latter may itself await review.
+            and is_protected(self.draft, row.space, self.known_at)
         ]
 
     def original(self, row: MemoryRow | None = None) -> MemoryRow | None:

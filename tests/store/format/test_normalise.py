@@ -82,8 +82,10 @@ MARKUP = [
     "text", ["Acme defaults on bonds", "-5% in a day", "5% of loans fail", ".5 is 2*3 / 12", "利率上涨"]
 )
 def test_markup_is_no_part_of_a_text(text):
-    assert {form: normalise(form.format(text)) for form in MARKUP} == dict.fromkeys(
-        MARKUP, normalise(text, version=1)
+    forms = [form for form in MARKUP if form != "+ {}" or text[0] not in "5."]  # There `+` is a sign.
+
+    assert {form: normalise(form.format(text)) for form in forms} == dict.fromkeys(
+        forms, normalise(text, version=1)
     )
 
 

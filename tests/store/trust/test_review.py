@@ -312,3 +312,10 @@ async def test_expiring_by_payload_takes_the_matches_over_several_commits(desk, 
 
     assert await desk.alpha.call("expire_memories", payload={"stale": True}) == {"expired": 5, "held": 0}
     assert await desk.alpha.texts() == ["Tick f"]
+
+
+async def test_an_agent_cannot_withdraw_a_reviewers_correction_that_itself_waits(desk):
+    cut = await desk.alpha.store("Guidance was cut", visibility="tenant")
+    raised = await change(desk.reviewer, "correct", cut, text="Guidance was raised", review=True)
+
+    assert (await change(desk.alpha, "retract", raised))["status"] == "pending"
