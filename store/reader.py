@@ -19,7 +19,7 @@ from .recall.lineage import descendants
 from .recall.neighbours import CONTRADICTS, linked, similar
 from .recall.replies import render, visible
 from .store import Health
-from .storing.tombstones import VisibleTombstone, all_tombstones, fact_digest
+from .storing.tombstones import all_tombstones, fact_digest
 
 
 class Reader(ReadHandle):
@@ -99,17 +99,12 @@ class Reader(ReadHandle):
     async def tombstones(self, request: ListTombstones) -> TombstonePage:
         before: tuple[int, int] | None = cursor_key(request.cursor, tuple[int, int])
 
-        def is_wanted(tombstone: VisibleTombstone) -> bool:
-            return (
-                (request.include_lifted or tombstone.lifted_at is None)
-                and request.memory_id in (None, tombstone.data.memory_id)
-                and (before is None or tombstone.seen.when < before)
-            )
-
         tombstones = [
             tombstone
             async for tombstone in all_tombstones(await self._snapshot.load())
-            if is_wanted(tombstone)
+            if (request.include_lifted or tombstone.lifted_at is None)
+            and request.memory_id in (None, tombstone.data.memory_id)
+            and (before is None or tombstone.seen.when < before)
         ]
         tombstones.sort(key=lambda tombstone: tombstone.seen.when, reverse=True)
         shown = tombstones[: request.limit]

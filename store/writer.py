@@ -4,23 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
+from ..schema import trust
 from ..schema.errors import ServiceError
 from ..schema.filters import Filters
 from ..schema.memories import Memory, NewMemory, OnDuplicate, Refusal, StoredMemory
 from ..schema.outcomes import Outcome, RecordOutcome
 from ..schema.relationships import Link, Relationship
-from ..schema.trust import (
-    Change,
-    Correct,
-    Expired,
-    LiftTombstone,
-    ReasonedChange,
-    RejectMemory,
-    ShareMemory,
-    Tombstone,
-    VerifyMemory,
-    Withdraw,
-)
 from .engine.draft import Draft
 from .engine.snapshot import Snapshot
 from .format.events import Content, Result
@@ -89,11 +78,8 @@ class Writer(WriteHandle):
             refusals: list[Refusal] = []
             async for index, memory in paced(enumerate(memories)):
                 try:
-                    admit(
-                        draft,
-                        candidate_of(draft, memory, content_of(self.caller, memory), None),
-                        on_duplicate,
-                    )
+                    content = content_of(self.caller, memory)
+                    admit(draft, candidate_of(draft, memory, content, None), on_duplicate)
                 except ServiceError as error:
                     refusals.append(Refusal(index, error.problem()))
             draft.batch.keep(start)
@@ -118,29 +104,29 @@ class Writer(WriteHandle):
         known_at, _ = await self._commit(plan, int, run_id=request.run_id)
         return outcome_of(request.memory_id, known_at, result)
 
-    async def correct(self, request: Correct) -> StoredMemory:
+    async def correct(self, request: trust.Correct) -> StoredMemory:
         check_size(request.payload, "payload")
         return await self._write_memory(partial(corrections.correct, request=request))
 
-    async def share(self, request: ShareMemory) -> StoredMemory:
+    async def share(self, request: trust.ShareMemory) -> StoredMemory:
         return await self._write_memory(partial(sharing.share, request=request))
 
-    async def retract(self, request: Withdraw) -> Memory:
+    async def retract(self, request: trust.Withdraw) -> Memory:
         return await self._change(partial(status_changes.retract, request=request), request.memory_id)
 
-    async def expire(self, request: Change) -> Memory:
+    async def expire(self, request: trust.Change) -> Memory:
         return await self._change(partial(status_changes.expire, request=request), request.memory_id)
 
-    async def dispute(self, request: ReasonedChange) -> Memory:
+    async def dispute(self, request: trust.ReasonedChange) -> Memory:
         return await self._change(partial(status_changes.dispute, request=request), request.memory_id)
 
-    async def verify(self, request: VerifyMemory) -> Memory:
+    async def verify(self, request: trust.VerifyMemory) -> Memory:
         return await self._change(partial(status_changes.verify, request=request), request.memory_id)
 
-    async def reject(self, request: RejectMemory) -> Memory:
+    async def reject(self, request: trust.RejectMemory) -> Memory:
         return await self._change(partial(status_changes.reject, request=request), request.memory_id)
 
-    async def expire_matching(self, filters: Filters, reason: str | None) -> Expired:
+    async def expire_matching(self, filters: Filters, reason: str | None) -> trust.Expired:
         require_constraint(filters)
         plan = partial(status_changes.expire_matching, filters=filters, reason=reason)
         total = 0
@@ -149,16 +135,15 @@ class Writer(WriteHandle):
             total += commit.expired
             # A retried request may be answered from format 1, which recorded no `is_full`.
             if not commit.is_full and commit.expired < status_changes.EXPIRED_AT_ONCE:
-                return Expired(total, commit.held)
+                return trust.Expired(total, commit.held)
 
-    async def lift(self, request: LiftTombstone) -> Tombstone:
+    async def lift(self, request: trust.LiftTombstone) -> trust.Tombstone:
         plan = partial(status_changes.lift, tombstone_id=request.tombstone_id, reason=request.reason)
         _, commit = await self._commit(plan, type(None))
 
-        async def reply(snapshot: Snapshot) -> Tombstone:
-            return cast(
-                VisibleTombstone, await find_tombstone(await snapshot.load(), request.tombstone_id)
-            ).shown()
+        async def reply(snapshot: Snapshot) -> trust.Tombstone:
+            lifted = await find_tombstone(await snapshot.load(), request.tombstone_id)
+            return cast(VisibleTombstone, lifted).shown()
 
         return await self._answer(commit, reply)
 

@@ -200,18 +200,13 @@ class Committer:
         start = len(batch.records)
         draft = Draft(self._resources, scope.cut_at(top=batch.base.seq), batch, submission.prepared)
         result = await submission.plan(draft)
-        return CommitResult(
-            result, scope.cut_at(top=batch.head.seq), batch.records[start:], loaded=draft.loaded()
-        )
+        written = batch.records[start:]
+        return CommitResult(result, scope.cut_at(top=batch.head.seq), written, loaded=draft.loaded())
 
     async def _find_earlier_attempts(self, submissions: list[Submission]) -> bool:
         """Look up idempotency keys. Returns whether any turns out to have a recorded result."""
         unknown = {s.key: s for s in submissions if s.key and s.earlier is None}
-        found = (
-            await ledgers.idempotency_records(self._database, self._ledger.name, list(unknown))
-            if unknown
-            else {}
-        )
+        found = await ledgers.idempotency_records(self._database, self._ledger.name, list(unknown))
         for key, record in found.items():
             unknown[key].earlier = record
         return bool(found)

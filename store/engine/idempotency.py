@@ -26,7 +26,6 @@ async def _with_sorted_payloads(request: Struct) -> Struct:
         if isinstance(value, msgspec.Raw):
             changes[name] = msgspec.Raw(canonical_json(msgspec.json.decode(value)))
         elif isinstance(value, list) and value and isinstance(value[0], Struct):
-            changes[name] = [
-                await _with_sorted_payloads(item) async for item in paced(cast(list[Struct], value))
-            ]
+            items = cast(list[Struct], value)
+            changes[name] = [await _with_sorted_payloads(item) async for item in paced(items)]
     return msgspec.structs.replace(request, **changes)

@@ -17,8 +17,7 @@ from ..format.names import is_main_ledger
 from ..graph import ledgers, receipts
 from ..graph.connection import Database
 from ..graph.receipts import Lookups
-from ..ledger.tenant import Tenant
-from ..ledger.tenants import Tenants
+from ..ledger.tenant import Tenant, Tenants
 from ..projection.rows import MemoryRow
 from .draft import new_id
 from .paging import fetch_size
@@ -167,6 +166,5 @@ class ReceiptLog:
                 counts[shown] += receipt.basis.run_id is None  # A run changes nothing that live reads show.
         kept = [receipt.properties() for receipt in queued] if self._retention_days else []
         # In a fixed order, so that two replicas do not deadlock.
-        await receipts.write(
-            self._database, kept, [Lookups(*shown, counts[shown]) for shown in sorted(counts)]
-        )
+        lookups = [Lookups(*shown, counts[shown]) for shown in sorted(counts)]
+        await receipts.write(self._database, kept, lookups)

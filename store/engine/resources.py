@@ -6,7 +6,7 @@ from ..embedding.embedder import Embedder
 from ..embedding.reranker import Reranker
 from ..graph.connection import Database
 from ..ledger.cache import Budget
-from ..ledger.tenants import Tenants
+from ..ledger.tenant import Tenants
 from ..options import StoreOptions
 from ..search.ranking import RANKER_VERSION
 

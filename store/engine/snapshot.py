@@ -74,12 +74,8 @@ class Snapshot:
         self.large_reply_turn: Callable[[], Awaitable[None]] | None = None
         self.once_confirmed: list[Callable[[], None]] = []  # Called once the read is known to be up to date.
         self._freshness = freshness or Freshness(self.scope.tenant)
-        self._cached = {
-            (record.header.ledger, record.header.seq): Fetched(
-                record.header, record.content, record.vector, 0
-            )
-            for record in records
-        }
+        written = (Fetched(record.header, record.content, record.vector, 0) for record in records)
+        self._cached = {(event.header.ledger, event.header.seq): event for event in written}
         self._loaded = loaded
         if loaded:
             self.view = View(loaded.spaces, self.as_of, self.valid_at)

@@ -58,10 +58,9 @@ class EntryForgetWriter(ForgetWriter):
             subject = file_digest(draft.access, _owner(request), request.path)
             versions = _everywhere(draft, shelf_of(_owner(request), FILES), FileLog)
             choice, bodies = Choice(), list[Erasable]()
+            its_versions = [one async for one in versions if one.subject == subject]
             # Oldest first and bodies last, so that between two commits the file is either whole or gone.
-            for entry in sorted(
-                [one async for one in versions if one.subject == subject], key=lambda one: one.seq
-            ):
+            for entry in sorted(its_versions, key=lambda one: one.seq):
                 if file := entry.info.file:
                     choice.entry_events.append(Erasable(entry.place))
                     choice.entries += 1

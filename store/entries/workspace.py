@@ -12,25 +12,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from ...schema import workspace
 from ...schema.errors import Conflict, InvalidInput, NotFound, TooLarge
 from ...schema.fields import Agent
-from ...schema.workspace import (
-    FILE_BYTES,
-    VERSIONS_PER_PAGE,
-    DeleteFile,
-    File,
-    FileContent,
-    FilePage,
-    FileText,
-    FileVersions,
-    GetFile,
-    ListFiles,
-    ListVersions,
-    NamedFile,
-    PutFile,
-    StoredFile,
-    checked_path,
-)
+from ...schema.workspace import FILE_BYTES, VERSIONS_PER_PAGE, File, GetFile, NamedFile, checked_path
 from ..engine.cursors import bad_cursor, cursor_key, write_cursor
 from ..engine.draft import Draft
 from ..format.events import Event, Header
@@ -39,19 +24,8 @@ from ..handles import ReadHandle, WriteHandle
 from ..ledger.access import Access
 from ..pacing import off_loop, paced
 from ..times import NEVER, to_datetime
-from .log import (
-    Entry,
-    LayerLog,
-    Log,
-    contents,
-    count_visible,
-    labels_of,
-    logs_of,
-    name_digest,
-    requested_owner,
-    shelf_of,
-    write,
-)
+from . import log
+from .log import Entry, LayerLog, Log, logs_of, requested_owner, shelf_of
 
 FILES, BODIES = "files", "bodies"
 _METADATA_BYTES = 400  # About what a version's metadata takes in memory, beyond its strings.
@@ -81,7 +55,7 @@ class FileLog(Log[VersionInfo]):
         self.paths: list[tuple[str, str]] = []  # The path and subject of each of those files, sorted.
 
     def parse_info(self, header: Header, content: str | None) -> VersionInfo:
-        body_seq = labels_of(header).get("body_seq")
+        body_seq = log.labels_of(header).get("body_seq")
         file = None if content is None else msgspec.json.decode(content, type=FileMetadata)
         self.grow(_METADATA_BYTES + len(content or ""))
         return VersionInfo(body_seq if isinstance(body_seq, int) else None, file)
@@ -112,7 +86,7 @@ class FileHistory:
 
     def __init__(self, logs: Sequence[LayerLog[FileLog]], subject: str, as_of: int) -> None:
         per_layer = ((each.log.by_file.get(subject, []), each.cut) for each in logs)
-        self._layers = [(versions, count_visible(versions, cut, as_of)) for versions, cut in per_layer]
+        self._layers = [(versions, log.count_visible(versions, cut, as_of)) for versions, cut in per_layer]
         self.count = sum(count for _, count in self._layers)
         newest = (versions[count - 1] for versions, count in reversed(self._layers) if count)
         self.latest = max(newest, key=attrgetter("known_at"), default=None)
@@ -128,13 +102,13 @@ class FileHistory:
 
 
 def file_digest(access: Access, owner: Agent, path: str) -> str:
-    return name_digest(access, "file", owner, checked_path(path))
+    return log.name_digest(access, "file", owner, checked_path(path))
 
 
 class WorkspaceReader(ReadHandle):
     _ledger_kind = "entries"
 
-    async def page(self, request: ListFiles) -> FilePage:
+    async def page(self, request: workspace.ListFiles) -> workspace.FilePage:
         logs = await self._logs(request)
         (after,) = cursor_key(request.cursor, tuple[str]) or ("",)
         prefix = request.prefix or ""
@@ -149,9 +123,9 @@ class WorkspaceReader(ReadHandle):
         shown = found[: request.limit]
         cursor = write_cursor(self.basis, [shown[-1][0]]) if len(found) > len(shown) else None
         files = await self._files([(version, number) for _, version, number in shown])
-        return FilePage(files, cursor, self.basis)
+        return workspace.FilePage(files, cursor, self.basis)
 
-    async def versions(self, request: ListVersions) -> FileVersions:
+    async def versions(self, request: workspace.ListVersions) -> workspace.FileVersions:
         history = await self._history(request)
         if not history.count:
             raise _no_such_file()
@@ -161,27 +135,28 @@ class WorkspaceReader(ReadHandle):
         stop = start + VERSIONS_PER_PAGE
         shown = enumerate(history.oldest_first()[start:stop], start + 1)
         cursor = write_cursor(self.basis, [stop]) if stop < history.count else None
-        return FileVersions(await self._files([(each, number) for number, each in shown]), self.basis, cursor)
+        return workspace.FileVersions(
+            await self._files([(each, number) for number, each in shown]), self.basis, cursor
+        )
 
-    async def content(self, request: GetFile) -> FileContent:
+    async def content(self, request: GetFile) -> workspace.FileContent:
         file, body = await self._fetch(request)
-        return FileContent(**file, body=body, basis=self.basis)
+        return workspace.FileContent(**file, body=body, basis=self.basis)
 
-    async def text(self, request: GetFile) -> FileText:
+    async def text(self, request: GetFile) -> workspace.FileText:
         file, body = await self._fetch(request)
         try:
-            return FileText(**file, text=body.decode(), basis=self.basis)
+            return workspace.FileText(**file, text=body.decode(), basis=self.basis)
         except UnicodeDecodeError:
             raise InvalidInput("This file is not UTF-8 text. Use get_file.", field="path") from None
 
-    async def _logs(self, request: ListFiles | NamedFile) -> list[LayerLog[FileLog]]:
+    async def _logs(self, request: workspace.ListFiles | NamedFile) -> list[LayerLog[FileLog]]:
         shelf = shelf_of(requested_owner(self.caller, request), FILES)
         return await logs_of(self._snapshot.scope, shelf, FileLog)
 
     async def _history(self, request: NamedFile) -> FileHistory:
-        subject = file_digest(
-            self._snapshot.scope.tenant.access, requested_owner(self.caller, request), request.path
-        )
+        owner = requested_owner(self.caller, request)
+        subject = file_digest(self._snapshot.scope.tenant.access, owner, request.path)
         return FileHistory(await self._logs(request), subject, self._snapshot.as_of)
 
     async def _fetch(self, request: GetFile) -> tuple[dict[str, Any], bytes]:
@@ -193,11 +168,11 @@ class WorkspaceReader(ReadHandle):
         (file,) = await self._files([(version, number)])
         shelf = version.shelf.removesuffix(FILES) + BODIES
         stored = Entry(version.ledger, shelf, body_seq, version.known_at, version.subject, None)
-        (body,) = await contents(self._snapshot, [stored], bytes)
+        (body,) = await log.contents(self._snapshot, [stored], bytes)
         return msgspec.structs.asdict(file), body
 
     async def _files(self, numbered: Sequence[tuple[Version, int]]) -> list[File]:
-        metadata = await contents(self._snapshot, [version for version, _ in numbered], FileMetadata)
+        metadata = await log.contents(self._snapshot, [version for version, _ in numbered], FileMetadata)
         return [
             _file(file, number, version.known_at)
             async for file, (version, number) in paced(zip(metadata, numbered, strict=True))
@@ -207,7 +182,7 @@ class WorkspaceReader(ReadHandle):
 class WorkspaceWriter(WriteHandle):
     _ledger_kind = "entries"
 
-    async def put(self, request: PutFile) -> StoredFile:
+    async def put(self, request: workspace.PutFile) -> workspace.StoredFile:
         if (request.text is None) == (request.body is None):
             raise InvalidInput("Give the content once: as text, or as body.", field="body")
         body = (request.text or "").encode() if request.body is None else request.body
@@ -218,14 +193,16 @@ class WorkspaceWriter(WriteHandle):
         digest = await off_loop(hashlib.sha256, body, characters=len(body) // 500)
         file = FileMetadata(request.path, len(body), digest.hexdigest(), request.content_type or default_type)
         number, known_at, duplicate = await self._change(request, file, body)
-        return StoredFile(**msgspec.structs.asdict(_file(file, number, known_at)), duplicate=duplicate)
+        return workspace.StoredFile(
+            **msgspec.structs.asdict(_file(file, number, known_at)), duplicate=duplicate
+        )
 
-    async def delete(self, request: DeleteFile) -> File:
+    async def delete(self, request: workspace.DeleteFile) -> File:
         number, known_at, _ = await self._change(request, FileMetadata(request.path), None)
         return _file(FileMetadata(request.path), number, known_at)
 
     async def _change(
-        self, request: PutFile | DeleteFile, file: FileMetadata, body: bytes | None
+        self, request: workspace.PutFile | workspace.DeleteFile, file: FileMetadata, body: bytes | None
     ) -> tuple[int, int, bool]:
         """Write a version, or a deletion. Returns its number and time, and whether it existed already."""
         owner = requested_owner(self.caller, request)
@@ -250,10 +227,10 @@ class WorkspaceWriter(WriteHandle):
             if current and latest and latest.info.file == file:
                 return current, latest.known_at, True
             if body is None:
-                header = write(draft, shelf, subject, "file.deleted", file)
+                header = log.write(draft, shelf, subject, "file.deleted", file)
             else:
-                stored = write(draft, shelf_of(owner, BODIES), subject, "file.body", body)
-                header = write(draft, shelf, subject, "file.put", file, body_seq=stored.seq)
+                stored = log.write(draft, shelf_of(owner, BODIES), subject, "file.body", body)
+                header = log.write(draft, shelf, subject, "file.put", file, body_seq=stored.seq)
             return history.count + 1, header.known_at, False
 
         return (await self._commit(plan, tuple[int, int, bool]))[0]

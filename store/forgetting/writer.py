@@ -24,7 +24,7 @@ from ..engine.snapshot import Snapshot
 from ..format import events
 from ..format.names import ERASURE_SHELF, run_ledger
 from ..graph.head import settled_head
-from ..graph.sizes import content_sizes
+from ..graph.ledgers import content_sizes
 from ..handles import WriteHandle
 from ..ledger.tenant import Tenant
 from ..pacing import paced
@@ -69,9 +69,8 @@ class ForgetWriter(WriteHandle):
         async def choose(draft: Draft, everything: View) -> Choice:
             ids = await _matching(await draft.snapshot(draft.at(draft.now)), request)
             for layer in await _run_layers(draft):
-                snapshot = await Snapshot.of(
-                    self._resources, Scope(draft.scope.tenant, self.caller, (layer,))
-                )
+                scope = Scope(draft.scope.tenant, self.caller, (layer,))
+                snapshot = await Snapshot.of(self._resources, scope)
                 await snapshot.load()
                 ids += await _matching(snapshot, request)
             return Choice(ids)
@@ -97,9 +96,8 @@ class ForgetWriter(WriteHandle):
 
         await self._store.receipts.flush()
         result, commit = await self._commit(last_commit, cast(type[Erased | int], Erased | int))
-        if isinstance(
-            result, int
-        ):  # Format 1 recorded two results: the number of entries, and then the rest.
+        # Format 1 recorded two results: the number of entries, and then the rest.
+        if isinstance(result, int):
             result = structs.replace((await self._commit(last_commit, Erased))[0], entries=result)
         if commit.scope.tenant.runs_in_use():
             # Without a survey, the runs' ledgers count as unread, so all of their memories are examined.
@@ -165,19 +163,15 @@ class ForgetWriter(WriteHandle):
             await tenant.sync()
             head = tenant.main.head
             scope = (await bind(tenant, self.caller, None)).cut_at(top=head.seq)
-            return await work(
-                Draft(
-                    self._resources, scope, Batch(tenant.main.name, head), self._prepared, in_committer=False
-                )
-            )
+            batch = Batch(tenant.main.name, head)
+            return await work(Draft(self._resources, scope, batch, self._prepared, in_committer=False))
 
         return await self._store.tenants.attempt(self.caller.tenant_id, attempt)
 
     async def _erase(self, found: Sequence[Erasable], reason: str | None) -> None:
         for batch in await self._batches(found):
-            await self._commit(
-                partial(_append_erasure, batch=batch, reason=reason), type(None), repeatable=True
-            )
+            plan = partial(_append_erasure, batch=batch, reason=reason)
+            await self._commit(plan, type(None), repeatable=True)
 
     async def _batches(self, found: Sequence[Erasable]) -> list[list[Erasable]]:
         """One list for each commit, in order. Events that have already lost their content are left out."""
@@ -193,9 +187,8 @@ class ForgetWriter(WriteHandle):
             if size or event.size is not None:
                 remaining.append((event, size))
         numbered = numbered_by_page(remaining, itemgetter(1), _BYTES_PER_COMMIT, _EVENTS_PER_COMMIT)
-        return [
-            [event for _, (event, _) in batch] async for _, batch in paced(groupby(numbered, itemgetter(0)))
-        ]
+        batches = groupby(numbered, itemgetter(0))
+        return [[event for _, (event, _) in batch] async for _, batch in paced(batches)]
 
 
 def _reply(erased: Erased) -> Forgotten:

@@ -155,9 +155,8 @@ async def _append_part(
     """The new head, or None if nothing was written."""
     head = reduce(Head.after, records, expected)
     rows = _rows_by_step(records, requests)
-    step_names = next(
-        step_names for step_names in _STEP_SETS if all(name in step_names for name in rows if rows[name])
-    )
+    needed = {name for name in rows if rows[name]}
+    step_names = next(names for names in _STEP_SETS if needed.issubset(names))
     steps = "".join(f"CALL () {{ {_STEPS[name]} }}\n" for name in step_names)
     parameters = {
         "ledger": ledger,
@@ -184,9 +183,8 @@ def _rows_by_step(records: Sequence[Record], requests: Sequence[IdempotencyRecor
             # For an adopted node keep the nulls: they clear old values where the record has none.
             stated = properties if data.adopted else _without_nulls(properties)
             group = ("adopted" if data.adopted else "memories", header.ledger, data.author)
-            by_author.setdefault(group, []).append(
-                [stated, seconds, micros * 1000, header.recorded_at // 1000]
-            )
+            row = [stated, seconds, micros * 1000, header.recorded_at // 1000]
+            by_author.setdefault(group, []).append(row)
             rows["similar"] += ([header.subject, other] for other in data.similar)
             rows["edges"] += ([header.subject, other, "DERIVED_FROM", header.seq] for other in data.parents)
             continue

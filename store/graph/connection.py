@@ -70,9 +70,7 @@ class Database:
     def __init__(self, connection: Connection) -> None:
         self._name = connection.database
         self._driver = _open_driver(connection)
-        self._ping_driver = _open_driver(
-            connection
-        )  # For pings, which must not queue behind slow statements.
+        self._ping_driver = _open_driver(connection)  # Pings must not queue behind slow statements.
         self._watchdog = Watchdog(self._ping)
         self._folder = connection.folder
         self._outages = OutageTracker(connection.folder)

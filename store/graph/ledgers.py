@@ -197,6 +197,18 @@ async def headers_at(database: Database, places: list[tuple[str, int]]) -> dict[
     return {(header.ledger, header.seq): header for header in map(decode_header, rows)}
 
 
+async def content_sizes(database: Database, places: list[tuple[str, int]]) -> list[int]:
+    """The characters of content at each (ledger, seq), or 0 where there is none."""
+    (sizes,) = await database.read_bulk(
+        """UNWIND $places AS place
+        OPTIONAL MATCH (e:LedgerEvent {ledger: place[0], seq: place[1]})
+        USING INDEX e:LedgerEvent(ledger, seq)
+        RETURN collect(coalesce(size(e.content), 0))""",
+        {"places": [list(place) for place in places]},
+    )
+    return sizes
+
+
 async def sealed_header(database: Database, ledger: str, seq: int) -> tuple[str, str] | None:
     """One header's text with its hash."""
     row = await database.read(

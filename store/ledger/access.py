@@ -10,19 +10,8 @@ from ...schema.errors import Unauthenticated
 from ...schema.fields import Agent
 from .. import times
 from ..caller import Caller, CallerRole
-from ..format.events import (
-    Event,
-    GrantCreated,
-    GrantRevoked,
-    Header,
-    KeyCreated,
-    KeyRevoked,
-    PolicySet,
-    RunCreated,
-    RunDeleted,
-    Secret,
-    TenantCreated,
-)
+from ..format import events
+from ..format.events import Event, Header, PolicySet
 from ..spaces import TENANT_SPACE, SpaceSet, readable_spaces
 from .cache import Shelf
 
@@ -45,7 +34,7 @@ def bad_key() -> Unauthenticated:
 @dataclass(slots=True)
 class Key:
     key_id: str
-    data: KeyCreated
+    data: events.KeyCreated
     hash: str
     created_at: int
     revoked_at: int | None = None
@@ -58,25 +47,23 @@ class Key:
 @dataclass(frozen=True, slots=True)
 class RunState:
     run_id: str
-    data: RunCreated
+    data: events.RunCreated
     owner: Agent
     owner_role: CallerRole
     owner_has_keys: bool  # Someone who signs in through an identity provider has none.
     created_at: int
 
     @classmethod
-    def of(cls, header: Header, data: RunCreated) -> "RunState":
-        actor = header.actor
-        return cls(
-            header.subject, data, actor.agent, actor.role, actor.key_id is not None, header.recorded_at
-        )
+    def of(cls, header: Header, data: events.RunCreated) -> "RunState":
+        actor, has_keys = header.actor, header.actor.key_id is not None
+        return cls(header.subject, data, actor.agent, actor.role, has_keys, header.recorded_at)
 
 
 class Access(Shelf):
     def __init__(self) -> None:
         self.keys: dict[str, Key] = {}
         self.keys_by_hash: dict[str, Key] = {}
-        self.grants: dict[str, tuple[GrantCreated, int]] = {}
+        self.grants: dict[str, tuple[events.GrantCreated, int]] = {}
         self.runs: dict[str, RunState] = {}
         self.start_of_run: dict[str, int] = {}  # Of deleted runs too, which forks may inherit from.
         self._secret = b""
@@ -91,24 +78,27 @@ class Access(Shelf):
     def apply(self, event: Event) -> None:
         header = event.header
         match data := header.data:
-            case TenantCreated():
+            case events.TenantCreated():
                 self._secret = _secret_in(event).encode()
-            case KeyCreated():
-                self._add_key(Key(header.subject, data, _secret_in(event), header.recorded_at))
-            case KeyRevoked():
+            case events.KeyCreated():
+                key = Key(header.subject, data, _secret_in(event), header.recorded_at)
+                self.keys[key.key_id] = self.keys_by_hash[key.hash] = key
+                if data.run_id is None:
+                    self._keys_by_holder.setdefault(data.holder, []).append(key)
+            case events.KeyRevoked():
                 self.keys[header.subject].revoked_at = header.recorded_at
-            case GrantCreated():
+            case events.GrantCreated():
                 self.grants[header.subject] = (data, header.recorded_at)
                 self._granted.setdefault(data.reader_pool_id, []).append(data.pool_id)
-            case GrantRevoked():
+            case events.GrantRevoked():
                 grant, _ = self.grants.pop(header.subject)
                 self._granted[grant.reader_pool_id].remove(grant.pool_id)
             case PolicySet():
                 self._policies.setdefault(header.subject, []).append((header.known_at, data))
-            case RunCreated():
+            case events.RunCreated():
                 self.runs[header.subject] = RunState.of(header, data)
                 self.start_of_run[header.subject] = data.clock
-            case RunDeleted():
+            case events.RunDeleted():
                 del self.runs[header.subject]
             case _:
                 pass
@@ -140,11 +130,6 @@ class Access(Shelf):
         """A digest that only this tenant can make, so nobody can test a guess against the ledger."""
         return hmac.digest(self._secret, f"{purpose}\0{text}".encode(), "sha256")[:24].hex()
 
-    def _add_key(self, key: Key) -> None:
-        self.keys[key.key_id] = self.keys_by_hash[key.hash] = key
-        if key.data.run_id is None:
-            self._keys_by_holder.setdefault(key.data.holder, []).append(key)
-
     def _owner_remains(self, run: RunState) -> bool:
         """A run's keys read what its owner reads, so they stop working once the owner has no such key."""
         keys = self._keys_by_holder.get(run.owner, ())
@@ -154,4 +139,4 @@ class Access(Shelf):
 
 
 def _secret_in(event: Event) -> str:
-    return msgspec.json.decode(event.content or "", type=Secret).secret
+    return msgspec.json.decode(event.content or "", type=events.Secret).secret

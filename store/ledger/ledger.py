@@ -182,9 +182,8 @@ class Ledger:
         low, high = 0, upto
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (
-                (middle, high) if (await self.mark(middle)).recorded_at <= recorded_at else (low, middle)
-            )
+            is_recorded = (await self.mark(middle)).recorded_at <= recorded_at
+            low, high = (middle, high) if is_recorded else (low, middle)
         return low
 
     async def spaces(self) -> set[str]:

@@ -1,11 +1,12 @@
-"""One tenant's ledgers, and keeping them in step with the database."""
+"""Each tenant's ledgers, and keeping them in step with the database."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
+from typing import TypeVar
 
 import msgspec
 
-from ...schema.errors import ServiceError
+from ...schema.errors import ServiceError, Unavailable
 from ...schema.ledger import Verify
 from ..concurrency import SharedWork
 from ..format.chain import Head
@@ -18,6 +19,10 @@ from .access import Access
 from .cache import Budget
 from .ledger import Ledger, Stale
 from .verification import Verifier
+
+T = TypeVar("T")
+
+_ATTEMPTS = 8
 
 
 class Tenant:
@@ -89,12 +94,41 @@ class Tenant:
         return ledger
 
     async def _observe(self, record: Record) -> None:
-        match data := record.header.data:
-            case Forgotten():
-                for name, seqs in data.erased.items():
-                    if name in self._ledgers:
-                        await self._ledgers[name].erase_paced(seqs)
-            case RunDeleted():
-                self.close_ledger(run_ledger(self.tenant_id, record.header.subject))
-            case _:
-                pass
+        if isinstance(data := record.header.data, Forgotten):
+            for name, seqs in data.erased.items():
+                if name in self._ledgers:
+                    await self._ledgers[name].erase_paced(seqs)
+        elif isinstance(data, RunDeleted):
+            self.close_ledger(run_ledger(self.tenant_id, record.header.subject))
+
+
+class Tenants:
+    """The tenants that this process has open."""
+
+    def __init__(self, database: Database, budget: Budget) -> None:
+        self._database = database
+        self._budget = budget
+        self._tenants: dict[str, Tenant] = {}
+        self._opening = SharedWork()
+
+    def cached(self, tenant_id: str) -> Tenant | None:
+        tenant = self._tenants.get(tenant_id)
+        return None if tenant is None or tenant.main.dropped else tenant
+
+    async def get(self, tenant_id: str) -> Tenant:
+        return self.cached(tenant_id) or await self._opening.join(tenant_id, partial(self._open, tenant_id))
+
+    async def attempt(self, tenant_id: str, work: Callable[[Tenant, bool], Awaitable[T]]) -> T:
+        """Run `work(tenant, is_retry)`, and again whenever it finds that the caches were out of date."""
+        for number in range(_ATTEMPTS):
+            try:
+                return await work(await self.get(tenant_id), number > 0)
+            except Stale:
+                continue
+        raise Unavailable("The store keeps changing under this request. Try again shortly.")
+
+    async def _open(self, tenant_id: str) -> Tenant:
+        if diverged := self._tenants.pop(tenant_id, None):
+            diverged.drop()
+        tenant = self._tenants[tenant_id] = await Tenant.open(tenant_id, self._database, self._budget)
+        return tenant

@@ -13,19 +13,13 @@ from ..graph.head import settled_head
 from ..graph.nodes import Properties, properties_of, record_of
 from ..pacing import off_loop, paced
 
-_HASHED_ON_LOOP_CHARS = 500_000
+_HASHED_PER_CHARACTER = 250  # Hashing this many characters counts as analysing one.
 _NOT_HASHED = ("embedding", "erased_by")  # `reembed` replaces vectors, and an erasure is checked by itself.
 
 
 class _Broken(Exception):
     def __init__(self, seq: int, problem: str) -> None:
         self.seq, self.problem = seq, problem
-
-
-async def _digest(salt: str, content: str) -> str:
-    if len(content) < _HASHED_ON_LOOP_CHARS:
-        return chain.digest(salt, content)
-    return await off_loop(chain.digest, salt, content)
 
 
 class Verifier:
@@ -89,7 +83,9 @@ class Verifier:
     async def _check_content(self, record: Record) -> None:
         header = record.header
         if record.content is not None:
-            if await _digest(record.salt or "", record.content) != header.digest:
+            effort = len(record.content) // _HASHED_PER_CHARACTER
+            digest = await off_loop(chain.digest, record.salt or "", record.content, characters=effort)
+            if digest != header.digest:
                 raise _Broken(header.seq, "The content does not match its digest.")
             if record.erased_by is not None:
                 raise _Broken(header.seq, "The content is marked as forgotten, and is still there.")

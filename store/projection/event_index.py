@@ -7,18 +7,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from ..format.events import (
-    Event,
-    Header,
-    Linked,
-    Result,
-    Settled,
-    Shared,
-    StatusChange,
-    TombstoneLeft,
-    TombstoneLifted,
-    stored_size,
-)
+from ..format import events
+from ..format.events import Event, Header, Result, stored_size
 from ..search.arrays import Ints
 from ..search.columns import Table
 from .columns import ELSEWHERE, EventColumn, id_hash
@@ -77,25 +67,25 @@ class EventIndex:
         header = event.header
         self.nbytes += _HEADER_BYTES
         match data := header.data:
-            case StatusChange():
+            case events.StatusChange():
                 self._changes.setdefault(header.subject, []).append(header)
                 _append(self._change_table, header, subject_row, CHANGE_CODES[type(data)])
-            case Shared():
+            case events.Shared():
                 self._changes.setdefault(header.subject, []).append(header)
-            case Linked():
+            case events.Linked():
                 for end in (header.subject, data.target):
                     self._links.setdefault(end, []).append(header)
-            case Settled() if event.content is not None:
+            case events.Settled() if event.content is not None:
                 self._outcomes.setdefault(header.subject, []).append(header)
                 cached = self._results_by_seq[header.seq] = CachedResult.of(event.content)
                 bits = int(np.float64(cached.result.value).view(np.int64))
                 _append(self._outcome_table, header, subject_row, bits)
                 self.nbytes += 4 * min(cached.size, _CACHED_RESULT_BYTES)
-            case TombstoneLeft():
+            case events.TombstoneLeft():
                 self._tombstones_by_text.setdefault(data.text, []).append(header)
                 self._tombstones_by_normaliser.setdefault(data.normaliser, []).append(header)
                 self._tombstone_ids.setdefault(data.memory_id, []).append(header.subject)
-            case TombstoneLifted():
+            case events.TombstoneLifted():
                 self._lifts_by_tombstone.setdefault(header.subject, []).append(header)
             case _:
                 pass

@@ -9,12 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from ..format.events import (
-    Content,
-    Event,
-    MemoryStored,
-    decode_content,
-)
+from ..format.events import Content, Event, MemoryStored, decode_content
 from ..format.normalise import effort
 from ..ledger.cache import Shelf
 from ..pacing import off_loop, paced

@@ -96,13 +96,12 @@ class Sample:
     def statuses(self) -> Statuses:
         valid_at = self.valid_at
         begins_when_known = valid_at == self.as_of and not self._may_have(Flag.HAS_VALID_FROM)
+        may_lapse = self._may_have(Flag.HAS_VALID_TO)
         has_facts = any(part.projection.memories.has_facts for part, _ in self._picks)
         memories = MemoryColumns(
             known=self.known,
             begun=self.known if begins_when_known else self._not_after(Column.VALID_FROM, valid_at),
-            lapsed=self._not_after(Column.VALID_TO, valid_at)
-            if self._may_have(Flag.HAS_VALID_TO)
-            else self._none(),
+            lapsed=self._not_after(Column.VALID_TO, valid_at) if may_lapse else self._none(),
             pending=self._flagged(Flag.STORED_PENDING),
             corrected_by_person=self._flagged(Flag.BY_PERSON_CORRECTION),
             valid_to=self.column(Column.VALID_TO),
@@ -126,9 +125,8 @@ class Sample:
                 place[chosen] = memories.cells(Column.SEQ, origins) + part.first_order
                 # These chains of corrections start in another ledger, as when a run corrects real data.
                 for index in chosen[memories.cells(Column.FLAGS, origins) & Flag.CORRECTION != 0].tolist():
-                    known_at[index], place[index] = place_of(
-                        self.row(positions.item(index)), self.spaces[part.projection.space]
-                    )
+                    row = self.row(positions.item(index))
+                    known_at[index], place[index] = place_of(row, self.spaces[row.space])
         return [order, place, known_at, self.column(Column.VALID_FROM)[positions]]
 
     def positions_of(self, ids: Ints) -> Ints:

@@ -159,9 +159,8 @@ def compute_statuses(memories: MemoryColumns, changes: ChangeColumns | None, val
     if (fact := memories.fact) is not None:
         is_version = fact.where(lambda facts: facts != 0) & memories.known & memories.begun
         versions = np.flatnonzero(is_version & statuses.has_served_status)
-        validity[all_but_greatest(versions, memories.precedence(versions), [fact[versions]])] = CODE[
-            "superseded"
-        ]
+        outranked = all_but_greatest(versions, memories.precedence(versions), [fact[versions]])
+        validity[outranked] = CODE["superseded"]
     return statuses
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..format.events import Header, Result
+from ..format.events import Corrected, Header, Result
 from ..search.arrays import Ints
 from ..times import NEVER
 from .event_index import CachedResult, EventIndex
@@ -111,6 +111,10 @@ class View:
     def changes(self, row: MemoryRow) -> list[VisibleEvent]:
         memory_id = row.memory_id
         return self.events((row.space,), lambda events: events.changes(memory_id))
+
+    def correction(self, row: MemoryRow) -> MemoryRow | None:
+        changes = (seen.header.data for seen in self.changes(row))
+        return self.find(next((data.other for data in changes if isinstance(data, Corrected)), None))
 
     def links(self, row: MemoryRow) -> list[VisibleEvent]:
         memory_id = row.memory_id

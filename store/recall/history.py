@@ -55,7 +55,6 @@ async def history(snapshot: Snapshot, row: MemoryRow, cursor: str | None) -> His
         # A copy that has since been forgotten is not mentioned.
         if not isinstance(change, Shared) or view.find(other):
             events.append(history_event(seen.header, other, values.get(seen.when)))
-    next_cursor = (
-        write_cursor(snapshot.basis, list(page[-1].when)) if start + len(page) < len(timeline) else None
-    )
+    has_more = start + len(page) < len(timeline)
+    next_cursor = write_cursor(snapshot.basis, list(page[-1].when)) if has_more else None
     return History(row.memory_id, events, snapshot.basis, next_cursor)

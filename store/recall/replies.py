@@ -9,7 +9,7 @@ from ...schema.errors import NotFound
 from ...schema.memories import Memory
 from ...schema.outcomes import Outcome
 from ..engine.snapshot import Snapshot
-from ..format.events import Corrected, MemoryStored, Result, decode_content, skim_content
+from ..format.events import MemoryStored, Result, decode_content, skim_content
 from ..graph.ledgers import Fetched
 from ..ledger.ledger import Stale
 from ..pacing import paced
@@ -28,8 +28,7 @@ class _RawResult(Result):
 
 
 def visible(view: View, memory_id: str, field: str = "memory_id") -> MemoryRow:
-    row = view.find(memory_id)
-    if row is None:
+    if (row := view.find(memory_id)) is None:
         raise NotFound("No such memory.", field=field)
     return row
 
@@ -45,9 +44,8 @@ async def render(
     """Fetch these memories, which must fit in a page. `extras` gives the fields that `shape` adds."""
     events = await snapshot.memories(rows, as_of=as_of)
     memories: list[M] = []
-    async for index, (row, event, state) in paced(
-        enumerate(zip(rows, events, snapshot.view.states(rows), strict=True))
-    ):
+    states = snapshot.view.states(rows)
+    async for index, (row, event, state) in paced(enumerate(zip(rows, events, states, strict=True))):
         outcomes = await _outcomes(snapshot, row) if row.kind == "decision" else []
         memories.append(_build(shape, snapshot, row, event, state, outcomes=outcomes, **extras(index)))
     return memories
@@ -60,6 +58,7 @@ def _build(
     content = (skim_content if snapshot.raw_json else decode_content)(event.content or "")
     data = cast(MemoryStored, header.data)
     known_at = to_datetime(header.known_at)
+    correction = view.correction(row) if state.status == "corrected" else None
     return shape(
         memory_id=header.subject,
         agent_id=data.author.agent_id,
@@ -77,7 +76,7 @@ def _build(
         written_by=None if header.actor.agent == data.author else header.actor.agent,
         copy_of=if_visible(view, data.copy_of),
         corrects=if_visible(view, data.corrects),
-        corrected_by=_replacement(view, row) if state.status == "corrected" else None,
+        corrected_by=correction.memory_id if correction else None,
         track_record=track_record(view, header.subject),
         lookup_count=event.lookup_count if snapshot.is_present else None,
         **msgspec.structs.asdict(content),
@@ -86,14 +85,7 @@ def _build(
 
 
 def outcome_of(memory_id: str, known_at: int, result: Result) -> Outcome:
-    return Outcome(
-        memory_id=memory_id,
-        value=result.value,
-        known_at=to_datetime(known_at),
-        horizon=result.horizon,
-        metrics=result.metrics,
-        lesson=result.lesson,
-    )
+    return Outcome(memory_id=memory_id, known_at=to_datetime(known_at), **msgspec.structs.asdict(result))
 
 
 def if_visible(view: View, memory_id: str | None) -> str | None:
@@ -113,14 +105,8 @@ async def _outcomes(snapshot: Snapshot, row: MemoryRow) -> list[Outcome]:
     outcomes: list[Outcome] = []
     async for (header, _), (result, _) in paced(posted):
         if event := fetched.get((header.ledger, header.seq)):
-            result = msgspec.json.decode(
-                event.content or "", type=_RawResult if snapshot.raw_json else Result
-            )
+            shape = _RawResult if snapshot.raw_json else Result
+            result = msgspec.json.decode(event.content or "", type=shape)
             result.metrics = None if result.metrics == msgspec.Raw() else result.metrics
         outcomes.append(outcome_of(row.memory_id, header.known_at, result))
     return outcomes
-
-
-def _replacement(view: View, row: MemoryRow) -> str | None:
-    changes = (seen.header.data for seen in view.changes(row))
-    return if_visible(view, next((data.other for data in changes if isinstance(data, Corrected)), None))

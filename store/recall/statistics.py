@@ -45,21 +45,19 @@ async def statistics(snapshot: Snapshot, request: GetStatistics) -> Statistics:
         async for author, rows in paced(memories.by_author()):
             authors[author] += _count(shown, rows)
         names = memories.label_values("event_type")
-        async for event_type, rows in paced(
-            zip(names, memories.with_labels("event_type", names), strict=True)
-        ):
+        labelled = zip(names, memories.with_labels("event_type", names), strict=True)
+        async for event_type, rows in paced(labelled):
             event_types[event_type] += _count(shown, rows)
     activity: Counter[str] = Counter()
     for author, count in authors.items():
         activity[author.agent_id] += count
     by_status: list[int] = np.bincount(scan.statuses.status[mask]).tolist()
+    by_kind: list[int] = np.bincount(scan[Column.FLAGS][mask] & Flag.KIND_BITS).tolist()
     return Statistics(
         total_memories=int(mask.sum()),
         total_agents=len(+authors),
         total_relationships=await _relationships(snapshot.view, mask),
-        memory_types=_largest_first(
-            zip(KINDS, np.bincount(scan[Column.FLAGS][mask] & Flag.KIND_BITS).tolist(), strict=False)
-        ),
+        memory_types=_largest_first(zip(KINDS, by_kind, strict=False)),
         event_types=await off_loop(_largest_first, event_types.items(), characters=len(event_types)),
         statuses=_largest_first((STATUSES[code], count) for code, count in enumerate(by_status)),
         agent_activity=_largest_first(activity.items()),
@@ -100,9 +98,8 @@ async def timeline(snapshot: Snapshot, request: GetTimeline) -> Timeline:
     width = (last - start) // request.buckets + 1
     counts: list[int] = np.bincount((known_at - start) // width).tolist()
     edges = [to_datetime(min(start + index * width, last)) for index in range(len(counts) + 1)]
-    return Timeline(
-        [Bucket(*bucket) for bucket in zip(edges, edges[1:], counts, strict=False)], snapshot.basis
-    )
+    buckets = [Bucket(*bucket) for bucket in zip(edges, edges[1:], counts, strict=False)]
+    return Timeline(buckets, snapshot.basis)
 
 
 async def _texts(snapshot: Snapshot, rows: list[MemoryRow]) -> AsyncIterator[str]:
@@ -142,11 +139,7 @@ async def _relationships(view: View, mask: Bools) -> int:
     for part in view.parts:
         async for header in paced(part.projection.events.all_links()):
             is_inside = header.seq <= part.cut and header.known_at <= view.as_of
-            if (
-                is_inside
-                and isinstance(link := header.data, Linked)
-                and is_shown(header.subject)
-                and is_shown(link.target)
-            ):
-                stated.add((header.subject, link.target, link.relationship))
+            link, source = header.data, header.subject
+            if is_inside and isinstance(link, Linked) and is_shown(source) and is_shown(link.target):
+                stated.add((source, link.target, link.relationship))
     return len(stated)

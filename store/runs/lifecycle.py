@@ -37,9 +37,8 @@ class RunReader(ReadHandle):
 class RunWriter(WriteHandle):
     async def create(self, request: CreateRun) -> Run:
         async def plan(draft: Draft) -> Run:
-            data = await (
-                _fork(draft, request, request.fork_from) if request.fork_from else _new_run(draft, request)
-            )
+            parent_id = request.fork_from
+            data = await (_fork(draft, request, parent_id) if parent_id else _new_run(draft, request))
             header = draft.append(data, new_id(), ACCESS_SHELF)
             return _run_reply(RunState.of(header, data), data.clock)
 

@@ -39,9 +39,8 @@ class _RunContent(NamedTuple):
 
 async def promote(draft: Draft, request: Promote) -> list[Admitted]:
     require_value("kind", request.kind)
-    read_run = partial(
-        draft.resources.tenants.attempt, draft.caller.tenant_id, partial(_read_run, draft, request)
-    )
+    attempt = partial(_read_run, draft, request)
+    read_run = partial(draft.resources.tenants.attempt, draft.caller.tenant_id, attempt)
     content = draft.prepared.result("promotion", read_run)  # This also loads the run, outside the committer.
     run = await (await _snapshot_of_run(draft, draft.scope.tenant, request.run_id)).load()
 

@@ -71,9 +71,8 @@ def same_text(view: View, spaces: tuple[str, ...], text: TextAnalysis, *, after:
         return np.flatnonzero(memories.column(Column.CLAIM) == claim)
 
     found = view.sample(spaces, alike)
-    return found.rows(
-        np.flatnonzero(found.present & (found[Column.CLAIM] == claim) & (found[Column.KNOWN_AT] > after))
-    )
+    same = found.present & (found[Column.CLAIM] == claim) & (found[Column.KNOWN_AT] > after)
+    return found.rows(np.flatnonzero(same))
 
 
 def _same_period(view: View, space: str, claim: Claim) -> list[tuple[MemoryRow, bool]]:
@@ -93,10 +92,8 @@ def _same_period(view: View, space: str, claim: Claim) -> list[tuple[MemoryRow, 
     served = np.flatnonzero(same & statuses.has_served_status)
     winner = served[np.lexsort(versions.precedence(served))[-1:]]
     waiting = np.flatnonzero(same & differs & statuses.with_status("pending"))[-_MOST_WAITING:]
-    return [
-        *((row, False) for row in versions.rows(winner[differs[winner]])),
-        *((row, True) for row in versions.rows(waiting)),
-    ]
+    winning = [(row, False) for row in versions.rows(winner[differs[winner]])]
+    return winning + [(row, True) for row in versions.rows(waiting)]
 
 
 def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tuple[MemoryRow, bool]]:
@@ -128,6 +125,5 @@ def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tup
 def _about_other_symbols(row: MemoryRow, symbols: list[str]) -> bool:
     if not symbols or not row.has(Flag.HAS_SYMBOLS):
         return False
-    return not any(
-        row.number in rows for rows in row.part.projection.memories.with_labels("symbols", symbols)
-    )
+    labelled = row.part.projection.memories.with_labels("symbols", symbols)
+    return not any(row.number in rows for rows in labelled)

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from ..engine.draft import Draft
 from ..engine.preparation import Unprepared
-from ..format.events import Corrected, Header, TombstoneLeft
+from ..format.events import Header, TombstoneLeft
 from ..ledger.access import Access
 from ..pacing import paced
 from ..projection.rows import MemoryRow, ProjectionSlice, VisibleEvent
@@ -69,7 +69,7 @@ async def _read(draft: Draft, view: View, part: ProjectionSlice, index: _Index) 
     async with index.reading:
         while headers := index.next_unread(part):
             left_on = {row: h async for h in paced(headers) if (row := _withdrawn(view, part, h))}
-            corrected = {new: row async for row in paced(left_on) if (new := _correction(view.ever, row))}
+            corrected = {new: row async for row in paced(left_on) if (new := view.ever.correction(row))}
             new_texts = {corrected[new]: its.text async for new, its in read_digests(draft, list(corrected))}
             async for row, digests in read_digests(draft, list(left_on)):
                 if new_texts.get(row) == digests.text:
@@ -77,11 +77,6 @@ async def _read(draft: Draft, view: View, part: ProjectionSlice, index: _Index) 
                 if len(digests.first_version) > 1:
                     index.by_plain_text.setdefault(digests.text, []).append(left_on[row])
             index.read_count += len(headers)
-
-
-def _correction(view: View, row: MemoryRow) -> MemoryRow | None:
-    changes = (change.header.data for change in view.changes(row))
-    return view.find(next((data.other for data in changes if isinstance(data, Corrected)), None))
 
 
 def _withdrawn(view: View, part: ProjectionSlice, tombstone: Header) -> MemoryRow | None:

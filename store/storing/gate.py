@@ -11,14 +11,7 @@ from ...schema.errors import Duplicate
 from ...schema.fields import Status, Withdrawal
 from ...schema.memories import Contradiction, Neighbour, OnDuplicate
 from ..engine.draft import Draft, new_id
-from ..format.events import (
-    Corrected,
-    Disputed,
-    Linked,
-    MemoryStored,
-    Rejected,
-    Retracted,
-)
+from ..format.events import Corrected, Disputed, Linked, MemoryStored, Rejected, Retracted
 from ..format.names import SPACE_SHELF
 from ..projection.analysis import Analysis, fingerprint_of
 from ..projection.columns import Column
@@ -39,6 +32,7 @@ WITHDRAWALS: dict[Withdrawal, type[Corrected | Retracted | Rejected]] = {
     "retracted": Retracted,
     "rejected": Rejected,
 }
+_COPIED_TO_HEADER = [name for name in MemoryStored.__struct_fields__ if name in Candidate.__annotations__]
 
 
 class Admitted(Struct, array_like=True):
@@ -72,9 +66,8 @@ def admit(
 
     fact = fact_digest(draft.access, candidate.content.fact_key)
     doubts = candidate.takes_over | _doubts_about_copies(then, candidate)
-    pending = must_wait(draft, then, candidate, fact) or (
-        "pending" in doubts.values() and not draft.scope.run
-    )
+    inherits_wait = "pending" in doubts.values() and not draft.scope.run
+    pending = must_wait(draft, then, candidate, fact) or inherits_wait
     claim = Claim(
         text=analysis,
         fact=fact,
@@ -86,24 +79,9 @@ def admit(
     # Two contradicting memories that are both pending are linked later, when either is verified.
     contradicted = rivals(then, home_spaces(candidate.author), claim, served=True, waiting=not pending)
     neighbours = _neighbours(draft, candidate) if link_similar else []
-    data = MemoryStored(
-        author=candidate.author,
-        kind=candidate.kind,
-        valid_from=candidate.valid_from,
-        valid_to=candidate.valid_to,
-        undated=candidate.undated,
-        fact=fact,
-        pending=pending,
-        derived_from=candidate.derived_from,
-        copy_of=candidate.copy_of,
-        corrects=candidate.corrects,
-        promoted_from=candidate.promoted_from,
-        in_place_of=candidate.in_place_of,
-        text_from=candidate.text_from,
-        generated=candidate.generated,
-        adopted=candidate.adopted,
-        similar=tuple(neighbour.memory_id for neighbour in neighbours),
-    )
+    stated = {name: getattr(candidate, name) for name in _COPIED_TO_HEADER}
+    similar_ids = tuple(neighbour.memory_id for neighbour in neighbours)
+    data = MemoryStored(**stated, fact=fact, pending=pending, similar=similar_ids)
     draft.append(
         data,
         candidate.memory_id,

@@ -37,13 +37,10 @@ def must_wait(draft: Draft, then: View, candidate: Candidate, fact: str | None) 
     verified = versions.present & statuses.has_served_status & statuses.vouched
     guarded = verified & (statuses.has_served_validity | revised)
     corrected = then.find(candidate.corrects)
-    if corrected and guarded.any() and _keeps_place(corrected, candidate, fact):
+    keeps_place = corrected and (corrected.fact, corrected.valid_from) == (fact, candidate.valid_from)
+    if corrected and keeps_place and guarded.any():
         guarded &= _displaced_by(versions, (corrected.valid_from, *then.place(corrected)))
     return bool(guarded.any())
-
-
-def _keeps_place(corrected: MemoryRow, candidate: Candidate, fact: str) -> bool:
-    return (corrected.fact, corrected.valid_from) == (fact, candidate.valid_from)
 
 
 def _displaced_by(versions: Sample, rank: tuple[int, int, int]) -> Bools:

@@ -101,9 +101,8 @@ async def all_tombstones(view: View) -> AsyncIterator[VisibleTombstone]:
 
 
 async def find_tombstone(view: View, tombstone_id: str) -> VisibleTombstone | None:
-    return await anext(
-        (one async for one in all_tombstones(view) if one.header.subject == tombstone_id), None
-    )
+    found = (one async for one in all_tombstones(view) if one.header.subject == tombstone_id)
+    return await anext(found, None)
 
 
 def left_by_same_act(view: View, tombstone: VisibleTombstone) -> list[VisibleTombstone]:

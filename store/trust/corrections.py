@@ -132,10 +132,8 @@ async def _inherited_statuses(target: Target, row: MemoryRow, candidate: Candida
 
 def _status_before_withdrawal(view: View, row: MemoryRow) -> Status:
     codes = (CHANGE_CODES.get(type(seen.header.data), EXPIRY) for seen in view.changes(row))
-    return status_after(
-        bool(row.cell(Column.FLAGS) & Flag.STORED_PENDING),
-        [code for code in codes if code < StatusCode.CORRECTED.value],
-    )
+    before = [code for code in codes if code < StatusCode.CORRECTED.value]
+    return status_after(row.has(Flag.STORED_PENDING), before)
 
 
 def _inherit_later_dispute(target: Target, source: MemoryRow, correction: Candidate) -> None:

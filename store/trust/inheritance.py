@@ -31,10 +31,8 @@ def candidate_from(row: MemoryRow, state: State, event: Fetched, known_at: int) 
 
 
 def set_stated_period(draft: Draft, candidate: Candidate, request: Correct | ShareMemory) -> None:
-    valid_from, valid_to = (
-        draft.time(request.valid_from, "valid_from"),
-        draft.time(request.valid_to, "valid_to"),
-    )
+    valid_from = draft.time(request.valid_from, "valid_from")
+    valid_to = draft.time(request.valid_to, "valid_to")
     if valid_from is not None:
         candidate.valid_from, candidate.undated = valid_from, False
     if valid_to is not None:

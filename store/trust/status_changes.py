@@ -88,10 +88,8 @@ async def expire_matching(draft: Draft, filters: Filters, reason: str | None) ->
     async for position in paced(map(int, np.flatnonzero(mask))):
         if draft.batch.head.seq == full_at:
             return ExpiredInCommit(expired, held, is_full=True)
-        vouched, disputed = (
-            statuses.vouched.item(position),
-            statuses.status.item(position) == StatusCode.DISPUTED.value,
-        )
+        vouched = statuses.vouched.item(position)
+        disputed = statuses.status.item(position) == StatusCode.DISPUTED.value
         is_expired = _expire(draft, scan.row(position), now, reason, vouched, disputed)
         expired, held = expired + is_expired, held + (not is_expired)
     return ExpiredInCommit(expired, held)
@@ -111,8 +109,7 @@ async def verify(draft: Draft, request: VerifyMemory) -> None:
     replacements: dict[str, str] = {}
     verified: list[MemoryRow] = []
     async for copy, _ in paced(target.copies()):
-        corrected = target.original(copy)
-        if corrected:
+        if corrected := target.original(copy):
             replacements[corrected.memory_id] = copy.memory_id
         # A copy that corrects a share still waiting for review keeps waiting, in place of that share.
         if copy == row or not (corrected and _is_waiting_share(target, corrected)):

@@ -77,12 +77,10 @@ async def _withdraw_later_repeats(target: Target, barred: Content) -> None:
     They would have been refused if the writes had arrived in the order of their `known_at`.
     """
     draft, ever = target.draft, target.view.ever
-    analysis = draft.prepared.analysis(barred)
+    home, analysis = home_spaces(target.row.author), draft.prepared.analysis(barred)
     rows = [
         row
-        async for row in paced(
-            same_text(ever, home_spaces(target.row.author), analysis, after=target.known_at)
-        )
+        async for row in paced(same_text(ever, home, analysis, after=target.known_at))
         if not ever.at(row.known_at).state(row).is_withdrawn
         and (draft.caller.is_person or (may_change(draft, row.author) and not ever.state(row).vouched))
     ]
