@@ -19,6 +19,13 @@ gate = asyncio.Event()
 arrivals = asyncio.Queue()
 
 
+def hold_calls():
+    """Close the gate, and discard the arrivals that earlier tests left."""
+    gate.clear()
+    while not arrivals.empty():
+        arrivals.get_nowait()
+
+
 @operation(put="/v1/probes/files/{path:path}", toolset="workspace", needs=Permission.READ)
 async def echo_file(request: File, reader: Reader) -> File:
     """Return the file."""

@@ -13,7 +13,7 @@ async def test_a_search_for_a_few_large_memories_waits_for_a_turn(extended, monk
     alpha = (await extended.desk()).alpha
     await alpha.store("Gold prices", payload="x" * 20_000)
     await alpha.store("Oil prices")
-    probes.gate.clear()
+    probes.hold_calls()
     holder = asyncio.create_task(alpha.http.post("/v1/probes/wait-to-reply"))
     try:
         await probes.arrivals.get()

@@ -81,7 +81,7 @@ async def test_a_flooding_key_queues_behind_itself_and_then_is_refused(extended,
     desk = await extended.desk()
     monkeypatch.setattr(rate_limits, "RUNNING_PER_KEY", 2)
     monkeypatch.setattr(rate_limits, "OPEN_PER_KEY", 4)
-    probes.gate.clear()
+    probes.hold_calls()
 
     flood = [asyncio.create_task(desk.alpha.http.post("/v1/probes/wait")) for _ in range(5)]
     try:

@@ -192,7 +192,7 @@ async def test_a_slow_upload_gives_up_its_turn_to_one_that_waits(desk, monkeypat
     for continued, _, _ in stalled:
         assert b" 100 " in await continued
 
-    await desk.alpha_peer.store("A large request", payload="x" * uploads.LARGE_BYTES)
+    await desk.alpha_peer.store("A large request", payload="x" * uploads.MEDIUM_BYTES)
 
     answers = [asyncio.create_task(reader.readline()) for _, reader, _ in stalled]
     assert b" 429 " in await next(asyncio.as_completed(answers))
@@ -203,7 +203,7 @@ async def test_a_slow_upload_gives_up_its_turn_to_one_that_waits(desk, monkeypat
 
 async def test_one_key_builds_few_large_replies_at_a_time(extended):
     desk = await extended.desk()
-    probes.gate.clear()
+    probes.hold_calls()
     calls = [asyncio.create_task(desk.alpha.http.post("/v1/probes/wait-to-reply")) for _ in range(6)]
     try:
         for _ in range(rate_limits.LARGE_REPLIES_PER_KEY):
