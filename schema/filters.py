@@ -21,6 +21,10 @@ from .fields import (
     Visibility,
 )
 
+_PayloadFilter = Annotated[
+    dict[str, Any], Meta(description='Values that the payload must hold, such as {"pe": {"$lt": 20}}.')
+]
+
 
 class Filters(Request, kw_only=True):
     """A memory must match every filter given. A list matches any of its values."""
@@ -49,13 +53,7 @@ class Filters(Request, kw_only=True):
     valid_from_before: Annotated[Time, Meta(description="`valid_from` before this time.")] | None = None
     min_confidence: Share | None = None
     settled: Annotated[bool, Meta(description="Decisions with (true) or without an outcome.")] | None = None
-    payload: (
-        Annotated[
-            dict[str, Any],
-            Meta(description='Values that the payload must hold, such as {"pe": {"$lt": 20}}.'),
-        ]
-        | None
-    ) = None
+    payload: _PayloadFilter | None = None
 
 
 class FilteredRead(Filters, kw_only=True):

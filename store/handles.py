@@ -138,9 +138,8 @@ class WriteHandle(Handle):
         async def submit(tenant: Tenant, is_retry: bool) -> CommitResult:
             ledger = await own_ledger(tenant, run_id, self._ledger_kind)
             try:
-                return await self._store.committer(tenant, ledger).submit(
-                    Submission(caller, run_id, self._ledger_kind, plan, self._prepared, key, digest)
-                )
+                submission = Submission(caller, run_id, self._ledger_kind, plan, self._prepared, key, digest)
+                return await self._store.committer(tenant, ledger).submit(submission)
             except Misrouted:
                 raise Stale from None
 

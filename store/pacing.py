@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 # Below this many characters, sending a text to a thread costs more than it saves.
 SHORT_TEXT = 2_000
+HASHED_PER_CHARACTER = 500  # Hashing this many bytes takes as long as analysing one character of text.
 
 # A turn is how long a paced loop runs without pausing. It is short because a concurrent search awaits about
 # twelve times, and may wait for one turn at each.

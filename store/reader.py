@@ -98,7 +98,6 @@ class Reader(ReadHandle):
 
     async def tombstones(self, request: ListTombstones) -> TombstonePage:
         before: tuple[int, int] | None = cursor_key(request.cursor, tuple[int, int])
-
         tombstones = [
             tombstone
             async for tombstone in all_tombstones(await self._snapshot.load())
@@ -126,9 +125,8 @@ class Reader(ReadHandle):
     async def _memories(
         self, rows: list[MemoryRow], key: Callable[[MemoryRow], list[int]], cursor: str | None
     ) -> Memories:
-        shown, next_cursor = await page_after(
-            self._snapshot.view, rows, lambda index: key(rows[index]), cursor, self.basis
-        )
+        view = self._snapshot.view
+        shown, next_cursor = await page_after(view, rows, lambda index: key(rows[index]), cursor, self.basis)
         memories = await render(self._snapshot, rows[shown.start : shown.stop])
         return Memories(memories, self.basis, next_cursor)
 

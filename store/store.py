@@ -74,9 +74,8 @@ class Store:
 
     def committer(self, tenant: Tenant, ledger: Ledger) -> Committer:
         if ledger not in self._committers:
-            self._committers[ledger] = Committer(
-                self.resources, tenant, ledger, partial(self._committers.pop, ledger)
-            )
+            unregister = partial(self._committers.pop, ledger)
+            self._committers[ledger] = Committer(self.resources, tenant, ledger, unregister)
         return self._committers[ledger]
 
     async def health(self) -> Health:
@@ -109,9 +108,8 @@ class Store:
             await asyncio.wait([committer.task for committer in self._committers.values()])
 
     async def _find_key(self, key_hash: str) -> tuple[Tenant, Key]:
-        tenant_id = self._tenant_of_key.get(key_hash) or await ledgers.tenant_with_key(
-            self.database, key_hash
-        )
+        cached_id = self._tenant_of_key.get(key_hash)
+        tenant_id = cached_id or await ledgers.tenant_with_key(self.database, key_hash)
         if tenant_id is None:
             raise bad_key()
         self._tenant_of_key[key_hash] = tenant_id

@@ -37,9 +37,8 @@ class Writer(WriteHandle):
         async def plan(draft: Draft) -> Admitted:
             await draft.load(spaces)
             is_live = memory.known_at is None and not draft.scope.run
-            return admit(
-                draft, candidate_of(draft, memory, content, vector), on_duplicate, link_similar=is_live
-            )
+            candidate = candidate_of(draft, memory, content, vector)
+            return admit(draft, candidate, on_duplicate, link_similar=is_live)
 
         return await self._write_memory(plan, spaces)
 

@@ -1,6 +1,8 @@
 """Grants, which let one pool read the shared space of another."""
 
-from ...schema import access as wire
+from msgspec.structs import asdict
+
+from ...schema import access as api
 from ...schema.access import CreateGrant, Grant
 from ...schema.errors import NotFound
 from ..engine.draft import Draft, new_id
@@ -11,9 +13,9 @@ from ..times import to_datetime
 
 
 class GrantReader(ReadHandle):
-    def grants(self) -> wire.Grants:
+    def grants(self) -> api.Grants:
         access = self._snapshot.scope.tenant.access
-        return wire.Grants([_grant(grant_id, *grant) for grant_id, grant in access.grants.items()])
+        return api.Grants([_grant(grant_id, *grant) for grant_id, grant in access.grants.items()])
 
 
 class GrantWriter(WriteHandle):
@@ -40,9 +42,4 @@ class GrantWriter(WriteHandle):
 
 
 def _grant(grant_id: str, data: GrantCreated, created_at: int) -> Grant:
-    return Grant(
-        grant_id=grant_id,
-        pool_id=data.pool_id,
-        reader_pool_id=data.reader_pool_id,
-        created_at=to_datetime(created_at),
-    )
+    return Grant(grant_id=grant_id, created_at=to_datetime(created_at), **asdict(data))

@@ -4,7 +4,7 @@ import hmac
 import secrets
 from typing import TypeVar
 
-from ...schema import access as wire
+from ...schema import access as api
 from ...schema.access import ApiKey, CreateKey, NewApiKey
 from ...schema.errors import Conflict, InvalidInput, NotFound
 from ...schema.fields import PERSON_ROLES, Agent
@@ -22,9 +22,9 @@ K = TypeVar("K", bound=ApiKey)
 
 
 class KeyReader(ReadHandle):
-    def me(self) -> wire.Me:
+    def me(self) -> api.Me:
         caller, scope = self.caller, self._snapshot.scope
-        return wire.Me(
+        return api.Me(
             tenant_id=caller.tenant_id,
             pool_id=caller.pool_id,
             agent_id=caller.agent_id,
@@ -36,14 +36,14 @@ class KeyReader(ReadHandle):
             permissions=sorted(caller.permissions),
         )
 
-    def keys(self, run_id: str | None) -> wire.ApiKeys:
+    def keys(self, run_id: str | None) -> api.ApiKeys:
         tenant = self._snapshot.scope.tenant
         if run_id is None:
             self.caller.require(Permission.ADMINISTER)
         else:
             visible_run(tenant, self.caller, run_id)
         keys = tenant.access.keys.values()
-        return wire.ApiKeys([_api_key(ApiKey, key) for key in keys if key.data.run_id == run_id])
+        return api.ApiKeys([_api_key(ApiKey, key) for key in keys if key.data.run_id == run_id])
 
 
 class KeyIssuer(WriteHandle):

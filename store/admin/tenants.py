@@ -2,7 +2,7 @@
 
 import secrets
 
-from ...schema import access as wire
+from ...schema import access as api
 from ...schema.access import NewTenant
 from ...schema.errors import Conflict, Forbidden
 from ...schema.fields import Agent, Request
@@ -21,10 +21,10 @@ FIRST_AGENT = Agent("default", "agent")
 
 
 class TenantReader(ReadHandle):
-    async def tenants(self) -> wire.Tenants:
+    async def tenants(self) -> api.Tenants:
         self.require_operator()
         names = await ledgers.ledger_names(self._snapshot.scope.tenant.database)
-        return wire.Tenants([wire.Tenant(name) for name in names if is_main_ledger(name)])
+        return api.Tenants([api.Tenant(name) for name in names if is_main_ledger(name)])
 
     def require_operator(self) -> None:
         key = self._snapshot.scope.tenant.access.keys.get(self.caller.key_id or "")

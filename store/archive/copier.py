@@ -117,9 +117,8 @@ class Copier:
     def _update_manifest(self, record: Record) -> None:
         self.manifest.track_runs(record)
         if isinstance(data := record.header.data, Forgotten):
-            self.manifest.erasing += (
-                Erasure(ledger, seqs, record.header.seq) for ledger, seqs in data.erased.items()
-            )
+            by_ledger = data.erased.items()
+            self.manifest.erasing += (Erasure(ledger, seqs, record.header.seq) for ledger, seqs in by_ledger)
 
 
 def _damaged(ledger: str, seq: int) -> ArchiveError:

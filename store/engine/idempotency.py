@@ -7,15 +7,13 @@ import msgspec
 from msgspec import Struct
 
 from ..format.events import canonical_json
-from ..pacing import off_loop, paced
-
-_HASHED_PER_CHARACTER = 500  # Hashing this many bytes takes as long as analysing one character.
+from ..pacing import HASHED_PER_CHARACTER, off_loop, paced
 
 
 async def request_digest(key: str, request: Struct, *, has_raw_json: bool) -> str:
     canonical = canonical_json(await _with_sorted_payloads(request) if has_raw_json else request)
     digest = hashlib.sha256(key.encode())
-    await off_loop(digest.update, canonical, characters=len(canonical) // _HASHED_PER_CHARACTER)
+    await off_loop(digest.update, canonical, characters=len(canonical) // HASHED_PER_CHARACTER)
     return digest.hexdigest()
 
 

@@ -79,9 +79,8 @@ def key_lines(text: str, *, is_request: bool = False) -> list[str]:
     Each stays whole, so a figure keeps its unit and its subject. With `is_request`, the text is a user's
     message, and everything but pleasantries is kept.
     """
-    lines = (
-        " ".join(line.replace("\t", " | ").split()) for block in _blocks(text) for line in block.splitlines()
-    )
+    raw_lines = (line for block in _blocks(text) for line in block.splitlines())
+    lines = (" ".join(line.replace("\t", " | ").split()) for line in raw_lines)
     kept: list[str] = []
     for line, following in pairwise(chain(filter(None, lines), [""])):
         is_caption = len(line) <= _CAPTION_CHARS and bool(_DIGIT.search(following))
@@ -111,9 +110,8 @@ def capitalised(text: str) -> set[str]:
 
 def is_boilerplate(text: str) -> bool:
     """Whether the text is only navigation, notices and error messages."""
-    return all(
-        _is_menu(line) or all(map(_is_noise, _sentences(line))) for line in map(str.strip, text.splitlines())
-    )
+    lines = map(str.strip, text.splitlines())
+    return all(_is_menu(line) or all(map(_is_noise, _sentences(line))) for line in lines)
 
 
 def passages(text: str) -> list[tuple[int, int]]:

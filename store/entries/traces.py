@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct, structs
 
 from ...schema import limits
-from ...schema import traces as wire
+from ...schema import traces as api
 from ...schema.errors import NotFound, TooLarge
 from ...schema.fields import PRINTABLE, Agent
 from ...schema.traces import Trace, TraceQuery
@@ -65,7 +65,7 @@ class TraceLog(Log[TraceLabels]):
 class TraceFilter:
     """A request's filters, as they apply to headers."""
 
-    def __init__(self, access: Access, request: TraceQuery | wire.ForgetTraces, zone: ZoneInfo) -> None:
+    def __init__(self, access: Access, request: TraceQuery | api.ForgetTraces, zone: ZoneInfo) -> None:
         self._processes = _digests(access, "process", request.process_name)
         self._runs = _digests(access, "run label", request.metadata_run_id)
         after = times.parse_optional(request.known_after, "known_after", zone)
@@ -84,7 +84,7 @@ class TraceFilter:
 class TraceWriter(WriteHandle):
     _ledger_kind = "entries"
 
-    async def log(self, request: wire.LogProcess) -> wire.LoggedTrace:
+    async def log(self, request: api.LogProcess) -> api.LoggedTrace:
         metadata = request.metadata or {}
         owner = _owner(self.caller, request, metadata.get("agent_id"))
         timestamp = times.parse_optional(request.timestamp, "timestamp", self._resources.timezone)
@@ -99,7 +99,7 @@ class TraceWriter(WriteHandle):
             return header.subject, header.known_at
 
         (trace_id, known_at), _ = await self._commit(plan, tuple[str, int])
-        return wire.LoggedTrace(
+        return api.LoggedTrace(
             trace_id=trace_id,
             agent_id=owner.agent_id,
             pool_id=owner.pool_id,
@@ -121,7 +121,7 @@ class TraceReader(ReadHandle):
                 raise
             return await super().perform(replace(call, request=structs.replace(request, run_id=None)), work)
 
-    async def page(self, request: wire.ListTraces) -> wire.TracePage:
+    async def page(self, request: api.ListTraces) -> api.TracePage:
         after: Position | None = cursor_key(request.cursor, Position)
         matching = await self._matching(request, newest_first=request.order == "newest", after=after)
         found = await _take(matching, request.limit + 1)
@@ -129,9 +129,9 @@ class TraceReader(ReadHandle):
         shown = found[: log.count_fitting(sizes, limits.PAGE_BYTES)]
         cursor = write_cursor(self.basis, list(shown[-1][0])) if len(found) > len(shown) else None
         traces = [trace async for _, trace in self._traces([entry for _, entry in shown])]
-        return wire.TracePage(traces, cursor, self.basis)
+        return api.TracePage(traces, cursor, self.basis)
 
-    async def export(self, request: wire.ExportTraces) -> wire.TraceLines:
+    async def export(self, request: api.ExportTraces) -> api.TraceLines:
         body = bytearray()
         matching = await self._matching(request, newest_first=False)
         while found := await _take(matching, _EXPORTED_AT_ONCE):
@@ -142,7 +142,7 @@ class TraceReader(ReadHandle):
                         f"These traces take more than {limits.BODY_BYTES:,} bytes. Narrow the filters, or use"
                         " `finagent-memory traces export`, which has no limit."
                     )
-        return wire.TraceLines(bytes(body), "application/x-ndjson")
+        return api.TraceLines(bytes(body), "application/x-ndjson")
 
     async def latest(
         self, request: TraceQuery, limit: int, room: int, condense: Callable[[Trace], T]
@@ -234,7 +234,7 @@ def _walk(
         yield position(entries[index]), entries[index]
 
 
-def _owner(caller: Caller, request: wire.LogProcess, stated_id: object) -> Agent:
+def _owner(caller: Caller, request: api.LogProcess, stated_id: object) -> Agent:
     """mindX gives the owner as `metadata.agent_id`. That counts only if the caller may act for the agent."""
     if request.agent_id is None and isinstance(stated_id, str) and len(stated_id) <= limits.NAME_CHARS:
         stated = Agent(request.pool_id or caller.pool_id, stated_id)

@@ -22,7 +22,7 @@ from ..format.events import Event, Header
 from ..format.names import space_of_shelf
 from ..handles import ReadHandle, WriteHandle
 from ..ledger.access import Access
-from ..pacing import off_loop, paced
+from ..pacing import HASHED_PER_CHARACTER, off_loop, paced
 from ..times import NEVER, to_datetime
 from . import log
 from .log import Entry, LayerLog, Log, logs_of, requested_owner, shelf_of
@@ -135,9 +135,8 @@ class WorkspaceReader(ReadHandle):
         stop = start + VERSIONS_PER_PAGE
         shown = enumerate(history.oldest_first()[start:stop], start + 1)
         cursor = write_cursor(self.basis, [stop]) if stop < history.count else None
-        return workspace.FileVersions(
-            await self._files([(each, number) for number, each in shown]), self.basis, cursor
-        )
+        files = await self._files([(each, number) for number, each in shown])
+        return workspace.FileVersions(files, self.basis, cursor)
 
     async def content(self, request: GetFile) -> workspace.FileContent:
         file, body = await self._fetch(request)
@@ -189,13 +188,11 @@ class WorkspaceWriter(WriteHandle):
         if len(body) > FILE_BYTES:
             raise TooLarge(f"A file holds at most {FILE_BYTES:,} bytes. Split or compress it.", field="body")
         default_type = "text/plain; charset=utf-8" if request.body is None else "application/octet-stream"
-        # Hashing a byte takes about a 500th of the time of analysing a character.
-        digest = await off_loop(hashlib.sha256, body, characters=len(body) // 500)
+        digest = await off_loop(hashlib.sha256, body, characters=len(body) // HASHED_PER_CHARACTER)
         file = FileMetadata(request.path, len(body), digest.hexdigest(), request.content_type or default_type)
         number, known_at, duplicate = await self._change(request, file, body)
-        return workspace.StoredFile(
-            **msgspec.structs.asdict(_file(file, number, known_at)), duplicate=duplicate
-        )
+        fields = msgspec.structs.asdict(_file(file, number, known_at))
+        return workspace.StoredFile(**fields, duplicate=duplicate)
 
     async def delete(self, request: workspace.DeleteFile) -> File:
         number, known_at, _ = await self._change(request, FileMetadata(request.path), None)

@@ -62,7 +62,7 @@ class Survey:
     result: Erased
     heads: Mapping[str, int]  # How far each ledger was read.
     reached: dict[str, None]  # The ids to erase, and the ids of entries and deleted runs that lead to them.
-    from_entries: Mapping[str, None]  # Those of them whose corrections are erased too.
+    from_entries: Mapping[str, None]  # Ids made from the chosen entries. Their corrections go too.
     # Descendants come first, so that a repeat of an interrupted forget can still find all that is left.
     events: list[Erasable] = field(default_factory=list[Erasable])
     is_as_previewed: bool = True
@@ -82,9 +82,8 @@ class Survey:
             found = await graph.walk(reached, down=down, up=up)
             return list(await graph.rows([each async for each in paced(found) if each not in reached]))
 
-        places = chain(
-            (event.place for event in choice.entry_events), ((row.ledger, row.seq) for row in rows.values())
-        )
+        memory_places = ((row.ledger, row.seq) for row in rows.values())
+        places = chain((event.place for event in choice.entry_events), memory_places)
         preview = await Preview.of(request, places, access, len(graph.saved.links))
         result = Erased(
             entries=choice.entries,

@@ -255,7 +255,6 @@ async def _everything(draft: Draft) -> View:
     if not (layers := await _run_layers(draft)):
         return real
     spaces = await Scope(tenant, draft.caller, layers).load(draft.resources.embedder.dimensions)
-    merged = {
-        space: [*real.spaces.get(space, ()), *spaces.get(space, ())] for space in {*real.spaces, *spaces}
-    }
+    every_space = {*real.spaces, *spaces}
+    merged = {space: [*real.spaces.get(space, ()), *spaces.get(space, ())] for space in every_space}
     return View(merged, real.as_of, real.valid_at)

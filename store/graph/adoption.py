@@ -159,9 +159,8 @@ async def copy_memories(database: Database, memories: list[OldNode]) -> None:
 
 
 async def prepare_for_copies(database: Database) -> None:
-    await database.run_bulk(
-        "CREATE INDEX adopted_from_idx IF NOT EXISTS FOR (n:Adopted) ON (n.adopted_from)", {}
-    )
+    statement = "CREATE INDEX adopted_from_idx IF NOT EXISTS FOR (n:Adopted) ON (n.adopted_from)"
+    await database.run_bulk(statement, {})
     await database.run("CALL db.awaitIndexes(3600)", {}, seconds=3600)
 
 
@@ -208,9 +207,8 @@ async def drop_agent_constraints(database: Database) -> list[str]:
 
 
 async def harmful_indexes(database: Database) -> list[str]:
-    return await _read_value(
-        database, "SHOW INDEXES YIELD name WHERE name IN $names RETURN collect(name)", names=_HARMFUL_INDEXES
-    )
+    statement = "SHOW INDEXES YIELD name WHERE name IN $names RETURN collect(name)"
+    return await _read_value(database, statement, names=_HARMFUL_INDEXES)
 
 
 async def drop_harmful_indexes(database: Database) -> list[str]:

@@ -19,9 +19,8 @@ class StoreInfo(NamedTuple):
 
 
 async def store_info(database: Database) -> StoreInfo | None:
-    row = await database.read(
-        "MATCH (s:MemoryStore) WHERE s.model IS NOT NULL RETURN s.version, s.model LIMIT 1", {}
-    )
+    statement = "MATCH (s:MemoryStore) WHERE s.model IS NOT NULL RETURN s.version, s.model LIMIT 1"
+    row = await database.read(statement, {})
     return StoreInfo(*row) if row else None
 
 

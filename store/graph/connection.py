@@ -10,17 +10,9 @@ from typing import Any, LiteralString, Protocol
 from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransaction, exceptions
 
 from ...schema.errors import DiskFull, StartupError
+from . import errors
 from .disk import has_room
-from .errors import (
-    CONNECTION_LOST,
-    DISK_FULL,
-    ENTITY_NOT_FOUND,
-    RETRYABLE_ON_READ,
-    ROLLED_BACK,
-    Disconnected,
-    OutageTracker,
-    explain_failed_connection,
-)
+from .errors import Disconnected, OutageTracker, explain_failed_connection
 from .watchdog import PING_SECONDS, Watchdog
 
 # Time limits for small and for bulk statements. They are long so that a busy server can still answer;
@@ -83,7 +75,7 @@ class Database:
 
     def require_room(self, needed: int, *, urgent: bool = False) -> None:
         if not self.has_room(needed, urgent=urgent):
-            raise DiskFull(DISK_FULL)
+            raise DiskFull(errors.DISK_FULL)
 
     async def connect(self, *, restoring: bool = False) -> None:
         """Check the connection. Unless `restoring`, refuse a store whose restore was interrupted."""
@@ -126,7 +118,7 @@ class Database:
                 try:
                     return await self._run_once(statement, parameters, seconds)
                 except exceptions.Neo4jError as error:
-                    if error.code not in (*ROLLED_BACK, ENTITY_NOT_FOUND):
+                    if error.code not in (*errors.ROLLED_BACK, errors.ENTITY_NOT_FOUND):
                         raise
                     await asyncio.sleep(0.005 * attempt)
             return await self._run_once(statement, parameters, seconds)
@@ -138,10 +130,10 @@ class Database:
         with self._outages.translate_errors():
             try:
                 return await self._run_once(statement, parameters, seconds)
-            except RETRYABLE_ON_READ:
+            except errors.RETRYABLE_ON_READ:
                 pass
             except exceptions.ClientError as error:
-                if error.code != ENTITY_NOT_FOUND:
+                if error.code != errors.ENTITY_NOT_FOUND:
                     raise
             return await self._run_once(statement, parameters, seconds)
 
@@ -179,7 +171,7 @@ class Database:
         try:
             async with self._watchdog.limit(seconds), self._session() as session:
                 row = await (await session.run(statement, parameters)).single()
-        except CONNECTION_LOST:
+        except errors.CONNECTION_LOST:
             self._watchdog.expect_restart()
             raise
         return [] if row is None else row.values()

@@ -211,9 +211,8 @@ async def content_sizes(database: Database, places: list[tuple[str, int]]) -> li
 
 async def sealed_header(database: Database, ledger: str, seq: int) -> tuple[str, str] | None:
     """One header's text with its hash."""
-    row = await database.read(
-        _RANGE + " RETURN e.header, e.hash", {"ledger": ledger, "after": seq - 1, "upto": seq}
-    )
+    one_event = {"ledger": ledger, "after": seq - 1, "upto": seq}
+    row = await database.read(_RANGE + " RETURN e.header, e.hash", one_event)
     return (row[0], row[1]) if row and row[0] else None
 
 

@@ -133,9 +133,8 @@ class Access(Shelf):
     def _owner_remains(self, run: RunState) -> bool:
         """A run's keys read what its owner reads, so they stop working once the owner has no such key."""
         keys = self._keys_by_holder.get(run.owner, ())
-        return not run.owner_has_keys or any(
-            key.is_live and key.data.role in (run.owner_role, "admin") for key in keys
-        )
+        has_such_key = any(key.is_live and key.data.role in (run.owner_role, "admin") for key in keys)
+        return has_such_key or not run.owner_has_keys
 
 
 def _secret_in(event: Event) -> str:

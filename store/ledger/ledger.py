@@ -124,9 +124,8 @@ class Ledger:
             elif header.shelf in self._backlogs:
                 self._backlogs[header.shelf].append(record)
             if isinstance(header.data, Forgotten):  # It may erase what came just before it in this commit.
-                self.erase(
-                    [seq for seq in header.data.erased.get(self.name, ()) if seq >= records[0].header.seq]
-                )
+                erased_here = header.data.erased.get(self.name, ())
+                self.erase([seq for seq in erased_here if seq >= records[0].header.seq])
         for shelf in touched:
             self._budget.remeasure(shelf)
         self.advanced.set()
@@ -219,9 +218,8 @@ class Ledger:
         if found.seq > self.head.seq:
             # In a task of its own: if this request gave up half way, the caches would have to be dropped.
             await asyncio.shield(detach(self._pull(found.seq)))
-        is_cached = (
-            before.seq <= found.seq <= self.head.seq and (await self.mark(found.seq)).hash == found.hash
-        )
+        is_in_range = before.seq <= found.seq <= self.head.seq
+        is_cached = is_in_range and (await self.mark(found.seq)).hash == found.hash
         if self.head.seq > found.seq:
             async with self._pulling:  # Between two pages of another pull, the head may be inside a commit.
                 pass

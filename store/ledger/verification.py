@@ -11,9 +11,8 @@ from ..graph import ledgers
 from ..graph.connection import Database
 from ..graph.head import settled_head
 from ..graph.nodes import Properties, properties_of, record_of
-from ..pacing import off_loop, paced
+from ..pacing import HASHED_PER_CHARACTER, off_loop, paced
 
-_HASHED_PER_CHARACTER = 250  # Hashing this many characters counts as analysing one.
 _NOT_HASHED = ("embedding", "erased_by")  # `reembed` replaces vectors, and an erasure is checked by itself.
 
 
@@ -83,7 +82,7 @@ class Verifier:
     async def _check_content(self, record: Record) -> None:
         header = record.header
         if record.content is not None:
-            effort = len(record.content) // _HASHED_PER_CHARACTER
+            effort = len(record.content) // HASHED_PER_CHARACTER
             digest = await off_loop(chain.digest, record.salt or "", record.content, characters=effort)
             if digest != header.digest:
                 raise _Broken(header.seq, "The content does not match its digest.")

@@ -188,9 +188,8 @@ def _apply_changes(status: Codes, vouched: Bools, target: Ints, code: Ints) -> N
     """
     vouched[target[code == CODE["verified"]]] = True
     status[target[code == CODE["pending"]]] = CODE["pending"]
-    opinion = ((code == CODE["verified"]) | (code == CODE["disputed"])) & (
-        (status[target] != CODE["pending"]) | vouched[target]
-    )
+    is_judgement = (code == CODE["verified"]) | (code == CODE["disputed"])
+    opinion = is_judgement & ((status[target] != CODE["pending"]) | vouched[target])
     status[target[opinion]] = code[opinion]
     withdrawal = np.flatnonzero(code >= CODE["corrected"])[::-1]
     status[target[withdrawal]] = code[withdrawal]

@@ -27,9 +27,8 @@ async def history(snapshot: Snapshot, row: MemoryRow, cursor: str | None) -> His
     after: tuple[int, int] | None = cursor_key(cursor, tuple[int, int])
     start = 0 if after is None else bisect_right(timeline, after, key=lambda seen: seen.when)
     page = timeline[start : start + limits.PAGE_SIZE]
-    notes = await snapshot.events(
-        (h.ledger, h.shelf, h.seq) for h, _ in page if h.digest and not isinstance(h.data, Settled)
-    )
+    with_notes = (h for h, _ in page if h.digest and not isinstance(h.data, Settled))
+    notes = await snapshot.events((h.ledger, h.shelf, h.seq) for h in with_notes)
     codes = [CHANGE_CODES[type(h.data)] for h, _ in timeline[:start] if isinstance(h.data, StatusChange)]
 
     def history_event(header: Header, other: str | None, value: float | None = None) -> HistoryEvent:

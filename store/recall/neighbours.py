@@ -25,9 +25,8 @@ class Edge(NamedTuple):
 
 async def linked(view: View, row: MemoryRow) -> list[Edge]:
     """The stored links whose other end is visible, whatever its status, newest first."""
-    keys = {
-        edge: (edge.other.when, edge.relationship, edge.direction) async for edge in paced(_edges(view, row))
-    }
+    all_edges = paced(_edges(view, row))
+    keys = {edge: (edge.other.when, edge.relationship, edge.direction) async for edge in all_edges}
     return sorted(keys, key=keys.__getitem__, reverse=True)
 
 

@@ -84,9 +84,8 @@ async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tu
         corpus = scan.corpus(mask)
         matches = None
         if mask.any():
-            matches = await match_while_embedding(
-                corpus, request.query, embedding, snapshot.resources.large_scans
-            )
+            large_scans = snapshot.resources.large_scans
+            matches = await match_while_embedding(corpus, request.query, embedding, large_scans)
         vector = await embedding
     prepare_query = partial(
         Query,

@@ -7,17 +7,8 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 import numpy as np
 
 from ...schema import limits
+from ...schema import statistics as api
 from ...schema.fields import Agent
-from ...schema.statistics import (
-    Bucket,
-    GetStatistics,
-    GetTimeline,
-    GetTrending,
-    Statistics,
-    Timeline,
-    Trending,
-    TrendingWord,
-)
 from ..engine.paging import fetch_size, pages
 from ..engine.snapshot import Snapshot
 from ..format.events import Linked, skim_content
@@ -35,7 +26,7 @@ from .listing import first, newest_keys
 _MOST_WORDS = 300_000  # More distinct words than any language has. Counting them takes about 40 MB.
 
 
-async def statistics(snapshot: Snapshot, request: GetStatistics) -> Statistics:
+async def statistics(snapshot: Snapshot, request: api.GetStatistics) -> api.Statistics:
     scan = (await snapshot.load()).scan
     mask = await matching(snapshot, request)
     authors: Counter[Agent] = Counter()
@@ -53,7 +44,7 @@ async def statistics(snapshot: Snapshot, request: GetStatistics) -> Statistics:
         activity[author.agent_id] += count
     by_status: list[int] = np.bincount(scan.statuses.status[mask]).tolist()
     by_kind: list[int] = np.bincount(scan[Column.FLAGS][mask] & Flag.KIND_BITS).tolist()
-    return Statistics(
+    return api.Statistics(
         total_memories=int(mask.sum()),
         total_agents=len(+authors),
         total_relationships=await _relationships(snapshot.view, mask),
@@ -65,7 +56,7 @@ async def statistics(snapshot: Snapshot, request: GetStatistics) -> Statistics:
     )
 
 
-async def trending(snapshot: Snapshot, request: GetTrending) -> Trending:
+async def trending(snapshot: Snapshot, request: api.GetTrending) -> api.Trending:
     scan = (await snapshot.load()).scan
     recent = scan[Column.KNOWN_AT] >= snapshot.as_of - int(request.days_back * DAY)
     positions = np.flatnonzero(await matching(snapshot, request) & recent)
@@ -77,11 +68,10 @@ async def trending(snapshot: Snapshot, request: GetTrending) -> Trending:
         sampled += 1
         if len(counts) >= _MOST_WORDS:
             break
-    top = await off_loop(
-        heapq.nsmallest, request.top_k, counts.items(), _by_count, characters=len(counts) // 10
-    )
-    return Trending(
-        keywords=[TrendingWord(*pair) for pair in top],
+    effort = len(counts) // 10
+    top = await off_loop(heapq.nsmallest, request.top_k, counts.items(), _by_count, characters=effort)
+    return api.Trending(
+        keywords=[api.TrendingWord(*pair) for pair in top],
         days_analyzed=request.days_back,
         total_memories=len(positions),
         sampled_memories=sampled,
@@ -89,17 +79,17 @@ async def trending(snapshot: Snapshot, request: GetTrending) -> Trending:
     )
 
 
-async def timeline(snapshot: Snapshot, request: GetTimeline) -> Timeline:
+async def timeline(snapshot: Snapshot, request: api.GetTimeline) -> api.Timeline:
     scan = (await snapshot.load()).scan
     known_at = scan[Column.KNOWN_AT][await matching(snapshot, request)]
     if not len(known_at):
-        return Timeline([], snapshot.basis)
+        return api.Timeline([], snapshot.basis)
     start, last = int(known_at.min()), int(known_at.max())
     width = (last - start) // request.buckets + 1
     counts: list[int] = np.bincount((known_at - start) // width).tolist()
     edges = [to_datetime(min(start + index * width, last)) for index in range(len(counts) + 1)]
-    buckets = [Bucket(*bucket) for bucket in zip(edges, edges[1:], counts, strict=False)]
-    return Timeline(buckets, snapshot.basis)
+    buckets = [api.Bucket(*bucket) for bucket in zip(edges, edges[1:], counts, strict=False)]
+    return api.Timeline(buckets, snapshot.basis)
 
 
 async def _texts(snapshot: Snapshot, rows: list[MemoryRow]) -> AsyncIterator[str]:

@@ -138,9 +138,8 @@ async def _read_run(draft: Draft, request: Promote, tenant: Tenant, is_retry: bo
     snapshot = await _snapshot_of_run(draft, tenant, request.run_id)
     run = await snapshot.load()
     rows = await _select_rows(run, request)
-    events = [
-        event for page in pages(rows, fetch_size) for event in await snapshot.memories(page, vectors=True)
-    ]
+    row_pages = pages(rows, fetch_size)
+    events = [event for page in row_pages for event in await snapshot.memories(page, vectors=True)]
     await draft.prepared.analyse(skim_content(event.content or "") for event in events)
     memories = list(zip((row.memory_id for row in rows), run.states(rows), events, strict=True))
     return _RunContent(memories, [link async for link in paced(_ancestry(run, rows)) if link])
@@ -184,9 +183,8 @@ async def _select_rows(run: View, request: Promote) -> list[MemoryRow]:
         positions = [scan.position(row) for row in found if row]
         if len(positions) < len(found) or not (own & scan.statuses.has_served_status)[positions].all():
             raise _not_promotable()
-    rows = [
-        row async for row in paced(map(scan.row, positions)) if not request.kind or row.kind in request.kind
-    ]
+    every_row = paced(map(scan.row, positions))
+    rows = [row async for row in every_row if not request.kind or row.kind in request.kind]
     if len(rows) > limits.BATCH_SIZE or sum(row.cell(Column.SIZE) for row in rows) > limits.BODY_BYTES:
         raise InvalidInput(
             f"At most {limits.BATCH_SIZE:,} memories, and {limits.BODY_BYTES:,} bytes of content, are"
@@ -204,7 +202,6 @@ def _not_promotable() -> NotFound:
 
 
 def _promoted_copy(real: View, memory_id: str) -> str | None:
-    copies = (
-        row for row in real.children(memory_id) if row.lineage and row.lineage.promoted_from == memory_id
-    )
+    children = real.children(memory_id)
+    copies = (row for row in children if row.lineage and row.lineage.promoted_from == memory_id)
     return next((row.memory_id for row in copies if not real.state(row).is_withdrawn), None)

@@ -123,9 +123,8 @@ def _with_named_labels(corpus: Corpus, text: str) -> list[Ints]:
     labels: dict[tuple[str, str], None] = {}
     for name in _NAME.findall(text):
         if name.isupper() or name.lower() not in STOP_WORDS:
-            labels |= dict.fromkeys(
-                [("agent_name", name.lower()), ("symbols", name), ("symbols", name.upper())]
-            )
+            named = [("agent_name", name.lower()), ("symbols", name), ("symbols", name.upper())]
+            labels |= dict.fromkeys(named)
         if len(labels) >= _MAX_LABELS:
             break
     return [positions for label in labels if len(positions := corpus.labelled(*label))]

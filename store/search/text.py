@@ -59,9 +59,8 @@ class QueryTerms(NamedTuple):
 def terms(text: str) -> list[str]:
     """Every term under which a text is indexed: its stems in order, then exact spellings and filler."""
     chunks = _chunks(text)
-    return [term for chunk in chunks for term in chunk.content] + [
-        term for chunk in chunks for term in chunk.exact + chunk.filler
-    ]
+    content_terms = [term for chunk in chunks for term in chunk.content]
+    return content_terms + [term for chunk in chunks for term in chunk.exact + chunk.filler]
 
 
 def words(text: str) -> list[str]:

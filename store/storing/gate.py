@@ -145,7 +145,7 @@ def _doubts_about_copies(then: View, candidate: Candidate) -> dict[str, Status]:
     return {
         row.memory_id: state.status
         for row, state in zip(rows, then.states(rows), strict=True)
-        # A share that was promoted before its original waits for its wider audience alone.
+        # A wider copy's wait for review does not hold back a narrower one that is promoted later.
         if state.status != "pending" or narrowest(row.space, candidate.space) == row.space
     }
 

@@ -25,9 +25,8 @@ async def link(draft: Draft, request: Link) -> tuple[int, bool]:
         raise InvalidInput(f"{_RESERVED} is reserved. Choose another type.", field="relationship_type")
 
     space = narrowest(source.space, target.space)
-    may_write = space in home_spaces(caller.agent) or any(
-        end.space == space and caller.acts_for(end.author) for end in (source, target)
-    )
+    owns_an_end = any(end.space == space and caller.acts_for(end.author) for end in (source, target))
+    may_write = owns_an_end or space in home_spaces(caller.agent)
     if request.visibility or not may_write:
         space = space_of(caller.agent, request.visibility or "private")
     for header, part in then.links(source):

@@ -21,16 +21,14 @@ async def settle(draft: Draft, request: RecordOutcome, result: Result) -> int:
     if known_at < decision.known_at:
         raise InvalidInput("An outcome cannot be known before its decision.", field="known_at")
     # Every read of a decision shows all its outcomes, so together they must fit in a page.
-    others = [
-        one for _, one in draft.at(draft.now).ever.outcomes(decision) if one.result.horizon != result.horizon
-    ]
+    recorded = draft.at(draft.now).ever.outcomes(decision)
+    others = [one for _, one in recorded if one.result.horizon != result.horizon]
     if sum(one.size for one in others) + stored_size(encode(result)) > limits.PAGE_BYTES:
         raise InvalidInput(
             f"A decision's outcomes may take at most {limits.PAGE_BYTES:,} bytes together."
             " Send smaller metrics, or replace the outcome of a horizon that it already has.",
             field="metrics",
         )
-    draft.append(
-        Settled(), decision.memory_id, SPACE_SHELF + decision.space, known_at=known_at, content=result
-    )
+    shelf = SPACE_SHELF + decision.space
+    draft.append(Settled(), decision.memory_id, shelf, known_at=known_at, content=result)
     return known_at

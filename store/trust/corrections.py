@@ -125,9 +125,8 @@ async def _inherited_statuses(target: Target, row: MemoryRow, candidate: Candida
             versions.append(earlier)
     text = digests_of(target.draft, candidate.content).text
     stored = digests_of_stored(target.draft, list(unsettled))
-    return {
-        version.memory_id: unsettled[version] for version, digests in stored.items() if digests.text == text
-    }
+    with_same_text = (version for version, digests in stored.items() if digests.text == text)
+    return {version.memory_id: unsettled[version] for version in with_same_text}
 
 
 def _status_before_withdrawal(view: View, row: MemoryRow) -> Status:

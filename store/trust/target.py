@@ -46,16 +46,15 @@ class Target:
     def copies(self) -> list[tuple[MemoryRow, State]]:
         """The memory and all its copies, except those that are withdrawn."""
         members = family(self.view, self.row)
-        return [
-            pair for pair in zip(members, self.view.states(members), strict=True) if not pair[1].is_withdrawn
-        ]
+        pairs = zip(members, self.view.states(members), strict=True)
+        return [(member, state) for member, state in pairs if not state.is_withdrawn]
 
     def protected_copies(self) -> list[MemoryRow]:
         """The copies that this caller cannot change without a reviewer's verdict."""
         return [
             row
             for row, state in self.copies()
-            if (state.vouched or row.has(Flag.BY_PERSON_CORRECTION))  # The latter may itself await review.
+            if (state.vouched or row.has(Flag.BY_PERSON_CORRECTION))  # Even while it awaits review.
             and is_protected(self.draft, row.space, self.known_at)
         ]
 

@@ -61,9 +61,8 @@ async def dispute_descendants(target: Target, withdrawn: Sequence[MemoryRow] = (
     """Dispute all that was derived from the withdrawn memories: by default, the target and its copies."""
     view = target.view
     roots = {row.memory_id for row in withdrawn or family(view, target.row)}
-    rows = [
-        row for row in await descendants(view, roots) if not (row.lineage and row.lineage.corrects in roots)
-    ]
+    derived = await descendants(view, roots)
+    rows = [row for row in derived if not (row.lineage and row.lineage.corrects in roots)]
     for start in range(0, len(rows), _STATES_AT_ONCE):
         chunk = rows[start : start + _STATES_AT_ONCE]
         async for row, state in paced(zip(chunk, view.states(chunk), strict=True)):

@@ -24,7 +24,7 @@ from tests.small_disk import filled, forbid_writes
 AGENTS = 16
 FAULTS = (*CUTS, "silence", "replica", "neo4j", "deleted run", "full disk")
 # No fault here changes history, or excuses an error of the service's own.
-ALARMS = ("history", "afresh", "A request failed", "could not take", "Traceback")
+ALARMS = ("history", "Starting a new mirror", "A request failed", "could not apply", "Traceback")
 ADMIN_KEY = "the-admin-key-of-the-chaos-trial-and-of-nothing-else"
 SETTLE_SECONDS = 120
 SILENCE_SECONDS = watchdog.PATIENCE_SECONDS * 2 + watchdog.PING_SECONDS + 1

@@ -74,9 +74,8 @@ class _ActivityReader(Reader):
         room = _KEPT_CHARS
         for _ in range(_PAGES_READ):
             page = await self.page(request)
-            memories = [
-                _without_large_fields(memory) async for memory in paced(page.memories) if not memory.copy_of
-            ]
+            originals = (memory for memory in page.memories if not memory.copy_of)
+            memories = [_without_large_fields(memory) async for memory in paced(originals)]
             yield memories
             room -= sum(len(memory.text) + sum(map(len, memory.symbols)) for memory in memories)
             request.cursor, request.limit = page.next_cursor, request.limit - len(page.memories)

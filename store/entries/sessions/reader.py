@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ....schema import limits
-from ....schema import sessions as wire
+from ....schema import sessions as api
 from ....schema.errors import NotFound
 from ....schema.sessions import ChatMessage, Chunk, GetChatMessages, GetSession, KeepFromSession
 from ...engine.cursors import bad_cursor, cursor_key, write_cursor
@@ -33,7 +33,7 @@ _METADATA_LABELS = {"current_url": "Current page", "user_timezone": "User's zone
 class SessionReader(ReadHandle):
     _ledger_kind = "entries"
 
-    async def full(self, request: GetSession) -> wire.Session:
+    async def full(self, request: GetSession) -> api.Session:
         """One page of a session: first its metadata, then its messages and fetched pages, then chunks."""
         state, cache = await self._open(request)
         (start,) = cursor_key(request.cursor, tuple[int]) or (0,)
@@ -44,8 +44,8 @@ class SessionReader(ReadHandle):
         entries = [part for part in parts[start:stop] if not isinstance(part, Compression)]
         metadata: dict[str, Any] = {} if start else {"mode": "normal"}
         live = set(state.live)
-        history: list[wire.Message] = []
-        fetched: dict[str, list[wire.FetchedItem]] = {"web_search": [], "js_scraping": []}
+        history: list[api.Message] = []
+        fetched: dict[str, list[api.FetchedItem]] = {"web_search": [], "js_scraping": []}
         async for item, step in each_content(self._snapshot, entries, log.STEP):
             if isinstance(step, SessionUpdate):
                 metadata |= step.metadata
@@ -58,9 +58,9 @@ class SessionReader(ReadHandle):
                 "compressed": item not in live,
             }
             if isinstance(step, StoredMessage):
-                history.append(wire.Message(role=step.role, metadata=step.metadata, **common))
+                history.append(api.Message(role=step.role, metadata=step.metadata, **common))
             else:
-                page = wire.FetchedItem(
+                page = api.FetchedItem(
                     source_type=step.source_type, url=step.url, extracted_data=step.extracted_data, **common
                 )
                 fetched.setdefault(step.source_type, []).append(page)
@@ -71,7 +71,7 @@ class SessionReader(ReadHandle):
             "message_count": len(state.turns),
         }
         compressions = (part for part in parts[start:stop] if isinstance(part, Compression))
-        return wire.Session(
+        return api.Session(
             session_id=request.session_id,
             system_prompt="" if start else await self._prompt(state),
             metadata=metadata,
@@ -82,12 +82,12 @@ class SessionReader(ReadHandle):
             basis=self.basis,
         )
 
-    async def stats(self, request: GetSession) -> wire.SessionStats:
+    async def stats(self, request: GetSession) -> api.SessionStats:
         state, _ = await self._open(request)
         metadata = await self._metadata(state, ("mode", "current_url"))
         steps = [item.info.step for item in state.items]
         pages = Counter(step.source_type for step in steps if isinstance(step, StoredPage))
-        return wire.SessionStats(
+        return api.SessionStats(
             session_id=request.session_id,
             mode=metadata.get("mode", "normal"),
             current_url=metadata.get("current_url"),
@@ -97,14 +97,14 @@ class SessionReader(ReadHandle):
             token_count=state.tokens,
             compressed_tokens=sum(item.info.tokens for group in state.compressions for item in group.items),
             compressions=len(state.compressions),
-            settings=wire.SettingsInForce(**msgspec.structs.asdict(state.rules)),
+            settings=api.SettingsInForce(**msgspec.structs.asdict(state.rules)),
             created_at=to_datetime(state.created_at),
             last_updated=to_datetime(state.updated_at),
             expires_at=None if state.expires_at == NEVER else to_datetime(state.expires_at),
             basis=self.basis,
         )
 
-    async def chat(self, request: GetChatMessages) -> wire.ChatMessages:
+    async def chat(self, request: GetChatMessages) -> api.ChatMessages:
         state, cache = await self._open(request)
         prompt, metadata = await self._prompt(state), await self._metadata(state, _METADATA_LABELS)
         shown = latest_fitting(list(state.live), limits.PAGE_BYTES)
@@ -127,9 +127,9 @@ class SessionReader(ReadHandle):
         opening = [ChatMessage("system", prompt), ChatMessage("user", restoration.framed(recalled + blocks))]
         messages = [message for message in opening if message.content] + turns
         tokens = count_tokens("".join(each.content for each in messages))
-        return wire.ChatMessages(messages, tokens, self.basis, truncated=len(shown) < len(state.live))
+        return api.ChatMessages(messages, tokens, self.basis, truncated=len(shown) < len(state.live))
 
-    async def context(self, request: wire.GetSessionContext) -> wire.SessionContext:
+    async def context(self, request: api.GetSessionContext) -> api.SessionContext:
         state, cache = await self._open(request)
         query = await self._query(state, request)
         return await restoration.restore(self._snapshot, cache, state, query, request.max_tokens)
@@ -149,7 +149,7 @@ class SessionReader(ReadHandle):
                 return compression, await self._steps(compression.items)
         return None
 
-    async def _open(self, request: wire.SessionRead | KeepFromSession) -> tuple[SessionState, SessionCache]:
+    async def _open(self, request: api.SessionRead | KeepFromSession) -> tuple[SessionState, SessionCache]:
         scope = self._snapshot.scope
         shelf = session_shelf(scope.tenant.access, requested_owner(self.caller, request), request.session_id)
         logs = await logs_of(scope, shelf, log.SessionLog)

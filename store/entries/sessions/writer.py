@@ -8,7 +8,7 @@ from typing import ClassVar, NoReturn
 import structlog
 
 from ....schema import limits
-from ....schema import sessions as wire
+from ....schema import sessions as api
 from ....schema.entries import Written
 from ....schema.errors import InvalidInput, NotFound, ServiceError
 from ....schema.memories import NewMemory, StoredMemory
@@ -26,7 +26,7 @@ from .log import SessionLog, StoredMessage, StoredPage, StoredSettings, StoredSu
 from .reader import SessionReader
 from .state import session_shelf, session_source
 
-SessionWrite = wire.AddMessage | wire.AddFetched | wire.UpdateSession | wire.ClearSession | wire.ClearFetched
+SessionWrite = api.AddMessage | api.AddFetched | api.UpdateSession | api.ClearSession | api.ClearFetched
 _SessionKey = tuple[Store, str | None, str]  # The store, the run's id, and the session's shelf.
 
 # Checking for something to summarise reads the whole session, so a burst of writes shares one check.
@@ -40,7 +40,7 @@ class SessionWriter(WriteHandle):
     # The sessions being summarised, and whether each was written to meanwhile.
     _summarising: ClassVar[dict[_SessionKey, bool]] = {}
 
-    async def add_message(self, request: wire.AddMessage) -> Written:
+    async def add_message(self, request: api.AddMessage) -> Written:
         message = StoredMessage(
             rules=self._rules,
             role=request.role,
@@ -50,7 +50,7 @@ class SessionWriter(WriteHandle):
         )
         return await self._add(request, message)
 
-    async def add_fetched(self, request: wire.AddFetched) -> Written:
+    async def add_fetched(self, request: api.AddFetched) -> Written:
         page = StoredPage(
             rules=self._rules,
             source_type=request.source_type,
@@ -61,7 +61,7 @@ class SessionWriter(WriteHandle):
         )
         return await self._add(request, page)
 
-    async def update(self, request: wire.UpdateSession) -> Written:
+    async def update(self, request: api.UpdateSession) -> Written:
         updated = stored.SessionUpdate(
             rules=self._rules,
             system_prompt=request.system_prompt,
@@ -70,11 +70,11 @@ class SessionWriter(WriteHandle):
         )
         return await self._add(request, updated)
 
-    async def clear(self, request: wire.ClearSession) -> Written:
+    async def clear(self, request: api.ClearSession) -> Written:
         cleared = stored.SessionClear(rules=self._rules, preserve_web=request.preserve_web)
         return await self._add(request, cleared)
 
-    async def clear_fetched(self, request: wire.ClearFetched) -> Written:
+    async def clear_fetched(self, request: api.ClearFetched) -> Written:
         return await self._add(request, stored.PagesClear(rules=self._rules, source_type=request.source_type))
 
     @property
@@ -92,14 +92,14 @@ class SessionWriter(WriteHandle):
             job = (self._store, self.caller.run_id, commit.records[0].header.shelf)
             is_running = self._summarising[job] = job in self._summarising
             if not is_running:
-                session = wire.GetSession(
+                session = api.GetSession(
                     session_id=request.session_id, agent_id=owner.agent_id, pool_id=owner.pool_id
                 )
                 call = replace(self._call, request=session, idempotency_key=None)
                 self._store.background(SessionWriter(call)._summarise(session, job))
         return written
 
-    async def _summarise(self, session: wire.GetSession, job: _SessionKey) -> None:
+    async def _summarise(self, session: api.GetSession, job: _SessionKey) -> None:
         """Summarise in the background. Readers get the extracted chunks wherever no summary is stored."""
         try:
             while await self._summarise_one(session) or self._summarising[job]:
@@ -110,7 +110,7 @@ class SessionWriter(WriteHandle):
         finally:
             del self._summarising[job]
 
-    async def _summarise_one(self, session: wire.GetSession) -> bool:
+    async def _summarise_one(self, session: api.GetSession) -> bool:
         wanted = await SessionReader.perform(self._call, lambda reader: reader.next_to_summarise(session))
         if wanted is None:
             return False
@@ -127,7 +127,7 @@ class SessionWriter(WriteHandle):
 
 
 class SessionMemoryWriter(Writer):
-    async def keep(self, request: wire.KeepFromSession) -> StoredMemory:
+    async def keep(self, request: api.KeepFromSession) -> StoredMemory:
         if request.text is None and request.entry_id is None:
             raise InvalidInput("Give the text to keep, or the entry_id of a message or page.", field="text")
         try:
