@@ -136,7 +136,7 @@ class TraceReader(ReadHandle):
         matching = await self._matching(request, newest_first=False)
         while found := await _take(matching, _EXPORTED_AT_ONCE):
             async for _, trace in self._traces([entry for _, entry in found]):
-                body += wire.json_line(trace, request.layout)
+                body += api.json_line(trace, request.layout)
                 if len(body) > limits.BODY_BYTES:
                     raise TooLarge(
                         f"These traces take more than {limits.BODY_BYTES:,} bytes. Narrow the filters, or use"
