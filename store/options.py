@@ -45,6 +45,6 @@ class StoreOptions(EntryOptions):
     """The zone of dates and times that state none, such as `America/New_York`."""
     projection_budget_mb: int = setting("MEMORY_PROJECTION_BUDGET_MB", integer(1), 2048)
     """Memory for search indexes. Evicted ones are rebuilt from Neo4j. Under a container's limit or a
-    `ulimit`, the budget shrinks to leave 850 MB for the rest of the process."""
+    `ulimit`, the budget shrinks to leave 900 MB for the rest of the process."""
     receipt_retention_days: int = setting("MEMORY_RECEIPT_RETENTION_DAYS", integer(0, 36500), 90)
     """How long receipts of searches are kept. `0` keeps none."""

@@ -1,12 +1,15 @@
-"""Fitting the caches into the memory that the operating system allows this process."""
+"""Fitting into the memory that the operating system allows this process."""
 
+import asyncio
+import ctypes
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 # The model, the interpreter, and the largest requests that may be in progress at once.
-_NEEDED_BESIDES_CACHES = 850 * 10**6
+_NEEDED_BESIDES_CACHES = 900 * 10**6
 _SMALLEST_BUDGET = 64 * 2**20
+_TRIM_SECONDS = 0.5
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -14,6 +17,13 @@ def cache_budget(wanted: int) -> int:
     """The wanted number of bytes, or fewer if a container's limit or a `ulimit` leaves no room for them."""
     room = min((limit - _NEEDED_BESIDES_CACHES for limit in _limits()), default=wanted)
     return min(wanted, max(room, _SMALLEST_BUDGET))
+
+
+async def release_free_memory() -> None:
+    """Left alone, glibc keeps what large requests have freed: hundreds of MB, which count against a limit."""
+    while sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        await asyncio.sleep(_TRIM_SECONDS)
+        await asyncio.to_thread(trim, 0)
 
 
 def _limits() -> list[int]:

@@ -20,7 +20,7 @@ from ..http.server import bound_ports, http_server, local_url
 from ..settings import MIN_KEY_LENGTH, Settings
 from . import legacy
 from .backends import open_backends
-from .memory_limit import cache_budget
+from .memory_limit import cache_budget, release_free_memory
 
 log = structlog.get_logger()
 
@@ -58,6 +58,8 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
             await stack.enter_async_context(mirroring(store, settings.mirror_dir))
         await stack.enter_async_context(http_server(create_app(store, settings), sockets))
 
+        if budget_mb < settings.projection_budget_mb:
+            store.background(release_free_memory())
         favour_the_event_loop()
         gc.freeze()  # Modules and models are never freed, and scanning them would stall requests.
         stack.callback(gc.unfreeze)

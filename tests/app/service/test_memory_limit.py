@@ -6,7 +6,7 @@ GB = 10**9
 
 
 @pytest.mark.parametrize(
-    ("limit", "budget"), [("max", 2 * GB), (8 * GB, 2 * GB), (GB, 150 * 10**6), (GB // 2, 64 * 2**20)]
+    ("limit", "budget"), [("max", 2 * GB), (8 * GB, 2 * GB), (GB, 100 * 10**6), (GB // 2, 64 * 2**20)]
 )
 def test_the_caches_shrink_to_fit_a_containers_limit(tmp_path, monkeypatch, limit, budget):
     (tmp_path / "memory.max").write_text(f"{limit}\n")

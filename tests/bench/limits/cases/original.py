@@ -52,12 +52,15 @@ CASES = [
     *(
         Case(
             "filter_graph_memories",
-            f"10,000 rows, among {data}",
-            lambda t: {"limit": t.size(10 * PAGE_SIZE)},
+            f"{rows:,} rows, among {data}",
+            lambda t, rows=rows: {"limit": t.size(rows)},
             beyond="limit",
             after=stored,
         )
-        for data, stored in (("5,000 memories", MANY_MEMORIES), ("400 payloads of 1 MiB", LARGE_PAYLOADS))
+        for rows, data, stored in (
+            (10 * PAGE_SIZE, "5,000 memories", MANY_MEMORIES),
+            (60, "400 payloads of 1 MiB", LARGE_PAYLOADS),  # A legacy reply holds at most 64 MiB.
+        )
     ),
     Case(
         "get_trending_keywords",
