@@ -12,7 +12,7 @@ from typing import TypeVar
 import structlog
 
 from ...store.embedding.embedder import Embedder, load_embedder
-from ...store.embedding.reranker import Reranker, load_reranker
+from ...store.embedding.reranker import Reranker
 from ...store.graph.connection import Connection, Database
 from ..database.jars import fetch_jars, jar_folder, pinned_jars
 from ..database.process import ManagedNeo4j
@@ -65,7 +65,7 @@ async def open_models(settings: Settings) -> AsyncGenerator[tuple[Embedder, Rera
     reranker = None
     try:
         if model := settings.rerank_model:
-            reranker = await _in_daemon_thread(partial(load_reranker, model, cache_dir=cache_dir))
+            reranker = await _in_daemon_thread(partial(Reranker, model, cache_dir=cache_dir))
         yield embedder, reranker
     finally:
         await embedder.aclose()

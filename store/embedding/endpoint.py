@@ -11,8 +11,7 @@ from ...schema.errors import StartupError, Unavailable
 from ..pacing import paced
 from ..search.vectors import quantise
 from .cache import VectorCache
-from .models import well_formed
-from .windows import window_starts
+from .models import well_formed, window_starts
 
 WINDOW_CHARACTERS = 1000
 

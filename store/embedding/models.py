@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -15,6 +16,7 @@ from huggingface_hub.errors import HfHubHTTPError
 from ...schema.errors import StartupError
 from ..search.arrays import Floats32
 
+MAX_WINDOWS = 32  # A long text is cut into windows that a model can read.
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_DIGEST = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
 
@@ -67,6 +69,14 @@ class OnnxModel:
         mask = np.ones(tokens.shape, np.int64)
         inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": types}
         return self._session.run(self._outputs, {name: inputs[name] for name in self._inputs})[0][0]
+
+
+def window_starts(length: int, width: int) -> list[int]:
+    """Evenly spaced offsets of windows. They cover the text, unless that needs over `MAX_WINDOWS` of them."""
+    count = min(math.ceil(length / width), MAX_WINDOWS)
+    if count <= 1:
+        return [0]
+    return [n * (length - width) // (count - 1) for n in range(count)]
 
 
 def well_formed(text: str) -> str:

@@ -10,8 +10,7 @@ from ...schema.errors import StartupError, Unavailable
 from ..pacing import paced
 from ..search.vectors import quantise
 from .cache import VectorCache
-from .models import DEFAULT_DIGEST, DEFAULT_MODEL, OnnxModel, well_formed
-from .windows import MAX_WINDOWS, window_starts
+from .models import DEFAULT_DIGEST, DEFAULT_MODEL, MAX_WINDOWS, OnnxModel, well_formed, window_starts
 
 WINDOW_TOKENS = 126  # plus start and end tokens makes 128, which the default model was trained on
 

@@ -52,11 +52,6 @@ class Reranker:
         return float(self._model.run(pair.ids, pair.type_ids).item())
 
 
-def load_reranker(model: str, *, cache_dir: Path) -> Reranker:
-    """Open a cross-encoder by hub name or folder. Blocks, and raises `StartupError`."""
-    return Reranker(model, cache_dir)
-
-
 def blend(hits: Sequence[Hit], scores: Sequence[float]) -> list[Hit]:
     """Reorder the first `len(scores)` hits, weighing their old and new scores equally. The rest follow.
 

@@ -11,7 +11,7 @@ from finagent_memory.schema.errors import StartupError, Unavailable
 from finagent_memory.store.embedding import models
 from finagent_memory.store.embedding.cache import VectorCache
 from finagent_memory.store.embedding.embedder import DEFAULT_MODEL, load_embedder
-from finagent_memory.store.embedding.windows import MAX_WINDOWS
+from finagent_memory.store.embedding.models import MAX_WINDOWS
 from tests.store.search.rows import Row, hits
 
 PADDING = "The committee met and reviewed the minutes of its previous meeting. "

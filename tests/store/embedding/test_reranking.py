@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 from finagent_memory.schema.errors import StartupError
-from finagent_memory.store.embedding.reranker import blend, load_reranker
+from finagent_memory.store.embedding.reranker import Reranker, blend
 from finagent_memory.store.search.ranking import Hit
 
 COUNTS_SECOND_TEXT = """
@@ -23,7 +23,7 @@ def scored(*scores):
 async def test_each_text_is_paired_with_the_query_and_cut_to_fit(minilm_folder, tmp_path):
     shutil.copy(minilm_folder / "tokenizer.json", tmp_path)
     onnx.save(onnx.parser.parse_model(COUNTS_SECOND_TEXT), tmp_path / "model.onnx")
-    reranker = load_reranker(str(tmp_path), cache_dir=tmp_path)
+    reranker = Reranker(str(tmp_path), cache_dir=tmp_path)
 
     assert await reranker.scores("why", ["oil", "oil and gold", "oil " * 9999]) == [2, 4, 381]
     await reranker.aclose()
@@ -31,7 +31,7 @@ async def test_each_text_is_paired_with_the_query_and_cut_to_fit(minilm_folder, 
 
 def test_an_embedding_model_is_refused_as_a_reranker(minilm_folder, tmp_path):
     with pytest.raises(StartupError, match="cross-encoder"):
-        load_reranker(str(minilm_folder), cache_dir=tmp_path)
+        Reranker(str(minilm_folder), cache_dir=tmp_path)
 
 
 def test_both_opinions_count_and_unread_hits_stay_behind():
