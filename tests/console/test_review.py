@@ -76,14 +76,13 @@ async def test_items_arrive_live_and_a_verdict_moves_to_the_next(desk, visitor):
 
 
 async def test_a_verdict_stays_on_its_memory_when_the_queue_moves(desk, visitor):
-    first = await propose(desk, "Copper leads")
+    await propose(desk, "Copper leads")
     await propose(desk, "Oil lags")
-    await propose(desk, "Gold hedges")
     await visitor.sign_in(desk.reviewer, "review")
     await visitor.button("Reject").click()
 
-    await desk.admin.call("verify_memory", memory_id=first["memory_id"])
-    await expect(visitor.main).to_contain_text("2 memories waiting")
+    await desk.ingester.store("Gold hedges", visibility="tenant", known_at="2020-01-01", review=True)
+    await expect(visitor.main).to_contain_text("3 memories waiting")
     await visitor.confirm("Reject", reason="It lags")
 
     assert await desk.reviewer.texts(status="rejected") == ["Copper leads"]
