@@ -192,7 +192,7 @@ async def test_a_slow_upload_gives_up_its_turn_to_one_that_waits(desk, monkeypat
     for continued, _, _ in stalled:
         assert b" 100 " in await continued
 
-    await desk.alpha_peer.store("A large request", payload="x" * uploads.MEDIUM_BYTES)
+    await desk.alpha_peer.call("put_file", path="large.bin", body=b"x" * (uploads.MEDIUM_BYTES + 1))
 
     answers = [asyncio.create_task(reader.readline()) for _, reader, _ in stalled]
     assert b" 429 " in await next(asyncio.as_completed(answers))
