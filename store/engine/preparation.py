@@ -4,7 +4,7 @@ A plan asks its `Preparation` for a result. If the work is slow and has not been
 interrupted, the work is done, and the plan starts again.
 """
 
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -40,14 +40,11 @@ class Preparation:
         async for content in paced(contents):
             await off_loop(self._analyse, content, characters=effort(content.searchable))
 
-    def require(self, contents: Sequence[Content]) -> None:
-        """Call this in a plan that stores many memories, so that it is interrupted once and not for each."""
-        missing = [content for content in contents if _key(content) not in self._analyses]
-        if sum(effort(content.searchable) for content in missing) >= SHORT_TEXT:
-            raise Unprepared(partial(self.analyse, missing))
-
     def analysis(self, content: Content) -> TextAnalysis:
-        self.require([content])
+        if known := self._analyses.get(_key(content)):
+            return known
+        if effort(content.searchable) >= SHORT_TEXT:
+            raise Unprepared(partial(self.analyse, [content]))
         return self._analyse(content)
 
     def normalised(self, content: Content) -> str:
