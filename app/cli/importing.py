@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...client.importing.conversion import Conversion, Options
+from ...client.importing.mapping import FIELDS, option
+from ...client.importing.rows import FileError
+from ...client.importing.spool import Spool
+from ...client.importing.values.dates import ORDERS
 from ...schema.errors import ServiceError
 from ..datadir import NotRunningError
-from ..files.conversion import Conversion, Options
-from ..files.mapping import FIELDS, option
-from ..files.readers.formats import FORMATS
+from ..files.readers.formats import FORMATS, conversion_of
 from ..files.rejects import write_rejects
-from ..files.rows import FileError
-from ..files.spool import Spool
-from ..files.values.dates import ORDERS
 from .output import echo, json_text, one_line, print_json
 from .support import connect, json_option, list_option, options, time_zone
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
-    from ..files.importer import Importer
+    from ...client.importing.importer import Importer
 
 SHOWN_ROWS = 5
 SHOWN_PROBLEMS = 10
@@ -122,10 +122,10 @@ def _connect(*, optional: bool) -> "MemoryClient | None":
 def _check(
     file: Path, choices: Options, spool: Spool, client: "MemoryClient | None"
 ) -> tuple[Conversion, "Importer"]:
-    from ..files.importer import Importer
+    from ...client.importing.importer import Importer
 
     with _progress("Scanning", None) as advance:
-        conversion = Conversion(file, choices, lambda: advance(1))
+        conversion = conversion_of(file, choices, lambda: advance(1))
     importer = Importer(conversion, spool, client)
     with _progress("Reading", conversion.row_count) as advance:
         importer.read(advance)

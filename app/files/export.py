@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from .values.formulas import guard
+from ...client.importing.values.formulas import guard
 
 # Some readers take these three characters for the end of a line.
 _LINE_BREAK_ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

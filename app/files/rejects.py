@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .conversion import Conversion
+from ...client.importing.conversion import Conversion
+from ...client.importing.mapping import REJECT_COLUMNS
+from ...client.importing.spool import Spool
+from ...client.importing.values.cells import as_json
+from ...client.importing.values.formulas import guard
 from .export import replacing
-from .mapping import REJECT_COLUMNS
-from .spool import Spool
-from .values.cells import as_json
-from .values.formulas import guard
 
 
 def write_rejects(path: Path, conversion: Conversion, spool: Spool) -> None:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ....client.importing.rows import FileError, FileRow, Hints, Layout
 from ....schema import limits
-from ..rows import FileError, FileRow, Hints, Layout
 from .encodings import find_encoding
 from .grid import Line, find_header, first_lines, header_names, header_score, rows_under
 

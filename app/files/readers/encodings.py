@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 
-from ..rows import FileError, Layout
+from ....client.importing.rows import FileError, Layout
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Given every encoding to choose from, chardet garbles a third of short Windows-1252 files.

@@ -1,8 +1,10 @@
 """Choosing the reader for a file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from ..rows import FileError, Hints, Table
+from ....client.importing.conversion import Conversion, Options
+from ....client.importing.rows import FileError, Hints, Table
 from .delimited import DelimitedFile
 from .json import JsonFile
 
@@ -51,3 +53,7 @@ def _format_of(path: Path) -> str:
     looks_like_json = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
     by_content = "json" if looks_like_json else "csv"
     return _SIGNATURES.get(start[:4]) or _SUFFIXES.get(path.suffix.lower(), by_content)
+
+
+def conversion_of(path: Path, options: Options, on_row: Callable[[], None] = lambda: None) -> Conversion:
+    return Conversion(lambda hints: open_table(path, hints, options.format), options, on_row)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from ..rows import FileError, FileRow, Hints, column_names, is_blank, name_key
+from ....client.importing.rows import FileError, FileRow, Hints, column_names, is_blank, name_key
 
 _SEARCHED_LINES = 60
 _TOTAL = re.compile(r"\s*((grand |sub)?totals?|sum):?\s*", re.IGNORECASE)

@@ -6,8 +6,8 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any, TextIO, cast
 
+from ....client.importing.rows import FileError, FileRow, Hints, Layout, column_names, name_key
 from ....schema import limits
-from ..rows import FileError, FileRow, Hints, Layout, column_names, name_key
 from .encodings import find_encoding
 
 _CHUNK = 1 << 16

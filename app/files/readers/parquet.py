@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..rows import FileError, FileRow, Layout, column_names
+from ....client.importing.rows import FileError, FileRow, Layout, column_names
 
 # pyarrow has no type annotations.
 arrow: Any = import_module("pyarrow")

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 
 import openpyxl
 
-from ..rows import FileError, FileRow, Hints, Layout
+from ....client.importing.rows import FileError, FileRow, Hints, Layout
 from .grid import Line, find_header, first_lines, header_names, header_score, rows_under
 
 _DAMAGED_FILE_ERRORS = (

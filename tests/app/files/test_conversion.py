@@ -13,9 +13,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from finagent_memory.app.files.conversion import Conversion, Options
-from finagent_memory.app.files.rows import BadRow, FileError
-from finagent_memory.app.files.values.formulas import guard, unguard
+from finagent_memory.app.files.readers.formats import conversion_of
+from finagent_memory.client.importing.conversion import Options
+from finagent_memory.client.importing.rows import BadRow, FileError
+from finagent_memory.client.importing.values.formulas import guard, unguard
 
 HEADER = ["Title", "Date", "Ticker", "Price"]
 ROWS = [
@@ -62,7 +63,7 @@ def read(tmp_path):
     def read(content, name="rows.csv", fields=None, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        conversion = Conversion(path, Options(fields or {}, **options))
+        conversion = conversion_of(path, Options(fields or {}, **options))
         results = []
         for row in conversion.table.rows():
             try:
@@ -162,7 +163,7 @@ def test_what_could_make_a_row_known_too_early_is_noted(tmp_path, clocks, zone, 
     rows = with_dates(*(f"2008-01-02T{clock}" for clock in clocks))
     (path := tmp_path / "a.csv").write_text(table(rows), encoding="utf-8")
 
-    notes = Conversion(path, Options(timezone=zone)).layout.notes
+    notes = conversion_of(path, Options(timezone=zone)).layout.notes
 
     assert all(doubt in note for doubt, note in zip(doubts, notes, strict=True))
 
@@ -188,9 +189,9 @@ def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
 def test_a_file_that_is_not_utf8_gets_a_note_or_with_that_encoding_stated_an_error(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("Title\nSociété\n".encode() + b"G\xe9n\xe9rale\n")
 
-    assert "Windows-1252" in Conversion(path, Options()).layout.notes[0]
+    assert "Windows-1252" in conversion_of(path, Options()).layout.notes[0]
     with pytest.raises(FileError, match="Line 3 is not valid UTF-8"):
-        Conversion(path, Options(encoding="utf-8"))
+        conversion_of(path, Options(encoding="utf-8"))
 
 
 def test_options_settle_what_a_file_leaves_open(read):
@@ -271,10 +272,10 @@ def test_reading_takes_far_less_memory_than_the_file(tmp_path, name):
     content = {"a.csv": "\n".join(["text", *texts]), "a.json": f"[{','.join(records)}]"}
     (tmp_path / name).write_text(content.get(name, "\n".join(records)))
 
-    Conversion(tmp_path / name, Options())  # chardet loads its models once, whatever the file's size.
+    conversion_of(tmp_path / name, Options())  # chardet loads its models once, whatever the file's size.
     tracemalloc.start()
     try:
-        count = Conversion(tmp_path / name, Options()).row_count
+        count = conversion_of(tmp_path / name, Options()).row_count
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from finagent_memory.app.files.rows import BadRow, FileError
-from finagent_memory.app.files.values.dates import DateColumn
+from finagent_memory.client.importing.rows import BadRow, FileError
+from finagent_memory.client.importing.values.dates import DateColumn
 
 NEW_YORK = ZoneInfo("America/New_York")
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from finagent_memory.app.files.mapping import FIELDS
+from finagent_memory.client.importing.mapping import FIELDS
 
 FORMULA = '=HYPERLINK("http://example.invalid")'
 

@@ -6,10 +6,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from finagent_memory.app.files import importer
-from finagent_memory.app.files.conversion import Conversion, Options
-from finagent_memory.app.files.spool import Spool
+from finagent_memory.app.files.readers.formats import conversion_of
 from finagent_memory.client import MemoryClient
+from finagent_memory.client.importing import importer
+from finagent_memory.client.importing.conversion import Options
+from finagent_memory.client.importing.spool import Spool
 
 EVERY_VERSION = {"validity": ["upcoming", "current", "superseded", "expired"], "order": "oldest"}
 NEWS = [
@@ -154,7 +155,7 @@ async def test_an_interrupted_import_goes_on_without_duplicates(desk, tmp_path, 
 
     def run(on_stored):
         with MemoryClient(desk.server.url, desk.alpha.secret) as client, closing(Spool()) as spool:
-            job = importer.Importer(Conversion(path, Options()), spool, client)
+            job = importer.Importer(conversion_of(path, Options()), spool, client)
             job.read(int)
             job.check(int)
             job.store(on_stored)

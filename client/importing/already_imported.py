@@ -12,10 +12,10 @@ from typing import Any, get_args
 
 import msgspec
 
-from ...client import MemoryClient
 from ...schema import limits
 from ...schema.access import Me
 from ...schema.fields import SERVED_STATUSES, Status, Validity
+from ..clients import MemoryClient
 from .conversion import TIMES
 from .mapping import FIELDS
 from .spool import Spool, SpooledRow, digest

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from pathlib import Path
 from typing import Any, cast
 
 import msgspec
@@ -13,8 +12,7 @@ from ...schema import limits
 from ...schema.fields import WITHDRAWN_STATUSES
 from ...schema.memories import NewMemory
 from .mapping import REJECT_COLUMNS, ColumnMap, expected_names
-from .readers.formats import open_table
-from .rows import BadRow, FileError, FileRow, Hints, is_blank, tidy
+from .rows import BadRow, FileError, FileRow, Hints, Table, is_blank, tidy
 from .values.cells import NumberColumn, as_fraction, as_json, as_list, as_text, whole_if_possible
 from .values.dates import DateColumn
 from .values.formulas import unguard
@@ -40,11 +38,16 @@ class Options:
 
 
 class Conversion:
-    def __init__(self, path: Path, options: Options, on_row: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        open_table: Callable[[Hints], Table],
+        options: Options,
+        on_row: Callable[[], None] = lambda: None,
+    ) -> None:
         """Scans the file, since date and number formats depend on whole columns. Raises `FileError`."""
         texts, others = expected_names(options.fields)
         hints = Hints(texts, others, options.encoding, options.delimiter, options.sheet, options.header_line)
-        self.table = open_table(path, hints, options.format)
+        self.table = open_table(hints)
         self.layout = self.table.layout
         self.map = ColumnMap(self._columns(), options.fields, options.ignore)
         self._dates = {

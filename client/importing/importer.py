@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ...client import MemoryClient
 from ...schema.errors import Conflict, InvalidInput, Problem, ServiceError
+from ..clients import MemoryClient
 from .already_imported import ExistingMemories, server_merges
 from .conversion import Conversion
 from .mapping import FIELDS, OWNER, option
