@@ -25,3 +25,9 @@ PAGE_SIZE = 1_000
 PAGE_BYTES = 16 * 1024 * 1024  # Of stored content. A page always holds at least one item.
 CONTEXT_TOKENS = 200_000
 TRENDING_SAMPLE = 20_000
+
+DOCUMENT_BYTES = 100 * 1024 * 1024
+DOCUMENT_UNPACKED_BYTES = 400 * 1024 * 1024  # Of a docx, which is a zip file.
+DOCUMENT_PAGES = 3_000
+DOCUMENT_CHARS = 12_000_000  # Of its text.
+DOCUMENT_PASSAGES = 20_000

@@ -1,0 +1,1 @@
+"""Filings, transcripts and notes: parsing them into passages, and handling those as one document."""
