@@ -32,11 +32,14 @@ class EntryOptions:
     )
     """The longest summary. Raised to at least 500."""
     llm_url: str | None = setting("MEMORY_LLM_URL", base_url, requires="MEMORY_LLM_MODEL")
-    """An OpenAI-compatible endpoint that writes summaries. Optional."""
+    """An OpenAI-compatible endpoint that writes summaries and answers. Optional."""
     llm_model: str | None = setting("MEMORY_LLM_MODEL", str)
     """The model to ask for at that endpoint."""
     llm_api_key: str | None = setting("MEMORY_LLM_API_KEY", str, secret=True)
     """That endpoint's API key."""
+    llm_context_tokens: int = setting("MEMORY_LLM_CONTEXT_TOKENS", integer(2048), 4096)
+    """The context length that the endpoint runs the model with. Prompts are kept within it. The default is
+    Ollama's, so raise it for a hosted model."""
 
 
 @dataclass(frozen=True, kw_only=True)

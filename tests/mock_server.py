@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from finagent_memory.store.embedding import openai_api
+
 
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
@@ -31,8 +33,9 @@ class MockServer(ThreadingHTTPServer):
 
 
 @pytest.fixture
-def mock_server():
+def mock_server(monkeypatch):
     """Set its `reply` to a function from a request to a status, headers and content."""
+    monkeypatch.setattr(openai_api, "FIRST_PAUSE_SECONDS", 0)
     with MockServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

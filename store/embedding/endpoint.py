@@ -2,23 +2,25 @@
 
 import asyncio
 from collections.abc import Sequence
-from http import HTTPStatus
 
-import httpx
 import msgspec
+import numpy as np
 
-from ...schema.errors import StartupError, Unavailable
+from ...schema.errors import InvalidInput, StartupError
 from ..pacing import paced
+from ..search.arrays import Floats32
 from ..search.vectors import quantise
 from .cache import VectorCache
 from .models import well_formed, window_starts
+from .openai_api import Endpoint, EndpointError, RejectedError
 
 WINDOW_CHARACTERS = 1000
 
+_SHORTEST_SPLIT = 32  # Characters. Every model reads this many, so length is not why they were rejected.
+_PROBE = "ready"
 _REQUESTS_PER_CALLER = 8
 _BULK_REQUESTS = 16
-_RATE_LIMIT_PAUSES = (0.5, 2, 5)  # seconds
-_TIMEOUT = httpx.Timeout(30, connect=5)
+_TIMEOUT_SECONDS = 30
 
 
 class _Embedding(msgspec.Struct):
@@ -27,10 +29,6 @@ class _Embedding(msgspec.Struct):
 
 class _Reply(msgspec.Struct):
     data: list[_Embedding]
-
-
-class _BadReplyError(Exception):
-    pass
 
 
 class EndpointEmbedder:
@@ -42,17 +40,13 @@ class EndpointEmbedder:
         self._model = model
         self._cache = VectorCache()
         self._bulk = asyncio.Semaphore(_BULK_REQUESTS)
-        headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         try:
-            base = httpx.URL(url)
-            self._url = base.copy_with(path=base.path.rstrip("/").removesuffix("/embeddings") + "/embeddings")
-            reply = httpx.post(self._url, json=self._body("ready"), headers=headers, timeout=_TIMEOUT)
-            self.dimensions = len(self._vector(reply))
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, _BadReplyError) as error:
-            raise StartupError(f"{_describe(error)} Check its URL, its key and the model's name.") from error
+            self._endpoint = Endpoint(url, "/embeddings", api_key, _TIMEOUT_SECONDS)
+            self.dimensions = len(self._vector(self._endpoint.post_blocking(self._body(_PROBE))))
+        except EndpointError as error:
+            raise StartupError(f"The embedding endpoint {error}") from None
         # An endpoint may serve several sizes of vector under one model name, and they are not comparable.
         self.name = f"endpoint:{model}:{self.dimensions}"
-        self._client = httpx.AsyncClient(headers=headers, timeout=_TIMEOUT)
 
     async def embed_query(self, text: str) -> bytes:
         return await self._embed(text[:WINDOW_CHARACTERS])
@@ -80,48 +74,65 @@ class EndpointEmbedder:
         return [b"".join(found[window] for window in pieces) async for pieces in paced(windows)]
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        await self._endpoint.aclose()
 
     async def _embed(self, window: str) -> bytes:
+        if not window.strip():  # Endpoints reject an empty input.
+            return bytes(self.dimensions)
         if cached := self._cache.get(window):
             return cached
         try:
-            vector = self._vector(await self._post(window))
-        except (httpx.HTTPError, _BadReplyError) as error:
-            self.fault = _describe(error)
-            raise Unavailable(f"{self.fault} Try again when it is back.") from error
+            vector = quantise(await self._whole_or_in_halves(window))
+        except EndpointError as error:
+            self.fault = f"The embedding endpoint {error.cause}."
+            raise error.as_unavailable("embedding") from None
         self.fault = None
         self._cache.put(window, vector)
         return vector
 
-    async def _post(self, window: str) -> httpx.Response:
-        for pause in _RATE_LIMIT_PAUSES:
-            reply = await self._client.post(self._url, json=self._body(window))
-            if reply.status_code != HTTPStatus.TOO_MANY_REQUESTS:
-                return reply
-            asked = reply.headers.get("Retry-After", "")
-            await asyncio.sleep(min(int(asked), pause) if asked.isdecimal() else pause)
-        return await self._client.post(self._url, json=self._body(window))
+    async def _whole_or_in_halves(self, text: str) -> Floats32:
+        """A text beyond the model's token limit gets the mean of its halves' vectors.
 
-    def _body(self, window: str) -> dict[str, object]:
-        return {"model": self._model, "input": [well_formed(window)]}
-
-    def _vector(self, reply: httpx.Response) -> bytes:
-        if not reply.is_success:
-            raise _BadReplyError(f"answered {reply.status_code}")
+        No limit is remembered between texts, since a vector would then depend on what was embedded before.
+        """
         try:
-            data = msgspec.json.decode(reply.content, type=_Reply).data
-        except msgspec.DecodeError:
+            return await self._request(text)
+        except RejectedError as error:
+            if len(text) <= _SHORTEST_SPLIT:
+                await self._request(_PROBE)  # If this fails too, the text is not to blame.
+                raise InvalidInput(
+                    f"The embedding endpoint {error.cause} for part of this text, though it embeds others. "
+                    "Reword the text."
+                ) from None
+        halves = [half for half in _halves(text) if half.strip()]
+        total = np.zeros(self.dimensions, np.float32)
+        for half in halves:
+            vector = await self._whole_or_in_halves(half)
+            total += vector * (len(half) / (float(np.linalg.norm(vector)) or 1))
+        return total
+
+    async def _request(self, text: str) -> Floats32:
+        return self._vector(await self._endpoint.post(self._body(text)))
+
+    def _body(self, text: str) -> dict[str, object]:
+        return {"model": self._model, "input": [well_formed(text)]}
+
+    def _vector(self, reply: bytes) -> Floats32:
+        try:
+            data = msgspec.json.decode(reply, type=_Reply).data
+        except ValueError:
             data = []
         if len(data) != 1 or not data[0].embedding:
-            raise _BadReplyError("did not answer with one embedding")
+            raise EndpointError("did not answer with one embedding")
         values = data[0].embedding
         if self.dimensions and len(values) != self.dimensions:
-            raise _BadReplyError(f"answered with {len(values)} dimensions instead of {self.dimensions}")
-        return quantise(values)
+            raise EndpointError(f"answered with {len(values)} dimensions instead of {self.dimensions}")
+        return np.array(values, np.float32)
 
 
-def _describe(error: Exception) -> str:
-    """Describe a failure without the URL or the reply, which may hold a key or a memory's text."""
-    cause = error if isinstance(error, _BadReplyError) else f"could not be reached ({type(error).__name__})"
-    return f"The embedding endpoint {cause}."
+def _halves(text: str) -> tuple[str, str]:
+    """Cut at a space near the middle, if there is one."""
+    middle = len(text) // 2
+    space = text.rfind(" ", middle * 3 // 4, middle + 1)
+    cut = space if space > 0 else middle
+    return text[:cut], text[cut:]

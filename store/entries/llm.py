@@ -1,57 +1,57 @@
 """The optional language model: an OpenAI-compatible `/chat/completions` endpoint."""
 
 import asyncio
+import math
+import re
+from contextlib import aclosing
 
-import httpx
-import msgspec
-from msgspec import Struct
-
-from ...schema.errors import Unavailable
+from ..embedding.openai_api import Endpoint, EndpointError, FilteredError, TooLongError
 from ..options import EntryOptions
+from .completions import Completion
 
-_PATH = "/chat/completions"
 _TIMEOUT_SECONDS = 90
+_TEMPLATE_TOKENS = 50  # What a chat template adds around the messages.
+_ASCII_TOKEN = re.compile(r" ?[a-z]{1,5}| ?[A-Z][a-z]{0,4}|[\x00-\x7f]")
+_LOWER_THE_SETTING = "Set MEMORY_LLM_CONTEXT_TOKENS to the length that the endpoint runs the model with."
 
 
-class _Message(Struct):
-    content: str
+def estimate_tokens(text: str) -> int:
+    """Errs high. The usual four characters a token fails on figures, where a digit is often a token."""
+    other_bytes = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
+    return _ASCII_TOKEN.subn("", text)[1] + math.ceil(other_bytes / 2)
 
 
-class _Choice(Struct):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Reply(Struct):
-    choices: list[_Choice]
+def room(options: EntryOptions, instruction: str, share: float) -> int:
+    """The tokens left for material, if the prompt takes this share of the context and the reply the rest."""
+    return int(options.llm_context_tokens * share) - estimate_tokens(instruction) - _TEMPLATE_TOKENS
 
 
 async def complete(options: EntryOptions, instruction: str, material: str) -> str:
-    """The model's reply. A failure is `Unavailable`, and omits the URL and reply, which may hold secrets."""
+    """The model's whole answer, without its reasoning. Raises `EndpointError`."""
     body = {
         "model": options.llm_model,
         "messages": [{"role": "system", "content": instruction}, {"role": "user", "content": material}],
     }
-    headers = {"Authorization": f"Bearer {options.llm_api_key}"} if options.llm_api_key else {}
+    endpoint = await asyncio.to_thread(
+        Endpoint, options.llm_url or "", "/chat/completions", options.llm_api_key, _TIMEOUT_SECONDS
+    )
     try:
-        base = httpx.URL(options.llm_url or "")
-        url = base.copy_with(path=base.path.rstrip("/").removesuffix(_PATH) + _PATH)
-        # Making a client loads the certificates, which would hold up the event loop.
-        client = await asyncio.to_thread(httpx.AsyncClient, timeout=httpx.Timeout(None, connect=5))
-        async with client, asyncio.timeout(_TIMEOUT_SECONDS):
-            response = await client.post(url, json=body, headers=headers)
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, TimeoutError) as error:
-        raise _failure(f"could not be reached ({type(error).__name__})") from None
-    if not response.is_success:
-        raise _failure(f"answered {response.status_code}")
-    try:
-        choice = msgspec.json.decode(response.content, type=_Reply).choices[0]
-    except (ValueError, IndexError):
-        raise _failure("did not answer with a chat completion") from None
-    if choice.finish_reason == "length" or not choice.message.content.strip():
-        raise _failure("gave an empty or unfinished answer")
-    return choice.message.content.strip()
+        async with aclosing(endpoint), asyncio.timeout(_TIMEOUT_SECONDS):
+            reply = await endpoint.post(body)
+    except TimeoutError:
+        raise EndpointError("took too long to answer", "Ask for less, or use a faster model.") from None
+    except TooLongError as error:
+        raise TooLongError(error.cause, _LOWER_THE_SETTING) from None
+    except FilteredError as error:
+        raise FilteredError(error.cause, "Reword the request.") from None
+    return await asyncio.to_thread(_answer, reply, instruction + material)
 
 
-def _failure(cause: str) -> Unavailable:
-    return Unavailable(f"The LLM endpoint {cause}. Check MEMORY_LLM_URL, its key and the model's name.")
+def _answer(reply: bytes, prompt: str) -> str:
+    completion = Completion.decode(reply)
+    # Ollama cuts a long prompt without a word. The one sign is that what it read exactly fills a context.
+    read = (completion.usage and completion.usage.prompt_tokens) or 0
+    fills_a_context = read >= 2047 and 1 in (read.bit_count(), (read + 1).bit_count())
+    if fills_a_context and estimate_tokens(prompt) > 1.25 * read:
+        raise TooLongError(f"cut the prompt to {read:,} tokens", _LOWER_THE_SETTING)
+    return completion.answer()

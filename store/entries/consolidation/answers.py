@@ -3,9 +3,14 @@
 import asyncio
 import re
 
+from msgspec import structs
+
 from ....schema.consolidation import Answer, AskMemory, Citation
 from ....schema.errors import InvalidInput, Unavailable
+from ....schema.search import Context
+from ...embedding.openai_api import EndpointError, FilteredError, TooLongError
 from ...reader import Reader
+from ...recall import search
 from .. import llm, prose
 
 _NO_ANSWER = "NO ANSWER"
@@ -15,6 +20,11 @@ _INSTRUCTION = (
     f" them. If they do not answer the question, reply {_NO_ANSWER}."
 )
 _CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
+_WIDE_CITATION = re.compile(r"\u3010(\d{1,4})(?:†[^\u3011]{0,40})?\u3011")  # As gpt-oss writes them.
+# Models wrap the phrase in emphasis or quotes, or give their reasons first.
+_DECLINED = re.compile(r"(?:^|[.\n])\W{0,8}NO[ _]ANSWER\b|^\W{0,8}(?i:no answer)\W{0,8}$")
+_PROMPT_SHARE = 0.75
+_LEAST_ROOM = 300  # tokens
 
 
 class AnswerReader(Reader):
@@ -24,11 +34,20 @@ class AnswerReader(Reader):
             raise InvalidInput(
                 "Answering needs an LLM. Start the server with MEMORY_LLM_URL, or use get_context with yours."
             )
-        context = await self.context(request)
+        question = f"\n\nQuestion: {request.query}"
+        context = await self._context_within(
+            request, llm.room(options, _INSTRUCTION + question, _PROMPT_SHARE)
+        )
         reply = _NO_ANSWER
         if context.memory_ids:
-            reply = await llm.complete(options, _INSTRUCTION, f"{context.text}\n\nQuestion: {request.query}")
-        if reply.startswith(_NO_ANSWER):
+            try:
+                reply = await llm.complete(options, _INSTRUCTION, context.text + question)
+            except (FilteredError, TooLongError) as error:
+                raise InvalidInput(f"The LLM endpoint {error}") from None
+            except EndpointError as error:
+                raise error.as_unavailable("LLM") from None
+        reply = _WIDE_CITATION.sub(r"[\1]", reply)
+        if _DECLINED.search(reply):
             return Answer(answer=None, citations=[], unsupported=[], basis=self.basis)
         cited = sorted({int(number) for group in _CITATION.findall(reply) for number in group.split(",")})
         if not cited or not all(1 <= number <= len(context.memory_ids) for number in cited):
@@ -40,3 +59,21 @@ class AnswerReader(Reader):
             unsupported=await asyncio.to_thread(prose.unsupported, claim, source),
             basis=self.basis,
         )
+
+    async def _context_within(self, request: AskMemory, room: int) -> Context:
+        """The best memories that fit in `room` of the LLM's tokens."""
+        if room < _LEAST_ROOM:
+            raise InvalidInput(
+                "This question leaves no room for memories in the LLM's context. "
+                "Shorten it, or raise MEMORY_LLM_CONTEXT_TOKENS on the server.",
+                field="query",
+            )
+        # A context counts four characters as a token, and the estimate never counts more than six as one.
+        request = structs.replace(request, max_tokens=min(request.max_tokens, 2 * room))
+        while True:
+            rows, context = await search.context(self._snapshot, request)
+            tokens = await asyncio.to_thread(llm.estimate_tokens, context.text)
+            if tokens <= room:
+                self._leave_receipt(rows)
+                return context
+            request = structs.replace(request, max_tokens=int(0.95 * context.tokens * room / tokens))

@@ -7,13 +7,15 @@ from itertools import pairwise
 
 import structlog
 
-from ....schema.errors import Unavailable
 from ....schema.sessions import Chunk
+from ...embedding.openai_api import EndpointError, RejectedError
 from ...options import EntryOptions
 from .. import llm, prose
+from ..completions import NoAnswerError
 from .log import StoredItem, StoredMessage, StoredPage, StoredSettings
 
 _LLM_INPUT_CHARS = 24_000
+_PROMPT_SHARE = 0.5  # A summary that keeps every figure can be nearly as long as its source.
 _INSTRUCTION = (
     "Condense these research notes into short lines. Keep every figure exactly as written, with its unit,"
     " period and subject; keep company names, the user's goals and URLs. Drop navigation, repetition and"
@@ -49,13 +51,14 @@ async def summarise(options: EntryOptions, steps: Sequence[StoredItem], rules: S
     """Chunks summarised by the LLM. Where it fails or invents a figure or URL, the key lines are used."""
     chunks: list[Chunk] = []
     is_available, size = True, max(_LLM_INPUT_CHARS, rules.max_chars)
-    for part in await asyncio.to_thread(extract, steps, size, rules.target_ratio):
+    room = llm.room(options, _INSTRUCTION, _PROMPT_SHARE)
+    for part in await asyncio.to_thread(_parts_within, room, steps, size, rules.target_ratio):
         summary = None
         try:
             summary = await llm.complete(options, _INSTRUCTION, part.text) if is_available else None
-        except Unavailable as error:
-            is_available = False
-            log.warning("summary_failed", cause=error.detail)
+        except EndpointError as error:
+            is_available = isinstance(error, NoAnswerError | RejectedError)  # These concern this part alone.
+            log.warning("summary_failed", cause=f"The LLM endpoint {error}")
         if summary and await asyncio.to_thread(prose.unsupported, summary, part.text):
             log.warning("summary_refused", cause="The summary has a figure or URL that its source lacks.")
             summary = None
@@ -65,6 +68,17 @@ async def summarise(options: EntryOptions, steps: Sequence[StoredItem], rules: S
             for start, stop in prose.cuts(text, rules.max_chars)
         )
     return chunks
+
+
+def _parts_within(room: int, steps: Sequence[StoredItem], max_chars: int, ratio: float) -> list[Chunk]:
+    """The key lines, in parts that each fit in `room` of the LLM's tokens."""
+    while True:
+        parts = extract(steps, max_chars, ratio)
+        sizes = [(len(part.text), llm.estimate_tokens(part.text)) for part in parts]
+        fitting = [length * room / tokens for length, tokens in sizes if tokens > room]
+        if not fitting:
+            return parts
+        max_chars = int(0.9 * min(fitting))
 
 
 def _lines_to_drop(sources: list[tuple[StoredItem, list[str]]], ratio: float) -> set[str]:
