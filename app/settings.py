@@ -80,6 +80,21 @@ def _claims(text: str) -> dict[str, str]:
     return claims
 
 
+def _groups(text: str) -> dict[str, str]:
+    pairs = [item.rsplit("=", 1) for item in text.split(",") if item.strip()]
+    groups = {pair[0].strip(): pair[-1].strip() for pair in pairs}
+    if not groups or len(groups) < len(pairs) or not all(group and name for group, name in groups.items()):
+        raise ValueError("comma-separated group=name pairs, with each group once")
+    return groups
+
+
+def _scopes(text: str) -> tuple[str, ...]:
+    # They are quoted in a header, which RFC 6750 limits to these characters.
+    if not all(re.fullmatch(r"[!#-\[\]-~]+", scope) for scope in _items(text)):
+        raise ValueError("scopes in ASCII, without quotes or backslashes, separated by spaces or commas")
+    return _items(text)
+
+
 def _bolt_uri(text: str) -> str:
     schemes = tuple(base + tls for base in ("bolt", "neo4j") for tls in ("", "+s", "+ssc"))
     if not environment.is_url(text, schemes) or "@" in text:
@@ -131,16 +146,32 @@ class NetworkSettings:
     """More MCP tools to list: `sessions`, `workspace`, `legacy`."""
     extensions: tuple[str, ...] = setting("MEMORY_EXTENSIONS", _items, ())
     """Python modules that declare operations of your own."""
-    oidc_issuer: str | None = setting("MEMORY_OIDC_ISSUER", http_url, requires="MEMORY_OIDC_AUDIENCE")
-    """Accept bearer tokens from this identity provider."""
+    oidc_issuer: str | None = setting("MEMORY_OIDC_ISSUER", http_url)
+    """Accept bearer tokens from this identity provider. Requires one of the next two, or both."""
     oidc_audience: str | None = setting("MEMORY_OIDC_AUDIENCE", str, requires="MEMORY_OIDC_ISSUER")
     """The audience that tokens must name."""
+    oidc_client_ids: tuple[str, ...] = setting(
+        "MEMORY_OIDC_CLIENT_IDS", _items, (), requires="MEMORY_OIDC_ISSUER"
+    )
+    """Accept only these clients' tokens. Their access tokens may then lack an audience, as Cognito's do."""
+    oidc_scopes: tuple[str, ...] = setting("MEMORY_OIDC_SCOPES", _scopes, (), requires="MEMORY_OIDC_ISSUER")
+    """The scopes that MCP clients are told to ask the provider for."""
     oidc_jwks_url: str | None = setting(
         "MEMORY_OIDC_JWKS_URL", http_url, requires="MEMORY_OIDC_ISSUER", default_text="discovered"
     )
     """Where the provider's signing keys are."""
     oidc_claims: Mapping[str, str] = setting("MEMORY_OIDC_CLAIMS", _claims, dict[str, str])
     """Which claim gives each part of a caller, such as `agent_id=sub,pool_id=team`."""
+    oidc_pool_id: str | None = setting("MEMORY_OIDC_POOL_ID", str, requires="MEMORY_OIDC_ISSUER")
+    """One pool for everyone who signs in, instead of a claim."""
+    oidc_pools: Mapping[str, str] = setting(
+        "MEMORY_OIDC_POOLS", _groups, dict[str, str], requires="MEMORY_OIDC_ISSUER"
+    )
+    """Which values of the pool's claim count, and the pool that each gives, such as `Rates Desk=rates`."""
+    oidc_roles: Mapping[str, str] = setting(
+        "MEMORY_OIDC_ROLES", _groups, dict[str, str], requires="MEMORY_OIDC_ISSUER"
+    )
+    """The same for the role's claim, such as `Traders=agent,Risk=reviewer`."""
 
     @property
     def on_loopback(self) -> bool:
@@ -208,6 +239,11 @@ class Settings(LegacySettings, StoreOptions, ModelSettings, Neo4jSettings, Netwo
         for variable in (DECLARED[field] for field in values):
             if variable.requires and VARIABLES[variable.requires] not in values:
                 raise SettingsError(f"{variable.name} is set, so {variable.requires} must be set too.")
+        if values.get("oidc_issuer") and not (values.get("oidc_audience") or values.get("oidc_client_ids")):
+            raise SettingsError(
+                "MEMORY_OIDC_ISSUER is set, so MEMORY_OIDC_AUDIENCE must be set too, "
+                "or MEMORY_OIDC_CLIENT_IDS if its tokens name no audience."
+            )
         return cls(**values)
 
     def to_environment(self) -> dict[str, str]:

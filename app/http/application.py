@@ -55,7 +55,7 @@ def create_app(store: Store, settings: Settings) -> Starlette:
         *docs_routes(operations.values()),
         *console_routes(),
         *card_routes(dispatcher.for_agents.values(), settings.public_url),
-        *(metadata_routes(issuer, settings.public_url) if issuer else ()),
+        *(metadata_routes(issuer, settings.public_url, settings.oidc_scopes) if issuer else ()),
     ]
     authenticated = [*stream_routes(feed), *mcp.routes(), *a2a_routes(dispatcher, feed), *telemetry.routes()]
     cors = Middleware(
@@ -67,7 +67,7 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     )
     outermost_first = [
         *([cors] if settings.allowed_origins else ()),
-        *([Middleware(BearerChallenge, settings.public_url)] if issuer else ()),
+        *([Middleware(BearerChallenge, settings.public_url, settings.oidc_scopes)] if issuer else ()),
         Middleware(ErrorBoundary, telemetry.count_response),
         Middleware(SiteGuard, settings),
         Middleware(BodyLimit),

@@ -1,5 +1,7 @@
 """OAuth protected resource metadata (RFC 9728), from which an MCP client learns where to sign in."""
 
+from collections.abc import Sequence
+
 from starlette.datastructures import URL, MutableHeaders
 from starlette.requests import Request
 from starlette.responses import Response
@@ -12,13 +14,14 @@ from ...protocols.wire.responses import json_response
 _PATH = "/.well-known/oauth-protected-resource"
 
 
-def metadata_routes(issuer: str, public_url: str | None) -> list[Route]:
+def metadata_routes(issuer: str, public_url: str | None, scopes: Sequence[str]) -> list[Route]:
     async def metadata(request: Request) -> Response:
         document = {
             "resource": _origin(request.scope, public_url) + request.scope["path"].removeprefix(_PATH),
             "resource_name": about.NAME,
             "authorization_servers": [issuer],
             "bearer_methods_supported": ["header"],
+            **({"scopes_supported": scopes} if scopes else {}),
         }
         return json_response(document)
 
@@ -26,18 +29,20 @@ def metadata_routes(issuer: str, public_url: str | None) -> list[Route]:
 
 
 class BearerChallenge:
-    """Adds the metadata's URL to every 401 response."""
+    """Adds the metadata's URL, and the scopes to ask for, to every 401 response."""
 
-    def __init__(self, app: ASGIApp, public_url: str | None) -> None:
+    def __init__(self, app: ASGIApp, public_url: str | None, scopes: Sequence[str]) -> None:
         self._app = app
         self._public_url = public_url
+        self._scope_parameter = f', scope="{" ".join(scopes)}"' if scopes else ""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_challenge(message: Message) -> None:
             if message["type"] == "http.response.start" and message["status"] == 401:
                 resource = "/mcp" if scope["path"].startswith("/mcp") else ""
                 url = _origin(scope, self._public_url) + _PATH + resource
-                MutableHeaders(scope=message)["WWW-Authenticate"] = f'Bearer resource_metadata="{url}"'
+                challenge = f'Bearer resource_metadata="{url}"{self._scope_parameter}'
+                MutableHeaders(scope=message)["WWW-Authenticate"] = challenge
             await send(message)
 
         await self._app(scope, receive, send_with_challenge)

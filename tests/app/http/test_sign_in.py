@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qs
 
 import httpx2
 import jwt
@@ -14,6 +15,8 @@ from mcp.client.auth.extensions.client_credentials import ClientCredentialsOAuth
 from mcp.client.streamable_http import streamable_http_client
 
 from finagent_memory.app.http import oidc
+from finagent_memory.app.service import doctor
+from finagent_memory.app.settings import Settings
 from finagent_memory.client import Unauthenticated
 from finagent_memory.schema.errors import StartupError, Unavailable
 from tests.desk import PROTOCOLS, Actor, Refused
@@ -21,6 +24,7 @@ from tests.streams import take, texts, watch
 
 AUDIENCE = "finagent-memory"
 CLAIMS = {"tenant_id": "https://desk.example/tenant", "pool_id": "team", "role": "access.memory.roles"}
+SCOPES = ("api://memory/use", "offline_access")
 SHARED_SECRET = b"a secret that the provider should never have published"
 
 
@@ -49,6 +53,7 @@ class Provider(HTTPServer):
         for kid, key in self.keys.items():
             algorithm = jwt.get_algorithm_by_name("RS256" if kid == "rsa" else "ES256")
             keys.append(algorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": kid})
+        keys.append(keys[1] | {"kid": "rs256-only", "alg": "RS256"})
         return {"keys": keys}
 
 
@@ -66,7 +71,7 @@ class Endpoints(BaseHTTPRequestHandler):
             self.send_error(404)
 
     def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.asked = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
         self.reply({"access_token": self.server.granted, "token_type": "Bearer"})
 
     def reply(self, document):
@@ -101,7 +106,8 @@ def provider():
 
 @pytest.fixture(scope="module")
 async def service(other_server, provider):
-    async with other_server(oidc_issuer=provider.url, oidc_audience=AUDIENCE, oidc_claims=CLAIMS) as server:
+    settings = {"oidc_audience": AUDIENCE, "oidc_claims": CLAIMS, "oidc_scopes": SCOPES}
+    async with other_server(oidc_issuer=provider.url, **settings) as server:
         yield server
 
 
@@ -149,8 +155,10 @@ async def test_a_run_of_someone_without_keys_works(desk, signed_in):
         ({"exp": float("inf")}, 401, "malformed"),
         ({"nbf": 2**32}, 401, "not yet valid"),
         ({"aud": "another-service"}, 401, "another audience"),
-        ({"aud": None}, 401, "malformed"),
-        ({"iss": "another-provider"}, 401, "another issuer"),
+        ({"aud": None}, 401, "no audience"),
+        ({"aud": None, "client_id": "desk", "token_use": "access"}, 401, "no audience"),
+        ({"aud": f"not-{AUDIENCE}"}, 401, "MEMORY_OIDC_AUDIENCE"),
+        ({"iss": "another-provider"}, 401, "another issuer.*MEMORY_OIDC_ISSUER"),
         ({"kid": "ec", "algorithm": "ES256", "key": ec.generate_private_key(ec.SECP256R1())}, 401, "wrongly"),
         ({"algorithm": "none"}, 401, "wrongly signed"),
         ({"algorithm": "HS256", "key": SHARED_SECRET}, 401, "wrongly signed"),
@@ -168,6 +176,49 @@ async def test_a_faulty_token_is_refused_with_its_cause(signed_in, fault, status
         await signed_in(**fault).call("who_am_i")
 
     assert refusal.value.status == status
+
+
+@pytest.mark.parametrize("algorithm", ["RS384", "RS512", "PS256", "PS512"])
+async def test_an_rsa_key_serves_any_rsa_algorithm_unless_it_names_one(provider, signed_in, algorithm):
+    named = {"kid": "rs256-only", "key": provider.keys["rsa"]}
+
+    assert await signed_in(algorithm=algorithm, aud=["account", AUDIENCE]).call("who_am_i")
+    assert await signed_in(**named).call("who_am_i")
+    with pytest.raises(Refused, match="wrongly signed"):
+        await signed_in(algorithm=algorithm, **named).call("who_am_i")
+
+
+async def test_a_token_without_an_audience_needs_a_listed_client_and_to_be_an_access_token(
+    other_server, provider
+):
+    settings = {
+        "oidc_client_ids": ("desk",),
+        "oidc_pool_id": "quants",
+        "oidc_claims": {"role": "cognito:groups"},
+    }
+    cognito = {"aud": None, "client_id": "desk", "token_use": "access", "cognito:groups": ["staff", "agent"]}
+    faults = {
+        "MEMORY_OIDC_CLIENT_IDS": {"client_id": "another", "azp": "desk"},
+        "not issued to a client": {"client_id": None},
+        "token_use must be access": {"token_use": None},
+        "another audience": {"aud": "desk", "client_id": None, "token_use": "id"},
+    }
+    async with other_server(oidc_issuer=provider.url, **settings) as server:
+        me = await Actor(server, provider.token(None, **cognito)).call("who_am_i")
+
+        assert (me["pool_id"], me["role"]) == ("quants", "agent")
+        for complaint, fault in faults.items():
+            with pytest.raises(Refused, match=complaint):
+                await Actor(server, provider.token(None, **cognito | fault)).call("who_am_i")
+
+
+def test_the_doctor_names_an_issuer_that_is_not_exact(provider):
+    def findings(issuer):
+        return list(doctor._sign_in(Settings(oidc_issuer=issuer, oidc_audience=AUDIENCE)))
+
+    assert findings(provider.url)[0][0] == "ok"
+    with pytest.raises(StartupError, match=f"must be exactly {provider.url}$"):
+        findings(f"{provider.url}/")
 
 
 async def test_without_a_provider_no_token_counts(server, signed_in):
@@ -197,7 +248,10 @@ async def test_the_official_mcp_client_finds_the_provider_and_signs_in(service, 
 
     assert me.structured_content["agent_id"] == "editor"
     challenge = (await service.client().post("/mcp")).headers["www-authenticate"]
-    assert challenge == f'Bearer resource_metadata="{service.url}/.well-known/oauth-protected-resource/mcp"'
+    metadata, scope = f"{service.url}/.well-known/oauth-protected-resource/mcp", " ".join(SCOPES)
+    assert challenge == f'Bearer resource_metadata="{metadata}", scope="{scope}"'
+    assert (await service.client().get(metadata)).json()["scopes_supported"] == list(SCOPES)
+    assert provider.asked["scope"] == [scope]
 
 
 async def test_new_keys_are_fetched_but_unknown_ones_cannot_flood_the_provider(provider, monkeypatch):
