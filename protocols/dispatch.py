@@ -10,13 +10,15 @@ from starlette.types import Scope
 
 from ..schema import limits
 from ..schema.feed import EventBatch, Watch
-from ..store.caller import Caller
+from ..schema.filters import Filters
+from ..store.caller import Caller, Permission
 from ..store.feed.subscriptions import Feed
 from ..store.handles import Call
 from ..store.store import Store
 from ..store.times import NEVER
 from .operation import Operation
-from .wire.arguments import PayloadOptions, decode, decode_incrementally
+from .wire.arguments import BlankRule, DecodeOptions, decode, decode_incrementally, required_fields
+from .wire.blanks import is_blank, refusing_blank_selectors, without_blanks
 from .wire.errors import masked
 from .wire.incremental import run_paced
 
@@ -26,6 +28,10 @@ EXPIRES_AT = "finagent_memory.credential_expires_at"
 LARGE_REPLY_TURN = "finagent_memory.large_reply_turn"  # An async function: waits until one may be built.
 
 _FEW_ITEMS = 10  # A request with a `limit` up to this waits for that turn only if its memories are large.
+
+_CALLED_BY_MODELS = ("mcp", "a2a")
+_REMOVING_VERBS = ("clear", "delete", "discard", "expire", "forget", "promote", "prune", "purge", "remove")
+_SINGLE_TARGETS = frozenset({"memory_id", "tombstone_id", "ref"})
 
 # Takes a protocol and an operation's name, and measures the call made inside its context.
 Observer = Callable[[str, str], AbstractContextManager[None]]
@@ -43,6 +49,19 @@ def caller_of(scope: Scope) -> Caller:
 def follow(feed: Feed, scope: Scope, request: Watch) -> AsyncGenerator[EventBatch]:
     """Stream the events that this request's caller may read. The first batch is empty, and comes at once."""
     return feed.follow(caller_of(scope), request, scope.get(EXPIRES_AT, NEVER), raw_json=True)
+
+
+def blank_rule_for(operation: Operation) -> BlankRule:
+    """Blanks are unset, except in a destructive call whose optional fields may say how far it reaches."""
+    is_destructive = operation.writes and (
+        operation.needs is not Permission.WRITE
+        or (operation.route is not None and operation.route.method == "DELETE")
+        or issubclass(operation.input, Filters)
+        or operation.name.partition("_")[0] in _REMOVING_VERBS
+    )
+    if is_destructive and _SINGLE_TARGETS.isdisjoint(required_fields(operation.input)):
+        return refusing_blank_selectors
+    return without_blanks
 
 
 class Dispatcher:
@@ -67,8 +86,11 @@ class Dispatcher:
         with self._observe(protocol, operation.name):
             try:
                 caller.require(operation.needs)
-                payloads = PayloadOptions(operation.raw_json, payloads_may_be_text)
-                request = await run_paced(decode_incrementally(operation.input, arguments, payloads))
+                blank_rule = blank_rule_for(operation) if protocol in _CALLED_BY_MODELS else None
+                if blank_rule and is_blank(idempotency_key):
+                    idempotency_key = None
+                options = DecodeOptions(operation.raw_json, payloads_may_be_text, blank_rule)
+                request = await run_paced(decode_incrementally(operation.input, arguments, options))
                 key = decode(_Idempotency, {"idempotency_key": idempotency_key}).idempotency_key
                 turn = scope[LARGE_REPLY_TURN]
                 if operation.large_replies and getattr(request, "limit", limits.PAGE_SIZE) > _FEW_ITEMS:

@@ -9,7 +9,7 @@ import difflib
 import math
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -45,11 +45,14 @@ _QUOTABLE_NAME = re.compile(r"[\w.\[\]$-]{1,40}", re.ASCII)
 _CHARACTERS_PER_STEP = 256 * 1024  # A multiple of four, as base64 needs.
 
 
-class PayloadOptions(NamedTuple):
-    """How to decode the payloads of new memories."""
+# Takes an object's type, its members and the prefix of their names in errors. Gives the members to decode.
+BlankRule = Callable[[type[Struct], Mapping[str, Any], str], Mapping[str, Any]]
 
-    stay_raw: bool = False  # As compact JSON in a `msgspec.Raw`.
-    may_be_text: bool = False  # A string that holds a JSON object stands for that object.
+
+class DecodeOptions(NamedTuple):
+    raw_payloads: bool = False  # A new memory's payload stays compact JSON, in a `msgspec.Raw`.
+    payloads_may_be_text: bool = False  # A string that holds a JSON object stands for that object.
+    blank_rule: BlankRule | None = None  # Without one, a blank is a value like any other.
 
 
 def decode(kind: type[S], arguments: Mapping[str, Any]) -> S:
@@ -58,16 +61,16 @@ def decode(kind: type[S], arguments: Mapping[str, Any]) -> S:
 
 
 def decode_incrementally(
-    kind: type[S], arguments: Mapping[str, Any], payloads: PayloadOptions | None = None
+    kind: type[S], arguments: Mapping[str, Any], options: DecodeOptions | None = None
 ) -> Incremental[S]:
     """`decode` in steps, for arguments that may be large. Any of them may be a `LazyJson`."""
-    return _struct(kind, arguments, "", payloads or PayloadOptions())
+    return _struct(kind, arguments, "", options or DecodeOptions())
 
 
 @cache
 def fields_of(kind: type[Struct]) -> dict[str, shapes.Type]:
     """Each field's type by its name on the wire, without its description or its `| None`."""
-    return {field.encode_name: _unwrap(field.type) for field in _shape(kind).fields}
+    return {field.encode_name: unwrap(field.type) for field in _shape(kind).fields}
 
 
 @cache
@@ -79,21 +82,22 @@ def _shape(kind: type[Struct]) -> shapes.StructType:
 
 
 @cache
-def _required(kind: type[Struct]) -> list[str]:
+def required_fields(kind: type[Struct]) -> list[str]:
     return [field.encode_name for field in _shape(kind).fields if field.required]
 
 
-def _unwrap(shape: shapes.Type) -> shapes.Type:
+def unwrap(shape: shapes.Type) -> shapes.Type:
+    """The type without its description or its `| None`."""
     if isinstance(shape, shapes.Metadata):
-        return _unwrap(shape.type)
+        return unwrap(shape.type)
     if isinstance(shape, shapes.UnionType):
         choices = [choice for choice in shape.types if not isinstance(choice, shapes.NoneType)]
         if len(choices) == 1:
-            return _unwrap(choices[0])
+            return unwrap(choices[0])
     return shape
 
 
-def _value(shape: shapes.Type, value: Any, field: str, payloads: PayloadOptions) -> Incremental[Any]:
+def _value(shape: shapes.Type, value: Any, field: str, options: DecodeOptions) -> Incremental[Any]:
     match shape:
         case shapes.StrType():
             return (yield from _text(shape, value, field))
@@ -104,10 +108,10 @@ def _value(shape: shapes.Type, value: Any, field: str, payloads: PayloadOptions)
         case shapes.LiteralType():
             return _choice(shape.values, value, field)
         case shapes.ListType():
-            return (yield from _list(shape, value, field, payloads))
+            return (yield from _list(shape, value, field, options))
         case shapes.StructType():
             members = yield from members_of((yield from _object(value, field)), field)
-            return (yield from _struct(shape.cls, members or {}, field, payloads))
+            return (yield from _struct(shape.cls, members or {}, field, options))
         case shapes.BytesType():
             return (yield from _bytes(shape, value, field))
         case shapes.DictType():
@@ -118,25 +122,27 @@ def _value(shape: shapes.Type, value: Any, field: str, payloads: PayloadOptions)
     return (yield from decode_fully(value))
 
 
-def _struct(kind: type[S], given: Mapping[str, Any], parent: str, payloads: PayloadOptions) -> Incremental[S]:
+def _struct(kind: type[S], given: Mapping[str, Any], parent: str, options: DecodeOptions) -> Incremental[S]:
     fields = fields_of(kind)
     prefix = f"{parent}." if parent else ""
+    if options.blank_rule:
+        given = options.blank_rule(kind, given, prefix)
     checked: dict[str, Any] = {}
     for name, value in given.items():
         if name in fields:
             if value is None:
                 continue
             if name == "payload" and issubclass(kind, NewMemory):
-                checked[name] = yield from _payload(value, prefix + name, payloads)
+                checked[name] = yield from _payload(value, prefix + name, options)
             else:
-                checked[name] = yield from _value(fields[name], value, prefix + name, payloads)
+                checked[name] = yield from _value(fields[name], value, prefix + name, options)
         elif _shape(kind).forbid_unknown_fields:
             if not _QUOTABLE_NAME.fullmatch(name):
                 raise invalid(parent, "has an unknown field")
             nearest = difflib.get_close_matches(name, fields, n=1, cutoff=0.7)
             advice = f"use {nearest[0]}" if nearest else "leave it out"
             raise invalid(prefix + name, f"is not a known field: {advice}")
-    for name in _required(kind):
+    for name in required_fields(kind):
         if name not in checked:
             raise invalid(prefix + name, "is required")
     try:
@@ -148,11 +154,11 @@ def _struct(kind: type[S], given: Mapping[str, Any], parent: str, payloads: Payl
         raise invalid(field, "is not valid: see its schema in /openapi.json") from None
 
 
-def _payload(value: Any, field: str, payloads: PayloadOptions) -> Incremental[Any]:
-    if payloads.may_be_text:
+def _payload(value: Any, field: str, options: DecodeOptions) -> Incremental[Any]:
+    if options.payloads_may_be_text:
         value = yield from parse_json_string(value, "{")
     text = yield from checked_json(value, field)
-    return msgspec.Raw(text) if payloads.stay_raw else (yield from decode_fully(value))
+    return msgspec.Raw(text) if options.raw_payloads else (yield from decode_fully(value))
 
 
 def _object(value: Any, field: str) -> Incremental[Any]:
@@ -162,12 +168,12 @@ def _object(value: Any, field: str) -> Incremental[Any]:
     return value
 
 
-def _list(shape: shapes.ListType, value: Any, field: str, payloads: PayloadOptions) -> Incremental[list[Any]]:
+def _list(shape: shapes.ListType, value: Any, field: str, options: DecodeOptions) -> Incremental[list[Any]]:
     items = items_of((yield from parse_json_string(value, "[")))
     if items is None:
         items = [value]
     _check_length(shape, len(items), "items", field)
-    item_shape = _unwrap(shape.item_type)
+    item_shape = unwrap(shape.item_type)
     if len(items) > limits.STRINGS_PER_LIST and isinstance(item_shape, shapes.StrType | shapes.LiteralType):
         raise invalid(field, f"must have at most {limits.STRINGS_PER_LIST:,} items, not {len(items):,}")
     nullable = isinstance(shape.item_type, shapes.UnionType) and shape.item_type.includes_none
@@ -177,7 +183,7 @@ def _list(shape: shapes.ListType, value: Any, field: str, payloads: PayloadOptio
         if item is None and nullable:
             checked.append(None)
         else:
-            checked.append((yield from _value(item_shape, item, f"{field}[{index}]", payloads)))
+            checked.append((yield from _value(item_shape, item, f"{field}[{index}]", options)))
         if not are_strings or index % 64 == 63:  # Strings are quick to check, so pause less often.
             yield
     return checked

@@ -10,7 +10,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from finagent_memory.protocols.wire import encoding, scanner
-from finagent_memory.protocols.wire.arguments import PayloadOptions, decode, decode_incrementally
+from finagent_memory.protocols.wire.arguments import DecodeOptions, decode, decode_incrementally
 from finagent_memory.protocols.wire.free_json import checked_json
 from finagent_memory.protocols.wire.incremental import run_now
 from finagent_memory.protocols.wire.json import LazyJson, decode_fully, members_of
@@ -110,7 +110,7 @@ def test_a_payload_in_pieces_may_reach_its_limit_as_compact_json(monkeypatch):
         arguments = run_now(members_of(read(json.dumps({"memories": [{"text": "t", "payload": payload}]}))))
 
     monkeypatch.setattr(limits, "PAYLOAD_BYTES", len(compact))
-    batch = run_now(decode_incrementally(StoreBatch, arguments, PayloadOptions(stay_raw=True)))
+    batch = run_now(decode_incrementally(StoreBatch, arguments, DecodeOptions(raw_payloads=True)))
     assert batch.memories[0].payload == msgspec.Raw(compact)
     monkeypatch.setattr(limits, "PAYLOAD_BYTES", len(compact) - 1)
     with pytest.raises(InvalidInput, match=r"memories\[0\].payload must be at most"):
