@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..operation import Operation
+from ..wire.blanks import is_blank
 from ..wire.errors import invalid
 from ..wire.free_json import checked_json
 from ..wire.incremental import Incremental
@@ -16,30 +17,40 @@ Arguments = dict[str, Any]
 
 def _renamed(arguments: Arguments, **names: str) -> Arguments:
     for old, new in names.items():
-        if (value := arguments.pop(old, None)) is not None:
-            if arguments.get(new) is not None:
-                raise invalid(old, f"stands for {new} here: give only one of them")
-            arguments[new] = value
+        value = arguments.pop(old, None)
+        if is_blank(arguments.get(new)):
+            if value is not None:
+                arguments[new] = value
+        elif not is_blank(value):
+            raise invalid(old, f"stands for {new} here: give only one of them")
     return arguments
+
+
+def _limited(arguments: Arguments, default: int) -> Arguments:
+    return arguments | {"limit": default} if is_blank(arguments.get("limit")) else arguments
 
 
 def _store(arguments: Arguments) -> tuple[str, Arguments]:
     value = arguments.get("value")
     if value is not None and not isinstance(value, str):
-        arguments = {"payload": value} | arguments | {"value": json.dumps(value, ensure_ascii=False)}
+        arguments["value"] = json.dumps(value, ensure_ascii=False)
+        if arguments.get("payload") in (None, ""):
+            arguments["payload"] = value
     return "create_memory", _renamed(arguments, value="text", key="fact_key")
 
 
 def _retrieve(arguments: Arguments) -> tuple[str, Arguments]:
-    if arguments.get("query") is not None:
-        return "search_memories", {"limit": 5} | _renamed(arguments, key="fact_key")
-    if arguments.get("memory_id") is not None:
+    if not is_blank(arguments.get("query")):
+        return "search_memories", _limited(_renamed(arguments, key="fact_key"), 5)
+    # The blanks include the arguments of the other two operations, which this one would not know.
+    arguments = {name: value for name, value in arguments.items() if not is_blank(value)}
+    if "memory_id" in arguments:
         return "get_memory", arguments
     return "get_facts", _renamed(arguments, key="fact_key")
 
 
 def _search(arguments: Arguments) -> tuple[str, Arguments]:
-    key_is = "query" if arguments.get("query") is None else "fact_key"
+    key_is = "query" if is_blank(arguments.get("query")) else "fact_key"
     return "search_memories", _renamed(arguments, key=key_is)
 
 
@@ -47,7 +58,7 @@ ACTIONS: dict[str, Callable[[Arguments], tuple[str, Arguments]]] = {
     "store": _store,
     "retrieve": _retrieve,
     "search": _search,
-    "list": lambda arguments: ("list_memories", {"limit": 10} | _renamed(arguments, key="fact_key")),
+    "list": lambda arguments: ("list_memories", _limited(_renamed(arguments, key="fact_key"), 10)),
     "stats": lambda arguments: ("count_memories", arguments),
     "health": lambda arguments: ("health_check", arguments),
 }

@@ -1,18 +1,22 @@
 """The agent card: one skill for each operation that agents may call."""
 
+import hashlib
 from collections.abc import Collection
+from email.utils import formatdate
 from functools import lru_cache
-from typing import Any
 
+import msgspec
 from a2a import types
 from a2a.server.request_handlers import response_helpers
+from a2a.utils.constants import VERSION_HEADER
+from google.protobuf.json_format import MessageToDict
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from .. import about
 from ..operation import Operation
-from ..wire.responses import json_response
+from .versions import is_version_0
 
 _MODES = ["application/json", "text/plain"]
 _USAGE = (
@@ -22,14 +26,29 @@ _USAGE = (
 
 
 def card_routes(operations: Collection[Operation], public_url: str | None) -> list[Route]:
+    started = formatdate(usegmt=True)  # The card can change only with a restart.
+
     @lru_cache(maxsize=16)
-    def card_at(origin: str) -> dict[str, Any]:
-        return response_helpers.agent_card_to_dict(_card(operations, f"{origin}/a2a"))
+    def card_at(origin: str, with_version_0: bool) -> tuple[bytes, str]:
+        """The card and its ETag. Clients of 0.3 need fields that the schema of 1.0 does not allow."""
+        card = _card(operations, f"{origin}/a2a")
+        fields = response_helpers.agent_card_to_dict(card) if with_version_0 else MessageToDict(card)
+        body = msgspec.json.encode(fields)
+        return body, f'"{hashlib.sha256(body).hexdigest()[:32]}"'
 
     async def endpoint(request: Request) -> Response:
         # The Host header has passed the guard, so the card may repeat it.
         origin = public_url or f"{request.url.scheme}://{request.url.netloc}"
-        return json_response(card_at(origin), headers={"Cache-Control": "max-age=300"})
+        body, etag = card_at(origin, is_version_0(request))
+        headers = {
+            "Cache-Control": "max-age=300",
+            "ETag": etag,
+            "Last-Modified": started,
+            "Vary": VERSION_HEADER,
+        }
+        if etag in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return Response(body, headers=headers, media_type="application/json")
 
     return [Route(f"/.well-known/{name}", endpoint) for name in ("agent-card.json", "agent.json")]
 

@@ -1,11 +1,15 @@
 """JSON-RPC at /a2a, and at / where the original service had it."""
 
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from a2a.server.context import ServerCallContext
 from a2a.server.routes.common import DefaultServerCallContextBuilder
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
+from a2a.utils import errors
+from a2a.utils.constants import VERSION_HEADER
+from a2a.utils.error_handlers import build_error_details
+from a2a.utils.errors import JSON_RPC_ERROR_CODE_MAP
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -16,22 +20,29 @@ from ...store.feed.subscriptions import Feed
 from ..dispatch import Dispatcher
 from ..wire.errors import problem_of
 from ..wire.incremental import Incremental, run_paced
-from ..wire.json import parse
+from ..wire.json import as_object, parse
 from ..wire.placeholders import replacing_placeholders
 from ..wire.scanner import parse_lazily
 from .envelope import split_contents
-from .handler import CONTENTS, SCOPE, MessageHandler
+from .handler import CONTENTS, PARAMS, SCOPE, MessageHandler
+from .versions import is_version_0, stated_version
 
 _REACHED_HANDLER = "finagent_memory.reached_handler"
-_PARSE_ERROR, _METHOD_NOT_FOUND = -32700, -32601
+_SENDING = ("SendMessage", "SendStreamingMessage", "message/send", "message/stream")
 _NOT_JSON = "The request is not valid JSON."
-_NOT_A_REQUEST = "This is not a valid A2A request. A message needs a messageId, a role and parts."
+_NOT_A_REQUEST = (
+    'This is not a valid A2A request. Send one object, with "jsonrpc": "2.0", an id and a method.'
+)
+_NOT_A_MESSAGE = "This is not a valid A2A request. A message needs a messageId, a role and parts."
+_WRONG_PARAMS = "The params do not fit this method. Check their types, and that times are RFC 3339."
 
 
 class _ContextBuilder(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         context = super().build(request)
         context.state[SCOPE] = request.scope
+        context.state[PARAMS] = cast("_ParsedRequest", request).member("params")
+        context.state["headers"][VERSION_HEADER] = stated_version(request)
         request.scope[_REACHED_HANDLER] = True
         return context
 
@@ -45,6 +56,9 @@ class _ParsedRequest(Request):
         if CONTENTS not in self.scope:
             raise MalformedRequest(_NOT_JSON)
         return self.document
+
+    def member(self, name: str) -> object:
+        return (as_object(self.document) or {}).get(name)
 
 
 class _Endpoint:
@@ -79,13 +93,28 @@ def a2a_routes(dispatcher: Dispatcher, feed: Feed) -> list[Route]:
     return [Route(path, _Endpoint(rpc), methods=["POST"]) for path in ("/a2a", "/a2a/", "/")]
 
 
-def _without_quoted_input(refusal: Response, request: Request) -> Response:
+def _without_quoted_input(refusal: Response, request: _ParsedRequest) -> Response:
     """The SDK's refusal of an envelope quotes what it could not read: keep only its code."""
     reply = parse(bytes(refusal.body))
-    parsed = CONTENTS in request.scope
-    error = MalformedRequest(_NOT_A_REQUEST if parsed else _NOT_JSON)
-    code = reply["error"]["code"] if parsed else _PARSE_ERROR
-    if code != _METHOD_NOT_FOUND:
-        problem = msgspec.to_builtins(problem_of(error))
-        reply["error"] = {"code": code, "message": error.detail, "data": problem}
+    code, method = reply["error"]["code"], request.member("method")
+    if code == JSON_RPC_ERROR_CODE_MAP[errors.MethodNotFoundError]:
+        return refusal
+    if CONTENTS not in request.scope:
+        kind, detail = _why_unreadable(request)
+    elif code != JSON_RPC_ERROR_CODE_MAP[errors.InvalidParamsError]:
+        kind, detail = errors.InvalidRequestError, _NOT_A_REQUEST
+    else:
+        kind, detail = errors.InvalidParamsError, _NOT_A_MESSAGE if method in _SENDING else _WRONG_PARAMS
+    problem = msgspec.to_builtins(problem_of(MalformedRequest(detail)))
+    # Version 1.0 requires a list of typed details. In 0.3, `data` is the problem document itself.
+    is_bare = is_version_0(request) and method not in tuple(JsonRpcDispatcher.METHOD_TO_MODEL)
+    data = problem if is_bare else build_error_details(kind(detail, problem))
+    reply["error"] = {"code": JSON_RPC_ERROR_CODE_MAP[kind], "message": detail, "data": data}
     return JSONResponse(reply)
+
+
+def _why_unreadable(request: Request) -> tuple[type[errors.A2AError], str]:
+    """JSON is read whatever its Content-Type, so the header matters only once parsing has failed."""
+    if "json" in request.headers.get("content-type", "json").lower():
+        return errors.JSONParseError, _NOT_JSON
+    return errors.ContentTypeNotSupportedError, f"{_NOT_JSON} Send JSON, as application/json."

@@ -1,7 +1,7 @@
 """Answers a message with one message, or with a stream of events. No task is stored."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Generator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
 from typing import NoReturn
 from uuid import uuid4
 
@@ -18,14 +18,17 @@ from ...schema.feed import EventBatch, Watch
 from ...store.feed.subscriptions import Feed
 from ..dispatch import Dispatcher, follow
 from ..operations.events import watch
-from ..wire.arguments import decode_incrementally
+from ..wire.arguments import DecodeOptions, decode_incrementally
+from ..wire.blanks import is_blank, without_blanks
 from ..wire.encoding import encode_in_chunks
-from ..wire.errors import problem_of
+from ..wire.errors import invalid
 from ..wire.incremental import run_paced
 from ..wire.placeholders import text_or_placeholder
 from .actions import Arguments, request_in, resolve
+from .errors import a2a_error, as_a2a_error
+from .tasks import TaskRequest, check_task_request, no_tasks
 
-SCOPE = "scope"
+SCOPE, PARAMS = "scope", "params"  # Keys of a call's state: its ASGI scope, and its params as they were sent.
 CONTENTS = "finagent_memory.message_contents"
 
 _Update = types.Task | types.TaskArtifactUpdateEvent | types.TaskStatusUpdateEvent
@@ -38,20 +41,22 @@ class MessageHandler(RequestHandler):
 
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Message:
         scope = _scope_of(params, context)
-        with _as_a2a_error():
+        with as_a2a_error():
             return await self._answer(params, scope, await run_paced(request_in(scope[CONTENTS])))
 
     async def on_message_send_stream(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Message | _Update]:
         scope = _scope_of(params, context)
-        with _as_a2a_error():
+        with as_a2a_error():
             request = await run_paced(request_in(scope[CONTENTS]))
             if request.get("action") != watch.name:
                 yield await self._answer(params, scope, request)
                 return
             del request["action"]
-            watching = await run_paced(decode_incrementally(Watch, request))
+            watching = await run_paced(
+                decode_incrementally(Watch, request, DecodeOptions(blank_rule=without_blanks))
+            )
             async with aclosing(follow(self._feed, scope, watching)) as batches:
                 async for update in _as_task(batches, params.message.context_id or str(uuid4())):
                     yield update
@@ -67,16 +72,21 @@ class MessageHandler(RequestHandler):
             parts=[_json_part(await text_or_placeholder(scope, await encode_in_chunks(reply)))],
         )
 
-    async def on_list_tasks(self, params: object, context: ServerCallContext) -> types.ListTasksResponse:
-        return types.ListTasksResponse()
+    async def on_list_tasks(
+        self, params: types.ListTasksRequest, context: ServerCallContext
+    ) -> types.ListTasksResponse:
+        with as_a2a_error():
+            return no_tasks(params, context.state[PARAMS])
 
-    async def on_get_task(self, params: object, context: ServerCallContext) -> NoReturn:
+    async def on_get_task(self, params: TaskRequest, context: ServerCallContext) -> NoReturn:
+        with as_a2a_error():
+            check_task_request(params)
         raise errors.TaskNotFoundError
 
     on_cancel_task = on_get_task
 
     async def on_subscribe_to_task(
-        self, params: object, context: ServerCallContext
+        self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Message]:
         yield await self.on_get_task(params, context)
 
@@ -96,18 +106,12 @@ def _scope_of(params: SendMessageRequest, context: ServerCallContext) -> Scope:
     validate_proto_required_fields(params)
     if params.message.task_id:
         raise errors.TaskNotFoundError
-    return context.state[SCOPE]
-
-
-@contextmanager
-def _as_a2a_error() -> Generator[None]:
-    try:
-        yield
-    except Exception as error:
-        problem = problem_of(error)
-        retryable = problem.status >= 500 or problem.status == 429
-        kind = errors.InternalError if retryable else errors.InvalidParamsError
-        raise kind(problem.detail, msgspec.to_builtins(problem)) from None
+    scope: Scope = context.state[SCOPE]
+    has_file = any(part.WhichOneof("content") in ("raw", "url") for part in params.message.parts)
+    if has_file and all(map(is_blank, scope[CONTENTS])):
+        refusal = invalid("parts", "must hold text, or a JSON object with an action: files are not read")
+        raise a2a_error(refusal, errors.ContentTypeNotSupportedError)
+    return scope
 
 
 def _json_part(text: str) -> types.Part:

@@ -92,7 +92,7 @@ async def test_a_bare_message_keeps_the_numbers_of_its_data_part(desk, path):
         (action(["store"]), "invalid_input", "action"),
         (action("store", value="a", text="b"), "invalid_input", "value"),
         (Part(text='{"action": "store", "value": '), "malformed_request", None),
-        (Part(raw=b"%PDF"), "invalid_input", "parts"),
+        (new_data_part(["store"]), "invalid_input", "parts"),
     ],
 )
 async def test_a_message_that_asks_for_nothing_known_is_refused(server, part, code, field):
