@@ -44,6 +44,8 @@ class Filters(TypedDict, total=False):
     fact_key: OneOrMany[str] | None
     fact_key_prefix: str | None
     source: OneOrMany[str] | None
+    document_id: OneOrMany[str] | None
+    about: OneOrMany[str] | None
     derived_from: OneOrMany[str] | None
     event_type: OneOrMany[str] | None
     log_level: OneOrMany[str] | None

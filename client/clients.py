@@ -12,6 +12,8 @@ from .feed import AsyncEventStream, EventStream, WatchQuery
 from .operations.access import AccessOperations
 from .operations.audit import AuditOperations
 from .operations.consolidation import ConsolidationOperations
+from .operations.documents import DocumentOperations
+from .operations.instruments import InstrumentOperations
 from .operations.memories import MemoryOperations
 from .operations.runs import RunOperations
 from .operations.search import SearchOperations
@@ -25,6 +27,8 @@ from .runs import OpeningRun, RunHandle
 class Operations(
     MemoryOperations,
     SearchOperations,
+    DocumentOperations,
+    InstrumentOperations,
     TrustOperations,
     RunOperations,
     AccessOperations,

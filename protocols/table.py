@@ -19,7 +19,9 @@ from .operations import (
     agent_tools,
     audit,
     consolidation,
+    documents,
     events,
+    instruments,
     memories,
     runs,
     search,
@@ -48,6 +50,8 @@ _SUBJECTS = (
     ("traces", traces),
     ("trust", trust),
     ("workspace", workspace),
+    ("documents", documents),
+    ("instruments", instruments),
 )
 
 

@@ -14,7 +14,7 @@ EventType = Literal[
     "memory.retracted", "memory.rejected", "memory.expired", "memory.shared", "memory.linked",
     "memory.settled", "tombstone.left", "tombstone.lifted", "content.forgotten", "tenant.created",
     "key.created", "key.revoked", "grant.created", "grant.revoked", "policy.set", "run.created",
-    "run.deleted", "run.clock_moved",
+    "run.deleted", "run.finished", "run.clock_moved",
 ]  # fmt: skip
 
 

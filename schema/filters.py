@@ -40,6 +40,7 @@ class Filters(Request, kw_only=True):
     fact_key: Labels | None = None
     fact_key_prefix: Label | None = None
     source: list[Source] | None = None
+    document_id: Annotated[Ids, Meta(description="Only passages of these documents.")] | None = None
     derived_from: Ids | None = None
     event_type: Labels | None = None
     log_level: Labels | None = None

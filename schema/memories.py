@@ -31,6 +31,14 @@ _Cited = Annotated[fields.Ids, Meta(description="Ids of the memories that it res
 _DryRun = Annotated[bool, Meta(description="Store nothing, and list every input that would be refused.")]
 
 
+class PlaceInDocument(Struct, kw_only=True):
+    document_id: str
+    title: str
+    page: Annotated[int | None, Meta(description="From 1. Null if the format has no pages.")]
+    section: Annotated[str | None, Meta(description="The headings that it stands under.")]
+    position: Annotated[int, Meta(description="Its place among the document's passages, from 0.")]
+
+
 class Memory(Struct, kw_only=True):
     """A memory as one caller sees it at one basis."""
 
@@ -66,6 +74,7 @@ class Memory(Struct, kw_only=True):
     outcomes: list[Outcome]
     track_record: TrackRecord
     lookup_count: Annotated[int | None, Meta(description="Null in a run and in a read of the past.")]
+    document: Annotated[PlaceInDocument | None, Meta(description="Set if it is a passage.")] = None
 
 
 class MemoryAtBasis(Memory, kw_only=True):
@@ -86,6 +95,7 @@ class StoredMemory(Memory, kw_only=True):
     duplicate: Annotated[bool, Meta(description="True if it was already stored, and nothing was written.")]
     linked_memories: list[Neighbour]
     conflicts: list[Contradiction]
+    restates: Annotated[list[str], Meta(description="Withdrawn memories that it says again.")] = []
 
 
 class NewMemory(fields.Request, kw_only=True):

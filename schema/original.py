@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, field
 
 from .basis import Basis
 from .fields import Kind, Label, Limit, Status, Text, Validity, Visibility
-from .memories import Contradiction, Neighbour, StoreMemory
+from .memories import Contradiction, Neighbour, PlaceInDocument, StoreMemory
 from .outcomes import Outcome, TrackRecord
 from .search import MinSimilarity, QueryText, Ranking
 
@@ -56,6 +56,7 @@ class Row(Struct, kw_only=True, omit_defaults=True):
     valid_from: datetime
     valid_to: datetime | None = None
     source: str | None = None
+    document: PlaceInDocument | None = None
     confidence: float | None = None
     derived_from: list[str] = []
     payload: Any = None

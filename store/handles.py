@@ -42,6 +42,7 @@ class Call:
     raw_json: bool = False
     # Waits until this call may build a large reply.
     large_reply_turn: Callable[[], Awaitable[None]] | None = None
+    on_progress: Callable[[Struct], None] | None = None  # Set if the caller follows a slow operation.
 
 
 class Handle(ABC):
@@ -155,7 +156,7 @@ class WriteHandle(Handle):
 
     async def _embed_and_analyse(self, contents: Sequence[Content]) -> list[bytes]:
         """Do the slow work that the gate needs for these new memories, and return their vectors."""
-        texts = [content.searchable async for content in paced(contents)]
+        texts = [content.embedded async for content in paced(contents)]
         async with started(self._resources.embedder.embed_documents(texts)) as embedding:
             await self._prepared.analyse(contents)
             return await embedding

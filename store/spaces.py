@@ -41,6 +41,12 @@ def narrowest(*spaces: str) -> str:
     return min(spaces, key=lambda space: WIDTH[visibility_of(space)])
 
 
+def enclosing(space: str) -> list[str]:
+    """A space and the wider ones that its owner also writes in."""
+    pool_id = owner_of(space)[0]
+    return list(dict.fromkeys((space, *([] if pool_id is None else [pool_space(pool_id)]), TENANT_SPACE)))
+
+
 def owner_of(space: str) -> tuple[str | None, str | None]:
     """The pool and the agent that a space belongs to, as far as it has them."""
     names: list[str | None] = [*map(unquote, space.split("/")[1:]), None, None]

@@ -22,7 +22,7 @@ async def reembed(
         for ledger, head in heads.items():
             async for records in ledgers.records(database, ledger, 0, head.seq):
                 texts = {
-                    record.header.seq: skim_content(record.content).searchable
+                    record.header.seq: skim_content(record.content).embedded
                     for record in records
                     if isinstance(record.header.data, MemoryStored) and record.content is not None
                 }

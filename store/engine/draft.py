@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Awaitable, Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -73,6 +74,9 @@ class Draft:
         self.caller = scope.caller
         self.access = scope.tenant.access
         self.actor = Actor.of(scope.caller)
+        self.memo: dict[
+            Hashable, Any
+        ] = {}  # For what a plan would otherwise work out for each of many inputs.
         self._started_at = times.now()
         self._committed: dict[str, list[ProjectionSlice]] = {}
         self._spaces: dict[str, list[ProjectionSlice]] = {}

@@ -57,7 +57,7 @@ class Preparation:
         return self._normalised[content.text]
 
     def vectors(self, content: Content) -> bytes:
-        text = content.searchable
+        text = content.embedded
         return self.result(("vectors", text), partial(self._embedder.embed_documents, [text]))[0]
 
     def result(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:

@@ -61,7 +61,7 @@ class ForgetWriter(WriteHandle):
         async def choose(draft: Draft, everything: View) -> Choice:
             return Choice([visible(everything, request.memory_id).memory_id])
 
-        return _reply(await self._forget(choose, request))
+        return forgotten_of(await self._forget(choose, request))
 
     async def forget_matching(self, request: ForgetMatching) -> Forgotten:
         require_constraint(request, served=False)
@@ -75,7 +75,7 @@ class ForgetWriter(WriteHandle):
                 ids += await _matching(snapshot, request)
             return Choice(ids)
 
-        return _reply(await self._forget(choose, request))
+        return forgotten_of(await self._forget(choose, request))
 
     async def _forget(self, choose: Chooser, request: ForgetRequest) -> Erased:
         """Only the last commit records the idempotency key, so a retry resumes an interrupted forget."""
@@ -191,7 +191,7 @@ class ForgetWriter(WriteHandle):
         return [[event for _, (event, _) in batch] async for _, batch in paced(batches)]
 
 
-def _reply(erased: Erased) -> Forgotten:
+def forgotten_of(erased: Erased) -> Forgotten:
     return Forgotten(**{name: getattr(erased, name) for name in Forgotten.__struct_fields__})
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from ...schema.fields import Agent, Kind, Role, Withdrawal
 from ..caller import Caller, CallerRole
+from .passages import Place
 
 
 class EventData(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
@@ -38,6 +39,9 @@ class MemoryStored(EventData, tag="memory.stored", kw_only=True):
     generated: bool = False  # The service made it from `derived_from`, so it is forgotten with any of them.
     adopted: bool = False  # Taken over from the original system, so its node may already be in the graph.
     similar: tuple[str, ...] = ()  # The ids of its nearest neighbours when it was stored.
+    document: str | None = None  # The id of the document that it is a passage of. Copies keep it.
+    amends: str | None = None  # The document that its own amends.
+    original: str | None = None  # The first document in that chain of amendments.
 
     @property
     def ranks_as(self) -> str | None:
@@ -100,6 +104,7 @@ class TombstoneLeft(EventData, tag="tombstone.left", kw_only=True):
     fact: str | None = None
     symbols: tuple[str, ...] = ()
     this_space_only: bool = False  # Left by rejecting a pending share, so it applies to no other space.
+    document: str | None = None  # A keyed digest of the document, if the whole of that was withdrawn.
 
 
 class TombstoneLifted(EventData, tag="tombstone.lifted"): ...
@@ -160,6 +165,9 @@ class RunCreated(EventData, tag="run.created", kw_only=True):
 class RunDeleted(EventData, tag="run.deleted"): ...
 
 
+class RunFinished(EventData, tag="run.finished"): ...
+
+
 class ClockMoved(EventData, tag="run.clock_moved", kw_only=True):
     to: int
 
@@ -183,7 +191,7 @@ AnyEventData = (
     MemoryStored | Held | Verified | Disputed | Corrected | Retracted | Rejected | Expired | Shared
     | Linked | Settled | TombstoneLeft | TombstoneLifted | Forgotten | EntryWritten
     | TenantCreated | KeyCreated | KeyRevoked | GrantCreated | GrantRevoked | PolicySet
-    | RunCreated | RunDeleted | ClockMoved
+    | RunCreated | RunDeleted | RunFinished | ClockMoved
 )  # fmt: skip
 
 
@@ -233,12 +241,17 @@ class Content(Struct, omit_defaults=True, gc=False):
     log_level: str | None = None
     session_id: str | None = None
     correlation_id: str | None = None
+    place: Place | None = None  # Only a passage has one. It is shown as `document`.
 
     @property
     def searchable(self) -> str:
-        """What is embedded and indexed."""
-        parts = (self.text, self.summary, " ".join(self.keywords), " ".join(self.symbols))
-        return "\n".join(part for part in parts if part)
+        """What is indexed for keyword search."""
+        labels = (" ".join(self.keywords), " ".join(self.symbols), self.place and self.place.searchable)
+        return "\n".join(part for part in (self.text, self.summary, *labels) if part)
+
+    @property
+    def embedded(self) -> str:
+        return self.place.embedded(self.text) if self.place else self.searchable
 
 
 class _RawContent(Content, gc=False):

@@ -51,6 +51,8 @@ def properties_of(record: Record) -> Properties:
                 visibility=visibility_of(space_of_shelf(header.shelf)),
                 memory_type=data.kind,
             )
+            if place := content.place:
+                properties.update(document_id=data.document, document_title=place.title, page=place.page)
             for field, name in _QUERYABLE.items():
                 value = getattr(content, field)
                 properties[name] = None if value == [] else value

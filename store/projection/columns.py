@@ -52,6 +52,7 @@ class Flag:
     HAS_VALID_TO: Final = 256
     CORRECTION: Final = 512
     BY_PERSON_CORRECTION: Final = 1024  # A correction that a reviewer or an admin wrote.
+    PASSAGE: Final = 2048
 
 
 def id_hash(memory_id: str) -> int:

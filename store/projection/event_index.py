@@ -58,7 +58,7 @@ class EventIndex:
         self._change_table = Table(len(EventColumn))
         self._outcome_table = Table(len(EventColumn))
         self._results_by_seq: dict[int, CachedResult] = {}
-        self._tombstones_by_text: dict[str, list[Header]] = {}
+        self._tombstones_by_digest: dict[str, list[Header]] = {}
         self._tombstones_by_normaliser: dict[int, list[Header]] = {}
         self._lifts_by_tombstone: dict[str, list[Header]] = {}
 
@@ -82,7 +82,8 @@ class EventIndex:
                 _append(self._outcome_table, header, subject_row, bits)
                 self.nbytes += 4 * min(cached.size, _CACHED_RESULT_BYTES)
             case events.TombstoneLeft():
-                self._tombstones_by_text.setdefault(data.text, []).append(header)
+                for digest in filter(None, (data.text, data.document)):
+                    self._tombstones_by_digest.setdefault(digest, []).append(header)
                 self._tombstones_by_normaliser.setdefault(data.normaliser, []).append(header)
                 self._tombstone_ids.setdefault(data.memory_id, []).append(header.subject)
             case events.TombstoneLifted():
@@ -123,8 +124,9 @@ class EventIndex:
         """The content of the outcome at a seq, unless it has been forgotten."""
         return self._results_by_seq.get(seq)
 
-    def tombstones(self, text_digest: str) -> Sequence[Header]:
-        return self._tombstones_by_text.get(text_digest, ())
+    def tombstones(self, digest: str) -> Sequence[Header]:
+        """Those left on a text, or on a whole document."""
+        return self._tombstones_by_digest.get(digest, ())
 
     def tombstones_of_normaliser(self, version: int) -> Sequence[Header]:
         return self._tombstones_by_normaliser.get(version, ())

@@ -102,6 +102,9 @@ class MemoryIndex:
         """The rows for each of these values that occurs in the field."""
         return filter(None, map(self._by_label.get(field, {}).get, values))
 
+    def passages(self, document_id: str) -> Rows:
+        return self._by_label.get("document_id", {}).get(document_id, ())
+
     def label_values(self, field: str) -> list[str]:
         return list(self._by_label.get(field, ()))
 
@@ -125,15 +128,16 @@ class MemoryIndex:
                 yield from index[parent]
 
     def erase(self, seq: int) -> int | None:
-        """Mark the memory that was stored at a seq as erased. Returns its row, if it is here."""
+        """Mark the memory that was stored at a seq as erased. Returns its row, if this erased it."""
         row = self.count_upto(seq) - 1
-        if row < 0 or self.cell(Column.SEQ, row) != seq:
+        if row < 0 or self.cell(Column.SEQ, row) != seq or self.cell(Column.FLAGS, row) & Flag.ERASED:
             return None
         self._table.cells[Column.FLAGS, row] |= Flag.ERASED
         self._flags_in_use |= Flag.ERASED
         return row
 
-    def add(self, event: Event, data: MemoryStored, analysis: Analysis) -> None:
+    def add(self, event: Event, data: MemoryStored, analysis: Analysis) -> int:
+        """Returns its row."""
         header, row, content, text = event.header, self._table.count, analysis.content, analysis.text
         corrected = self._by_id.get(data.ranks_as or "")
         fact = 0 if data.fact is None else hash((self._space, data.fact)) or 1
@@ -165,6 +169,8 @@ class MemoryIndex:
         self._add_author(data.author, row)
         self._add_labels(content, row)
         self._by_fingerprint.add(analysis.fingerprint, row)
+        if data.document:
+            self._index(self._by_label.setdefault("document_id", {}), data.document, row)
         if text.wording:
             self._by_wording.add(text.wording, row)
         if data.fact is not None:
@@ -175,6 +181,7 @@ class MemoryIndex:
             cited = set(data.derived_from)
             for parent in parents:
                 self._index(self._by_cited if parent in cited else self._by_other_parent, parent, row)
+        return row
 
     def _add_author(self, author: Agent, row: int) -> None:
         # To save memory, all of an author's rows share the first `Agent` object.
@@ -209,4 +216,5 @@ def _flags(event: Event, data: MemoryStored, content: Content) -> int:
         | Flag.HAS_VALID_TO * (data.valid_to is not None)
         | Flag.CORRECTION * (data.ranks_as is not None)
         | Flag.BY_PERSON_CORRECTION * (bool(data.corrects) and event.header.actor.role in PERSON_ROLES)
+        | Flag.PASSAGE * (data.document is not None)
     )

@@ -16,6 +16,7 @@ from ..pacing import off_loop, paced
 from ..search.index import SearchIndex
 from .analysis import AnalysedRecord, Analysis, analyse_text, fingerprint_of
 from .columns import Column, EventColumn
+from .document_index import DocumentIndex
 from .event_index import EventIndex
 from .memory_index import MemoryIndex
 
@@ -31,12 +32,13 @@ class Projection(Shelf):
         self.space = space
         self.memories = MemoryIndex(space)
         self.events = EventIndex()
+        self.documents = DocumentIndex()
         self.search_index = None if dimensions is None else SearchIndex(dimensions)
 
     @property
     def nbytes(self) -> int:
         searchable = self.search_index.nbytes if self.search_index else 0
-        return _EMPTY_BYTES + self.memories.nbytes + self.events.nbytes + searchable
+        return _EMPTY_BYTES + self.memories.nbytes + self.events.nbytes + self.documents.nbytes + searchable
 
     async def extend(self, events: Sequence[Event]) -> None:
         async for event in paced(events):
@@ -66,10 +68,13 @@ class Projection(Shelf):
 
     def erase(self, seq: int) -> None:
         self.events.erase(seq)
-        if (row := self.memories.erase(seq)) is not None and self.search_index:
-            self.search_index.erase(row)
+        if (row := self.memories.erase(seq)) is not None:
+            self.documents.erase(row)
+            if self.search_index:
+                self.search_index.erase(row)
 
     def _add_memory(self, event: Event, data: MemoryStored, analysis: Analysis) -> None:
-        self.memories.add(event, data, analysis)
+        row = self.memories.add(event, data, analysis)
+        self.documents.add(row, data, analysis.content)
         if self.search_index:
             self.search_index.add_terms(analysis.text.terms, event.vector or b"")

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from ...schema.fields import Agent, Kind
 from ..format.events import Header, MemoryStored
+from ..search.arrays import Bools
 from .columns import KINDS, Column, Flag
+from .document_index import IndexedDocument
 from .projection import Projection
 
 
@@ -17,6 +19,7 @@ class ProjectionSlice:
     projection: Projection
     cut: int  # The last seq that counts.
     depth: int  # 0 for the real data, 1 for a run, 2 for a fork of that run, and so on.
+    hidden: Bools | None = None  # For each of its rows, whether a run's `hide` takes it away.
 
     @property
     def count(self) -> int:
@@ -78,6 +81,10 @@ class MemoryRow(NamedTuple):
     def fact(self) -> str | None:
         """The digest of its fact key."""
         return self.part.projection.memories.fact_at(self.number)
+
+    @property
+    def document(self) -> IndexedDocument | None:
+        return self.part.projection.documents.at(self.number)
 
     def has(self, flag: int) -> bool:
         return self.cell(Column.FLAGS) & flag != 0

@@ -12,12 +12,14 @@ from ...schema.fields import Agent
 from ..search.arrays import Bools, Floats, Ints, among
 from ..search.columns import NO_ROWS, Spliced
 from ..search.ranking import Corpus
+from ..spaces import enclosing
+from .amendments import Pick, superseded_rows
 from .columns import ELSEWHERE, Column, EventColumn, Flag
 from .event_index import EventIndex
 from .memory_index import MemoryIndex, Rows
 from .projection import Projection
 from .rows import MemoryRow, ProjectionSlice, place_of
-from .status import CHANGE_CODES, ChangeColumns, MemoryColumns, State, Statuses, compute_statuses
+from .status import CHANGE_CODES, CODE, ChangeColumns, MemoryColumns, State, Statuses, compute_statuses
 
 Spaces = dict[str, list[ProjectionSlice]]
 
@@ -53,6 +55,13 @@ class Sample:
     def __getitem__(self, column: Column) -> Ints:
         return self.column(column).whole()
 
+    @property
+    def picked(self) -> list[Pick]:
+        """Each part with its chosen rows, in the order of their positions."""
+        return [
+            (part, np.arange(rows.stop) if isinstance(rows, slice) else rows) for part, rows in self._picks
+        ]
+
     def column(self, column: Column) -> Spliced:
         if column not in self._columns:
             cells = [part.projection.memories.cells(column, rows) for part, rows in self._picks]
@@ -81,7 +90,11 @@ class Sample:
 
     @cached_property
     def known(self) -> Bools:
-        return self._not_after(Column.KNOWN_AT, self.as_of)
+        known = self._not_after(Column.KNOWN_AT, self.as_of)
+        for (part, rows), start, end in zip(self._picks, self._starts, self._starts[1:], strict=False):
+            if part.hidden is not None:
+                known[start:end] &= ~part.hidden[rows]
+        return known
 
     @cached_property
     def present(self) -> Bools:
@@ -94,6 +107,13 @@ class Sample:
 
     @cached_property
     def statuses(self) -> Statuses:
+        statuses = self._statuses_without_amendments()
+        if self._may_have(Flag.PASSAGE):
+            amended = self._amended()
+            statuses.validity[amended[statuses.has_served_status[amended]]] = CODE["superseded"]
+        return statuses
+
+    def _statuses_without_amendments(self) -> Statuses:
         valid_at = self.valid_at
         begins_when_known = valid_at == self.as_of and not self._may_have(Flag.HAS_VALID_FROM)
         may_lapse = self._may_have(Flag.HAS_VALID_TO)
@@ -109,6 +129,27 @@ class Sample:
             precedence=self.precedence,
         )
         return compute_statuses(memories, self._changes(), valid_at)
+
+    def _amended(self) -> Ints:
+        """The positions of the passages whose document an amendment supersedes."""
+        found = [NO_ROWS]
+        for (part, rows), start in zip(self._picks, self._starts, strict=False):
+            if not (documents := part.projection.documents).documents:
+                continue
+            parts = [
+                each for space in enclosing(part.projection.space) for each in self.spaces.get(space, ())
+            ]
+            if not any(each.projection.documents.amendments for each in parts):
+                continue
+            old = superseded_rows(part, parts, documents.series_of(rows), self._in_force)
+            if len(old):
+                found.append(start + (old[old < rows.stop] if isinstance(rows, slice) else among(rows, old)))
+        return np.concatenate(found)
+
+    def _in_force(self, picks: Sequence[Pick]) -> Bools:
+        sample = Sample(self.spaces, self.as_of, self.valid_at, picks)
+        has_begun = sample[Column.VALID_FROM] <= self.valid_at
+        return sample.known & has_begun & sample._statuses_without_amendments().has_served_status
 
     def precedence(self, positions: Ints) -> list[Ints]:
         """The keys that order versions of a fact, the last counting most. See `View.place`."""

@@ -62,6 +62,11 @@ class View:
     def versions(self, spaces: Iterable[str], fact: str) -> Sample:
         return self.sample(spaces, lambda memories: memories.versions(fact))
 
+    def passages(self, document_ids: Iterable[str], spaces: Iterable[str] | None = None) -> Sample:
+        ids = sorted(document_ids)
+        within = self.spaces if spaces is None else spaces
+        return self.sample(within, lambda memories: [row for each in ids for row in memories.passages(each)])
+
     def place(self, row: MemoryRow) -> tuple[int, int]:
         return place_of(row, self.spaces[row.space])
 

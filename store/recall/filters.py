@@ -20,7 +20,7 @@ from ..search.arrays import Bools
 from ..spaces import visibility_of
 from .payload_filter import compile_filter
 
-_LABELS = ("agent_id", "pool_id", *LABEL_FIELDS)
+_LABELS = ("agent_id", "pool_id", "document_id", *LABEL_FIELDS)
 _LABELS_AT_ONCE = 100
 _TIME_BOUNDS = (
     ("known_after", Column.KNOWN_AT, np.greater_equal),

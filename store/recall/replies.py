@@ -6,10 +6,11 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from ...schema.errors import NotFound
-from ...schema.memories import Memory
+from ...schema.memories import Memory, PlaceInDocument
 from ...schema.outcomes import Outcome
 from ..engine.snapshot import Snapshot
 from ..format.events import MemoryStored, Result, decode_content, skim_content
+from ..format.passages import Place
 from ..graph.ledgers import Fetched
 from ..ledger.ledger import Stale
 from ..pacing import paced
@@ -55,7 +56,8 @@ def _build(
     shape: type[M], snapshot: Snapshot, row: MemoryRow, event: Fetched, state: State, **more: Any
 ) -> M:
     header, view = event.header, snapshot.view
-    content = (skim_content if snapshot.raw_json else decode_content)(event.content or "")
+    decode = skim_content if snapshot.raw_json else decode_content
+    content = msgspec.structs.asdict(decode(event.content or ""))
     data = cast(MemoryStored, header.data)
     known_at = to_datetime(header.known_at)
     correction = view.correction(row) if state.status == "corrected" else None
@@ -79,8 +81,21 @@ def _build(
         corrected_by=correction.memory_id if correction else None,
         track_record=track_record(view, header.subject),
         lookup_count=event.lookup_count if snapshot.is_present else None,
-        **msgspec.structs.asdict(content),
+        document=_place_in_document(data, content.pop("place")),
+        **content,
         **more,
+    )
+
+
+def _place_in_document(data: MemoryStored, place: Place | None) -> PlaceInDocument | None:
+    if data.document is None or place is None:
+        return None
+    return PlaceInDocument(
+        document_id=data.document,
+        title=place.title,
+        page=place.page,
+        section=place.section,
+        position=place.position,
     )
 
 

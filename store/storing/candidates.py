@@ -42,6 +42,9 @@ class Candidate:
     text_from: str | None = None
     generated: bool = False
     adopted: bool = False
+    document: str | None = None
+    amends: str | None = None
+    original: str | None = None
     memory_id: str = field(default_factory=new_id)
 
 
@@ -60,7 +63,7 @@ def content_of(caller: Caller, memory: NewMemory) -> Content:
 
 
 def unchecked_content(memory: NewMemory) -> Content:
-    stated = {name: getattr(memory, name) for name in Content.__struct_fields__}
+    stated = {name: getattr(memory, name, None) for name in Content.__struct_fields__}
     return Content(**{name: value for name, value in stated.items() if value is not None})
 
 

@@ -1,5 +1,6 @@
 """Noticing that one memory contradicts another. The two are linked, and both stay as they are."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..projection.columns import Column, Flag
 from ..projection.memory_index import MemoryIndex
 from ..projection.rows import MemoryRow
 from ..projection.view import View
-from ..search.arrays import Ints
+from ..search.arrays import Ints, among
 
 _MOST_SERVED = 3
 _MOST_WAITING = 100
@@ -28,13 +29,15 @@ class Claim(NamedTuple):
     valid_from: int
     is_dated: bool  # Its `valid_from` was stated, and is not just the time at which it was first written.
     symbols: list[str]
-    is_decision: bool
+    is_comparable: bool  # By its wording. Decisions and passages repeat theirs with new figures all the time.
     own_id: int = 0  # Its `Column.ID`, if it is already stored.
 
     @classmethod
     def of(cls, row: MemoryRow, content: Content, text: TextAnalysis) -> "Claim":
-        is_decision, own_id = row.kind == "decision", row.cell(Column.ID)
-        return cls(text, row.fact, row.valid_from, is_dated(row), content.symbols, is_decision, own_id)
+        own_id = row.cell(Column.ID)
+        return cls(
+            text, row.fact, row.valid_from, is_dated(row), content.symbols, _is_comparable(row), own_id
+        )
 
 
 class Rival(NamedTuple):
@@ -55,23 +58,25 @@ def rivals(view: View, spaces: tuple[str, ...], claim: Claim, *, served: bool, w
     for space in spaces if claim.fact else ():
         for row, waits in _same_period(view, space, claim):
             found.append(Rival(row, Contradiction(row.memory_id, "same_fact_and_period"), waits))
-    if claim.text.wording and not claim.is_decision:
+    if claim.text.wording and claim.is_comparable:
         for row, waits in _same_wording(view, spaces, claim):
             found.append(Rival(row, Contradiction(row.memory_id, "same_wording_other_figures"), waits))
     return [rival for rival in found if (waiting if rival.is_waiting else served)]
 
 
-def same_text(view: View, spaces: tuple[str, ...], text: TextAnalysis, *, after: int) -> list[MemoryRow]:
-    """The memories known after a time that may have this text, in any case of letters."""
-    wording, claim = text.wording, text.claim
+def same_text(
+    view: View, spaces: tuple[str, ...], texts: Sequence[TextAnalysis], *, after: int
+) -> list[MemoryRow]:
+    """The memories known after a time that may have one of these texts, in any case of letters."""
+    claims = np.array(sorted({text.claim for text in texts}), np.int64)
 
     def alike(memories: MemoryIndex) -> Ints:
-        if wording:
-            return memories.with_wording(wording)
-        return np.flatnonzero(memories.column(Column.CLAIM) == claim)
+        if len(texts) == 1 and texts[0].wording:
+            return memories.with_wording(texts[0].wording)
+        return among(memories.column(Column.CLAIM), claims)
 
     found = view.sample(spaces, alike)
-    same = found.present & (found[Column.CLAIM] == claim) & (found[Column.KNOWN_AT] > after)
+    same = found.present & np.isin(found[Column.CLAIM], claims) & (found[Column.KNOWN_AT] > after)
     return found.rows(np.flatnonzero(same))
 
 
@@ -109,7 +114,7 @@ def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tup
     rows = [
         row
         for row in sorted(alike.rows(np.flatnonzero(others)), key=lambda row: row.when, reverse=True)
-        if row.kind != "decision"
+        if _is_comparable(row)
         and not _about_other_symbols(row, claim.symbols)
         and not (claim.is_dated and is_dated(row) and row.valid_from != claim.valid_from)
     ]
@@ -120,6 +125,10 @@ def _same_wording(view: View, spaces: tuple[str, ...], claim: Claim) -> list[tup
     ]
     served = [(row, False) for row, state in in_force if state.has_served_status]
     return served[:_MOST_SERVED] + [(row, True) for row, state in in_force if state.status == "pending"]
+
+
+def _is_comparable(row: MemoryRow) -> bool:
+    return row.kind != "decision" and not row.has(Flag.PASSAGE)
 
 
 def _about_other_symbols(row: MemoryRow, symbols: list[str]) -> bool:

@@ -18,6 +18,7 @@ class Digests(NamedTuple):
     first_version: tuple[str, ...]  # Under normaliser version 1: with the markup, and without it.
     fact: str | None
     symbols: tuple[str, ...]
+    document: str | None  # For a passage.
 
 
 def digests_of(draft: Draft, content: Content) -> Digests:
@@ -51,6 +52,7 @@ def _digests(access: Access, content: Content, plain: str, as_written: str) -> D
         first_version=tuple(access.digest("text/1", form) for form in dict.fromkeys((as_written, plain))),
         fact=None if content.fact_key is None else _subject_digest(access, content.fact_key),
         symbols=tuple(sorted({_subject_digest(access, symbol) for symbol in content.symbols})),
+        document=content.place and access.digest("document", content.place.digest),
     )
 
 

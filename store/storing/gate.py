@@ -25,7 +25,7 @@ from .candidates import Candidate
 from .conflicts import Claim, rivals
 from .digests import Digests, digests_of
 from .review import hold_after_later_verdict, is_protected, must_wait
-from .tombstones import VisibleTombstone, barring, fact_digest, refuse_if_barred, tombstone_for
+from .tombstones import VisibleTombstone, barring, fact_digest, in_force, refuse_if_barred, tombstone_for
 
 WITHDRAWALS: dict[Withdrawal, type[Corrected | Retracted | Rejected]] = {
     "corrected": Corrected,
@@ -45,16 +45,23 @@ class Admitted(Struct, array_like=True):
 
 
 def admit(
-    draft: Draft, candidate: Candidate, on_duplicate: OnDuplicate, *, link_similar: bool = False
+    draft: Draft,
+    candidate: Candidate,
+    on_duplicate: OnDuplicate,
+    *,
+    link_similar: bool = False,
+    withhold: bool = False,
 ) -> Admitted:
     """Refuse the candidate, merge it with a duplicate, or append it to the draft.
 
-    The draft must have loaded the author's own three spaces.
+    The draft must have loaded the author's own three spaces. With `withhold`, a barred text is stored already
+    withdrawn, so that one bad paragraph does not keep a whole document out.
     """
     then = draft.at(candidate.known_at)
     digests = digests_of(draft, candidate.content)
     tombstones = barring(draft, then.ever, candidate.author, candidate.space, digests)
-    refuse_if_barred(tombstones, then)
+    if not withhold:
+        refuse_if_barred(tombstones, then)
 
     analysis = draft.prepared.analysis(candidate.content)
     fingerprint = fingerprint_of(candidate.space, candidate.author, candidate.kind, candidate.content)
@@ -74,7 +81,7 @@ def admit(
         valid_from=candidate.known_at if candidate.valid_from is None else candidate.valid_from,
         is_dated=candidate.valid_from is not None and not candidate.undated,
         symbols=candidate.content.symbols,
-        is_decision=candidate.kind == "decision",
+        is_comparable=candidate.kind != "decision" and candidate.document is None,
     )
     # Two contradicting memories that are both pending are linked later, when either is verified.
     contradicted = rivals(then, home_spaces(candidate.author), claim, served=True, waiting=not pending)
@@ -97,8 +104,11 @@ def admit(
     doubted = (cause for cause, status in doubts.items() if status in ("pending", "disputed"))
     if not pending and (cause := next(doubted, None)):
         draft.note(Disputed(other=cause), candidate.memory_id, candidate.space, candidate.known_at)
+    if withhold and (barred_by := in_force(tombstones, then)):
+        withdrawal = WITHDRAWALS[barred_by[0].data.cause]()
+        draft.note(withdrawal, candidate.memory_id, candidate.space, candidate.known_at)
     _apply_later_tombstone(draft, then, candidate, tombstones, digests)
-    if fact and not pending and is_protected(draft, candidate.space, NEVER):
+    if (fact or candidate.amends) and not pending and is_protected(draft, candidate.space, NEVER):
         hold_after_later_verdict(draft, then, candidate, fact)
     shown = [rival.shown for rival in contradicted if not rival.is_waiting]
     return Admitted(candidate.memory_id, False, neighbours, shown)
@@ -165,5 +175,7 @@ def _apply_later_tombstone(
         at, cause = max(later.header.known_at, candidate.known_at), later.data.cause
         draft.note(WITHDRAWALS[cause](), candidate.memory_id, candidate.space, at)
         if candidate.copy_of and later.space != candidate.space:
-            tombstone = tombstone_for(candidate.memory_id, digests, cause)
+            tombstone = tombstone_for(
+                candidate.memory_id, digests, cause, whole_document=bool(later.data.document)
+            )
             draft.note(tombstone, new_id(), candidate.space, at)

@@ -40,7 +40,8 @@ class VisibleTombstone(NamedTuple):
 
     def refusal(self) -> Tombstoned:
         actor, when = self.header.actor, show(self.header.known_at)
-        what = f"This text was {self.data.cause} at {when}, and cannot be stored again."
+        subject = "A document with this text" if self.data.document else "This text"
+        what = f"{subject} was {self.data.cause} at {when}, and cannot be stored again."
         if self.data.this_space_only:
             where = f"the {visibility_of(self.space)}'s space"
             what = f"A share of this text was rejected at {when}, so it cannot be stored in {where}."
@@ -67,11 +68,18 @@ class VisibleTombstone(NamedTuple):
 
 
 def refuse_if_barred(tombstones: list[VisibleTombstone], then: View) -> None:
-    """Raise if any of these tombstones is in force at the view's time."""
-    for tombstone in tombstones:
-        lifted_at = NEVER if tombstone.lifted_at is None else tombstone.lifted_at
-        if tombstone.header.known_at <= then.as_of < lifted_at:
-            raise tombstone.refusal()
+    if barred_by := in_force(tombstones, then):
+        raise barred_by[0].refusal()
+
+
+def in_force(tombstones: list[VisibleTombstone], then: View) -> list[VisibleTombstone]:
+    return [
+        tombstone
+        for tombstone in tombstones
+        if tombstone.header.known_at
+        <= then.as_of
+        < (NEVER if tombstone.lifted_at is None else tombstone.lifted_at)
+    ]
 
 
 def fact_digest(access: Access, fact_key: str | None) -> str | None:
@@ -79,7 +87,12 @@ def fact_digest(access: Access, fact_key: str | None) -> str | None:
 
 
 def tombstone_for(
-    memory_id: str, digests: Digests, cause: Withdrawal, *, this_space_only: bool = False
+    memory_id: str,
+    digests: Digests,
+    cause: Withdrawal,
+    *,
+    this_space_only: bool = False,
+    whole_document: bool = False,
 ) -> TombstoneLeft:
     return TombstoneLeft(
         memory_id=memory_id,
@@ -89,6 +102,7 @@ def tombstone_for(
         fact=digests.fact,
         symbols=digests.symbols,
         this_space_only=this_space_only,
+        document=digests.document if whole_document else None,
     )
 
 
@@ -106,9 +120,10 @@ async def find_tombstone(view: View, tombstone_id: str) -> VisibleTombstone | No
 
 
 def left_by_same_act(view: View, tombstone: VisibleTombstone) -> list[VisibleTombstone]:
-    """This tombstone, and those that the same withdrawal left in other spaces."""
+    """This tombstone, and those that the same withdrawal left in other spaces and on other passages."""
     act = (tombstone.header.actor, tombstone.header.known_at)
-    left = view.events(view.spaces, lambda events: events.tombstones(tombstone.data.text))
+    digest = tombstone.data.document or tombstone.data.text
+    left = view.events(view.spaces, lambda events: events.tombstones(digest))
     return [_with_lift(view, seen) for seen in left if (seen.header.actor, seen.header.known_at) == act]
 
 
@@ -140,6 +155,8 @@ def _with_lift(view: View, seen: VisibleEvent) -> VisibleTombstone:
 
 
 def _about_something_else(tombstone: TombstoneLeft, digests: Digests) -> bool:
+    if tombstone.document and digests.document:  # Next year's filing repeats many of this one's paragraphs.
+        return tombstone.document != digests.document
     if tombstone.fact and digests.fact:
         return tombstone.fact != digests.fact
     return bool(tombstone.symbols and digests.symbols) and set(digests.symbols).isdisjoint(tombstone.symbols)

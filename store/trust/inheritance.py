@@ -16,6 +16,7 @@ from .target import Target, content_of_event
 
 def candidate_from(row: MemoryRow, state: State, event: Fetched, known_at: int) -> Candidate:
     """A candidate with all that a copy or a correction inherits. An expiry is inherited as `valid_to`."""
+    data = cast(MemoryStored, event.header.data)
     return Candidate(
         author=row.author,
         space=row.space,
@@ -26,7 +27,10 @@ def candidate_from(row: MemoryRow, state: State, event: Fetched, known_at: int) 
         valid_from=row.valid_from,
         valid_to=None if state.ends == NEVER else state.ends,
         undated=not is_dated(row),
-        derived_from=cast(MemoryStored, event.header.data).derived_from,
+        derived_from=data.derived_from,
+        document=data.document,
+        amends=data.amends,
+        original=data.original,
     )
 
 

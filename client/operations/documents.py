@@ -1,0 +1,5 @@
+"""Filings, transcripts and notes."""
+
+
+class DocumentOperations:
+    pass

@@ -1,0 +1,5 @@
+"""The security master, and what is known of each company."""
+
+
+class InstrumentOperations:
+    pass

@@ -1,0 +1,1 @@
+"""The security master, and what is known of each company."""

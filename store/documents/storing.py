@@ -1,0 +1,231 @@
+"""Planning the commit that stores a document. All its passages are in that one commit."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from ...schema import limits
+from ...schema.documents import DatedBy, StoreDocument
+from ...schema.errors import Forbidden, InvalidInput, TooLarge
+from ...schema.fields import Agent
+from ..caller import Permission
+from ..engine.draft import Draft, new_id
+from ..format.events import Content, encode, skim_content
+from ..format.passages import Place
+from ..pacing import off_loop, paced
+from ..projection.view import View
+from ..spaces import space_of
+from ..storing.candidates import Candidate
+from ..storing.digests import digests_of
+from ..storing.gate import admit
+from ..storing.tombstones import barring, in_force
+from ..times import to_micros
+from .copies import VisibleDocument
+from .parsing.parsed import Parsed
+
+_TITLE_FROM_TEXT = 80
+_LABEL_BYTES = limits.BODY_BYTES  # Every passage repeats the labels.
+
+
+class Stored(Struct):
+    """The result of the plan. It is kept for retries, so it holds no content."""
+
+    document_id: str
+    dated_by: DatedBy
+    scanned_pages: list[int]
+    header_unused: bool  # It has an EDGAR date that this key may not use.
+    duplicate: bool = False
+    withheld: list[int] = []
+
+
+class Prepared(NamedTuple):
+    parsed: Parsed
+    contents: list[Content]
+    digest: str
+
+
+@dataclass(frozen=True)
+class DocumentPlan:
+    request: StoreDocument
+    parse: Callable[[], Awaitable[Parsed]]
+    embed: Callable[[Sequence[Content]], Awaitable[list[bytes]]]
+    made_from: str | None = None  # The session that it is kept from. It is forgotten with that.
+
+    async def __call__(self, draft: Draft) -> Stored:
+        """Each check comes before the slow work that it could save."""
+        request = self.request
+        stated = draft.known_at(request.known_at)
+        await draft.load()
+        author, space = self._owner(draft, draft.at(max(stated, draft.now)))
+        parsed, contents, digest = draft.prepared.result("parsed", self._prepare)
+        known_at, dated_by = self._known_at(draft, stated, parsed)
+        then = draft.at(known_at)
+        header_unused = dated_by == "now" and parsed.accepted_at is not None
+        stored = Stored(new_id(), dated_by, parsed.scanned_pages, header_unused)
+        original = self._original(then)
+        if equal := await self._duplicate(draft, then, author, space, digest, dated_by, known_at):
+            stored.document_id, stored.duplicate = equal, True
+            return stored
+        draft.prepared.result("analysed", lambda: draft.prepared.analyse(contents))
+        stored.withheld = await _barred_positions(draft, then, author, space, contents)
+        vectors = (
+            [None] * len(contents)
+            if request.dry_run
+            else draft.prepared.result("vectors", lambda: self.embed(contents))
+        )
+        async for content, vector in paced(zip(contents, vectors, strict=True)):
+            candidate = Candidate(
+                author=author,
+                space=space,
+                kind=request.kind or "observation",
+                content=content,
+                vector=vector,
+                known_at=known_at,
+                derived_from=(self.made_from,) if self.made_from else (),
+                generated=self.made_from is not None,
+                review=request.review,
+                document=stored.document_id,
+                amends=request.amends,
+                original=original,
+            )
+            admit(draft, candidate, "keep", withhold=True)
+        return stored
+
+    def _owner(self, draft: Draft, view: View) -> tuple[Agent, str]:
+        """An amendment belongs to the author of what it amends, and by default has the same audience."""
+        request, caller = self.request, draft.caller
+        author = caller.named(request.pool_id, request.agent_id)
+        if request.kind == "decision":
+            raise InvalidInput("A document cannot be a decision. Store one that cites it.", field="kind")
+        if request.amends is None:
+            if request.visibility is None and caller.role == "ingester":
+                raise InvalidInput(
+                    "An ingester must state visibility: private, pool or tenant.", field="visibility"
+                )
+            return author, space_of(author, request.visibility or "private")
+        amended = VisibleDocument.of(view, request.amends, "amends")
+        first = amended.first
+        if not caller.acts_for(first.author) or (request.agent_id and author != first.author):
+            raise Forbidden("Only a document's author may amend it.", field="amends")
+        return first.author, space_of(first.author, request.visibility or amended.summary()[1])
+
+    def _original(self, then: View) -> str | None:
+        if self.request.amends is None:
+            return None
+        if (amended := VisibleDocument.find(then, self.request.amends)) is None:
+            raise InvalidInput("An amendment cannot be known before its original.", field="known_at")
+        return amended.indexed.series[1]
+
+    def _known_at(self, draft: Draft, stated: int, parsed: Parsed) -> tuple[int, DatedBy]:
+        """Anyone can write a header, so it backdates only for a key that could state the same time."""
+        if self.request.known_at is not None:
+            return stated, "caller"
+        if parsed.accepted_at is not None:
+            accepted = to_micros(parsed.accepted_at)
+            if accepted >= stated or (draft.caller.may(Permission.BACKDATE) and not self.made_from):
+                return accepted, "edgar_header"
+        return stated, "now"
+
+    async def _prepare(self) -> Prepared:
+        request, parsed = self.request, await self.parse()
+        labels = {
+            "symbols": request.symbols or [],
+            "keywords": request.keywords or [],
+            "source": request.source,
+        }
+        if len(encode(labels)) * len(parsed.passages) > _LABEL_BYTES:
+            raise TooLarge("Each passage repeats symbols, keywords and source. Give fewer or shorter ones.")
+        title = " ".join((request.title or parsed.title or _title_of(request.file_name, parsed)).split())
+        digest = await off_loop(_digest, parsed, characters=10 * len(parsed.passages))
+        contents: list[Content] = []
+        async for position, passage in paced(enumerate(parsed.passages)):
+            place = Place(
+                title=title,
+                position=position,
+                page=passage.page,
+                section=passage.section,
+                format=parsed.format,
+                pages=parsed.pages,
+                digest=digest,
+            )
+            symbols, keywords = request.symbols or [], request.keywords or []
+            contents.append(
+                Content(passage.text, symbols=symbols, keywords=keywords, source=request.source, place=place)
+            )
+        return Prepared(parsed, contents, digest)
+
+    async def _duplicate(
+        self,
+        draft: Draft,
+        then: View,
+        author: Agent,
+        space: str,
+        digest: str,
+        dated_by: DatedBy,
+        known_at: int,
+    ) -> str | None:
+        """The id of a document in the space that equals this in author, text and every stated field."""
+        request = self.request
+        same_text = dict.fromkeys(
+            document.document_id
+            for part in then.spaces.get(space, ())
+            for document in part.projection.documents.with_digest(digest)
+            if document.series[0] == author and request.amends in (None, document.amends)
+        )
+        in_space = View({space: then.spaces.get(space, [])}, then.as_of, then.valid_at)
+        async for document_id in paced(same_text):
+            if (document := VisibleDocument.find(in_space, document_id)) is None:
+                continue
+            row = document.first
+            is_live = document.standing & ~document.sample.statuses.with_validity("expired")
+            # A copy inherits `valid_from`, which is when its original became known.
+            if not np.any(is_live) or (
+                dated_by != "now" and not draft.scope.run and row.valid_from != known_at
+            ):
+                continue
+            (event,) = await (await draft.snapshot()).memories([row])
+            content = skim_content(event.content or "")
+            pairs = (
+                (request.title and " ".join(request.title.split()), content.place and content.place.title),
+                (request.symbols, content.symbols),
+                (request.keywords, content.keywords),
+                (request.source, content.source),
+                (request.kind, row.kind),
+            )
+            is_kept = bool(row.lineage and row.lineage.generated)
+            made_from = row.lineage.derived_from[0] if row.lineage and is_kept else None
+            if made_from == self.made_from and all(stated in (None, held) for stated, held in pairs):
+                return document_id
+        return None
+
+
+async def _barred_positions(
+    draft: Draft, then: View, author: Agent, space: str, contents: Sequence[Content]
+) -> list[int]:
+    """Raises `Tombstoned` if this very document was withdrawn, or if nothing of it could be served."""
+    barred: list[int] = []
+    async for position, content in paced(enumerate(contents)):
+        tombstones = in_force(barring(draft, then.ever, author, space, digests_of(draft, content)), then)
+        barred += [position] * bool(tombstones)
+        for tombstone in tombstones:
+            if tombstone.data.document or len(barred) == len(contents):
+                raise tombstone.refusal()
+    return barred
+
+
+def _digest(parsed: Parsed) -> str:
+    """Spacing does not count, so a file saved with other line ends is the same document."""
+    hashed = hashlib.sha256()
+    for passage in parsed.passages:
+        hashed.update("".join(passage.text.split()).encode())
+    return hashed.hexdigest()[:32]
+
+
+def _title_of(file_name: str | None, parsed: Parsed) -> str:
+    stem = PurePosixPath((file_name or "").replace("\\", "/")).stem.replace("_", " ").strip()
+    return stem or parsed.passages[0].text.strip().partition("\n")[0][:_TITLE_FROM_TEXT]

@@ -1,0 +1,1 @@
+"""Finding companies in a text. It is told which names are known, and knows nothing of ledgers."""

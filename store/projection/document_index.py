@@ -1,0 +1,111 @@
+"""The documents of one space, and where each passage stands in its document."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ...schema.fields import Agent
+from ..format.events import Content, MemoryStored
+from ..format.passages import Place
+from ..search.arrays import Ints
+from ..search.columns import Table
+
+_DOCUMENT_BYTES = 1_500
+
+# A document and its amendments: their author, and the id of the first. Nobody amends another's document.
+Series = tuple[Agent, str]
+
+
+class PassageColumn(IntEnum):
+    ROW = 0  # In the table of memories.
+    DOCUMENT = 1  # An index into `DocumentIndex.documents`.
+    PAGE = 2  # 0 for none.
+    POSITION = 3
+
+
+@dataclass(slots=True, eq=False)
+class IndexedDocument:
+    number: int
+    document_id: str
+    series: Series
+    amends: str | None
+    first_row: int
+    place: Place | None = None  # That of any one passage. None once they are all forgotten.
+    remaining: int = 0  # The passages that are not forgotten.
+
+
+class DocumentIndex:
+    """Look-ups return every document. A `View` leaves out those with no passage inside its basis."""
+
+    def __init__(self) -> None:
+        self.documents: list[IndexedDocument] = []
+        self.amendments: dict[Series, list[IndexedDocument]] = {}
+        self._passages = Table(len(PassageColumn))
+        self._by_id: dict[tuple[Agent, str], IndexedDocument] = {}
+        self._by_series: dict[Series, list[IndexedDocument]] = {}
+        self._by_digest: dict[str, list[IndexedDocument]] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return self._passages.cells.nbytes + _DOCUMENT_BYTES * len(self.documents)
+
+    def column(self, column: PassageColumn) -> Ints:
+        return self._passages.column(column)
+
+    def cells(self, column: PassageColumn, rows: Ints) -> Ints:
+        """The rows must be those of passages."""
+        return self.column(column)[self.column(PassageColumn.ROW).searchsorted(rows)]
+
+    def at(self, row: int) -> IndexedDocument | None:
+        rows = self.column(PassageColumn.ROW)
+        index = int(rows.searchsorted(row))
+        if index == len(rows) or rows.item(index) != row:
+            return None
+        return self.documents[self.column(PassageColumn.DOCUMENT).item(index)]
+
+    def series_of(self, rows: Ints | slice) -> Collection[Series]:
+        """The series of the passages among these rows; for a slice, of all."""
+        if isinstance(rows, slice):
+            return self._by_series.keys()
+        passages = self.column(PassageColumn.ROW)
+        indexes = passages.searchsorted(rows).clip(max=len(passages) - 1)
+        numbers: list[int] = self.column(PassageColumn.DOCUMENT)[indexes[passages[indexes] == rows]].tolist()
+        return {self.documents[number].series for number in set(numbers)}
+
+    def in_series(self, series: Series) -> list[IndexedDocument]:
+        return self._by_series.get(series, [])
+
+    def with_digest(self, digest: str) -> list[IndexedDocument]:
+        return self._by_digest.get(digest, [])
+
+    def add(self, row: int, data: MemoryStored, content: Content) -> None:
+        if data.document is None:
+            return
+        document = self._by_id.get((data.author, data.document)) or self._add_document(row, data)
+        page = position = 0
+        if place := content.place:
+            page, position = place.page or 0, place.position
+            if document.place is None:
+                document.place = place
+                self._by_digest.setdefault(place.digest, []).append(document)
+            document.remaining += 1
+        self._passages.append((row, document.number, page, position))
+
+    def erase(self, row: int) -> None:
+        """Call it once for each memory that is forgotten."""
+        if (document := self.at(row)) and document.place:
+            document.remaining -= 1
+            if not document.remaining:
+                self._by_digest[document.place.digest].remove(document)
+                document.place = None
+
+    def _add_document(self, row: int, data: MemoryStored) -> IndexedDocument:
+        document_id = data.document or ""
+        series = (data.author, data.original or document_id)
+        document = IndexedDocument(len(self.documents), document_id, series, data.amends, row)
+        self.documents.append(document)
+        self._by_id[data.author, document_id] = document
+        self._by_series.setdefault(series, []).append(document)
+        if data.amends:
+            self.amendments.setdefault(series, []).append(document)
+        return document
