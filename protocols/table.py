@@ -21,6 +21,7 @@ from .operations import (
     consolidation,
     documents,
     events,
+    experiments,
     instruments,
     memories,
     runs,
@@ -52,6 +53,7 @@ _SUBJECTS = (
     ("workspace", workspace),
     ("documents", documents),
     ("instruments", instruments),
+    ("experiments", experiments),
 )
 
 

@@ -6,6 +6,14 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from .fields import Agent, Id, Ids, Kind, Label, Request, Seq, Time, Visibility
+from .filters import Filters
+
+_Hide = Annotated[
+    list[Filters],
+    Meta(
+        max_length=16, description="Filters, or a list of them. What they match does not exist for the run."
+    ),
+]
 
 
 class Run(Struct, kw_only=True):
@@ -17,6 +25,8 @@ class Run(Struct, kw_only=True):
     as_of_seq: Annotated[int, Meta(description="The run sees real data up to this seq.")]
     fork_from: str | None
     created_at: datetime
+    hide: Annotated[list[Filters], Meta(description="What any of these matches is hidden.")] = []
+    blind: bool = False
 
 
 class Runs(Struct):
@@ -31,6 +41,11 @@ class CreateRun(Request, kw_only=True):
         Annotated[Id, Meta(description="Inherit what this run wrote while its clock was at most `clock`.")]
         | None
     ) = None
+    hide: _Hide | None = None
+    no_lessons: Annotated[bool, Meta(description="Hide every lesson, and those on outcomes too.")] = False
+    no_memory: Annotated[bool, Meta(description="Hide every memory.")] = False
+    blind: Annotated[bool, Meta(description="Show its keys aliases for companies, and no dates.")] = False
+    blind_seed: Annotated[Label, Meta(description="Runs with one seed have the same aliases.")] | None = None
 
 
 class OneRun(Request, kw_only=True):

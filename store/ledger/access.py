@@ -12,6 +12,7 @@ from .. import times
 from ..caller import Caller, CallerRole
 from ..format import events
 from ..format.events import Event, Header, PolicySet
+from ..format.runs import RunSettings
 from ..spaces import TENANT_SPACE, SpaceSet, readable_spaces
 from .cache import Shelf
 
@@ -52,11 +53,12 @@ class RunState:
     owner_role: CallerRole
     owner_has_keys: bool  # Someone who signs in through an identity provider has none.
     created_at: int
+    settings: RunSettings
 
     @classmethod
-    def of(cls, header: Header, data: events.RunCreated) -> "RunState":
+    def of(cls, header: Header, data: events.RunCreated, settings: RunSettings) -> "RunState":
         actor, has_keys = header.actor, header.actor.key_id is not None
-        return cls(header.subject, data, actor.agent, actor.role, has_keys, header.recorded_at)
+        return cls(header.subject, data, actor.agent, actor.role, has_keys, header.recorded_at, settings)
 
 
 class Access(Shelf):
@@ -96,7 +98,8 @@ class Access(Shelf):
             case PolicySet():
                 self._policies.setdefault(header.subject, []).append((header.known_at, data))
             case events.RunCreated():
-                self.runs[header.subject] = RunState.of(header, data)
+                settings = msgspec.json.decode(event.content or "{}", type=RunSettings)
+                self.runs[header.subject] = RunState.of(header, data, settings)
                 self.start_of_run[header.subject] = data.clock
             case events.RunDeleted():
                 del self.runs[header.subject]

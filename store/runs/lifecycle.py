@@ -10,12 +10,14 @@ from ..engine.draft import Draft, new_id
 from ..engine.scope import clock_of, own_ledger, owns, visible_run
 from ..format.events import ClockMoved, RunCreated, RunDeleted
 from ..format.names import ACCESS_SHELF, CLOCK_SHELF, run_ledger, run_of
+from ..format.runs import RunSettings
 from ..graph import ledgers, receipts
 from ..handles import ReadHandle, WriteHandle
 from ..ledger.access import RunState
 from ..ledger.tenant import Tenant
 from ..storing.gate import Admitted
 from ..storing.replies import stored_memories
+from .isolation import with_isolation
 from .promotion import promote
 
 
@@ -39,8 +41,9 @@ class RunWriter(WriteHandle):
         async def plan(draft: Draft) -> Run:
             parent_id = request.fork_from
             data = await (_fork(draft, request, parent_id) if parent_id else _new_run(draft, request))
-            header = draft.append(data, new_id(), ACCESS_SHELF)
-            return _run_reply(RunState.of(header, data), data.clock)
+            settings = with_isolation(RunSettings(), draft, request)
+            header = draft.append(data, new_id(), ACCESS_SHELF, content=settings)
+            return _run_reply(RunState.of(header, data, settings), data.clock)
 
         return (await self._commit(plan, Run))[0]
 
@@ -158,4 +161,6 @@ def _run_reply(run: RunState, clock: int) -> Run:
         as_of_seq=run.data.as_of_seq,
         fork_from=run.data.fork_from,
         created_at=times.to_datetime(run.created_at),
+        hide=list(run.settings.hide),
+        blind=run.settings.blind_key is not None,
     )

@@ -1,0 +1,1 @@
+"""What a backtest found: summaries, comparisons and attribution."""

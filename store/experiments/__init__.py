@@ -1,0 +1,1 @@
+"""What backtests found: the summary of a run, comparisons of runs, and attribution to memories."""
