@@ -1,4 +1,7 @@
-FROM python:3.12-slim-bookworm AS build
+# Any image with Python 3.11 or later, glibc and libstdc++ will do.
+ARG BASE=python:3.12-slim-bookworm
+
+FROM $BASE AS build
 
 WORKDIR /source
 COPY . .
@@ -6,7 +9,7 @@ RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir -c constraints.txt . \
     && MEMORY_CACHE_DIR=/opt/cache /opt/venv/bin/finagent-memory serve --download-only
 
-FROM python:3.12-slim-bookworm
+FROM $BASE
 
 LABEL org.opencontainers.image.title="finagent-memory" \
       org.opencontainers.image.description="Holds Neo4j Community (GPLv3) and OpenJDK (GPLv2 with the Classpath Exception), unmodified." \
