@@ -4,6 +4,7 @@ import pytest
 
 from finagent_memory.client import MemoryClient
 from finagent_memory.client.tradingagents import TradingMemoryLog
+from finagent_memory.client.tradingagents.ratings import read_rating
 
 DECISION = "Some would sell.\n**Rating**: Overweight\nDemand outruns supply."
 
@@ -49,7 +50,7 @@ async def test_the_context_holds_the_latest_for_this_ticker_and_for_others(desk,
         log = TradingMemoryLog(client=client_of(desk.alpha))
         trades = [(ticker, f"2024-01-0{day}") for day in (2, 3, 4) for ticker in ("NVDA", "XOM")]
         for ticker, day in trades:
-            log.store_decision(ticker, day, "Buy")
+            log.store_decision(ticker, day, "Rating: Buy")
         figures = {"raw_return": 0.01, "alpha_return": 0.0, "holding_days": 5, "reflection": "Fine."}
         log.batch_update_with_outcomes([{"ticker": one, "trade_date": day, **figures} for one, day in trades])
         return log.get_past_context("NVDA", n_same=2, n_cross=1)
@@ -83,3 +84,88 @@ async def test_a_backtest_learns_nothing_before_the_holding_period_ends(
 
     assert (await context_on(first_seen)).count("Soared") == 1
     assert await asyncio.to_thread(TradingMemoryLog(client=client_of(desk.alpha)).load_entries) == []
+
+
+@pytest.mark.parametrize(
+    ("decision", "rating"),
+    [
+        ("The bull argued for a rating: Buy. Final rating: Sell", "Sell"),
+        ("The bull argued for a rating: Buy.\n**Final Rating:** **SELL**", "Sell"),
+        ("Weighing it up.\nRating: Buy\nOn reflection, no.\nFinal rating: Hold", "Hold"),
+        ("# Decision\n**Rating**: Underweight\nConsensus rating: Buy\nRating: Hold last week", "Underweight"),
+        ("The desk is split.\n- Rating: Buy (bull)\n## Our rating — Sell", "Sell"),
+        ("1. **Rating**: Overweight\n2. Consensus rating: Hold", "Overweight"),
+        ("Rating scale: Buy, Hold or Sell\nSo the rating for NVDA: hold", "Hold"),
+        ("Rating：Ｓｅｌｌ", "Sell"),
+        ("__Rating__: _Buy_\r\n", "Buy"),
+        ("FINAL TRANSACTION PROPOSAL: **SELL**", "Sell"),
+        ("**Buy**", "Buy"),
+        ("评级：卖出。需求疲软。", "REVIEW"),
+        ("Rating: Verkaufen\nConsensus rating: Buy", "REVIEW"),
+        ("This is not a Sell, and we would not buy more.", "REVIEW"),
+        ("Operating margin: Sell-side analysts expect 60%", "REVIEW"),
+        ("One rating: Buy. Another rating: Sell.", "REVIEW"),
+        ("The bull's final rating: Buy. The bear's rating: Sell.", "REVIEW"),
+        pytest.param("rating " * 14_000, "REVIEW", id="the longest text"),
+    ],
+)
+def test_a_rating_is_the_decisions_own_or_is_marked_for_review(decision, rating):
+    assert read_rating(decision) == rating
+
+
+async def test_an_outcome_is_worth_what_following_the_rating_earned(desk, client_of):
+    worth = {"Buy": -0.05, "Overweight": -0.05, "Hold": 0, "Underweight": 0.05, "Sell": 0.05, "REVIEW": 0}
+
+    def scenario():
+        log = TradingMemoryLog(client=client_of(desk.alpha))
+        for rating in worth:
+            log.store_decision(rating.upper(), "2024-01-05", f"Rating: {rating}")
+            log.update_with_outcome(rating.upper(), "2024-01-05", -0.05, -0.06, 5, "It fell.")
+        return log.load_entries()
+
+    entries = await asyncio.to_thread(scenario)
+
+    decisions = (await desk.alpha.call("list_memories"))["memories"]
+    assert {one["payload"]["rating"]: one["outcomes"][0]["value"] for one in decisions} == worth
+    assert {one["outcomes"][0]["metrics"]["raw_return"] for one in decisions} == {-0.05}
+    assert {(entry["raw"], entry["alpha"]) for entry in entries} == {("-5.0%", "-6.0%")}
+
+
+async def test_a_stated_rating_is_kept_and_a_blank_decision_is_not(desk, client_of):
+    log = TradingMemoryLog(client=client_of(desk.alpha))
+
+    await asyncio.to_thread(log.store_decision, "BABA", "2024-01-05", "评级：卖出", rating="Sell")
+    await asyncio.to_thread(log.store_decision, "NVDA", "2024-01-05", " ")
+
+    assert [entry["rating"] for entry in await asyncio.to_thread(log.load_entries)] == ["Sell"]
+
+
+async def test_an_outcome_whose_value_is_the_raw_return_still_reads(desk, client_of):
+    decision = await desk.alpha.store(
+        "Rating: Sell",
+        kind="decision",
+        symbols=["NVDA"],
+        event_type="tradingagents.decision.v1",
+        payload={"trade_date": "2024-01-05", "rating": "Sell"},
+    )
+    metrics = {"alpha": -0.06, "holding_days": 5, "resolved": None, "known_by": "2024-01-16"}
+    await desk.alpha.call(
+        "record_outcome", memory_id=decision["memory_id"], value=-0.05, horizon="5d", metrics=metrics
+    )
+
+    context = await asyncio.to_thread(TradingMemoryLog(client=client_of(desk.alpha)).get_past_context, "NVDA")
+
+    assert "[2024-01-05 | NVDA | Sell | -5.0% | -6.0% | 5d]" in context
+
+
+async def test_filling_in_older_dates_does_not_displace_the_latest_lessons(desk, client_of):
+    def scenario():
+        log = TradingMemoryLog(client=client_of(desk.alpha))
+        for day in ("2024-03-01", "2024-01-02", "2024-02-01", "2024-01-03"):
+            log.store_decision("NVDA", day, DECISION)
+            log.update_with_outcome("NVDA", day, 0.01, 0.0, 5, "Fine.")
+        return log.get_past_context("NVDA", n_same=2)
+
+    lines = (await asyncio.to_thread(scenario)).splitlines()
+
+    assert [line[1:11] for line in lines if line.startswith("[")] == ["2024-03-01", "2024-02-01"]

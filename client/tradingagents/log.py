@@ -1,29 +1,24 @@
-"""A replacement for TradingAgents' `TradingMemoryLog`, stored as decisions and their outcomes."""
+"""The memory log: storing decisions, settling them, and reading them back for a prompt."""
 
-import re
 import threading
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import contextmanager
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import islice
+from operator import itemgetter
 from typing import Any
 
-from ..schema import limits
-from ..schema.access import Me
-from ..schema.fields import Visibility
-from ..schema.memories import Memory
-from ..schema.outcomes import Outcome
-from .arguments import Filters
-from .clients import MemoryClient
-from .spaces import in_space
-
-__all__ = ["TradingMemoryLog"]
+from ...schema import limits
+from ...schema.access import Me
+from ...schema.fields import Visibility
+from ...schema.memories import Memory
+from ...schema.outcomes import Outcome
+from ..arguments import Filters
+from ..clients import MemoryClient
+from ..spaces import in_space
+from .ratings import read_rating, value_of
 
 _DECISION = "tradingagents.decision.v1"
-_RATINGS = "buy|overweight|hold|underweight|sell"
-_LABELLED_RATING = re.compile(rf"\b(?:rating|proposal)\b[^\n:-]*[:-][\s*_]*({_RATINGS})\b", re.IGNORECASE)
-_ANY_RATING = re.compile(rf"(?<![\w-])({_RATINGS})(?![\w-])", re.IGNORECASE)
 _EXCERPT_CHARS = 300
 _TRADING_DAYS_PER_HOLIDAY = 20
 
@@ -47,15 +42,16 @@ class TradingMemoryLog:
     def store_decision(
         self, ticker: str, trade_date: str | date, final_trade_decision: str, rating: str | None = None
     ) -> None:
-        """Record a pending decision, unless that ticker and date already have one."""
-        if self._find(ticker, trade_date) is None:
+        """Record a pending decision, unless that ticker and date already have one, or it is blank."""
+        if final_trade_decision.strip() and self._find(ticker, trade_date) is None:
+            rating = rating or read_rating(final_trade_decision)
             self.client.store(
                 final_trade_decision,
                 kind="decision",
                 symbols=[ticker],
                 event_type=_DECISION,
                 visibility=self._visibility,
-                payload={"trade_date": _day(trade_date), "rating": rating or _rating(final_trade_decision)},
+                payload={"trade_date": _day(trade_date), "rating": rating},
             )
 
     def load_entries(self) -> list[dict[str, Any]]:
@@ -90,13 +86,17 @@ class TradingMemoryLog:
         reflection: str,
         resolution_date: str | date | None = None,
     ) -> bool:
-        """Settle a pending decision. Returns whether there was one."""
+        """Settle a pending decision. Returns whether there was one.
+
+        `raw_return` is the instrument's. The outcome's value is what following the rating earned.
+        """
         decision = self._find(ticker, trade_date)
         if decision is None or decision.outcomes:
             return False
         resolved = _day(resolution_date) if resolution_date else None
         known_by = resolved or _latest_end(trade_date, holding_days)
         metrics = {
+            "raw_return": raw_return,
             "alpha": alpha_return,
             "holding_days": holding_days,
             "resolved": resolved,
@@ -106,7 +106,7 @@ class TradingMemoryLog:
             metrics["reflection"] = reflection
         self.client.record_outcome(
             decision.memory_id,
-            raw_return,
+            value_of(decision.payload["rating"], raw_return),
             horizon=f"{holding_days}d",
             metrics=metrics,
             lesson=reflection[: limits.SUMMARY_CHARS],
@@ -150,14 +150,21 @@ class TradingMemoryLog:
     def _entries(self, *, settled: bool | None) -> list[dict[str, Any]]:
         filters = self._decisions({"settled": settled}, own=True)
         decisions = self.client.iter_memories(order="oldest", limit=limits.PAGE_SIZE, **filters)
-        return sorted(map(_entry, decisions), key=lambda entry: entry["date"])
+        return sorted(map(_entry, decisions), key=itemgetter("date"))
 
     def _settled(self, count: int, as_of: str | date | None, tickers: Filters) -> list[dict[str, Any]]:
+        """The latest by trade date, which is not the order of writing if older dates were filled in."""
+        if count <= 0:
+            return []
         filters = self._decisions({"settled": True, **tickers}, own=False)
-        decisions = self.client.iter_memories(limit=50, **filters)
-        known = (one for one in decisions if as_of is None or _known_by(_latest_outcome(one)) <= _day(as_of))
-        entries = map(_entry, islice(known, max(count, 0)))
-        return sorted(entries, key=lambda entry: entry["date"], reverse=True)
+        latest: list[dict[str, Any]] = []
+        for decision in self.client.iter_memories(limit=50, **filters):
+            # A trade date is at most a day after its writing, so no earlier write can be among the latest.
+            if len(latest) == count and _day(decision.known_at + timedelta(days=1)) < latest[-1]["date"]:
+                break
+            if as_of is None or _known_by(_latest_outcome(decision)) <= _day(as_of):
+                latest = sorted([*latest, _entry(decision)], key=itemgetter("date"), reverse=True)[:count]
+        return latest
 
 
 def _day(when: str | date) -> str:
@@ -170,11 +177,6 @@ def _latest_end(trade_date: str | date, holding_days: int) -> str:
     for _ in range(holding_days + 2 + holding_days // _TRADING_DAYS_PER_HOLIDAY):
         day += timedelta(days={4: 3, 5: 2}.get(day.weekday(), 1))
     return day.isoformat()
-
-
-def _rating(decision: str) -> str:
-    found = _LABELLED_RATING.search(decision) or _ANY_RATING.search(decision)
-    return found[1].capitalize() if found else "Hold"
 
 
 def _latest_outcome(decision: Memory) -> Outcome:
@@ -193,7 +195,8 @@ def _entry(decision: Memory) -> dict[str, Any]:
         "ticker": decision.symbols[0],
         "rating": decision.payload["rating"],
         "pending": outcome is None,
-        "raw": _percent(outcome and outcome.value),
+        # An outcome without `raw_return` in its metrics holds that return as its value.
+        "raw": _percent(metrics.get("raw_return", outcome and outcome.value)),
         "alpha": _percent(metrics.get("alpha")),
         "holding": outcome and outcome.horizon,
         "resolved": metrics.get("resolved"),
