@@ -1,4 +1,5 @@
 import asyncio
+from datetime import UTC, datetime, timedelta
 from typing import TypedDict
 
 import pytest
@@ -8,6 +9,7 @@ from langgraph.store.memory import InMemoryStore
 
 from finagent_memory.client import MemoryClient
 from finagent_memory.client.langgraph import MemoryStore
+from finagent_memory.schema.errors import InvalidInput
 
 ITEMS = [
     (
@@ -87,8 +89,12 @@ async def test_a_query_searches_the_indexed_fields_by_meaning(desk, store_of):
 
     assert found[0].value["note"] == "Bought crude oil futures"
     assert found[0].score > 0
-    assert "secret" not in [item.key for item in found]
-    assert await store.aget(("users", "bob"), "secret")
+    assert [item.score for item in found if item.key == "secret"] == [None]
+    assert found[-1].score is None
+    pages = [
+        await store.asearch(("users",), query="energy commodities", limit=2, offset=n) for n in (0, 2, 4)
+    ]
+    assert [item for page in pages for item in page] == found
 
 
 async def test_a_compiled_graph_remembers_between_invocations(desk, store_of):
@@ -130,3 +136,127 @@ async def test_in_a_run_it_sees_no_later_item_and_leaves_nothing_behind(desk, st
         assert [item.value["view"] for item in await past.asearch(("views",))] == ([view] if view else [])
 
     assert [item.key for item in await live.asearch(("views",))] == ["today"]
+
+
+async def test_filters_take_more_than_langgraphs_own_store(desk, store_of):
+    store = store_of(desk.alpha)
+    await store.aput(("a",), "k", {"day": "2024-01-05", "tags": {"tier": "b"}, "pair": (1, 2)})
+    await store.aput(("a",), "other", {"day": "2023-12-29", "n": 3})
+    filters = [
+        {"day": {"$gte": "2024-01-01"}},
+        {"day": {"$in": ["2024-01-05", 7]}},
+        {"tags.tier": "b"},
+        {"tags.tier": {"$eq": "b"}},
+        {"pair": {"$eq": (1, 2)}},
+    ]
+
+    for one in filters:
+        assert [item.key for item in await store.asearch(("a",), filter=one)] == ["k"]
+    assert [item.key for item in await store.asearch(("a",), filter={"n": {"$lt": float("inf")}})] == [
+        "other"
+    ]
+    with pytest.raises(ValueError, match=r"\$regex") as refusal:
+        await store.asearch(("a",), filter={"day": {"$regex": "2024"}})
+    assert isinstance(refusal.value, InvalidInput)
+
+
+async def test_created_at_lasts_until_a_delete_and_updated_at_follows_every_put(desk, store_of):
+    store = store_of(desk.alpha)
+    seen = []
+    for value in ({"n": 1}, {"n": 2}, {"n": 2}, None, {"n": 2}):
+        await store.abatch([PutOp(("a",), "k", value)])
+        seen.append(await store.aget(("a",), "k"))
+
+    first, changed, repeated, _, recreated = seen
+    assert first.updated_at == first.created_at == changed.created_at == repeated.created_at
+    assert first.updated_at < changed.updated_at < repeated.updated_at < recreated.created_at
+
+
+async def test_a_batch_finds_the_earlier_versions_of_many_long_keys(desk, store_of):
+    store = store_of(desk.alpha)
+    keys = [f"{n}{'é' * 450}" for n in range(30)]
+    await store.abatch([PutOp(("a",), key, {"n": 1}) for key in keys])
+
+    await store.abatch([PutOp(("a",), key, {"n": 2}) for key in keys])
+
+    assert [item.created_at < item.updated_at for item in await store.asearch((), limit=50)] == [True] * 30
+
+
+async def test_putting_a_value_again_sheds_no_dispute_and_outlives_no_retraction(desk, store_of):
+    store = store_of(desk.alpha)
+
+    async def put_again():
+        await store.aput(("a",), "k", {"note": "The dividend is $2.50"})
+        return (await desk.alpha.call("list_memories"))["memories"][0]
+
+    await put_again()
+    memory_id = (await put_again())["memory_id"]
+    await desk.alpha.call("dispute_memory", memory_id=memory_id, reason="The filing says $0.25")
+    assert (await put_again())["status"] == "disputed"
+
+    await desk.alpha.call("retract_memory", memory_id=memory_id, reason="The filing says $0.25")
+    assert await store.aget(("a",), "k") is None
+
+
+@pytest.fixture
+async def backtest(desk):
+    """An agent in a run, and a function that moves the clock to some minutes after its start."""
+    start = datetime(2024, 1, 5, tzinfo=UTC)
+    run = await desk.coordinator.call("create_run", name="replay", clock=start)
+
+    async def at(minute):
+        await desk.coordinator.call("move_clock", run_id=run["run_id"], to=start + timedelta(minutes=minute))
+
+    return await desk.key("alpha", "alpha", run_id=run["run_id"]), at
+
+
+async def test_an_item_expires_by_the_runs_clock_unless_it_is_read(store_of, backtest):
+    agent, at = backtest
+    store = store_of(agent, ttl={"default_ttl": 60})
+    for name in ("got", "searched", "peeked", "untouched"):
+        await store.aput((name,), "k", {"n": 1})
+    await store.aput(("lasting",), "k", {"n": 1}, ttl=None)
+    as_put = await store.aget(("got",), "k")
+
+    await at(59)
+    assert await store.aget(("got",), "k")
+    assert await store.asearch(("searched",))
+    assert await store.aget(("peeked",), "k", refresh_ttl=False)
+    assert len(await store.alist_namespaces()) == 5
+    await at(60)
+    assert await store.alist_namespaces() == [("got",), ("lasting",), ("searched",)]
+    await at(118)
+    assert await store.aget(("got",), "k", refresh_ttl=False) == as_put
+    await at(120)
+    assert [item.namespace for item in await store.asearch(())] == [("lasting",)]
+
+
+async def test_a_ttl_runs_on_the_servers_time_and_reading_often_writes_little(desk, store_of):
+    store = store_of(desk.alpha)
+    await store.aput(("a",), "brief", {"n": 1}, ttl=1e-6)
+    await store.aput(("a",), "k", {"n": 1}, ttl=600)
+
+    for _ in range(4):
+        assert [item.key for item in await store.asearch(("a",))] == ["k"]
+
+    every_version = {"fact_key": ["langgraph/a/#k"], "validity": ["current", "superseded", "expired"]}
+    assert len(await desk.alpha.texts(**every_version)) == 2
+    with pytest.raises(ValueError, match="ttl must be more than 0"):
+        await store.aput(("a",), "k", {"n": 2}, ttl=0)
+
+
+@pytest.mark.parametrize("value", [{"n": 2}, None])
+async def test_a_refresh_does_not_undo_a_write_that_came_after_its_read(desk, store_of, monkeypatch, value):
+    reader, writer = store_of(desk.alpha), store_of(desk.alpha)
+    await writer.aput(("a",), "k", {"n": 1}, ttl=60)
+    refresh = reader.client.store_batch
+
+    def write_then_refresh(*arguments, **options):
+        writer.batch([PutOp(("a",), "k", value)])
+        return refresh(*arguments, **options)
+
+    monkeypatch.setattr(reader.client, "store_batch", write_then_refresh)
+
+    assert (await reader.aget(("a",), "k")).value == {"n": 1}
+    item = await writer.aget(("a",), "k")
+    assert (item and item.value) == value
