@@ -67,7 +67,7 @@ def _stream(content: bytes, entries: str = "") -> bytes:
 
 
 def docx_of(*parts: str | list[list[str]], title: str | None = None, header: str | None = None) -> bytes:
-    """A Word file. A text is a paragraph, a heading ("# ", "## ") or a list item ("- "); a list of rows is a table."""
+    """A Word file. A part is a paragraph, a heading ("# "), a list item ("- ") or a table's rows."""
     document = docx.Document()
     if title:
         document.add_heading(title, 0)
@@ -107,10 +107,12 @@ def submission_of(
 ) -> bytes:
     """EDGAR's complete submission file, from each document's type and text. The first one gives the form."""
     header = (
-        "<SEC-DOCUMENT>0000000001-24-000001.txt : 20240201\n<SEC-HEADER>0000000001-24-000001.hdr.sgml : 20240201\n"
+        "<SEC-DOCUMENT>0000000001-24-000001.txt : 20240201\n<SEC-HEADER>0000000001-24-000001.hdr.sgml "
+        ": 20240201\n"
         f"<ACCEPTANCE-DATETIME>{accepted}\nACCESSION NUMBER:\t\t0000000001-24-000001\n"
         f"CONFORMED SUBMISSION TYPE:\t{documents[0][0]}\nCONFORMED PERIOD OF REPORT:\t{period}\n"
-        f"FILED AS OF DATE:\t\t20240201\n\nFILER:\n\n\tCOMPANY DATA:\n\t\tCOMPANY CONFORMED NAME:\t\t\t{company}\n"
+        f"FILED AS OF DATE:\t\t20240201\n\nFILER:\n\n\tCOMPANY DATA:\n\t\tCOMPANY CONFORMED "
+        f"NAME:\t\t\t{company}\n"
         "\t\tFISCAL YEAR END:\t\t\t1231\n</SEC-HEADER>\n"
     )
     wrapped = "".join(

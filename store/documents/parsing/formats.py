@@ -51,7 +51,7 @@ _ENCODINGS = (
 
 
 def binary_format(data: bytes) -> Format | None:
-    """PDF or docx, or None for what may be text. Other files that are known by their first bytes are refused."""
+    """PDF or docx, or None for what may be text. Other known kinds of file are refused."""
     if _PDF.match(data[:SNIFFED]):
         return "pdf"
     if data.startswith((b"PK\3\4", b"PK\5\6")):

@@ -8,7 +8,8 @@ from .shapes import DASHES, LONGEST_TITLE
 
 _AFTER_NUMBER = rf"(?: ?[.:)|{DASHES}]+ ?| |$)"
 ITEM = re.compile(
-    rf"(?i:(?:part [iv]+\W{{1,3}})?items? ?)(?P<number>\d\.\d\d|\d\d? ?\([A-Ca-c]\)|\d\d?[A-Ka-c]?(?:\.? (?i:and) \d[A-C]?)?)"
+    rf"(?i:(?:part [iv]+\W{{1,3}})?items? ?)(?P<number>\d\.\d\d|\d\d? ?\([A-Ca-c]\)|\d\d?[A-Ka-c]?"
+    rf"(?:\.? (?i:and) \d[A-C]?)?)"
     rf"{_AFTER_NUMBER}(?P<title>[A-Z\[(].*|)"
 )
 NOTE = re.compile(rf"(?i:note) ?(?P<number>\d\d?[A-Z]?|[A-Z]){_AFTER_NUMBER}(?P<title>[A-Z].*|)")
@@ -27,10 +28,12 @@ _COMPREHENSIVE = "(?:other)?comprehensive(?:income|loss|earnings){1,2}"
 _OWNERS = "(?:(?:share|stock)(?:holder|owner)s?|partners|members)"
 _STATEMENT = "statements?of(?:consolidated|condensed|combined){0,2}"
 _NAMES: dict[StatementKind, str] = {
-    "income": f"{_STATEMENT}{_RESULT}(?:and(?:{_COMPREHENSIVE}|retainedearnings))?|(?:income|earnings)statements?"
+    "income": f"{_STATEMENT}{_RESULT}(?:and(?:{_COMPREHENSIVE}|retainedearnings))?|"
+    "(?:income|earnings)statements?"
     "|profitandloss(?:account|statement)s?|(?<=consolidated)resultsofoperations",
     "comprehensive": f"{_STATEMENT}{_COMPREHENSIVE}|comprehensiveincomestatements?",
-    "balance": f"balancesheets?|{_STATEMENT}(?:financial)?(?:position|condition)|(?<=consolidated)financialposition",
+    "balance": f"balancesheets?|{_STATEMENT}(?:financial)?"
+    "(?:position|condition)|(?<=consolidated)financialposition",
     "cash": f"{_STATEMENT}cashflows?|cashflows?statements?",
     "equity": f"{_STATEMENT}(?:changesin)?(?:redeemable[a-z]{{5,40}}and|convertiblepreferredstockand)?"
     f"(?:total|common|consolidated)?{_OWNERS}?(?:equity|deficit|capital|investment){{1,2}}"
@@ -46,11 +49,13 @@ _NOTES = re.compile(
 _AUDITOR = re.compile(
     "reports?ofindependent(?:registeredpublicaccountingfirm|auditors?)|independentauditors?report"
 )
-_VOCABULARY = """unaudited condensed consolidated combined interim group and statements statement of net income
-    earnings losses loss operations profit or other comprehensive shareholders shareholder shareowners stockholders
-    stockholder partners members retained accounts account results balance sheets sheet financial position condition
-    cash flows flow changes in redeemable convertible preferred stock total common equity deficit capital investment
-    noncontrolling interests interest"""
+_VOCABULARY = """
+    unaudited condensed consolidated combined interim group and statements statement of net income
+    earnings losses loss operations profit or other comprehensive shareholders shareholder shareowners
+    stockholders stockholder partners members retained accounts account results balance sheets sheet
+    financial position condition cash flows flow changes in redeemable convertible preferred stock total
+    common equity deficit capital investment noncontrolling interests interest
+"""
 _WORDS = re.compile("|".join(sorted(_VOCABULARY.split(), key=len, reverse=True)))
 _NOT_LETTERS = re.compile("[^a-z]+")
 _ASIDES = re.compile(r"\([^()]*\)|\b(?:unaudited|continued)\b", re.I)

@@ -101,7 +101,8 @@ async def _run_child(request: child.Request, data: bytes) -> child.Reply:
         raise too_slow
     if process.returncode:
         raise InvalidInput(
-            f"The parser crashed on this file (exit status {process.returncode}). The file is damaged, or needs "
+            f"The parser crashed on this file (exit status {process.returncode}). The file is damaged, or "
+            f"needs "
             f"more than {request.memory_bytes // 2**20:,} MB of memory. Export it again, or split it."
         )
     return msgspec.json.decode(output, type=child.Reply)

@@ -24,8 +24,10 @@ _AROUND_PERIOD = re.compile(
     re.I,
 )
 _UNITS = re.compile(
-    r"(?:^|\()(?:(?:all|amounts|dollars|shares|and|stated|expressed|unaudited|us|usd|u\.s\.|[$€£¥,;-]) ?){0,6}"
-    r"(?:in )?[$€£¥]? ?(?:millions|thousands|billions)(?=$|[),;]| (?:except|of (?:u\.?s\.? )?(?:dol|eur)|[\d|(]))",
+    r"(?:^|\()(?:(?:all|amounts|dollars|shares|and|stated|expressed|unaudited"
+    r"|us|usd|u\.s\.|[$€£¥,;-]) ?){0,6}"
+    r"(?:in )?[$€£¥]? ?(?:millions|thousands|billions)(?=$|[),;]| (?:except|of (?:u\.?s\.? )?"
+    r"(?:dol|eur)|[\d|(]))",
     re.I,
 )
 _FIGURE = re.compile(rf"[$€£¥(+\u2212-]{{0,3}}\d[\d,]*(?:\.\d+)?[)%x]{{0,3}}|\$?[{DASHES}]%?|n/?[am]", re.I)

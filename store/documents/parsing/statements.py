@@ -27,7 +27,8 @@ _TELLTALE_ROWS: dict[StatementKind, re.Pattern[str]] = {
     "equity": re.compile(r"(?s).*balance"),
 }
 _SUBHEADING = re.compile(
-    r"assets|liabilit|equity|activities|supplemental (?:cash|disclos|sched|non)|non-?cash|per (?:common )?share"
+    r"assets|liabilit|equity|activities|supplemental (?:cash|disclos|sched|non)|non-?cash|per "
+    r"(?:common )?share"
     r"|commitments|expenses|revenues?$|capitalization|shares|accompanying|^see |:$",
     re.I,
 )
@@ -37,7 +38,7 @@ _OTHER_TABLE = re.compile(r"reconciliation|non-gaap|segment|selected|summary|hig
 def statement_at(blocks: Sequence[Block], index: int, *, doubtful: bool) -> tuple[Statement, int] | None:
     """The statement whose title starts at this block, and how many blocks the title takes.
 
-    Notes and management's discussion are `doubtful` places: they use the same words for subheadings and columns.
+    Notes and management's discussion are `doubtful` places: their subheadings use the same words.
     """
     first = blocks[index]
     title = _title_at(blocks, index)

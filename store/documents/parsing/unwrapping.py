@@ -100,7 +100,7 @@ def unwrap(blocks: Sequence[Block]) -> list[Block]:
     if broken := [block for block in joined if BREAK in block.text]:
         words = {word for block in joined for word in _WORD.findall(block.text.lower())}
         for block in broken:
-            block.text = _BROKEN.sub(lambda found: _mend(*found.groups(), words), block.text).replace(
+            block.text = _BROKEN.sub(lambda found: _mend(found[1], found[2], words), block.text).replace(
                 BREAK, "-"
             )
     return joined

@@ -56,7 +56,8 @@ def _accepted_at(header: str) -> datetime | None:
         return eastern.astimezone(UTC)
     except (ValueError, OverflowError):
         raise InvalidInput(
-            "The EDGAR header's ACCEPTANCE-DATETIME is not a time such as 20240201163005. Download the file again."
+            "The EDGAR header's ACCEPTANCE-DATETIME is not a time such as 20240201163005. Download the "
+            "file again."
         ) from None
 
 

@@ -30,7 +30,7 @@ def title_from_header(header: str) -> str | None:
     )
     if not company or not form:
         return None
-    # The header does not say what the company calls its fiscal year, so only an annual report gets a bare year.
+    # The header names no fiscal year, so only an annual report gets a bare year.
     when = f"{period[:4]}-{period[4:6]}-{period[6:8]}" if len(period) == 8 else ""
     if when and form.startswith(("10-K", "20-F", "40-F")):
         when = (

@@ -1,11 +1,9 @@
-# pyright: reportMissingTypeStubs=false
 """HTML as EDGAR and the web serve it, read as a stream of tags so that no tree is built."""
 
 import re
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, NamedTuple
-
-import lxml.etree
 
 from .....schema.errors import InvalidInput
 from ..blocks import Block, Content, Style, check_size, clean
@@ -13,7 +11,7 @@ from .edgar_titles import DEI_FIELDS, title_from_tags
 from .plain import plain_blocks
 from .tables import Table, is_caption, table_blocks
 
-etree: Any = lxml.etree
+etree: Any = import_module("lxml.etree")  # It has no type annotations.
 
 _DEEPEST = 5_000  # Old filings leave thousands of <font> tags open.
 _DEEPEST_TABLES = 50
@@ -21,38 +19,11 @@ _UNSEEN = frozenset(
     ["script", "style", "template", "noscript", "svg", "nav", "select", "iframe", "title", "ix:header"]
 )
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "br",
-        "caption",
-        "center",
-        "dd",
-        "div",
-        "dl",
-        "dt",
-        "figcaption",
-        "figure",
-        "footer",
-        "header",
-        "hr",
-        "li",
-        "main",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "table",
-        "td",
-        "th",
-        "tr",
-        "ul",
-    ]
-).union(_LEVELS)
+_BLOCK_TAGS = """
+    address article aside blockquote body br caption center dd div dl dt figcaption figure footer header hr
+    li main ol p pre section table td th tr ul
+"""
+_BLOCKS = frozenset([*_BLOCK_TAGS.split(), *_LEVELS])
 _HIDDEN = re.compile(r"display:none|visibility:hidden")
 _BREAK = re.compile(r"break-(before|after):(?:always|page|left|right)")
 _WEIGHT = re.compile(r"font(?:-weight)?:(?:italic)?(bold|normal|[1-9]00)")

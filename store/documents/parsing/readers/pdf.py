@@ -30,10 +30,11 @@ def read_pdf(data: bytes, *, allow_scanned: bool) -> Content:
             check_size(pages=len(document))
             for index in range(len(document)):
                 with closing(document[index]) as page, closing(page.get_textpage()) as text:
-                    characters += text.count_chars()
-                    check_size(characters=characters)
                     pages.append(printed_lines(text))
-                    if _is_scanned(page, sum(len(line.text) for line in pages[-1])):
+                    on_page = sum(len(line.text) for line in pages[-1])
+                    characters += on_page
+                    check_size(characters=characters)
+                    if _is_scanned(page, on_page):
                         scanned.append(index + 1)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
@@ -76,7 +77,8 @@ def _check_scanned(scanned: Sequence[int], pages: Sequence[Sequence[PrintedLine]
             else f"Page {scanned[0]} of this PDF is"
         )
         raise InvalidInput(
-            f"{which} scanned, with no text. Run OCR on it first, or set allow_scanned to keep the other pages.",
+            f"{which} scanned, with no text. Run OCR on it first, or set allow_scanned to keep the other "
+            f"pages.",
             context={"scanned_pages": list(scanned)},
         )
 

@@ -57,7 +57,7 @@ def _is_layout(rows: Sequence[Sequence[Cell]]) -> bool:
 
 
 def _joined(row: Sequence[str]) -> list[str]:
-    """The cells that are not empty, with signs and brackets joined to their figures, and a bullet to its text."""
+    """The filled cells, with signs and brackets joined to their figures, and a bullet to its text."""
     cells: list[str] = []
     for text in filter(None, row):
         if cells and (

@@ -50,7 +50,7 @@ def test_every_piece_of_a_long_table_has_its_header():
 
 
 def test_a_submission_gives_its_time_title_and_visible_text():
-    table = "<table><tr><td>Loss</td><td>$</td><td>(<ix:nonFraction>12</ix:nonFraction></td><td>)</td></tr></table>"
+    table = "<table><tr><td>Loss<td>$<td>(<ix:nonFraction>12</ix:nonFraction><td>)</tr></table>"
     main = f"<html><ix:header>unseen</ix:header>{table}</html>"
     result = parsed(submission_of(("10-K", main), ("GRAPHIC", "begin 644 a.jpg"), ("EX-99.1", PROSE)))
 
