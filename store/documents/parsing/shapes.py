@@ -26,7 +26,7 @@ _AROUND_PERIOD = re.compile(
 _UNITS = re.compile(
     r"(?:^|\()(?:(?:all|amounts|dollars|shares|and|stated|expressed|unaudited"
     r"|us|usd|u\.s\.|[$€£¥,;-]) ?){0,6}"
-    r"(?:in )?[$€£¥]? ?(?:millions|thousands|billions)(?=$|[),;]| (?:except|of (?:u\.?s\.? )?"
+    r"(?:in )?[$€£¥]? ?(?:millions|thousands|billions)(?=$|[),;]| (?:except|and|of (?:u\.?s\.? )?"
     r"(?:dol|eur)|[\d|(]))",
     re.I,
 )

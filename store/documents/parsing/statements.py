@@ -105,6 +105,9 @@ def ends_statement(blocks: Sequence[Block], index: int) -> bool:
         page = list(
             takewhile(lambda other: other.page == block.page, blocks[index : index + _LINES_OF_A_PAGE])
         )
+        caption = takewhile(lambda other: other.kind != "row", page)
+        if any(len(other.text) > shapes.LONGEST_TITLE for other in caption):
+            return True
         rows = sum(len(other.text) for other in page if other.kind != "text" or not _is_paragraph(other))
         if not any(other.kind == "row" for other in page) or 2 * rows < sum(
             len(other.text) for other in page
