@@ -26,6 +26,7 @@ class Ranking(FilteredRead, kw_only=True):
     outcome_weight: Annotated[Share, Meta(description="How much track records move the ranking.")] = 0.0
     expand: Annotated[bool, Meta(description="Add the hits' neighbours, one hop away.")] = False
     rerank: Annotated[bool, Meta(description="Reorder with the cross-encoder: better and slower.")] = False
+    relevant_only: Annotated[bool, Meta(description="Leave out hits that are merely the nearest.")] = False
 
 
 class Search(Ranking, kw_only=True):

@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from ...schema import limits
 from ...schema.errors import InvalidInput
@@ -15,9 +16,11 @@ from ..format.events import skim_content
 from ..pacing import off_loop, paced
 from ..projection.rows import MemoryRow
 from ..search.arrays import Bools
+from ..search.columns import NO_ROWS
 from ..search.matching import match_while_embedding
 from ..search.prompt import ContextItem, count_tokens, render_context
-from ..search.ranking import Hit, Query, rank
+from ..search.ranking import Corpus, Hit, Query, rank
+from .about import about_query
 from .filters import matching
 from .neighbours import Edge, linked, similar
 from .replies import render
@@ -33,8 +36,17 @@ class _Ranked(NamedTuple):
     related_to: str | None = None  # The hit that `expand` reached it from.
 
 
+class _Found(NamedTuple):
+    ranked: list[_Ranked]
+    corpus: Corpus
+    vector: bytes  # The query's.
+
+    def focus(self, found: _Ranked) -> float:
+        return self.corpus.closest_window(found.hit.position, self.vector)
+
+
 async def search(snapshot: Snapshot, request: Search) -> tuple[list[MemoryRow], SearchResults]:
-    ranked = await _best(snapshot, request)
+    ranked = (await _best(snapshot, request)).ranked
     rows = await first_page(snapshot.view, [found.row for found in ranked])
     results = [
         SearchResult(
@@ -50,40 +62,42 @@ async def search(snapshot: Snapshot, request: Search) -> tuple[list[MemoryRow], 
 
 
 async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[MemoryRow], Context]:
-    ranked = await _best(snapshot, request)
+    best = await _best(snapshot, request)
+    ranked = best.ranked
     zone = snapshot.resources.timezone
     items: list[ContextItem] = []
     characters = 0
     # A context shows no payloads, so only the texts count towards its limit in bytes.
     for page in pages((found.row for found in ranked), partial(reply_size, snapshot.view)):
-        for m in await render(snapshot, page):
-            known_at = m.known_at.astimezone(zone)
-            items.append(ContextItem(m.text, m.kind, m.status, m.validity, known_at, m.source, _record_of(m)))
-            characters += len(m.text)
+        async for memory in paced(await render(snapshot, page)):
+            items.append(_context_item(memory, zone, best.focus(ranked[len(items)])))
+            characters += len(memory.text)
         if characters >= limits.PAGE_BYTES:
             break
-    text, used = await off_loop(render_context, items, request.max_tokens, characters=characters // 10)
+    # Choosing a text's matching part takes much longer than copying the text.
+    effort = characters if characters > 2 * request.max_tokens else characters // 10
+    text, used = await off_loop(render_context, items, request.max_tokens, request.query, characters=effort)
     rows = [ranked[index].row for index in used]
     return rows, Context(text, [row.memory_id for row in rows], count_tokens(text), snapshot.basis)
 
 
-async def _best(snapshot: Snapshot, request: Search | GetContext) -> list[_Ranked]:
-    mask, hits = await _mask_and_rank(snapshot, request)
+async def _best(snapshot: Snapshot, request: Search | GetContext) -> _Found:
+    corpus, vector, hits = await _mask_and_rank(snapshot, request)
     if request.rerank:
         hits = (await _reranked(snapshot, request.query, hits))[: request.limit]
     ranked = [_Ranked(snapshot.view.scan.row(hit.position), hit) for hit in hits]
     if request.expand:
-        ranked += await _neighbours(snapshot, mask, ranked, request.limit)
-    return ranked
+        ranked += await _neighbours(snapshot, corpus.visible, ranked, request.limit)
+    return _Found(ranked, corpus, vector)
 
 
-async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tuple[Bools, list[Hit]]:
+async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tuple[Corpus, bytes, list[Hit]]:
     async with started(snapshot.resources.embedder.embed_query(request.query)) as embedding:
         scan = (await snapshot.load()).scan
-        mask = await matching(snapshot, request)
-        corpus = scan.corpus(mask)
-        matches = None
-        if mask.any():
+        corpus = scan.corpus(await matching(snapshot, request))
+        matches, about = None, NO_ROWS
+        if corpus.visible.any():
+            about = await about_query(snapshot, request.query)
             large_scans = snapshot.resources.large_scans
             matches = await match_while_embedding(corpus, request.query, embedding, large_scans)
         vector = await embedding
@@ -98,9 +112,28 @@ async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tu
         similarity_threshold=request.similarity_threshold,
         outcome_weight=request.outcome_weight,
         track_signal=lambda position: track_signal(scan, position),
+        about=about,
+        relevant_only=request.relevant_only,
     )
     query = await off_loop(prepare_query, characters=len(request.query))
-    return mask, rank(corpus, query, matches)
+    return corpus, vector, rank(corpus, query, matches)
+
+
+def _context_item(memory: Memory, zone: ZoneInfo, focus: float) -> ContextItem:
+    place = memory.document
+    return ContextItem(
+        memory.text,
+        memory.kind,
+        memory.status,
+        memory.validity,
+        memory.known_at.astimezone(zone),
+        memory.source,
+        _record_of(memory),
+        title=place.title if place else None,
+        page=place.page if place else None,
+        section=place.section if place else None,
+        focus=focus,
+    )
 
 
 def _record_of(memory: Memory) -> str | None:

@@ -2,6 +2,7 @@
 
 import math
 import os
+from bisect import bisect_right
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from .arrays import Bools, Codes, Floats32, Ints, nth_largest
 from .columns import Spliced
 from .index import SearchIndex
 from .segment import ROW_SHIFT, SORTED_ON_LOOP, Segment
-from .vectors import inverse_norms
+from .vectors import dot_products, inverse_norms
 
 _MAX_PROBES = 4  # query vectors; each one costs a scan
 _LARGE_FROM = 60_000  # vectors; a smaller scan gains nothing from threads
@@ -67,6 +68,11 @@ class Corpus:
             or sum(len(segment.codes) for segment in segments if segment.postings is None) >= SORTED_ON_LOOP
         )
 
+    def mask(self, positions: Ints) -> Bools:
+        marked = np.zeros(len(self.visible), np.bool_)
+        marked[positions] = True
+        return marked
+
     def lengths(self) -> Codes:
         """The number of content terms at each position; 0 where it is not visible."""
         lengths = np.zeros(len(self.visible), np.uint32)
@@ -106,6 +112,16 @@ class Corpus:
 
         list((_scanners.map if self.is_large else map)(scan, self._segments))
         return best
+
+    def closest_window(self, position: int, vector: bytes) -> float:
+        """Where a visible row is closest in meaning to a query: 0 at its start, and 1 at its end."""
+        if not vector or not self.dimensions:
+            return 0.0
+        segment, span = self._segments[bisect_right(self._segments, position, key=lambda s: s[1].start) - 1]
+        windows = slice(*segment.vector_bounds[position - span.start :][:2].tolist())
+        probe = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)[:1]
+        cosines = dot_products(segment.vectors[windows], probe) * segment.scales[windows]
+        return int(cosines.argmax()) / max(len(cosines) - 1, 1)
 
     def top_positions(self, scores: NDArray[Any], limit: int) -> Ints:
         """The positions of the `limit` highest scores above 0, best first. `scores` has every position."""

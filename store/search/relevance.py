@@ -10,7 +10,7 @@ import numpy as np
 
 from ..times import DAY
 from .arrays import Bools, Floats, Floats32, Ints
-from .columns import whole
+from .columns import NO_ROWS, whole
 from .corpus import Corpus
 from .matching import Matches
 from .periods import named_periods
@@ -19,6 +19,7 @@ from .vocabulary import STOP_WORDS
 MEANING_WEIGHT = 0.6
 SUBJECT_WEIGHT = 0.3
 PERIOD_WEIGHT = 1.0
+INSTRUMENT_WEIGHT = 1.0
 
 _UNRELATED = 0.15 * MEANING_WEIGHT
 _NAME = re.compile(r"\^?\w+(?:[./&=:@-]\w+)*")
@@ -37,6 +38,8 @@ class Query:
     similarity_threshold: float | None = None  # a cosine; ignored without a model
     outcome_weight: float = 0.0  # 0 to 1
     track_signal: Callable[[int], float] | None = None  # a position's track record, -1 to 1
+    about: Ints = field(default_factory=lambda: NO_ROWS)  # positions about a company that the text names
+    relevant_only: bool = False
     periods: list[tuple[int, int]] = field(init=False)  # the calendar periods that the text mentions
 
     def __post_init__(self) -> None:
@@ -54,8 +57,10 @@ class Relevance:
         self._corpus = corpus
         (self._keyword, leading, self.questions), self.cosines = matches
         self._keyword /= self._keyword.max() or 1
+        about = query.about[corpus.visible[query.about]]
         if self.cosines is None:
             eligible, self.total = self._keyword > 0, self._keyword.copy()
+            eligible[about] = True
         else:
             eligible = corpus.visible
             if query.similarity_threshold is not None:
@@ -72,6 +77,8 @@ class Relevance:
         self._bonuses = {"subject": (on_subject, np.float32(SUBJECT_WEIGHT))}
         if periods := query.periods:
             self._bonuses["period"] = (_dated_in(corpus, periods), np.float32(PERIOD_WEIGHT))
+        if len(about):
+            self._bonuses["instrument"] = (corpus.mask(about), np.float32(INSTRUMENT_WEIGHT))
         for earned, weight in self._bonuses.values():
             self.total[earned.nonzero()[0]] += weight
         self.total *= eligible
@@ -87,7 +94,7 @@ class Relevance:
         return reduce(np.add, self.matches(at).values()) * (self.total[at] > 0)
 
     def bonuses(self, at: Ints) -> dict[str, Floats32]:
-        """The parts of a score for matching a subject or a period that the query mentions."""
+        """The parts of a score for matching a subject, a period or a company that the query mentions."""
         return {name: earned[at] * weight for name, (earned, weight) in self._bonuses.items()}
 
     def decay(self, as_of: int, half_life_days: float) -> Floats:

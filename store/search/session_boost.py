@@ -66,13 +66,13 @@ def _boost_sessions(corpus: Corpus, relevance: Relevance, positions: Ints, sessi
     members = _in_session_order(corpus, members[corpus.visible[members]])
     session = corpus.session[members]
     matched = relevance.matched(members)
-    neighbours = _from_neighbours(session, matched, _mask_of(corpus, relevance.questions)[members])
+    neighbours = _from_neighbours(session, matched, corpus.mask(relevance.questions)[members])
     starts = run_starts(session)
     best = np.maximum.reduceat(matched, starts).repeat(run_lengths(starts, len(members)))
     own = relevance.total[members] + neighbours
 
     eligible = relevance.total[members] > 0
-    kept = _mask_of(corpus, positions)[members]
+    kept = corpus.mask(positions)[members]
     kept[corpus.best(members, (own + best) * eligible, max(len(positions), 2 * BOOSTED_PER_SESSION))] = True
     chosen = (kept & eligible).nonzero()[0]
     chosen = chosen[corpus.best(members[chosen], own[chosen], len(chosen))]
@@ -91,12 +91,6 @@ def _from_neighbours(session: Ints, matched: Floats32, is_question: Bools) -> Fl
         share = is_question[:-1] * ANSWER_WEIGHT + weight if gap == 1 else weight
         gains[gap:] += share * matched[:-gap] * (session[gap:] == session[:-gap])
     return gains
-
-
-def _mask_of(corpus: Corpus, positions: Ints) -> Bools:
-    marked = np.zeros(len(corpus.visible), np.bool_)
-    marked[positions] = True
-    return marked
 
 
 def _in_session_order(corpus: Corpus, members: Ints) -> Ints:

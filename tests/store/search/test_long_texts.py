@@ -39,8 +39,8 @@ def test_a_context_quotes_no_text_that_cannot_fit(monkeypatch):
     texts = ["long " * 1_000, "Fits", "Fits too" + "\u202e" * 1_000]
     items = [prompt.ContextItem(text, "note", "active", "current", datetime.now(UTC)) for text in texts]
 
-    assert prompt.render_context(items, 100)[1] == [1, 2]
-    assert quoted == texts[1:]
+    assert prompt.render_context(items, 100)[1] == [0, 1, 2]
+    assert len(quoted[0]) < 400 and quoted[-2:] == texts[1:]
 
 
 def test_a_very_long_line_keeps_its_sentences_whole():

@@ -39,6 +39,26 @@ def test_what_only_resembles_a_date_names_no_period(text):
     assert named_periods(text, NOW, ZoneInfo("UTC")) == []
 
 
+@pytest.mark.parametrize(
+    "ticker",
+    [
+        "2002.TW",
+        "2020.HK",
+        "1925.T",
+        "2010.SR",
+        "2002:TT",
+        "2002 TT",
+        "2018 HK Equity",
+        "TWSE: 2002",
+        "HK.2020",
+    ],
+)
+def test_a_numbered_ticker_is_not_a_year(ticker):
+    year = [(instant("2008-01-01"), instant("2009-01-04"))]
+
+    assert named_periods(f"{ticker} steel prices in 2008. Up?", NOW, ZoneInfo("UTC")) == year
+
+
 def test_days_begin_in_the_given_zone():
     assert named_periods("today", NOW, ZoneInfo("Pacific/Auckland")) == [
         (instant("2024-03-13T11:00"), instant("2024-03-14T11:00"))
