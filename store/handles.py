@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Self, TypeVar
 
 import msgspec
@@ -16,13 +17,14 @@ from .engine.committer import CommitResult, Misrouted, Submission
 from .engine.draft import Draft
 from .engine.idempotency import request_digest
 from .engine.preparation import Preparation, Unprepared
-from .engine.scope import LedgerKind, bind, own_ledger
-from .engine.snapshot import Freshness, Snapshot
+from .engine.scope import LedgerKind, Scope, bind, own_ledger
+from .engine.snapshot import Freshness, Hide, Snapshot
 from .format.chain import sha256
 from .format.events import Content, encode
 from .ledger.ledger import Stale
 from .ledger.tenant import Tenant
 from .pacing import paced
+from .recall.ablation import without_hidden
 from .store import Store
 
 R = TypeVar("R")
@@ -88,6 +90,7 @@ class ReadHandle(Handle):
                     store.resources, scope, stated, freshness=freshness, raw_json=call.raw_json
                 )
                 snapshot.large_reply_turn = call.large_reply_turn
+                snapshot.hide = _hiding(scope, keep_own=caller.run_id is None)
                 result = await work(cls(snapshot, call))
             except ServiceError as error:
                 if error.status < 500:
@@ -136,10 +139,16 @@ class WriteHandle(Handle):
         run_id = run_id or caller.run_id
         key, digest = (None, "") if repeatable else await self._idempotency()
 
+        async def plan_in_scope(draft: Draft) -> R:
+            draft.hide = _hiding(draft.scope, keep_own=True)
+            return await plan(draft)
+
         async def submit(tenant: Tenant, is_retry: bool) -> CommitResult:
             ledger = await own_ledger(tenant, run_id, self._ledger_kind)
             try:
-                submission = Submission(caller, run_id, self._ledger_kind, plan, self._prepared, key, digest)
+                submission = Submission(
+                    caller, run_id, self._ledger_kind, plan_in_scope, self._prepared, key, digest
+                )
                 return await self._store.committer(tenant, ledger).submit(submission)
             except Misrouted:
                 raise Stale from None
@@ -172,6 +181,7 @@ class WriteHandle(Handle):
             snapshot = await Snapshot.of(
                 self._resources, scope, records=commit.records, loaded=loaded, raw_json=self._call.raw_json
             )
+            snapshot.hide = _hiding(scope, keep_own=True)
             return await reply(snapshot)
 
         return await self._store.tenants.attempt(commit.scope.caller.tenant_id, attempt)
@@ -188,3 +198,7 @@ class WriteHandle(Handle):
         owner = (caller.tenant_id, caller.pool_id, caller.agent_id, caller.role, caller.run_id)
         key = encode((*owner, call.operation, self._commits, call.idempotency_key))
         return sha256(key), await request_digest(key, call.request, has_raw_json=call.raw_json)
+
+
+def _hiding(scope: Scope, *, keep_own: bool) -> Hide | None:
+    return partial(without_hidden, keep_own=keep_own) if scope.run and scope.run.settings.hide else None

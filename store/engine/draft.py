@@ -22,7 +22,7 @@ from ..projection.view import View
 from .preparation import Preparation
 from .resources import Resources
 from .scope import Loaded, Scope
-from .snapshot import Snapshot
+from .snapshot import Hide, Snapshot
 
 
 def new_id() -> str:
@@ -77,6 +77,7 @@ class Draft:
         self.memo: dict[
             Hashable, Any
         ] = {}  # For what a plan would otherwise work out for each of many inputs.
+        self.hide: Hide | None = None  # Set in a run that hides memories.
         self._started_at = times.now()
         self._committed: dict[str, list[ProjectionSlice]] = {}
         self._spaces: dict[str, list[ProjectionSlice]] = {}
@@ -112,6 +113,11 @@ class Draft:
         if not await self.scope.has_loaded(wanted):
             self.load_outside_committer(wanted, load)
         self._committed = await load()
+        if self.hide:
+            hide = partial(self.hide, await self.snapshot(self.searchable()))
+            if self.scope.run and any(filters.payload for filters in self.scope.run.settings.hide):
+                self.load_outside_committer(("payloads", wanted), hide)
+            self._committed = await hide()
         self._spaces = {space: list(parts) for space, parts in self._committed.items()}
         self._overlaid = set()
         for space in self.batch.overlays:

@@ -17,6 +17,7 @@ from ..graph.ledgers import Fetched, Wanted
 from ..ledger.ledger import Ledger, Stale
 from ..ledger.tenant import Tenant
 from ..projection.rows import MemoryRow
+from ..projection.scan import Spaces
 from ..projection.view import View
 from .basis import ResolvedBasis, resolve
 from .paging import fetch_size
@@ -24,6 +25,7 @@ from .resources import Resources
 from .scope import Loaded, Scope
 
 Place = tuple[str, int]  # A ledger and a seq.
+Hide = Callable[["Snapshot"], Awaitable[Spaces]]  # Gives the spaces of its view, with some rows hidden.
 
 _LARGE_FETCH_BYTES = 2 * 2**20
 _FETCHED_AT_ONCE = 1_000
@@ -72,6 +74,7 @@ class Snapshot:
         self.is_present = resolved.is_present
         self.raw_json = raw_json
         self.large_reply_turn: Callable[[], Awaitable[None]] | None = None
+        self.hide: Hide | None = None  # Set in a run that hides memories.
         self.once_confirmed: list[Callable[[], None]] = []  # Called once the read is known to be up to date.
         self._freshness = freshness or Freshness(self.scope.tenant)
         written = (Fetched(record.header, record.content, record.vector, 0) for record in records)
@@ -102,6 +105,9 @@ class Snapshot:
         if not (self._loaded and self._loaded.covers(wanted)):
             self._loaded = Loaded(await self.scope.load(self.resources.embedder.dimensions, wanted), wanted)
             self.view = View(self._loaded.spaces, self.as_of, self.valid_at)
+            if self.hide:
+                self._loaded = Loaded(await self.hide(self), wanted)
+                self.view = View(self._loaded.spaces, self.as_of, self.valid_at)
         return self.view
 
     async def events(

@@ -98,6 +98,10 @@ class MemoryRow(NamedTuple):
         return self.part.projection.memories.cell(Column.FLAGS, self.number) & Flag.ERASED != 0
 
     @property
+    def is_hidden(self) -> bool:
+        return self.part.hidden is not None and self.part.hidden.item(self.number)
+
+    @property
     def lineage(self) -> MemoryStored | None:
         """The data of the event that stored this memory. It is kept only for a memory with parents."""
         return self.part.projection.memories.lineage_at(self.number)

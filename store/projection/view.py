@@ -48,7 +48,7 @@ class View:
         return row if row is not None and self.holds(row) else None
 
     def holds(self, row: MemoryRow) -> bool:
-        return row.known_at <= self.as_of and not row.is_erased
+        return row.known_at <= self.as_of and not row.is_erased and not row.is_hidden
 
     def sample(self, spaces: Iterable[str], pick: Callable[[MemoryIndex], Ints | Rows]) -> Sample:
         picks: list[tuple[ProjectionSlice, Ints]] = []

@@ -111,7 +111,10 @@ async def all_tombstones(view: View) -> AsyncIterator[VisibleTombstone]:
     for part in list(view.parts):
         async for header in paced(part.projection.events.all_tombstones()):
             if header.seq <= part.cut and header.known_at <= view.as_of:
-                yield _with_lift(view, VisibleEvent(header, part))
+                tombstone = _with_lift(view, VisibleEvent(header, part))
+                row = view.locate(tombstone.data.memory_id, tombstone.space)
+                if not (row and row.is_hidden):
+                    yield tombstone
 
 
 async def find_tombstone(view: View, tombstone_id: str) -> VisibleTombstone | None:
