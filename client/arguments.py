@@ -77,6 +77,7 @@ class Ranking(FilteredRead, total=False):
     outcome_weight: float | None
     expand: bool | None
     rerank: bool | None
+    relevant_only: bool | None
 
 
 class Period(TypedDict, total=False):

@@ -35,6 +35,7 @@ class Call(Generic[T]):
     can_wait: bool = False
     retries: int | None = None  # By default, the client's.
     joined: str | None = None  # The name of a list in the reply to complete by following `next_cursor`.
+    on_progress: Callable[[Any], object] | None = None  # If set, the reply may be a stream of progress.
 
     def then(self, step: Callable[[T], U]) -> "Call[U]":
         """The same call, with its reply passed through `step`."""

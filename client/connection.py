@@ -5,7 +5,7 @@ import copy
 import os
 import re
 import time
-from contextlib import suppress
+from contextlib import aclosing, closing, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -16,6 +16,7 @@ from .calls import Awaiting, Blocking, Call, Script, play, play_async
 from .directories import AgentDirectories
 from .exchange import Exchange
 from .outbox import Delivery, Outbox
+from .progress import ProgressReader
 
 T = TypeVar("T")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
@@ -94,12 +95,21 @@ class SyncConnection(Connection[httpx.Client], Blocking):
         exchange = self._exchange(call)
         while True:
             try:
-                reply = self.http.send(exchange.request)
+                reply = self._reply_to(exchange.request, call)
             except httpx.RequestError as error:
                 reply = error
             if isinstance(reply, httpx.Response) and reply.is_success:
                 return exchange.result(reply)
             time.sleep(exchange.pause_after(reply))
+
+    def _reply_to(self, request: httpx.Request, call: Call[Any]) -> httpx.Response:
+        if call.on_progress is None:
+            return self.http.send(request)
+        with closing(self.http.send(request, stream=True)) as response:
+            reader = ProgressReader(response, call.on_progress)
+            for chunk in response.iter_bytes():
+                reader.feed(chunk)
+        return reader.reply()
 
     def close(self) -> None:
         if self.outbox and not self.http.is_closed:
@@ -129,12 +139,21 @@ class AsyncConnection(Connection[httpx.AsyncClient], Awaiting):
         exchange = self._exchange(call)
         while True:
             try:
-                reply = await self.http.send(exchange.request)
+                reply = await self._reply_to(exchange.request, call)
             except httpx.RequestError as error:
                 reply = error
             if isinstance(reply, httpx.Response) and reply.is_success:
                 return exchange.result(reply)
             await asyncio.sleep(exchange.pause_after(reply))
+
+    async def _reply_to(self, request: httpx.Request, call: Call[Any]) -> httpx.Response:
+        if call.on_progress is None:
+            return await self.http.send(request)
+        async with aclosing(await self.http.send(request, stream=True)) as response:
+            reader = ProgressReader(response, call.on_progress)
+            async for chunk in response.aiter_bytes():
+                reader.feed(chunk)
+        return reader.reply()
 
     async def aclose(self) -> None:
         if self.outbox and not self.http.is_closed:

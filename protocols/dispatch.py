@@ -26,6 +26,7 @@ from .wire.incremental import run_paced
 CALLER = "finagent_memory.caller"
 EXPIRES_AT = "finagent_memory.credential_expires_at"
 LARGE_REPLY_TURN = "finagent_memory.large_reply_turn"  # An async function: waits until one may be built.
+ON_PROGRESS = "finagent_memory.on_progress"  # Set by REST, for a caller who follows a slow call.
 
 _FEW_ITEMS = 10  # A request with a `limit` up to this waits for that turn only if its memories are large.
 
@@ -95,7 +96,16 @@ class Dispatcher:
                 turn = scope[LARGE_REPLY_TURN]
                 if operation.large_replies and getattr(request, "limit", limits.PAGE_SIZE) > _FEW_ITEMS:
                     await turn()
-                call = Call(self._store, caller, operation.name, request, key, operation.raw_json, turn)
+                call = Call(
+                    self._store,
+                    caller,
+                    operation.name,
+                    request,
+                    key,
+                    operation.raw_json,
+                    turn,
+                    scope.get(ON_PROGRESS),
+                )
                 return await operation.handle.perform(call, partial(operation.handler, request))
             except Exception as error:
                 raise masked(error) from None

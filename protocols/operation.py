@@ -33,6 +33,7 @@ class Operation:
     creates: bool
     raw_json: bool = False
     large_replies: bool = False
+    uploads: bool = False
     # The table sets these two.
     subject: str = ""  # Its tag in OpenAPI.
     is_extension: bool = False
@@ -54,6 +55,7 @@ def operation(
     creates: bool = False,
     raw_json: bool = False,
     large_replies: bool = False,
+    uploads: bool = False,
 ) -> Callable[[Handler], Operation]:
     """Declare `async def name(request: Input, handle: Reader) -> Output` as an operation.
 
@@ -62,6 +64,7 @@ def operation(
     With `creates`, REST answers 201 unless the reply says that it is a `duplicate`.
     `raw_json` is for a function that never looks inside a payload: each may stay a `msgspec.Raw`.
     With `large_replies`, one key's calls run only a few at a time, unless their `limit` is small.
+    With `uploads`, REST takes either a file or JSON as the body, and can stream the call's progress.
     """
     paths = {"GET": get, "POST": post, "PUT": put, "DELETE": delete}
     route = next((Route(method, path) for method, path in paths.items() if path), None)
@@ -83,6 +86,7 @@ def operation(
             creates=creates,
             raw_json=raw_json,
             large_replies=large_replies,
+            uploads=uploads,
         )
 
     return declare

@@ -143,7 +143,7 @@ class Actor:
         key = arguments.pop("idempotency_key", None)
         headers = {} if key is None else {"Idempotency-Key": key}
         content = None
-        if travels_raw(operation.input):
+        if travels_raw(operation.input) and ("body" in arguments or not operation.uploads):
             content = arguments.pop("body")
             headers["Content-Type"] = arguments.pop("content_type", "application/octet-stream")
         arguments = msgspec.to_builtins(arguments)

@@ -14,6 +14,7 @@ from ...schema.errors import HostNotAllowed, OriginNotAllowed, TooLarge
 from ..settings import Settings
 
 _HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[a-z0-9_.-]+))(?::[0-9]{1,5})?")
+_DOCUMENTS = "/v1/documents"
 
 
 class SiteGuard:
@@ -63,19 +64,22 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        _check_size(int(Headers(scope=scope).get("content-length", 0)))
+        is_document = scope["path"] == _DOCUMENTS
+        _check_size(int(Headers(scope=scope).get("content-length", 0)), is_document)
         received = 0
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            _check_size(received)
+            _check_size(received, is_document)
             return message
 
         return await self._app(scope, receive_within_limit, send)
 
 
-def _check_size(size: int) -> None:
-    if size > limits.BODY_BYTES:
+def _check_size(size: int, is_document: bool) -> None:
+    if is_document and size > limits.DOCUMENT_BYTES:
+        raise TooLarge(f"A document may hold {limits.DOCUMENT_BYTES // 2**20} MiB. Split it into parts.")
+    if not is_document and size > limits.BODY_BYTES:
         raise TooLarge(f"A request may hold {limits.BODY_BYTES // 2**20} MiB. Split it into smaller ones.")

@@ -11,7 +11,7 @@ from ..operation import operation
 _DOCUMENT = "/v1/documents/{document_id}"
 
 
-@operation(post="/v1/documents", needs=Permission.WRITE, toolset="core", creates=True)
+@operation(post="/v1/documents", needs=Permission.WRITE, toolset="core", creates=True, uploads=True)
 async def store_document(
     request: documents.StoreDocument, writer: DocumentWriter
 ) -> documents.StoredDocument:
@@ -19,7 +19,7 @@ async def store_document(
     return await writer.store(request)
 
 
-@operation(get="/v1/documents", needs=Permission.READ, toolset="core")
+@operation(get="/v1/documents", needs=Permission.READ, toolset="research")
 async def list_documents(request: documents.ListDocuments, reader: DocumentReader) -> documents.DocumentPage:
     """List documents, newest first."""
     return await reader.documents(request)
@@ -31,7 +31,7 @@ async def get_document(request: documents.GetDocument, reader: DocumentReader) -
     return await reader.one(request.document_id)
 
 
-@operation(get=f"{_DOCUMENT}/passages", needs=Permission.READ, toolset="core", raw_json=True)
+@operation(get=f"{_DOCUMENT}/passages", needs=Permission.READ, toolset="research", raw_json=True)
 async def read_document(request: documents.ReadDocument, reader: DocumentReader) -> documents.Passages:
     """Read one page of a document, the passages around a hit's position, or from its start."""
     return await reader.passages(request)

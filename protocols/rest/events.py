@@ -19,7 +19,7 @@ from ..wire.requests import query_arguments
 PATH = "/v1/ledger/stream"
 MEDIA_TYPE = "text/event-stream"
 
-_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # Otherwise nginx buffers the events.
+STREAM_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # Or nginx buffers the events.
 
 
 def stream_routes(feed: Feed) -> list[Route]:
@@ -39,7 +39,7 @@ class _EventStream:
         async with aclosing(follow(self._feed, scope, decode(Watch, arguments))) as batches:
             first = await anext(batches)  # Before the headers, so that an error sets the status.
             body = () if request.method == "HEAD" else _frames(first, batches)
-            await StreamingResponse(body, 200, _HEADERS, MEDIA_TYPE)(scope, receive, send)
+            await StreamingResponse(body, 200, STREAM_HEADERS, MEDIA_TYPE)(scope, receive, send)
 
 
 async def _frames(first: EventBatch, batches: AsyncIterator[EventBatch]) -> AsyncGenerator[bytes]:

@@ -96,7 +96,7 @@ def _request(operation: Operation, route: Route, reference: Schema, schema: Sche
     request: Schema = {"parameters": parameters}
     if travels_raw(operation.input):
         del fields["body"], fields["content_type"]
-        request["requestBody"] = {"content": _RAW}
+        request["requestBody"] = {"content": _RAW | _json(reference) if operation.uploads else _RAW}
     elif route.method in ("POST", "PUT"):
         body = schema | {"properties": fields, "required": required} if in_path else reference
         content = _json(body)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,7 +13,8 @@ from starlette.responses import Response
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from ...schema.errors import MalformedRequest, NotFound
+from ...schema import limits
+from ...schema.errors import MalformedRequest, NotFound, TooLarge
 from ..dispatch import Dispatcher, caller_of
 from ..operation import Operation
 from ..wire.arguments import fields_of
@@ -22,8 +24,11 @@ from ..wire.json import members_of
 from ..wire.requests import query_arguments
 from ..wire.responses import bytes_response, reply_response
 from ..wire.scanner import parse_lazily
+from . import events
+from .progress import respond_with_progress
 
 _ANY_BYTES = "application/octet-stream"
+_JSON_OBJECT = re.compile(rb'\s*\{\s*["}]')
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+( ?;[ -~]*[!-~])?", re.ASCII)
 # A stored file is untrusted, so no browser may run it on this origin.
 _DOWNLOAD_ONLY = {
@@ -61,11 +66,11 @@ class RestApi:
         caller_of(scope).require(operation.needs)  # before the body is read
         sources = (query_arguments(scope["query_string"]), await _body(request, operation), path_arguments)
         arguments, key = _merged(sources), request.headers.get("idempotency-key")
-        result = await self._dispatcher.call(
-            operation, scope, arguments, protocol="rest", idempotency_key=key
-        )
-        response = await _response(operation, result)
-        await response(scope, receive, send)
+        call = self._dispatcher.call(operation, scope, arguments, protocol="rest", idempotency_key=key)
+        if operation.uploads and events.MEDIA_TYPE in request.headers.get("accept", ""):
+            return await respond_with_progress(call, partial(_response, operation), scope, receive, send)
+        response = await _response(operation, await call)
+        return await response(scope, receive, send)
 
     def _find(self, method: str, path: str) -> tuple[Operation, dict[str, str]]:
         method = "GET" if method == "HEAD" else method
@@ -92,10 +97,22 @@ class RestApi:
 
 
 async def _body(request: Request, operation: Operation) -> dict[str, Any]:
+    content_type = request.headers.get("content-type") or _ANY_BYTES
+    if operation.uploads and content_type.lower().startswith("multipart/"):
+        raise MalformedRequest("Send the file itself as the body, not a form: curl --data-binary @FILE.")
     body = await request.body()
-    if travels_raw(operation.input):
-        return {"body": body, "content_type": request.headers.get("content-type") or _ANY_BYTES}
+    if travels_raw(operation.input) and not (operation.uploads and _is_json(body, content_type.lower())):
+        return {"body": body, "content_type": content_type}
+    if len(body) > limits.BODY_BYTES:
+        raise TooLarge(f"JSON may hold {limits.BODY_BYTES // 2**20} MiB. Send the file itself as the body.")
     return await run_paced(_arguments_in(body)) if body and not body.isspace() else {}
+
+
+def _is_json(body: bytes, content_type: str) -> bool:
+    """curl sends JSON as a form unless it is told otherwise, and every other route accepts that."""
+    if content_type.startswith("application/json"):
+        return True
+    return not content_type.startswith("text/") and _JSON_OBJECT.match(body, 0, 1_000) is not None
 
 
 def _arguments_in(body: bytes) -> Incremental[dict[str, Any]]:
