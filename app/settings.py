@@ -20,7 +20,7 @@ from ..store.environment import Variable, base_url, http_url, one_of, setting
 from ..store.options import StoreOptions
 
 MIN_KEY_LENGTH = 32
-_MCP_TOOLSETS = ("sessions", "workspace", "legacy")
+_MCP_TOOLSETS = ("sessions", "workspace", "research", "legacy")
 
 
 class SettingsError(StartupError):
@@ -143,7 +143,7 @@ class NetworkSettings:
     rate_limit: float | None = setting("MEMORY_RATE_LIMIT", _rate)
     """Requests a second for each key."""
     mcp_toolsets: tuple[str, ...] = setting("MEMORY_MCP_TOOLSETS", _toolsets, ())
-    """More MCP tools to list: `sessions`, `workspace`, `legacy`."""
+    """More MCP tools to list: `sessions`, `workspace`, `research`, `legacy`."""
     extensions: tuple[str, ...] = setting("MEMORY_EXTENSIONS", _items, ())
     """Python modules that declare operations of your own."""
     oidc_issuer: str | None = setting("MEMORY_OIDC_ISSUER", http_url)
