@@ -14,6 +14,7 @@ from ...client.importing.mapping import FIELDS, option
 from ...client.importing.rows import FileError
 from ...client.importing.spool import Spool
 from ...client.importing.values.dates import ORDERS
+from ...client.importing.values.numbers import DECIMAL_MARKS
 from ...schema.errors import ServiceError
 from ..datadir import NotRunningError
 from ..files.readers.formats import FORMATS, conversion_of
@@ -55,11 +56,14 @@ def _delimiter(text: str) -> str:
     "--timezone", type=time_zone, metavar="ZONE", help="For times with no zone. Default: the server's."
 )
 @click.option("--date-order", type=click.Choice(ORDERS), help="How to read 01/02/2024.")
+@click.option("--decimal", type=click.Choice(DECIMAL_MARKS), help="How to read 12.000: its decimal mark.")
 @click.option("--format", type=click.Choice(FORMATS), help="Default: from the file's name and content.")
 @click.option("--encoding", metavar="NAME", help="If it is not UTF-8, UTF-16 or Windows-1252.")
 @click.option("--delimiter", type=_delimiter, metavar="CHAR", help="If it is not a comma, ;, | or tab.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--header-line", type=click.IntRange(1), metavar="N", help="The line that names the columns.")
+@click.option("--rows", metavar="PATH", help="Where the rows are in a JSON object, such as filings.recent.")
+@click.option("--series", metavar="ID", help="The series of FRED's vintages. Default: the file's name.")
 @click.option("--dry-run", is_flag=True, help="Check every row and show the first ones. Store nothing.")
 @click.option("--skip-bad", is_flag=True, help="Store the good rows, and write the bad ones to a file.")
 @click.option(
@@ -74,11 +78,13 @@ def import_file(
     """Store the rows of a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file.
 
     Obvious columns are found by name, and the rest go to the payload. If any row is bad, nothing is
-    stored. Running it again adds no duplicates.
+    stored. Running it again adds no duplicates. The SEC's companyfacts and FRED's vintages become facts,
+    each version known from the day on which it came out.
 
     \b
     Wherever an option takes a COLUMN, it takes any of:
       Headline                      that column, in any letter case
+      content.title                 a path through objects and lists
       value:AAPL                    the same value for every row
       '{Ticker} closed at {Close}'  a text made from columns
     """
@@ -99,7 +105,7 @@ def import_file(
                 _store(importer, spool)
             summary = _summary(conversion, importer, spool, written, dry_run)
     except FileError as error:
-        raise click.ClickException(f"{one_line(file.name)}: {one_line(str(error))}") from None
+        raise click.ClickException(f"{one_line(file.name)}: {one_line(str(error), 2_000)}") from None
     except OSError as error:
         raise click.ClickException(f"{error.filename or file}: {error.strerror}.") from None
     if as_json:
@@ -176,11 +182,11 @@ def _summary(
     conversion: Conversion, importer: "Importer", spool: Spool, rejects: Path | None, dry_run: bool
 ) -> dict[str, Any]:
     summary: dict[str, Any] = {
-        "rows": conversion.row_count,
+        "rows": conversion.row_count + conversion.layout.repeats,
         "stored": spool.count("stored"),
         "pending": importer.pending,
         "already_stored": spool.count("existing"),
-        "repeated": spool.count("repeat"),
+        "repeated": spool.count("repeat") + conversion.layout.repeats,
         "bad": spool.count("bad"),
         "fields": {name: str(source) for name, source in conversion.map.sources.items()},
         "payload_columns": conversion.map.payload_columns,
@@ -202,7 +208,7 @@ def _print(summary: dict[str, Any], position: str, dry_run: bool) -> None:
         sources.append(f"payload from {', '.join(summary['payload_columns'])}")
     echo(one_line(f"Taking {'; '.join(sources)}.", 600))
     for note in summary["notes"]:
-        echo(note)
+        echo(one_line(note, 600))
     for memory in summary.get("first_rows", ()):
         echo(json_text(memory))
     for found in summary["problems"]:

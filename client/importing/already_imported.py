@@ -5,7 +5,7 @@ are compared with its memories here, so that importing a file again, even an edi
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any, get_args
@@ -16,8 +16,9 @@ from ...schema import limits
 from ...schema.access import Me
 from ...schema.fields import SERVED_STATUSES, Status, Validity
 from ..clients import MemoryClient
-from .conversion import TIMES
 from .mapping import FIELDS
+from .paths import members
+from .row_times import TIMES
 from .spool import Spool, SpooledRow, digest
 
 # The ids in `derived_from` change when an export moves to another store.
@@ -36,7 +37,12 @@ def server_merges(memory: Mapping[str, Any]) -> bool:
 class ExistingMemories:
     """Copies the server's candidate memories to the spool's database, and matches rows against them."""
 
-    def __init__(self, client: MemoryClient, me: Me, spool: Spool) -> None:
+    def __init__(
+        self, client: MemoryClient, me: Me, spool: Spool, inferred: Set[str], *, vintages: bool
+    ) -> None:
+        """A row also matches a memory that lacks only its `inferred` fields. `vintages` match by value."""
+        self._inferred = inferred
+        self._vintages = vintages
         self._client = client
         self._me = me
         self._spool = spool
@@ -60,11 +66,13 @@ class ExistingMemories:
             return
         self._fetch(filters)
         for row in self._spool.new_rows():
-            if self._needs_matching(row):
-                self._match(row)
+            if self._vintages and _is_vintage(row.memory):
+                self._match_vintage(row)
+            elif self._needs_matching(row) and not self._match(row, row.memory):
+                self._match_without_inferred(row)
 
     def _needs_matching(self, row: SpooledRow) -> bool:
-        return self._any_pending or not server_merges(row.memory)
+        return self._any_pending or not server_merges(row.memory) or bool(row.memory.keys() & self._inferred)
 
     def _filters(self) -> dict[str, Any] | None:
         """The narrowest filters that cover every row to be matched. None if there is no such row."""
@@ -86,7 +94,8 @@ class ExistingMemories:
             name: sorted(seen) for name, seen in values.items() if len(seen) <= limits.LABELS_PER_FIELD
         }
         if days[0] > "1900" and days[1] < "2200" and not self._me.run_id:
-            filters["known_after"] = date.fromisoformat(days[0]) - _ZONE_MARGIN
+            if not self._vintages:  # The value in force may be from any earlier time.
+                filters["known_after"] = date.fromisoformat(days[0]) - _ZONE_MARGIN
             filters["known_before"] = date.fromisoformat(days[1]) + _ZONE_MARGIN
         return filters | {"fact_key_prefix": prefix or None}
 
@@ -94,27 +103,60 @@ class ExistingMemories:
         self._database.executescript("""
             CREATE TABLE existing (
                 memory_id TEXT, content BLOB, known_at TEXT, valid_from TEXT, valid_to TEXT, seq INT,
-                status TEXT, validity TEXT, matched INT DEFAULT 0
+                status TEXT, validity TEXT, figure BLOB, value BLOB, matched INT DEFAULT 0
             );
             CREATE INDEX by_content ON existing (content, known_at);
+            CREATE INDEX by_figure ON existing (figure, valid_from, known_at);
         """)
         everything: dict[str, Any] = {"status": get_args(Status), "validity": get_args(Validity)}
         for memory in self._client.iter_memories(limit=limits.PAGE_SIZE, **everything, **filters):
             times = map(_utc, (memory.known_at, memory.valid_from, memory.valid_to))
-            content = _content(msgspec.structs.asdict(memory))
+            fields = msgspec.structs.asdict(memory)
+            state = (memory.seq, memory.status, memory.validity)
             self._database.execute(
-                "INSERT INTO existing VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
-                (memory.memory_id, content, *times, memory.seq, memory.status, memory.validity),
+                "INSERT INTO existing VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+                (memory.memory_id, _content(fields), *times, *state, *_figure(fields)),
             )
 
-    def _match(self, row: SpooledRow) -> None:
-        memory = row.memory
-        content = _content(self._defaults | memory)
-        if not self._database.execute("SELECT 1 FROM existing WHERE content = ?", (content,)).fetchone():
+    def _match_vintage(self, row: SpooledRow) -> None:
+        """A vintage is stored already if its figure had this value then, however that was worded.
+
+        A newer download may rename a company or a concept, or date an unchanged value by the day of download.
+        """
+        figure, value = _figure(self._defaults | row.memory)
+        period, known_at = (
+            _utc(self._instant(name, row.memory[name])) for name in ("valid_from", "known_at")
+        )
+        by_then = "FROM existing WHERE figure = ? AND valid_from = ? AND known_at <= ?"
+        query = f"SELECT known_at, value, memory_id {by_then} ORDER BY known_at DESC, seq DESC"
+        versions = self._database.execute(query, (figure, period, known_at)).fetchall()
+        for position, (when, stored, memory_id) in enumerate(versions):
+            if stored == value and memory_id and (position == 0 or when == known_at):
+                self._spool.mark(row, "existing", memory_id=memory_id)
+                return
+        if self._me.run_id and self._match(row, row.memory):
             return
+        # It will be in force for the vintages that follow it in the file.
+        self._database.execute(
+            "INSERT INTO existing (figure, valid_from, known_at, value, seq) VALUES (?, ?, ?, ?, 1 << 62)",
+            (figure, period, known_at, value),
+        )
+
+    def _match_without_inferred(self, row: SpooledRow) -> None:
+        """An import that did not recognise those columns stored the same row."""
+        memory = {name: value for name, value in row.memory.items() if name not in self._inferred}
+        if "valid_from" in row.memory.keys() & self._inferred:
+            self._match(row, memory, "valid_from = known_at")
+        elif len(memory) < len(row.memory):
+            self._match(row, memory)
+
+    def _match(self, row: SpooledRow, memory: Mapping[str, Any], *required: str) -> bool:
+        content = _content(self._defaults | dict(memory))
+        if not self._database.execute("SELECT 1 FROM existing WHERE content = ?", (content,)).fetchone():
+            return False
         # A run stamps a write with its clock, whatever earlier time is asked for.
         stated = [name for name in TIMES if name in memory and not (name == "known_at" and self._me.run_id)]
-        same = " AND ".join(["content = ?", *(f"{name} = ?" for name in stated)])
+        same = " AND ".join(["content = ?", *required, *(f"{name} = ?" for name in stated)])
         values = (content, *(_utc(self._instant(name, memory[name])) for name in stated))
         follows_a_write, is_last = self._spool.position_in_slot(row)
         conditions = [same, "NOT matched"]
@@ -130,9 +172,11 @@ class ExistingMemories:
         if found and not (follows_a_write and is_last):
             self._database.execute("UPDATE existing SET matched = 1 WHERE rowid = ?", (found[0],))
             self._spool.mark(row, "existing", memory_id=found[1])
-        else:
-            latest = f"SELECT coalesce(max(seq), 0) FROM existing WHERE {same}"
-            self._spool.set_follows(row, self._database.execute(latest, values).fetchone()[0])
+            return True
+        latest = f"SELECT coalesce(max(seq), 0) FROM existing WHERE {same}"
+        if seq := self._database.execute(latest, values).fetchone()[0]:
+            self._spool.set_follows(row, seq)
+        return False
 
     def _instant(self, field: str, text: str) -> datetime:
         """The instant that the server would store for this time."""
@@ -159,6 +203,18 @@ class ExistingMemories:
 
 def _content(memory: Mapping[str, Any]) -> bytes:
     return digest(*map(memory.get, _CONTENT))
+
+
+def _is_vintage(memory: Mapping[str, Any]) -> bool:
+    return memory.keys() >= {"fact_key", "known_at", "valid_from"} and "value" in members(
+        memory.get("payload")
+    )
+
+
+def _figure(memory: Mapping[str, Any]) -> tuple[bytes, bytes]:
+    """Digests of which fact a memory is a version of, and of its value."""
+    fact = map(memory.get, ("fact_key", "visibility", "pool_id", "agent_id"))
+    return digest(*fact), digest(members(memory.get("payload")).get("value"))
 
 
 def _utc(when: datetime | None) -> str | None:

@@ -1,40 +1,33 @@
 """Converts the rows of a file to memories. No server is involved."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import tzinfo
 from typing import Any, cast
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 
 from ...schema import limits
 from ...schema.fields import WITHDRAWN_STATUSES
 from ...schema.memories import NewMemory
+from .columns import Columns
+from .exploded import Exploded
 from .mapping import REJECT_COLUMNS, ColumnMap, expected_names
+from .options import Options
+from .paths import REMOVED, last_step, replaced
+from .row_times import TIMES, RowTimes
 from .rows import BadRow, FileError, FileRow, Hints, Table, is_blank, tidy
-from .values.cells import NumberColumn, as_fraction, as_json, as_list, as_text, whole_if_possible
-from .values.dates import DateColumn
+from .values.cells import as_fraction, as_json, as_list, as_text, is_missing, whole_if_possible
 from .values.formulas import unguard
+from .values.numbers import NumberColumn, settle_marks
+from .vendors.fred import as_vintages
 
-TIMES = ("known_at", "valid_from", "valid_to")
+__all__ = ["Conversion", "Options"]
+
 _LISTS = ("keywords", "symbols", "derived_from")
-_MAX_COLUMNS = 20_000
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_NO_VALUE = {"", "n/a", "#n/a", "nan", "nat", "null", "none", "-"}
-
-
-@dataclass(frozen=True)
-class Options:
-    fields: Mapping[str, str] = field(default_factory=dict[str, str])
-    ignore: Sequence[str] = ()
-    timezone: tzinfo | None = None
-    date_order: str | None = None
-    format: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    sheet: str | None = None
-    header_line: int | None = None
 
 
 class Conversion:
@@ -45,27 +38,19 @@ class Conversion:
         on_row: Callable[[], None] = lambda: None,
     ) -> None:
         """Scans the file, since date and number formats depend on whole columns. Raises `FileError`."""
-        texts, others = expected_names(options.fields)
-        hints = Hints(texts, others, options.encoding, options.delimiter, options.sheet, options.header_line)
-        self.table = open_table(hints)
+        self.table = as_vintages(open_table(_hints(options)), options)
         self.layout = self.table.layout
-        self.map = ColumnMap(self._columns(), options.fields, options.ignore)
-        self._dates = {
-            name: DateColumn(
-                f"the column {source}" if source.column else str(source),
-                options.date_order,
-                options.timezone,
-                bare_is_end=name == "known_at",
-            )
-            for name, source in self.map.sources.items()
-            if name in TIMES
-        }
-        self._numbers = (
-            {column: NumberColumn() for column in self.map.payload_columns} if self.layout.tabular else {}
-        )
+        self.map = self._map(options)
+        self.map.choose_dates()
+        self._wrapper_names = set(self.map.columns.in_wrapper)
+        self._times = RowTimes(self.map, options.date_order, options.timezone or self._zone_of_file())
+        texts = self.map.payload_columns if self.layout.tabular else ()
+        self._numbers = {column: NumberColumn(options.decimal) for column in texts}
         self.row_count = self._scan(on_row)
-        if "known_at" in self._dates and not self.map.is_export:
-            self.layout.notes += self._dates["known_at"].warnings()
+        self.layout.notes += self._times.warnings()
+        self.layout.notes += settle_marks(self._numbers, comma_separated=self.layout.comma_separated)
+        if isinstance(self.table, Exploded) and (count := self.table.without_items):
+            self.layout.notes.append(f"Left out {count:,} of the rows, with nothing in {self.table.path}.")
 
     def memory(self, row: FileRow) -> dict[str, Any]:
         """Raises `BadRow`."""
@@ -77,29 +62,44 @@ class Conversion:
         memory: dict[str, Any] = {}
         for name, source in self.map.sources.items():
             try:
-                memory[name] = self._field(name, source.value(cells))
+                is_time = name in TIMES
+                memory[name] = (
+                    self._times.iso_text(name, cells) if is_time else self._field(name, source.value(cells))
+                )
             except BadRow as error:
-                raise BadRow(f"{source if source.column else name}: {error}") from None
+                if name not in self.map.inferred or source.column not in self.map.payload_columns:
+                    raise BadRow(f"{source if source.column else name}: {error}") from None
         memory["payload"] = self._payload(memory.get("payload"), cells)
         if self.map.is_export and cells.get("status") == "pending":
             memory["review"] = True
         return _validated({name: value for name, value in memory.items() if value is not None})
 
-    def _columns(self) -> list[str]:
-        columns = dict.fromkeys(self.layout.columns)
-        if self.layout.columns and (self.layout.untyped or not self.layout.tabular):
-            return list(columns)
-        first_problem = None
-        for row in self.table.rows():
-            if row.problem:
-                first_problem = first_problem or f"Line {row.line}: {row.problem}"
-            else:
-                columns.update(dict.fromkeys(row.cells))
-            if len(columns) > _MAX_COLUMNS:
-                raise FileError(f"It has over {_MAX_COLUMNS:,} columns. Give each row the same names.")
-        if not columns:
-            raise FileError(first_problem or "The file has no rows.")
-        return list(columns)
+    def _map(self, options: Options) -> ColumnMap:
+        """If the text is in a list, each item first becomes a row. A list inside that one is next."""
+        inside = ""
+        while True:
+            columns = Columns(self.table)
+            column_map = ColumnMap(columns, options.fields, options.ignore, vintages=self.layout.vintages)
+            paths = [path for path in column_map.sources["text"].columns if path not in columns.in_wrapper]
+            lists = [found for found in map(columns.first_list, paths) if found and found.startswith(inside)]
+            if not lists:
+                return column_map
+            self.table, inside = Exploded(self.table, lists[0]), f"{lists[0]}."
+
+    def _zone_of_file(self) -> tzinfo | None:
+        """The zone that a reply states beside its rows."""
+        columns = self.map.columns
+        for path in columns.in_wrapper:
+            if last_step(path) == "timezone" and columns.examples[path]:
+                with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+                    zone = ZoneInfo(str(columns.examples[path][0]))
+                    self.layout.notes.append(f"The file gives its time zone as {zone}.")
+                    return zone
+        return None
+
+    def _placed_cells(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        rows = (row for row in self.table.rows() if not row.problem)
+        yield from ((f"{self.layout.position} {row.line}", self._cells(row)) for row in rows)
 
     def _scan(self, on_row: Callable[[], None]) -> int:
         """Learn each column's format, drop the empty columns, and return the number of rows."""
@@ -115,22 +115,20 @@ class Conversion:
             for column, numbers in self._numbers.items():
                 if isinstance(cell := cells.get(column), str):
                     numbers.observe(cell)
-            for name, dates in self._dates.items():
-                try:
-                    value = self.map.sources[name].value(cells)
-                except BadRow:
-                    continue
-                dates.observe(value, f"{self.layout.position} {row.line}")
+            self._times.observe(cells, f"{self.layout.position} {row.line}")
         if not count:
             raise FileError("The file has a header and no rows.")
-        for dates in self._dates.values():
-            dates.choose_order()
+        self._times.settle(self._placed_cells())
         self.map.payload_columns = [column for column in self.map.payload_columns if column in filled]
         return count
 
     def _cells(self, row: FileRow) -> dict[str, Any]:
         if self.layout.untyped and (self.map.is_export or REJECT_COLUMNS[0] in row.cells):
             return {name: unguard(cell) for name, cell in row.cells.items()}
+        if self._wrapper_names:
+            return {
+                name: cell for name, cell in row.wrapper.items() if name in self._wrapper_names
+            } | row.cells
         return row.cells
 
     def _field(self, name: str, value: Any) -> Any:
@@ -139,17 +137,13 @@ class Conversion:
         if isinstance(value, float):
             value = as_json(value)
         if is_blank(value):
-            if name in ("text", "known_at"):
+            if name == "text":
                 raise BadRow("It is empty.")
             return None
-        if name in TIMES:
-            if name == "valid_to" and str(value).strip().lower() in _NO_VALUE:
-                return None
-            return self._dates[name].iso_text(value)
         if name in _LISTS:
             return as_list(value) or None
         if name == "confidence":
-            return None if str(value).strip().lower() in _NO_VALUE else as_fraction(value)
+            return None if is_missing(value) else as_fraction(value)
         text = as_text(value) if self.map.is_export else tidy(as_text(value))
         if name == "review":
             return _BOOLEANS.get(text.lower(), text) or None
@@ -165,6 +159,9 @@ class Conversion:
             raise BadRow('It is not JSON, such as {"pe": 20}.') from None
 
     def _payload(self, stated: Any, cells: Mapping[str, Any]) -> Any:
+        for path in self.map.ignored:
+            if path not in cells and "." in path:
+                cells = replaced(cells, path, REMOVED)
         values = {
             name: self._payload_cell(name, cells[name]) for name in self.map.payload_columns if name in cells
         }
@@ -185,6 +182,19 @@ class Conversion:
         if isinstance(value, str):
             return tidy(value)
         return whole_if_possible(value) if isinstance(value, float) else value
+
+
+def _hints(options: Options) -> Hints:
+    return Hints(
+        *expected_names(options.fields),
+        encoding=options.encoding,
+        delimiter=options.delimiter,
+        sheet=options.sheet,
+        header_line=options.header_line,
+        rows=options.rows,
+        is_text_stated="text" in options.fields,
+        is_mapped=options.fields.keys() >= {"text", "known_at"},
+    )
 
 
 def _validated(memory: dict[str, Any]) -> dict[str, Any]:

@@ -28,6 +28,7 @@ BATCH_ROWS = 500
 BATCH_BYTES = 4 * 1024 * 1024
 
 _PATH = "/v1/memories/batch"
+_ORDERED_BY = {"fact_key", "session_id"}
 _IN_BATCH = re.compile(r"memories\[(\d+)\][.:]? ?")
 
 
@@ -58,14 +59,11 @@ class Importer:
         self._spool = spool
         self._client = client
         self._me = client.me() if client else None
-        self._order_matters = False
         sources = conversion.map.sources
         if conversion.map.is_export and self._me and self._me.role not in ("admin", "coordinator"):
             for name in OWNER:
                 sources.pop(name, None)
             self.notes.append("The memories belong to this key's agent. An admin's key keeps their authors.")
-        if "known_at" not in sources:
-            self.notes.append("With no date column, every row is known as of now. Name one with --known-at.")
 
     def read(self, advance: Advance) -> None:
         today = (self._me and self._me.clock) or datetime.now(UTC)
@@ -78,7 +76,6 @@ class Importer:
             else:
                 exported_id = str(row.cells.get("memory_id")) if self._conversion.map.is_export else None
                 self._spool.add(row.line, memory, exported_id)
-                self._order_matters |= bool(memory.keys() & {"fact_key", "session_id", "derived_from"})
                 latest = max(latest, memory.get("known_at", ""))
             advance(1)
         if latest and (latest > today.isoformat() or latest == today.date().isoformat()):
@@ -87,8 +84,9 @@ class Importer:
     def check(self, advance: Advance) -> None:
         """Mark the rows that the server already holds, and those that it would refuse."""
         assert self._client and self._me
-        ExistingMemories(self._client, self._me, self._spool).mark_rows()
-        for batch, refusals in self._overlapped(self._check_batch, self._batches(), 2):
+        inferred, vintages = self._conversion.map.inferred, self._conversion.layout.vintages
+        ExistingMemories(self._client, self._me, self._spool, inferred, vintages=vintages).mark_rows()
+        for batch, refusals in self._overlapped(self._check_batch, self._batches()):
             for index, problem in refusals.items():
                 self._spool.mark(batch[index], "bad", problem=problem)
             advance(len(batch))
@@ -106,8 +104,7 @@ class Importer:
             return row.memory.get("known_at", "") >= maybe_hidden_from and not server_merges(row.memory)
 
         store_batch = partial(self._store_batch, head)
-        at_once = 1 if self._order_matters else 2
-        for batch, memories in self._overlapped(store_batch, self._batches(needs_own_batch), at_once):
+        for batch, memories in self._overlapped(store_batch, self._batches(needs_own_batch), _must_follow):
             for row, memory in zip(batch, memories, strict=True):
                 is_new = not memory.duplicate and memory.seq > latest_seq
                 self._spool.mark(row, "stored" if is_new else "existing", memory_id=memory.memory_id)
@@ -182,19 +179,37 @@ class Importer:
         return self._client.request("POST", _PATH, {"memories": memories, **fields}, reply=_Reply)
 
     def _overlapped(
-        self, call: Callable[[Batch, Bodies], T], batches: Iterator[Batch], at_once: int
+        self,
+        call: Callable[[Batch, Bodies], T],
+        batches: Iterator[Batch],
+        must_follow: Callable[[Batch, Batch], bool] = lambda _batch, _earlier: False,
     ) -> Iterator[tuple[Batch, T]]:
-        """Send `at_once` batches at a time, so that the server embeds one batch while it commits another."""
+        """Send two batches at a time, so that the server embeds one batch while it commits another."""
         in_flight: deque[tuple[Batch, Future[T]]] = deque()
-        with ThreadPoolExecutor(at_once) as threads:
+
+        def oldest() -> tuple[Batch, T]:
+            gc.collect()  # httpx keeps each exchange, bodies and all, in a reference cycle
+            batch, result = in_flight.popleft()
+            return batch, result.result()
+
+        with ThreadPoolExecutor(2) as threads:
             for batch in batches:
+                if in_flight and must_follow(batch, in_flight[0][0]):
+                    yield oldest()
                 in_flight.append((batch, threads.submit(call, batch, list(map(self._body, batch)))))
-                if len(in_flight) == at_once:
-                    oldest, result = in_flight.popleft()
-                    yield oldest, result.result()
-                    gc.collect()  # httpx keeps each exchange, bodies and all, in a reference cycle
-            for batch, result in in_flight:
-                yield batch, result.result()
+                if len(in_flight) == 2:
+                    yield oldest()
+            while in_flight:
+                yield oldest()
+
+
+def _must_follow(batch: Batch, earlier: Batch) -> bool:
+    """The order of writing matters within a fact or a session, and a citation needs its source's id."""
+
+    def sequences(rows: Batch) -> set[tuple[str, str]]:
+        return {(name, row.memory[name]) for row in rows for name in row.memory.keys() & _ORDERED_BY}
+
+    return any("derived_from" in row.memory for row in batch) or bool(sequences(batch) & sequences(earlier))
 
 
 def _batch_index(error: ServiceError) -> int | None:

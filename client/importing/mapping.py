@@ -1,6 +1,5 @@
 """Which column, constant or template fills each field of a memory."""
 
-import difflib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,10 @@ import msgspec
 
 from ...schema.fields import Kind, Visibility
 from ...schema.memories import Memory, NewMemory
+from .columns import Columns
+from .date_choice import DateChoice, choose_dates
+from .names import holds_symbols, names_period, names_text
+from .paths import last_step, lookup
 from .rows import BadRow, FileError, column_name, is_blank, name_key, tidy
 from .values.cells import as_text
 
@@ -41,16 +44,28 @@ class Source:
 
     pieces: tuple[str, ...]
 
+    @classmethod
+    def of(cls, column: str) -> "Source":
+        return cls(("", column, ""))
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self.pieces[1::2]
+
+    @property
+    def parts(self) -> Sequence["Source"]:
+        return (self,)
+
     @property
     def column(self) -> str | None:
         return self.pieces[1] if self.pieces[::2] == ("", "") else None
 
     def value(self, cells: Mapping[str, Any]) -> Any:
         if column := self.column:
-            return cells.get(column)
+            return _cell(cells, column)
         pieces = list(self.pieces)
         for position in range(1, len(pieces), 2):
-            if is_blank(cell := cells.get(pieces[position])):
+            if is_blank(cell := _cell(cells, pieces[position])):
                 raise BadRow(f"The column {pieces[position]} is empty.")
             pieces[position] = tidy(as_text(cell))
         return "".join(pieces)
@@ -63,83 +78,145 @@ class Source:
         )
 
 
+class Latest(Source):
+    """Several columns of dates, of which each row takes its latest."""
+
+    @classmethod
+    def among(cls, columns: Sequence[str]) -> Source:
+        pieces = ("", *(piece for column in columns for piece in (column, "")))
+        return cls(pieces) if len(columns) > 1 else Source(pieces)
+
+    @property
+    def parts(self) -> Sequence[Source]:
+        return [Source.of(column) for column in self.columns]
+
+    def __str__(self) -> str:
+        return f"the later of {' and '.join(self.columns)}"
+
+
+def _cell(cells: Mapping[str, Any], path: str) -> Any:
+    return lookup(cells, path) if "." in path else cells.get(path)
+
+
 class ColumnMap:
-    def __init__(self, columns: Sequence[str], stated: Mapping[str, str], ignored: Sequence[str]) -> None:
-        """Raises `FileError` for a column that does not exist, or a choice that is not obvious."""
-        self._columns = columns
-        self.is_export = set(columns) >= _EXPORT_COLUMNS
-        left_out = {self._column(name, "--ignore") for name in ignored} | set(REJECT_COLUMNS)
-        if self.is_export:
-            left_out |= _SERVICE_FIELDS | set(FIELDS) & set(stated)
-        sources = {field: self._source(field, text) for field, text in stated.items()}
+    def __init__(
+        self, columns: Columns, stated: Mapping[str, str], ignored: Sequence[str], *, vintages: bool = False
+    ) -> None:
+        """Raises `FileError` for a column that does not exist. Call `choose_dates` next."""
+        self.columns = columns
+        self.is_export = set(columns.names) >= _EXPORT_COLUMNS
+        self.ignored = [columns.find(name, "--ignore") for name in ignored]
+        self.dates = DateChoice()
+        # The fields whose columns were recognised only by their words. Those stay in the payload too.
+        self.inferred: set[str] = set()
+        self._vintages = vintages
+        self._left_out = {*self.ignored, *REJECT_COLUMNS}
+        if self.is_export or vintages:
+            self._left_out |= set(FIELDS) & set(stated) | (_SERVICE_FIELDS if self.is_export else set())
+        self._sources = {field: self._source(field, text) for field, text in stated.items()}
         for field in FIELDS:
-            taken = left_out | {source.column for source in sources.values()}
-            if field not in sources and (column := self._column_by_name(field, taken)):
-                sources[field] = Source(("", column, ""))
-        if "text" not in sources or not any(sources["text"].pieces):
-            raise FileError(f"Name the column that holds the text with --text. {self._column_list()}")
+            if field not in self._sources and (column := self._column_by_name(field)):
+                self._sources[field] = Source.of(column)
+        self._used = {source.column for source in self._sources.values()}
+        if not (self.is_export or vintages):
+            self._infer_text_and_symbols()
+        if "text" not in self._sources or not any(self._sources["text"].pieces):
+            raise FileError(f"Name the column that holds the text with --text. {columns.listed()}")
+        self._publish()
+
+    def choose_dates(self) -> None:
+        """Raises `FileError` if it is unclear which column says when a row became known."""
+        if self.is_export or self._vintages:
+            return
+        free = self._free([*self.columns.names, *self.columns.nested])
+        text_path = next(iter(self._sources["text"].columns), "")
+        if "known_at" not in self._sources:
+            usual = self._named("known_at")
+            self.dates = choose_dates(self.columns, free, usual, text_path)
+            if self.dates.known:
+                self._sources["known_at"] = Latest.among(self.dates.known)
+            about = self.dates.about
+            self._used |= {*self.dates.known, about} & set(usual)
+        elif self.sources.keys() >= {"fact_key", "known_at"} and "valid_from" not in self._sources:
+            # A dated fact cannot do without `valid_from`.
+            choice = choose_dates(self.columns, free, (), text_path)
+            about = choice.about or (choice.known[0] if choice.is_plain else None)
+            about = about or next(filter(names_period, choice.unused), None)
+        else:
+            about = None
+        if about and not self._sources.keys() & {"valid_from", "valid_to"}:
+            self._infer("valid_from", about)
+        self._publish()
+
+    def _publish(self) -> None:
         # An empty constant (`value:`) leaves its field unset.
-        self.sources = {
-            name: sources[name] for name in FIELDS if name in sources and any(sources[name].pieces)
-        }
-        taken = left_out | {source.column for source in sources.values()}
-        self.payload_columns = [column for column in columns if column not in taken]
+        found = self._sources
+        self.sources = {name: found[name] for name in FIELDS if name in found and any(found[name].pieces)}
+        taken = self._left_out | self._used
+        self.payload_columns = [column for column in self.columns.names if column not in taken]
 
     def _source(self, field: str, text: str) -> Source:
         if text.startswith(CONSTANT):
             return Source((text.removeprefix(CONSTANT),))
         if text in _CHOICES.get(field, ()):
-            if text in self._columns:
+            if text in self.columns.names:
                 raise FileError(
                     f"{option(field)} {text} could be the value or the column. "
                     f"Write {CONSTANT}{text} for the value, or '{{{text}}}' for the column."
                 )
             return Source((text,))
-        if column_name(text) in self._columns or not _PLACEHOLDER.search(text):
+        if column_name(text) in self.columns.names or not _PLACEHOLDER.search(text):
             words = f"one of {', '.join(_CHOICES[field])}" if field in _CHOICES else CONSTANT + text
             advice = f" To give every row the same value, write {words}."
-            return Source(("", self._column(text, option(field), advice), ""))
+            return Source.of(self._column(text, field, advice))
         pieces = _PLACEHOLDER.split(text)
-        pieces[1::2] = [self._column(name, option(field)) for name in pieces[1::2]]
+        pieces[1::2] = [self._column(name, field) for name in pieces[1::2]]
         return Source(tuple(pieces))
 
-    def _column(self, name: str, flag: str, advice: str = "") -> str:
-        if column_name(name) in self._columns:
-            return column_name(name)
-        alike = [column for column in self._columns if name_key(column) == name_key(name)]
-        if len(alike) == 1:
-            return alike[0]
-        close = difflib.get_close_matches(column_name(name), self._columns, n=1)
-        hint = f"Did you mean {close[0]}?" if close else self._column_list()
-        raise FileError(f"{flag}: there is no column {name!r}. {hint}{advice}")
+    def _column(self, name: str, field: str, advice: str = "") -> str:
+        path = self.columns.find(name, option(field), advice)
+        if field != "payload" and self.columns.holds_objects(path):
+            raise FileError(f"{option(field)}: {path} holds objects. Name a path. {self.columns.listed()}")
+        return path
 
-    def _column_by_name(self, field: str, taken: set[str | None]) -> str | None:
-        free = [column for column in self._columns if column not in taken]
-        if self.is_export:
-            return field if field in free else None
+    def _free(self, paths: Sequence[str]) -> list[str]:
+        """Those that hold values, and are not in a column that is left out or fills a field."""
+        taken = self._left_out | {source.column for source in self._sources.values()}
+        inside = tuple(f"{column}." for column in taken if column)
+        free = [path for path in paths if path not in taken and not path.startswith(inside)]
+        return [path for path in free if not self.columns.holds_objects(path)]
+
+    def _named(self, field: str) -> list[str]:
+        """The free columns that have one of the field's usual names, best first."""
+        free = self._free(self.columns.names)
+        return [column for name in _KNOWN_NAMES[field] for column in free if name_key(column) == name]
+
+    def _column_by_name(self, field: str) -> str | None:
+        if self.is_export or field in ("payload", "known_at"):
+            taken = self._left_out | {source.column for source in self._sources.values()}
+            free = (column for column in self.columns.names if column not in taken)
+            return next((column for column in free if name_key(column) == name_key(field)), None)
         if field in (*OWNER, "review"):  # acting for another agent is never inferred
             return None
-        found = [column for name in _KNOWN_NAMES[field] for column in free if name_key(column) == name]
-        if field == "known_at" and found and name_key(found[0]) != "knownat":
-            others = [column for column in free if _could_be_known_at(column, found[0])]
-            if others:
-                raise FileError(
-                    f"Either {found[0]} or {others[0]} could say when a row became known. "
-                    "Choose with --known-at."
-                )
-        return found[0] if found else None
+        return next(iter(self._named(field)), None)
 
-    def _column_list(self) -> str:
-        return f"The columns are {', '.join(column[:40] for column in self._columns[:40])}."
+    def _infer_text_and_symbols(self) -> None:
+        columns = self.columns
+        paths = self._free([*columns.names, *columns.nested])
+        if "text" not in self._sources:
+            usual = [path for name in _KNOWN_NAMES["text"] for path in paths if last_step(path) == name]
+            found = sorted([*usual, *filter(names_text, paths)], key=lambda path: path.count("."))
+            if found:
+                self._sources["text"] = Source.of(found[0])
+                self._used.add(found[0])
+        if "symbols" not in self._sources:
+            paths = self._free([*paths, *columns.in_wrapper])
+            if found := [path for path in paths if holds_symbols(path, columns.examples[path])]:
+                self._infer("symbols", found[0])
 
-
-def _could_be_known_at(column: str, chosen: str) -> bool:
-    """Whether `column` could be `known_at` too, as `filed` beside `date`. `time` is only a time of day."""
-    name = name_key(column)
-    says_when = name in _KNOWN_NAMES["known_at"] or re.match(
-        r"(fil(ed|ing)|accepted|released?|reported|announce(d|ment))(at|on|date|$)", name
-    )
-    return bool(says_when or column == f"{chosen}_2") and column != chosen and name != "time"
+    def _infer(self, field: str, path: str) -> None:
+        self._sources[field] = Source.of(path)
+        self.inferred.add(field)
 
 
 def option(field: str) -> str:

@@ -20,6 +20,8 @@ class FileRow:
     line: int
     cells: dict[str, Any]
     problem: str | None = None
+    # What the file says of a whole group of rows. Options may name it, and it stays out of the payload.
+    wrapper: dict[str, Any] = field(default_factory=dict[str, Any])
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Hints:
     delimiter: str | None = None
     sheet: str | None = None
     header_line: int | None = None
+    rows: str | None = None  # The path of the rows in a JSON object.
+    is_text_stated: bool = False  # So all of `text_names` are needed, and not just one.
+    is_mapped: bool = False  # The user names the text and the date, so no vendor's rules apply.
 
 
 @dataclass
@@ -41,6 +46,10 @@ class Layout:
     position: str = "line"  # What messages call a row's number: "line" or "row".
     tabular: bool = False  # A grid under a header (CSV, xlsx), where a number may be stored as text.
     untyped: bool = False  # Every cell is a string (CSV).
+    comma_separated: bool = False
+    rows_path: str = ""  # Where the rows are in a JSON object.
+    vintages: bool = False  # Rows are versions of figures, with a `value` and columns named after fields.
+    repeats: int = 0  # How many vintages the last pass left out, because they changed nothing.
     columns: list[str] = field(default_factory=list[str])
     notes: list[str] = field(default_factory=list[str])
 
@@ -69,6 +78,7 @@ def name_key(name: str) -> str:
     return "".join(filter(str.isalnum, tidy(name).casefold()))
 
 
+@lru_cache(maxsize=4_096)
 def column_name(header: str) -> str:
     return "_".join(tidy(header).lower().split())
 

@@ -13,7 +13,10 @@ _UNIT_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
 
 _MONTH = "|".join(MONTHS)
-_YEAR = r"(?:19|20)\d\d"
+# Asian exchanges number their stocks: 2002.TW, 2002:TT, 2020-HK and 2002 TT Equity are tickers.
+_TICKER_SUFFIX = r"[.:][a-z]{1,3}\b|-(?:tw|hk|jp|kr|t)\b|\ (?:tt|jt|[a-z]{2}\ equity)\b"
+_TICKER_PREFIX = r"(?:twse|tpe|tpex|tse|tyo|jpx|hkex|hkg|sehk|hk|tw|jp|klse|tadawul|x[a-z]{3}):\ ?"
+_YEAR = rf"(?:19|20)\d\d(?!{_TICKER_SUFFIX})"
 _DAY = r"\d\d?(?!\d)"
 _ORDINAL = r"(?:st|nd|rd|th)?"
 _UNIT = "day|week|month|quarter|year"
@@ -21,6 +24,7 @@ _COUNT = r"\d{1,3}|" + "|".join(_COUNTS)
 _PERIOD = re.compile(
     rf"""(?<![\w$.,])(?=\w)(?:
       (?:fy|fiscal(?:\ year)?|russell|at)\ {_YEAR}  # a company's own year, an index or a price
+    | (?:{_TICKER_PREFIX}|(?:ticker|symbol|stock\ code):?\ ){_YEAR}
     | (?P<iso_year>{_YEAR})[-/](?P<iso_month>\d\d)(?:[-/](?P<iso_day>\d\d)(?:t\d\d)?)?
     | q(?P<quarter>[1-4])\ (?:of\ )?(?P<quarter_year>{_YEAR})
     | (?P<year_first>{_YEAR})[-\ ]?q(?P<quarter_last>[1-4])

@@ -23,6 +23,7 @@ class DelimitedFile:
         self._encoding = find_encoding(path, hints.encoding, self.layout)
         candidates = default_delimiter + ",;\t|"
         self._delimiter = hints.delimiter or self._declared() or max(candidates, key=self._score)
+        self.layout.comma_separated = self._delimiter == ","
         # Many programs write TSV with no quoting at all, so there a stray quote is only a character.
         self._quoted = self._delimiter != "\t" or self._is_well_quoted()
         self._header = find_header(first_lines(self._lines(self._delimiter, self._quoted), hints), hints)

@@ -1,6 +1,7 @@
 """The encoding of a text, as chardet detects it."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, filterfalse, islice
@@ -9,13 +10,15 @@ from pathlib import Path
 from ....client.importing.rows import FileError, Layout
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Given every encoding to choose from, chardet garbles a third of short Windows-1252 files.
-_ACCEPTED = (*UNICODE, "cp1252")
-# Candidates only so that such a file is not taken for Windows-1252. The user confirms with --encoding.
-_TO_CONFIRM = ("cp1251", "cp932", "gb18030", "cp949", "big5hkscs")
+# Given every encoding to choose from, chardet garbles a third of short Windows-1252 files. The others here
+# are candidates only so that such a file is not taken for Windows-1252. The user confirms with --encoding.
+_OLDER = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949", "big5hkscs")
+_WORD = re.compile(rb"[A-Za-z\x80-\xff]+")
 _BLOCK_BYTES = 256
 _SAMPLE_BLOCKS = 1_000
-_ADVICE = "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252, gbk or shift_jis)."
+_ADVICE = (
+    "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252, cp1250, gbk or shift_jis)."
+)
 
 
 def detect(data: bytes, candidates: Sequence[str]) -> str:
@@ -27,14 +30,28 @@ def detect(data: bytes, candidates: Sequence[str]) -> str:
 
 def find_encoding(path: Path, stated: str | None, layout: Layout) -> str:
     """An encoding in which the whole file decodes. Raises `FileError`."""
-    encoding = _codec(stated) if stated else detect(_sample(path), _ACCEPTED + _TO_CONFIRM)
-    if not stated and encoding in _TO_CONFIRM:
-        raise FileError(f"It is not UTF-8, and may be {encoding}. {_ADVICE}")
+    encoding = _codec(stated) if stated else _detected(_sample(path))
     if line := _first_undecodable_line(path, encoding):
         raise FileError(f"Line {line} is not valid {encoding.removesuffix('-sig').upper()}. {_ADVICE}")
     if not stated and encoding == "cp1252":
         layout.notes.append("Read as Windows-1252. If accents look wrong, give --encoding.")
     return encoding
+
+
+def _detected(sample: bytes) -> str:
+    if (encoding := detect(sample, UNICODE + _OLDER)) in UNICODE:
+        return encoding
+    # Among English text and numbers, chardet overlooks a few foreign names. So it also sees those alone.
+    words = b" ".join(filterfalse(bytes.isascii, _WORD.findall(sample)))
+    for other in (encoding, detect(words, UNICODE + _OLDER)):
+        for word in words.split():
+            western, foreign = word.decode("cp1252", "replace"), word.decode(other, "replace")
+            if western != foreign and (other == encoding or len(word) > 2):
+                raise FileError(
+                    f"It is not UTF-8, and may be {other} ({foreign[:30]!r}) or cp1252 ({western[:30]!r}). "
+                    + _ADVICE
+                )
+    return "cp1252"
 
 
 def _codec(name: str) -> str:

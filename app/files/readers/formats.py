@@ -1,6 +1,7 @@
 """Choosing the reader for a file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ....client.importing.conversion import Conversion, Options
@@ -56,4 +57,5 @@ def _format_of(path: Path) -> str:
 
 
 def conversion_of(path: Path, options: Options, on_row: Callable[[], None] = lambda: None) -> Conversion:
+    options = replace(options, name=options.name or path.stem)
     return Conversion(lambda hints: open_table(path, hints, options.format), options, on_row)

@@ -1,29 +1,29 @@
 """JSON and JSON Lines."""
 
 import json
-import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import Any, cast
 
-from ....client.importing.rows import FileError, FileRow, Hints, Layout, column_names, name_key
+from ....client.importing.rows import FileError, FileRow, Hints, Layout, column_names
+from ....client.importing.vendors.companyfacts import CompanyFacts, is_company_facts
 from ....schema import limits
 from .encodings import find_encoding
-
-_CHUNK = 1 << 16
-_SPACE = re.compile(r"\s*")
-# These start a comment, or the Markdown code fence around JSON that was copied from a page.
-_COMMENT_STARTS = ("/", "#", "`")
-_DECODER = json.JSONDecoder(strict=False)
+from .json_scanner import COMMENT_STARTS, DECODER, Scanner
+from .json_tables import UNEVEN, Found, Keys, ObjectList, choose_tables, is_date_key, tables_in, wrapper_of
 
 
 class JsonFile:
-    """One object per line, a list of objects, or such a list inside an object, as in an API's reply."""
+    """One object per line, a list of objects, or rows inside an object, as in an API's reply.
+
+    An object is read twice: in outline, to find its rows, and then for the rows themselves.
+    """
 
     def __init__(self, path: Path, hints: Hints, *, by_line: bool) -> None:
         self.layout = Layout()
         self._path = path
-        self._text_names = hints.text_names
+        self._hints = hints
+        self._first_outline: dict[str, Any] | None = None
         self._encoding = find_encoding(path, hints.encoding, self.layout)
         with path.open(encoding=self._encoding) as file:
             starts = filter(_has_json, iter(lambda: file.readline(limits.PAYLOAD_BYTES), ""))
@@ -35,140 +35,133 @@ class JsonFile:
         )
 
     def rows(self) -> Iterator[FileRow]:
+        self.layout.repeats = 0
         with self._path.open(encoding=self._encoding) as file:
             if self._by_line:
                 lines = enumerate(file, 1)
                 yield from (_parse_line(number, text) for number, text in lines if _has_json(text))
                 return
-            scanner = _Scanner(file)
+            scanner = Scanner(file)
             try:
                 yield from self._documents(scanner)
             except RecursionError:
                 raise FileError(f"Line {scanner.line} is nested too deeply.") from None
 
-    def _documents(self, scanner: "_Scanner") -> Iterator[FileRow]:
+    def _documents(self, scanner: Scanner) -> Iterator[FileRow]:
+        is_first = True
         while start := scanner.peek():
-            line = scanner.line
             if start == "[":
                 yield from (_row(*item) for item in scanner.items())
-            elif (record := (yield from self._rows_inside(scanner))) is not None:
-                yield _row(line, record)
-
-    def _rows_inside(self, scanner: "_Scanner") -> Generator[FileRow, None, dict[str, Any] | None]:
-        """Yield the records that an object wraps. If it wraps none, return the object itself."""
-        members: dict[str, Any] = {}
-        wraps = False
-        for _ in scanner.members("{", "}"):
-            name = str(scanner.value())
-            scanner.expect(":")
-            if scanner.peek() == "{":
-                members[name] = yield from self._rows_inside(scanner)
-                wraps |= members[name] is None
-            elif scanner.peek() == "[":
-                others: list[tuple[int, Any]] = []
-                found = False
-                for item in scanner.items():
-                    others.append(item)
-                    found = found or self._has_text(item[1])
-                    if found:
-                        yield from (_row(*other) for other in others)
-                        others.clear()
-                wraps |= found
-                members[name] = [value for _, value in others]
             else:
-                members[name] = scanner.value()
-        return None if wraps else members
+                outline = (is_first and self._first_outline) or self._outline(scanner)
+                self._first_outline = outline if is_first else self._first_outline
+                yield from self._rows_inside(scanner, outline)
+            is_first = False
 
-    def _has_text(self, value: object) -> bool:
-        names = cast("dict[str, Any]", value) if isinstance(value, dict) else {}
-        return any(name_key(name) in self._text_names for name in names)
+    def _outline(self, scanner: Scanner) -> dict[str, Any]:
+        go_back = scanner.mark()
+        outline = self._object(scanner, whole=False)
+        go_back()
+        return outline
+
+    def _object(self, scanner: Scanner, *, whole: bool) -> dict[str, Any]:
+        """Unless `whole`, an `ObjectList` stands in for each list that holds objects."""
+        found: dict[str, Any] = {}
+        for key in scanner.keys():  # noqa: SIM118
+            if scanner.peek() == "{":
+                found[key] = self._object(scanner, whole=whole)
+            elif scanner.peek() == "[":
+                values: list[Any] = []
+                objects = ObjectList()
+                for _, item in scanner.items():
+                    if isinstance(item, dict) and not whole:
+                        objects.add(cast("object", item), self._hints.text_names)
+                    else:
+                        values.append(item)
+                found[key] = objects if objects.count else values
+            else:
+                found[key] = scanner.value()
+        return found
+
+    def _rows_inside(self, scanner: Scanner, outline: dict[str, Any]) -> Iterator[FileRow]:
+        line = scanner.line
+        if is_company_facts(outline) and not (self._hints.is_mapped or self._hints.rows):
+            company = CompanyFacts(outline, self.layout)
+            for keys in _lists(scanner):
+                figures = scanner.items()
+                yield from company.rows(keys, figures)
+                _skip(figures)
+        elif not (tables := choose_tables(outline, self._hints)):
+            yield _row(line, self._object(scanner, whole=True))
+        elif tables[0].records:
+            yield from self._held_rows(self._object(scanner, whole=True), outline, tables[0])
+        else:
+            yield from self._streamed_rows(scanner, outline, tables)
+
+    def _streamed_rows(
+        self, scanner: Scanner, outline: dict[str, Any], tables: list[Found]
+    ) -> Iterator[FileRow]:
+        if len(tables) == 1:
+            self.layout.rows_path = tables[0].path
+        elif not any("--rows" in note for note in self.layout.notes):
+            paths = ", ".join(table.path for table in tables[:5]) + (" and more" if tables[5:] else "")
+            self.layout.notes.append(f"Read the rows in {paths}. For only one of these, give --rows.")
+        chosen = {table.keys for table in tables}
+        for keys in _lists(scanner):
+            if keys not in chosen:
+                _skip(scanner.items())
+                continue
+            wrapper = wrapper_of(outline, keys)
+            dated = {"date": keys[-1]} if is_date_key(keys[-1]) else {}
+            for line, item in scanner.items():
+                row = _row(line, item, wrapper)
+                row.cells.update(dated | row.cells)
+                yield row
+
+    def _held_rows(
+        self, document: dict[str, Any], outline: dict[str, Any], table: Found
+    ) -> Iterator[FileRow]:
+        """Rows whose cells are spread over the file, so that they have no line of their own."""
+        self.layout.position, self.layout.rows_path = "row", table.path
+        wrapper = wrapper_of(outline, table.keys)
+        whole = next((one for one in tables_in(document, self._hints) if one.keys == table.keys), table)
+        assert whole.records
+        for number, record in enumerate(whole.records(), 1):
+            if lengths := record.get(UNEVEN):
+                raise FileError(f"Its lists differ in length, so they do not make rows: {lengths}.")
+            yield _row(number, record, wrapper)
+
+
+def _lists(scanner: Scanner, keys: Keys = ()) -> Iterator[Keys]:
+    """Yield before each list in an object, at any depth, for the caller to read it."""
+    for key in scanner.keys():  # noqa: SIM118
+        if scanner.peek() == "{":
+            yield from _lists(scanner, (*keys, key))
+        elif scanner.peek() == "[":
+            yield (*keys, key)
+        else:
+            scanner.value()
+
+
+def _skip(values: Iterator[object]) -> None:
+    for _ in values:
+        pass
 
 
 def _has_json(line: str) -> bool:
-    return line.lstrip()[:1] not in ("", *_COMMENT_STARTS)
+    return line.lstrip()[:1] not in ("", *COMMENT_STARTS)
 
 
 def _parse_line(number: int, text: str) -> FileRow:
     try:
-        return _row(number, _DECODER.decode(text.strip().removeprefix("\ufeff").removesuffix(",")))
+        return _row(number, DECODER.decode(text.strip().removeprefix("\ufeff").removesuffix(",")))
     except (ValueError, RecursionError) as error:
         cause = f": {error.msg} (column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
         return FileRow(number, {"unreadable": text.strip()}, f"It is not valid JSON{cause}.")
 
 
-def _row(line: int, value: object) -> FileRow:
+def _row(line: int, value: object, wrapper: dict[str, Any] | None = None) -> FileRow:
     if not isinstance(value, dict):
         return FileRow(line, {"unreadable": value}, 'It is not a JSON object, such as {"text": "..."}.')
     record = cast("dict[str, Any]", value)
-    return FileRow(line, dict(zip(column_names(record), record.values(), strict=True)))
-
-
-class _Scanner:
-    """Feeds the standard decoder one value at a time, and counts lines.
-
-    ijson and msgspec give no line numbers, and refuse the NaN, raw tabs and comments that real files have.
-    """
-
-    def __init__(self, file: TextIO) -> None:
-        self.line = 1
-        self._file = file
-        self._text = ""
-        self._at = 0
-
-    def peek(self) -> str:
-        while True:
-            space = _SPACE.match(self._text, self._at)
-            self._advance(space.end() if space else self._at)
-            start = self._text[self._at : self._at + 1]
-            if start not in ("", *_COMMENT_STARTS):
-                return start
-            if (end := self._text.find("\n", self._at)) >= 0:
-                self._advance(end)
-            elif not self._read_more():
-                return ""
-
-    def expect(self, expected: str) -> None:
-        if (found := self.peek()) != expected:
-            instead = repr(found) if found else "the end of the file"
-            raise FileError(f"Line {self.line} is not valid JSON: expected {expected!r}, found {instead}.")
-        self._at += 1
-
-    def value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-            except json.JSONDecodeError as error:
-                line = self.line + self._text.count("\n", self._at, error.pos)
-                if len(self._text) - self._at > limits.BODY_BYTES or not self._read_more():
-                    raise FileError(f"Line {line} is not valid JSON: {error.msg}.") from None
-            except ValueError:
-                raise FileError(f"Line {self.line} holds a number with too many digits.") from None
-            else:
-                # A number that ends near the end of the buffer may go on in the file.
-                if end + 2 < len(self._text) or not self._read_more():
-                    self._advance(end)
-                    return value
-
-    def members(self, opener: str, closer: str) -> Iterator[None]:
-        """Yield before each member of a list or an object, for the caller to read it."""
-        self.expect(opener)
-        while self.peek() != closer:
-            yield
-            if self.peek() != closer:
-                self.expect(",")
-        self.expect(closer)
-
-    def items(self) -> Iterator[tuple[int, Any]]:
-        for _ in self.members("[", "]"):
-            yield self.line, self.value()
-
-    def _advance(self, to: int) -> None:
-        self.line += self._text.count("\n", self._at, to)
-        self._at = to
-
-    def _read_more(self) -> bool:
-        more = self._file.read(max(_CHUNK, len(self._text) - self._at))
-        if more:
-            self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+    return FileRow(line, dict(zip(column_names(record), record.values(), strict=True)), wrapper=wrapper or {})

@@ -1,54 +1,19 @@
-"""Converts a cell to a number, a text, a list or JSON."""
+"""Converts a cell to a text, a list, a fraction or JSON."""
 
 import json
 import math
 import re
-import unicodedata
 from datetime import date, time
 from decimal import Decimal
 from typing import Any, cast
 
 from ..rows import BadRow, tidy
 
-_EXPONENT = r"(?:[eE][+-]\d{1,2})?"  # Needs its sign: 38259E108 is a CUSIP, not a number.
-_WHOLE = (
-    r"[+-]?(?:0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:[%s '\u2019]\d{3}){1,5})"  # No leading zeros: 007 is a code.
-)
-_WITH_POINT = re.compile(_WHOLE % "," + r"(?:\.\d+(?:[eE]\d\d?$)?)?" + _EXPONENT, re.ASCII)
-_WITH_COMMA = re.compile(_WHOLE % "." + r"(?:,\d+)?" + _EXPONENT, re.ASCII)
+_NO_VALUE = {"", "n/a", "#n/a", "nan", "nat", "null", "none", "-"}
 
 
-class NumberColumn:
-    """Observes every cell of a column, to learn whether it writes 1,234.5 or 1.234,5."""
-
-    def __init__(self) -> None:
-        self._decimal_marks: set[str] = set()
-
-    def observe(self, text: str) -> None:
-        text = _plain_digits(text)
-        point, comma = _WITH_POINT.fullmatch(text), _WITH_COMMA.fullmatch(text)
-        if bool(point) != bool(comma):
-            self._decimal_marks.add("." if point else ",")
-
-    def value(self, text: str) -> int | float | str:
-        """A number if the text can be read as only one number. Otherwise the text, unchanged."""
-        digits = _plain_digits(text)
-        if self._decimal_marks == {","}:
-            return _number(digits, ",") if _WITH_COMMA.fullmatch(digits) else text
-        is_ambiguous = "," in digits and self._decimal_marks != {"."} and _WITH_COMMA.fullmatch(digits)
-        return _number(digits, ".") if _WITH_POINT.fullmatch(digits) and not is_ambiguous else text
-
-
-def _plain_digits(text: str) -> str:
-    text = text.strip()
-    if text.isascii() or any(unicodedata.category(character) == "No" for character in text):
-        return text  # a superscript is a power or a footnote, not one more digit
-    return unicodedata.normalize("NFKC", text).replace("\u2212", "-")
-
-
-def _number(text: str, mark: str) -> int | float:
-    digits = re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", ".")
-    return int(digits) if digits.lstrip("+-").isdigit() else whole_if_possible(float(digits))
+def is_missing(value: object) -> bool:
+    return str(value).strip().lower() in _NO_VALUE
 
 
 def whole_if_possible(number: float) -> int | float:
@@ -73,7 +38,7 @@ def as_json(value: object) -> Any:
 def as_text(value: object) -> str:
     value = as_json(value)
     if isinstance(value, dict | list):
-        raise BadRow("It holds a list or an object where a text belongs.")
+        raise BadRow("It holds a list or an object where a text belongs. Name a dotted path into it.")
     return str(whole_if_possible(value) if isinstance(value, float) else value)
 
 

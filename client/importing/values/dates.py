@@ -34,6 +34,7 @@ _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?):?([0-5]\d)?")
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:t?\d{4}(?:\d\d)?z?)?")
 _ZONE_NAME = re.compile(r"(?<=[+-]\d{4}) \([^()]*\)$")  # JavaScript names the zone after its offset.
 _NUMBER = re.compile(r"-?\d{1,19}(?:[.,]\d{1,20})?(?:e\+?\d\d?)?")
+_AS_OF = re.compile(r"\s+\(?as\s+of\s+", re.IGNORECASE)
 _THREE_NUMBERS = re.compile(r"(\d{1,4}) ?[-/. 年] ?(\d\d?) ?[-/. 月] ?(\d{1,4})[.日]?")
 
 
@@ -70,6 +71,7 @@ class DateColumn:
         self._ruled_out: dict[str, str] = {}
         self._differences: dict[tuple[str, str], str] = {}
         self._only_midnights = True
+        self._only_local_midnights = zone is not None  # Epoch numbers, each at midnight in that zone.
         self._midnights = 0
         self._has_local_times = False
         self._zones: set[tzinfo] = set()
@@ -77,7 +79,7 @@ class DateColumn:
 
     def warnings(self) -> Iterator[str]:
         """Warnings about assumptions that could make a row known too early."""
-        if self._has_dates_only:
+        if self.has_dates_only:
             return
         if self._midnights:
             yield (
@@ -88,15 +90,21 @@ class DateColumn:
             yield "Times without a zone are read in the server's. For another, give --timezone."
 
     @property
-    def _has_dates_only(self) -> bool:
+    def has_dates_only(self) -> bool:
         """Programs write plain dates as midnights. Midnights stated in UTC may well be instants, though."""
-        return self._only_midnights and self._zones != {UTC}
+        return (self._only_midnights and self._zones != {UTC}) or self._only_local_midnights
 
     def observe(self, value: object, place: str) -> None:
+        for one in dates_in(value):
+            self._observe(one, place)
+
+    def _observe(self, value: object, place: str) -> None:
         try:
             reading = read(value)
         except BadRow:
             return
+        if self._only_local_midnights:
+            self._only_local_midnights = reading.zone_is_implied and self._local(reading).time() == time.min
         self._only_midnights &= reading.is_midnight
         if reading.clock:
             self._midnights += reading.is_midnight
@@ -139,11 +147,21 @@ class DateColumn:
 
     def iso_text(self, value: object) -> str:
         """The cell in ISO 8601, as the server takes it. Raises `BadRow`."""
+        texts = [self._one_iso_text(one) for one in dates_in(value)]
+        # An entry booked "as of" an earlier day holds from that day, and is known only from the later.
+        return texts[0] if len(texts) == 1 else (max if self._bare_is_end else min)(texts, key=instant)
+
+    def _local(self, reading: Reading) -> datetime:
+        return datetime.combine(reading.days["ymd"], reading.clock or time.min).astimezone(self._zone)
+
+    def _one_iso_text(self, value: object) -> str:
         reading = read(value)
+        if self._only_local_midnights:
+            return _iso_text(self._local(reading).date(), self._zone, bare_is_end=self._bare_is_end)
         day = (self._stated == "ymd" and reading.if_year_first) or reading.days.get(self._orders[0])
         if day is None:
             raise BadRow(f"{str(value).strip()!r} is not a date in the order {self._orders[0]}.")
-        if reading.clock is None or self._has_dates_only:
+        if reading.clock is None or self.has_dates_only:
             return _iso_text(day, reading.stated_zone or self._zone, bare_is_end=self._bare_is_end)
         return _iso_text(datetime.combine(day, reading.clock), self._zone, bare_is_end=self._bare_is_end)
 
@@ -189,6 +207,21 @@ def _iso_text(when: date | datetime, zone: tzinfo | None, *, bare_is_end: bool) 
         return max(reading.astimezone(UTC) for reading in readings).isoformat().replace("+00:00", "Z")
     except OverflowError:
         raise BadRow(f"{when.date()} is too far off. Leave the cell empty for no end.") from None
+
+
+def instant(iso_text: str, *, bare_is_end: bool = True) -> datetime:
+    """For comparing what `DateColumn.iso_text` gives. UTC stands in for the server's zone."""
+    when = datetime.fromisoformat(iso_text)
+    if bare_is_end and "T" not in iso_text:
+        when = datetime.combine(when, time.max)
+    return when.replace(tzinfo=when.tzinfo or UTC)
+
+
+def dates_in(value: object) -> list[object]:
+    """The two dates in a broker's `04/15/2024 as of 04/12/2024`. Any other cell holds one."""
+    if isinstance(value, str) and len(parts := _AS_OF.split(value, 1)) == 2:
+        return [parts[0], parts[1].rstrip(") ")]
+    return [value]
 
 
 def read(value: object) -> Reading:

@@ -1,10 +1,14 @@
 import asyncio
+import json
 import shlex
 from contextlib import chdir
 
 import pytest
 
 from finagent_memory.app.cli import importing
+from finagent_memory.app.files.readers.formats import conversion_of
+from finagent_memory.client.importing.conversion import Options
+from finagent_memory.client.importing.rows import BadRow
 from tests.command_line import invoke
 
 
@@ -38,6 +42,27 @@ class Shell:
         self.notes = " ".join(summary["notes"])
         counts = ("stored", "pending", "already_stored", "repeated", "bad")
         return {count: summary[count] for count in counts if summary[count]}
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The memories of a file, with `(line, problem)` in the place of a bad row. See `read.notes` too."""
+
+    def read(content, name="rows.csv", fields=None, **options):
+        content = content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        conversion = conversion_of(path, Options(fields or {}, **options))
+        read.notes = " ".join(conversion.layout.notes)
+        results = []
+        for row in conversion.table.rows():
+            try:
+                results.append(conversion.memory(row))
+            except BadRow as error:
+                results.append((row.line, str(error)))
+        return results
+
+    return read
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from finagent_memory.app.files.readers.formats import conversion_of
 from finagent_memory.client.importing.conversion import Options
-from finagent_memory.client.importing.rows import BadRow, FileError
+from finagent_memory.client.importing.rows import FileError
 from finagent_memory.client.importing.values.formulas import guard, unguard
 
 HEADER = ["Title", "Date", "Ticker", "Price"]
@@ -54,25 +54,6 @@ def parquet(**changed):
     columns = {name: [record[name] for record in RECORDS] for name in HEADER}
     pyarrow.parquet.write_table(pyarrow.table(columns | changed), saved := io.BytesIO())
     return saved.getvalue()
-
-
-@pytest.fixture
-def read(tmp_path):
-    """The memories of a file, with `(line, problem)` in the place of a bad row."""
-
-    def read(content, name="rows.csv", fields=None, **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        conversion = conversion_of(path, Options(fields or {}, **options))
-        results = []
-        for row in conversion.table.rows():
-            try:
-                results.append(conversion.memory(row))
-            except BadRow as error:
-                results.append((row.line, str(error)))
-        return results
-
-    return read
 
 
 FORMS = {
@@ -134,8 +115,6 @@ def test_a_file_as_people_save_it_gives_the_clean_files_memories(read, name):
         ("a.csv", "Price,Date\n1,2008-01-02\n", "--text.*price, date"),
         ("a.csv", 'Title,Price\n"Open,1\nNext,2\n', "Line 2 opens a quote"),
         ("a.csv", "Title\nРынок падает\n".encode("cp1251"), "cp1251.*--encoding"),
-        ("a.csv", "Title,Date,Filed\nQ4,2008-01-02,2008-02-20\n", "date or filed.*--known-at"),
-        ("a.csv", "Title,Date,reportedDate\nQ4,2008-01-02,2008-02-20\n", "date or reporteddate"),
         ("a.json", '[{"text": "a"},\n{"text": "b"', "Line 2 is not valid JSON"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.xlsx", workbook(A=[HEADER, *ROWS], B=[HEADER, *ROWS]), "A, B.*--sheet"),
@@ -186,8 +165,50 @@ def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
     assert read("Title\n" + f"{text}\n" * 100) == [{"text": text}] * 100
 
 
+@pytest.mark.parametrize("plain_rows", [0, 300])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        *(("cp1250", text) for text in ("Łódź złoty", "ČEZ", "Plzeň", "Śląsk", "Ceny rosną", "Győr")),
+        *(("cp1251", text) for text in ("Сбер is up", "ВТБ", "Газпром")),
+        ("cp1254", "Şişecam ağır"),
+    ],
+)
+def test_another_code_page_is_never_taken_for_windows_1252(read, encoding, text, plain_rows):
+    content = ("Title\n" + "Acme raises its outlook\n" * plain_rows + text).encode(encoding)
+
+    with pytest.raises(FileError, match=r"not UTF-8.*--encoding"):
+        read(content)
+    assert read(content, encoding=encoding)[-1] == {"text": text}
+
+
+@pytest.mark.parametrize(
+    ("separator", "prices", "volumes", "expected"),
+    [
+        (";", ["1.234,5", "48,25"], ["12.000", "560"], [12000, 560]),
+        (";", ["1", "48"], ["12.000", "560"], ["12.000", "560"]),
+        (";", ["1", "48"], ["12.000", "1.234.567"], [12000, 1234567]),
+        (";", ["1", "48"], ["1.5", "2,5"], ["1.5", "2,5"]),
+        (",", ["1", "48"], ["12.000", "3.400"], ["12.000", "3.400"]),
+        (",", ["1", "48"], ["1.234", "4.125"], [1.234, 4.125]),
+        (",", ["1.5", "48"], ["12.000", "560"], [12, 560]),
+    ],
+)
+def test_a_column_has_one_decimal_mark_or_stays_text(read, separator, prices, volumes, expected):
+    rows = [["Title", "Price", "Volume"], *zip("ab", prices, volumes, strict=True)]
+
+    assert [memory["payload"]["volume"] for memory in read(table(rows, delimiter=separator))] == expected
+    assert ("--decimal" in read.notes) == ("1.234.567" not in volumes)
+
+
+def test_an_option_states_the_decimal_mark(read):
+    numbers = [read("Title;Size\nUp;12.000", decimal=mark)[0]["payload"] for mark in ("comma", "point")]
+
+    assert numbers == [{"size": 12000}, {"size": 12}]
+
+
 def test_a_file_that_is_not_utf8_gets_a_note_or_with_that_encoding_stated_an_error(tmp_path):
-    (path := tmp_path / "a.csv").write_bytes("Title\nSociété\n".encode() + b"G\xe9n\xe9rale\n")
+    (path := tmp_path / "a.csv").write_bytes("Title\nAcme\nGénérale\n".encode("cp1252"))
 
     assert "Windows-1252" in conversion_of(path, Options()).layout.notes[0]
     with pytest.raises(FileError, match="Line 3 is not valid UTF-8"):

@@ -166,3 +166,13 @@ async def test_an_interrupted_import_goes_on_without_duplicates(desk, tmp_path, 
     await asyncio.to_thread(run, int)
 
     assert sorted(await desk.alpha.texts()) == sorted(f"Buy {n}" for n in range(20))
+
+
+async def test_rows_stored_without_their_inferred_fields_are_not_stored_again(desk, shell):
+    rows = ["title,published,period_end,stock", "Acme beats,2024-02-20,2023-12-31,ACME"]
+    bare = ("--symbols", "value:", "--valid-from", "value:")
+    assert await shell.imports(desk.admin, rows, *bare) == {"stored": 1}
+
+    grown = [*rows, "Bolt misses,2024-02-21,2023-12-31,BOLT"]
+    assert await shell.imports(desk.admin, grown) == {"stored": 1, "already_stored": 1}
+    assert await desk.admin.texts(symbols=["BOLT"]) == ["Bolt misses"]

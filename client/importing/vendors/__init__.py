@@ -1,0 +1,1 @@
+"""Sources whose figures are revised, as the dated versions of facts."""
