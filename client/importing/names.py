@@ -27,7 +27,9 @@ _ROLE_WORDS = re.compile(
     | (?P<unclear>report|asof)""",
     re.VERBOSE,
 )
-_OF_ANOTHER_ROW = re.compile(r"next|expect|schedul|prev|prior|deadline|realtimeend|user|account|author")
+_OF_ANOTHER_ROW = re.compile(
+    r"next|expect|schedul|prev|prior|deadline|realtimeend|user|account(?!ing|s)|author"
+)
 _CONTAINER = re.compile(
     r"meta(?:data)?|attributes|properties|fields|data|info|details?|header|dates|times|timestamps|source"
     r"|content|article|story|item|node|document"

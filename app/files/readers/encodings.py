@@ -41,16 +41,14 @@ def find_encoding(path: Path, stated: str | None, layout: Layout) -> str:
 def _detected(sample: bytes) -> str:
     if (encoding := detect(sample, UNICODE + _OLDER)) in UNICODE:
         return encoding
-    # Among English text and numbers, chardet overlooks a few foreign names. So it also sees those alone.
-    words = b" ".join(filterfalse(bytes.isascii, _WORD.findall(sample)))
-    for other in (encoding, detect(words, UNICODE + _OLDER)):
-        for word in words.split():
-            western, foreign = word.decode("cp1252", "replace"), word.decode(other, "replace")
-            if western != foreign and (other == encoding or len(word) > 2):
-                raise FileError(
-                    f"It is not UTF-8, and may be {other} ({foreign[:30]!r}) or cp1252 ({western[:30]!r}). "
-                    + _ADVICE
-                )
+    # English text and numbers around a few accented words mislead chardet, so it judges those words alone.
+    words = list(filterfalse(bytes.isascii, _WORD.findall(sample)))
+    encoding = detect(b" ".join(words), UNICODE + _OLDER)
+    for word in words:
+        western, other = word.decode("cp1252", "replace"), word.decode(encoding, "replace")
+        if western != other and len(word) > 2:  # A shorter one is a sign, such as that of pounds.
+            readings = f"{encoding} ({other[:30]!r}) or cp1252 ({western[:30]!r})"
+            raise FileError(f"It is not UTF-8, and may be {readings}. {_ADVICE}")
     return "cp1252"
 
 

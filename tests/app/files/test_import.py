@@ -176,3 +176,23 @@ async def test_rows_stored_without_their_inferred_fields_are_not_stored_again(de
     grown = [*rows, "Bolt misses,2024-02-21,2023-12-31,BOLT"]
     assert await shell.imports(desk.admin, grown) == {"stored": 1, "already_stored": 1}
     assert await desk.admin.texts(symbols=["BOLT"]) == ["Bolt misses"]
+
+
+async def test_a_facts_versions_keep_their_order_across_batches(desk, shell, monkeypatch):
+    monkeypatch.setattr(importer, "BATCH_ROWS", 2)
+    rows = [f"{ticker} target {target},{ticker}/target" for ticker in ("A", "B", "C") for target in range(5)]
+
+    assert await shell.imports(desk.alpha, ["text,fact_key", *rows]) == {"stored": 15}
+    assert sorted(await desk.alpha.texts()) == ["A target 4", "B target 4", "C target 4"]
+
+
+async def test_a_numbered_ticker_in_a_query_does_not_favour_that_year(desk, shell):
+    rows = [
+        "2024-02-14,Taiwan stock 2002 Island Steel lifts prices",
+        "2002-03-01,Steel prices lifted in Asia",
+    ]
+    await shell.imports(desk.admin, ["date,headline", *rows])
+
+    first, _ = await desk.admin.search("2002.TW steel prices")
+
+    assert "Island Steel" in first["memory"]["text"]
