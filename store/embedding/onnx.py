@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+import sys
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from ...schema.errors import StartupError, Unavailable
@@ -18,6 +21,7 @@ _BATCH_CHARACTERS = 600  # a bulk call gives up its thread to other callers afte
 _SHORT_CHARACTERS = 2000
 _QUERY_CHARACTERS = 4000  # a query is embedded as one window, which holds far less than this
 _MAX_THREADS = 8
+_BULK_NICENESS = 10
 
 
 class OnnxEmbedder:
@@ -44,7 +48,7 @@ class OnnxEmbedder:
         self._queries = ThreadPoolExecutor(self._threads, "embed-query")
         self._long_queries = ThreadPoolExecutor(1, "embed-long-query")
         self._writes = ThreadPoolExecutor(self._threads, "embed-write")
-        self._bulk = ThreadPoolExecutor(self._threads, "embed-bulk")
+        self._bulk = ThreadPoolExecutor(self._threads, "embed-bulk", _lower_priority)
 
     def embed_now(self, text: str, windows: int = MAX_WINDOWS) -> bytes:
         """Embed on this thread, uncached. Each window runs alone, as batching would change int8 results."""
@@ -107,6 +111,14 @@ class OnnxEmbedder:
     def _vector(self, ids: list[int]) -> bytes:
         output = self._model.run(self._prefix + ids + self._suffix)
         return quantise(output.sum(axis=0) if output.ndim == 2 else output)
+
+
+def _lower_priority() -> None:
+    """An import keeps every core busy, so a search must be able to take one from it at once."""
+    if sys.platform == "linux":  # Elsewhere, a priority belongs to the whole process.
+        thread = threading.get_native_id()
+        with suppress(OSError):  # a sandbox may forbid it
+            os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + _BULK_NICENESS)
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:

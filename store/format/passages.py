@@ -7,7 +7,8 @@ from msgspec import Struct
 from ...schema.documents import Format
 
 _FIGURE = re.compile(r"[$(]*\d[\d,.]*[%)]*|[$|]")
-_EMBEDDED_CHARS = 1_000
+_EMBEDDED_CHARS = 520  # Nearly always one window of the model. Embedding is most of an import's time.
+_INDEXED_HEADINGS = 2  # The innermost. Outer ones, such as an Item's, head too many pages to tell them apart.
 
 
 class Place(Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -28,7 +29,7 @@ class Place(Struct, omit_defaults=True, kw_only=True, gc=False):
     @property
     def searchable(self) -> str:
         """What is indexed after the passage's own text."""
-        return self.section or ""
+        return "\n".join((*(self.section or "").split(" > ")[-_INDEXED_HEADINGS:], self.title))
 
     def embedded(self, text: str) -> str:
         """The model sees little meaning in figures, and they would be most of a table's tokens."""

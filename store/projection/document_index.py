@@ -1,16 +1,24 @@
 """The documents of one space, and where each passage stands in its document."""
 
-from collections.abc import Collection
+from array import array
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
+
+import numpy as np
 
 from ...schema.fields import Agent
 from ..format.events import Content, MemoryStored
 from ..format.passages import Place
 from ..search.arrays import Ints
 from ..search.columns import Table
+from ..search.passages import PassagePart, TitleColumn
+from ..search.titles import read_title
+from ..search.topics import topics_of
+from .analysis import stable_hash
 
-_DOCUMENT_BYTES = 1_500
+_DOCUMENT_BYTES = 3_500
 
 # A document and its amendments: their author, and the id of the first. Nobody amends another's document.
 Series = tuple[Agent, str]
@@ -21,6 +29,7 @@ class PassageColumn(IntEnum):
     DOCUMENT = 1  # An index into `DocumentIndex.documents`.
     PAGE = 2  # 0 for none.
     POSITION = 3
+    TOPICS = 4  # The parts of a filing that it stands in.
 
 
 @dataclass(slots=True, eq=False)
@@ -41,6 +50,8 @@ class DocumentIndex:
         self.documents: list[IndexedDocument] = []
         self.amendments: dict[Series, list[IndexedDocument]] = {}
         self._passages = Table(len(PassageColumn))
+        self._titles = Table(len(TitleColumn))
+        self._by_name_key: dict[str, array[int]] = {}
         self._by_id: dict[tuple[Agent, str], IndexedDocument] = {}
         self._by_series: dict[Series, list[IndexedDocument]] = {}
         self._by_digest: dict[str, list[IndexedDocument]] = {}
@@ -78,18 +89,37 @@ class DocumentIndex:
     def with_digest(self, digest: str) -> list[IndexedDocument]:
         return self._by_digest.get(digest, [])
 
+    def for_ranking(self, start: int, rows: int) -> PassagePart:
+        """The passages among the first `rows` rows, whose positions begin at `start`."""
+        cells = self._passages.cells[:, : self.column(PassageColumn.ROW).searchsorted(rows)]
+        return PassagePart(
+            start,
+            rows=cells[PassageColumn.ROW],
+            documents=cells[PassageColumn.DOCUMENT],
+            pages=cells[PassageColumn.PAGE],
+            topics=cells[PassageColumn.TOPICS],
+            titles=self._titles.cells[:, : self._titles.count],
+            titled=partial(self._titled, self._titles.count),
+        )
+
+    def _titled(self, count: int, keys: Set[str]) -> Iterator[tuple[str, Ints]]:
+        for key in self._by_name_key.keys() & keys:
+            numbers = np.array(self._by_name_key[key], np.int64)
+            yield key, numbers[numbers < count]
+
     def add(self, row: int, data: MemoryStored, content: Content) -> None:
         if data.document is None:
             return
         document = self._by_id.get((data.author, data.document)) or self._add_document(row, data)
-        page = position = 0
+        page = position = topics = 0
         if place := content.place:
-            page, position = place.page or 0, place.position
+            page, position, topics = place.page or 0, place.position, topics_of(place.section or "")
             if document.place is None:
                 document.place = place
+                self._add_title(document.number, place)
                 self._by_digest.setdefault(place.digest, []).append(document)
             document.remaining += 1
-        self._passages.append((row, document.number, page, position))
+        self._passages.append((row, document.number, page, position, topics))
 
     def erase(self, row: int) -> None:
         """Call it once for each memory that is forgotten."""
@@ -97,13 +127,28 @@ class DocumentIndex:
             document.remaining -= 1
             if not document.remaining:
                 self._by_digest[document.place.digest].remove(document)
+                self._erase_title(document.number, document.place)
                 document.place = None
+
+    def _add_title(self, number: int, place: Place) -> None:
+        *numbers, keys = read_title(place.title)
+        self._titles.cells[:, number] = (stable_hash(f"{place.digest}{place.title}".encode()), *numbers)
+        for key in keys:
+            self._by_name_key.setdefault(key, array("i")).append(number)
+
+    def _erase_title(self, number: int, place: Place) -> None:
+        self._titles.cells[:, number] = 0
+        for key in read_title(place.title).keys:
+            self._by_name_key[key].remove(number)
+            if not self._by_name_key[key]:
+                del self._by_name_key[key]
 
     def _add_document(self, row: int, data: MemoryStored) -> IndexedDocument:
         document_id = data.document or ""
         series = (data.author, data.original or document_id)
         document = IndexedDocument(len(self.documents), document_id, series, data.amends, row)
         self.documents.append(document)
+        self._titles.append([0] * len(TitleColumn))
         self._by_id[data.author, document_id] = document
         self._by_series.setdefault(series, []).append(document)
         if data.amends:

@@ -11,6 +11,7 @@ import numpy as np
 from ...schema.fields import Agent
 from ..search.arrays import Bools, Floats, Ints, among
 from ..search.columns import NO_ROWS, Spliced
+from ..search.passages import Passages
 from ..search.ranking import Corpus
 from ..spaces import enclosing
 from .amendments import Pick, superseded_rows
@@ -327,6 +328,17 @@ class Scan(Sample):
             tiebreak=self.column(Column.FINGERPRINT),
             labelled=self.labelled,
         )
+
+    def passages(self, visible: Bools) -> Passages | None:
+        """None if no passage is visible."""
+        if not self._may_have(Flag.PASSAGE) or not (shown := visible & self._flagged(Flag.PASSAGE)).any():
+            return None
+        parts = [
+            part.projection.documents.for_ranking(start, size)
+            for (part, _), start, size in zip(self._picks, self._starts, self._sizes, strict=False)
+            if part.projection.documents.documents
+        ]
+        return Passages(parts, shown)
 
     def _positions_in(self, part: ProjectionSlice, rows: Ints) -> Ints:
         return np.where(rows == ELSEWHERE, ELSEWHERE, rows + self._start_of.get(part, 0))

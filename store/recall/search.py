@@ -1,5 +1,6 @@
 """Search and context: mask, rank, then fetch the best hits."""
 
+import asyncio
 from functools import partial
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -18,6 +19,7 @@ from ..projection.rows import MemoryRow
 from ..search.arrays import Bools
 from ..search.columns import NO_ROWS
 from ..search.matching import match_while_embedding
+from ..search.passage_ranking import shortlist
 from ..search.prompt import ContextItem, count_tokens, render_context
 from ..search.ranking import Corpus, Hit, Query, rank
 from .about import about_query
@@ -92,14 +94,15 @@ async def _best(snapshot: Snapshot, request: Search | GetContext) -> _Found:
 
 
 async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tuple[Corpus, bytes, list[Hit]]:
+    large_scans = snapshot.resources.large_scans
     async with started(snapshot.resources.embedder.embed_query(request.query)) as embedding:
         scan = (await snapshot.load()).scan
         corpus = scan.corpus(await matching(snapshot, request))
         matches, about = None, NO_ROWS
         if corpus.visible.any():
             about = await about_query(snapshot, request.query)
-            large_scans = snapshot.resources.large_scans
-            matches = await match_while_embedding(corpus, request.query, embedding, large_scans)
+            passages = scan.passages(corpus.visible)
+            matches = await match_while_embedding(corpus, request.query, embedding, large_scans, passages)
         vector = await embedding
     prepare_query = partial(
         Query,
@@ -116,7 +119,11 @@ async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tu
         relevant_only=request.relevant_only,
     )
     query = await off_loop(prepare_query, characters=len(request.query))
-    return corpus, vector, rank(corpus, query, matches)
+    best = None
+    if matches and matches.passages and corpus.is_large:
+        async with large_scans:
+            best = await asyncio.to_thread(shortlist, corpus, query, matches.passages, matches.cosines)
+    return corpus, vector, rank(corpus, query, matches, best)
 
 
 def _context_item(memory: Memory, zone: ZoneInfo, focus: float) -> ContextItem:

@@ -5,7 +5,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -68,6 +68,10 @@ class Corpus:
             or sum(len(segment.codes) for segment in segments if segment.postings is None) >= SORTED_ON_LOOP
         )
 
+    def only(self, visible: Bools) -> "Corpus":
+        """The same rows, of which fewer are visible."""
+        return replace(self, visible=visible)
+
     def mask(self, positions: Ints) -> Bools:
         marked = np.zeros(len(self.visible), np.bool_)
         marked[positions] = True
@@ -121,6 +125,10 @@ class Corpus:
         windows = slice(*segment.vector_bounds[position - span.start :][:2].tolist())
         probe = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)[:1]
         cosines = dot_products(segment.vectors[windows], probe) * segment.scales[windows]
+        # A subject that spans several windows is best shown from its middle.
+        cosines = (
+            np.convolve(np.pad(cosines, 1, "edge"), (0.5, 1, 0.5), "valid") if len(cosines) > 2 else cosines
+        )
         return int(cosines.argmax()) / max(len(cosines) - 1, 1)
 
     def top_positions(self, scores: NDArray[Any], limit: int) -> Ints:

@@ -23,9 +23,14 @@ class KeywordMatches(NamedTuple):
     scores: Floats32  # at each position; above 0 where a visible row has a term of the query
     leading: list[Ints]  # for each capitalised word of the query, the positions that begin with it
     questions: Ints  # the visible positions that hold a question mark
+    holders: dict[int, Ints]  # by a term's code, the visible positions that hold it, ascending
 
 
-def match_keywords(corpus: Corpus, query: QueryTerms) -> KeywordMatches:
+def match_keywords(
+    corpus: Corpus, query: QueryTerms, weights: dict[str, float] | None = None
+) -> KeywordMatches:
+    """A term counts once unless it has a weight, and a pair counts as the lesser of its terms."""
+    weight = {term_code(term): share for term, share in (weights or {}).items()}
     phrase, exact, names = ([term_code(term) for term in terms[:MAX_TERMS]] for terms in query)
     codes = list(dict.fromkeys(phrase + exact))
     bounds, positions, postings = corpus.occurrences(np.array([*codes, _QUESTION_MARK], np.uint32))
@@ -38,24 +43,26 @@ def match_keywords(corpus: Corpus, query: QueryTerms) -> KeywordMatches:
     # Each pair of adjacent terms is scored as one more term. Its occurrences are those of its first term
     # whose posting records the second as the next term.
     next_terms = postings & NEXT_TERM_MASK
-    columns = [positions]
+    columns, shares = [positions], [weight.get(code, 1.0) for code in codes]
     for first, second in dict.fromkeys(pairwise(phrase)):
         start, stop = spans[first]
         if start < stop:
             columns.append(positions[start:stop].compress(next_terms[start:stop] == second & NEXT_TERM_MASK))
             edges.append(edges[-1] + len(columns[-1]))
-    scores = _bm25(corpus, np.concatenate(columns), np.array(edges), len(codes))
-    return KeywordMatches(scores, leading, questions)
+            shares.append(PAIR_WEIGHT * min(weight.get(first, 1.0), weight.get(second, 1.0)))
+    scores, holders = _bm25(corpus, np.concatenate(columns), np.array(edges), shares)
+    return KeywordMatches(scores, leading, questions, dict(zip(codes, holders, strict=False)))
 
 
-def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> Floats32:
-    """`positions[bounds[n] : bounds[n + 1]]` are term n's occurrences; pairs follow the `single_terms`.
+def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, weights: list[float]) -> tuple[Floats32, list[Ints]]:
+    """Each position's score, and each term's positions.
 
-    Every row's terms are therefore summed in the query's order, which keeps scores reproducible.
+    `positions[bounds[n] : bounds[n + 1]]` are term n's occurrences. Every row's terms are therefore
+    summed in the query's order, which keeps scores reproducible.
     """
     scores = np.zeros(len(corpus.visible), np.float32)
     if not len(positions):
-        return scores
+        return scores, [positions] * len(weights)
     begins = np.empty(len(positions) + 1, np.bool_)
     np.not_equal(positions[1:], positions[:-1], out=begins[1:-1])
     begins[bounds] = True
@@ -67,7 +74,7 @@ def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> F
 
     total = int(np.count_nonzero(corpus.visible))
     idf = np.array([math.log(1 + (total - n + 0.5) / (n + 0.5)) for n in row_counts.tolist()], np.float32)
-    idf[single_terms:] *= PAIR_WEIGHT
+    idf *= np.array(weights, np.float32)
     lengths = corpus.lengths()
     denominators = lengths.take(rows).astype(np.float32)
     denominators *= K1 * B / max(int(lengths.sum(dtype=np.uint32)) / total, 1)
@@ -76,4 +83,4 @@ def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, single_terms: int) -> F
     counts *= idf.repeat(row_counts)
     counts /= denominators
     np.add.at(scores, rows, counts)
-    return scores
+    return scores, [rows[start:stop] for start, stop in pairwise(firsts.tolist())]

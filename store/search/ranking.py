@@ -1,13 +1,21 @@
 """Rank the visible rows of a corpus. Scores depend on those rows alone, and are reproducible to the bit."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from .arrays import Floats, Floats32, Ints
+from .balance import balanced
+from .columns import NO_ROWS
 from .corpus import Corpus
+from .evidence import Evidence, word_evidence
+from .hit import Hit
+from .keywords import KeywordMatches
 from .matching import Matches, match
+from .passage_ranking import Shortlist, shortlist
 from .relevance import Query, Relevance
 from .session_boost import candidates, with_sessions
+from .text import QueryTerms
 
 __all__ = ["RANKER_VERSION", "Corpus", "Hit", "Query", "nearest", "rank"]
 
@@ -15,20 +23,56 @@ RANKER_VERSION = 1
 MAX_OUTCOME_EFFECT = 0.5  # a track record changes a score by at most this fraction
 
 
-@dataclass
-class Hit:
-    position: int
-    score: float
-    similarity: float | None
-    parts: dict[str, float]  # the components of the score, which add up to it
+class _Side(NamedTuple):
+    """The passages, or the other memories, with the query's matches among them."""
+
+    corpus: Corpus
+    query: Query
+    terms: QueryTerms
+    keywords: KeywordMatches
+    cosines: Floats32 | None
+
+    def evidence(self, at: Ints, named: Ints = NO_ROWS) -> Evidence:
+        words, is_named = word_evidence(self.corpus, self.query.text, self.terms, self.keywords, at)
+        is_named |= np.isin(at, self.query.about) | np.isin(at, named)
+        return Evidence(
+            words, None if self.cosines is None else self.cosines[at].astype(np.float64), is_named
+        )
 
 
-def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[Hit]:
-    """The best `query.limit` rows, best first. Without a model, only rows that match a keyword."""
+def rank(
+    corpus: Corpus, query: Query, matches: Matches | None = None, best: Shortlist | None = None
+) -> list[Hit]:
+    """The best `query.limit` rows, best first. Without a model, only rows that match a keyword.
+
+    Passages and other memories are ranked apart, each with word statistics of their own, and then merged.
+    `best` is the `shortlist` of passages, if that has been made already.
+    """
     if query.limit < 1 or not corpus.visible.any():
         return []
-    relevance = Relevance(corpus, query, matches or match(corpus, query.text, query.vector))
-    factors = relevance.decay(query.as_of, query.half_life_days) if query.half_life_days else None
+    terms, keywords, cosines, in_passages = matches or match(corpus, query.text, query.vector)
+    others = corpus.only(corpus.visible & ~in_passages.passages.visible) if in_passages else corpus
+    memory_side = keywords and _Side(others, query, terms, keywords, cosines)
+    memories = _rank_memories(memory_side) if memory_side else []
+    if in_passages is None:
+        return memories
+
+    shown = corpus.only(in_passages.passages.visible)
+    side = _Side(shown, query, in_passages.question.own_terms, in_passages.keywords, cosines)
+    at, parts, factors, named = best or shortlist(corpus, query, in_passages, cosines)
+    passages = _hits(side, at, parts, factors, named)
+    if not (memory_side and memories and passages):
+        return memories or passages
+    for_memories, for_passages = memory_side.evidence(_positions(memories)), side.evidence(at, named)
+    hits = passages + balanced(memories, for_memories, passages, for_passages)
+    order = corpus.best(_positions(hits), np.array([hit.score for hit in hits]), query.limit)
+    return [hits[index] for index in order.tolist()]
+
+
+def _rank_memories(side: _Side) -> list[Hit]:
+    corpus, query, _, keywords, cosines = side
+    relevance = Relevance(corpus, query, keywords, cosines)
+    factors = relevance.decay(query)
     unboosted = relevance.total if factors is None else relevance.total * factors
     boosted = with_sessions(corpus, relevance, candidates(corpus, unboosted, query.limit))
     at = boosted.positions
@@ -36,6 +80,15 @@ def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[H
     own_parts = relevance.matches(at) | relevance.bonuses(at)
     parts = {name: part.astype(np.float64) for name, part in own_parts.items()}
     parts |= {"session": boosted.session, "neighbours": boosted.neighbours}
+    return _hits(side, at, parts, None if factors is None else factors[at])
+
+
+def _hits(
+    side: _Side, at: Ints, parts: dict[str, Floats], factors: Floats | None, named: Ints = NO_ROWS
+) -> list[Hit]:
+    """The best of the candidates `at`, once their outcomes and age have counted."""
+    corpus, query, _, _, cosines = side
+    parts = dict(parts)
     scores = np.zeros(len(at))
     for part in parts.values():
         scores += part
@@ -44,19 +97,26 @@ def rank(corpus: Corpus, query: Query, matches: Matches | None = None) -> list[H
         parts["outcome"] = scores * signals * (MAX_OUTCOME_EFFECT * min(query.outcome_weight, 1))
         scores = scores + parts["outcome"]
     if factors is not None:
-        decayed = scores * factors[at]
+        decayed = scores * factors
         parts["recency"], scores = decayed - scores, decayed
 
-    best = corpus.best(at, scores, query.limit)
+    allowed = np.arange(len(at))
+    if query.relevant_only:
+        allowed = allowed[side.evidence(at, named).kept(corpus, at)]
+    best = allowed[corpus.best(at[allowed], scores[allowed], query.limit)]
     positions: list[int] = at[best].tolist()
-    cosines = [None] * len(best) if relevance.cosines is None else relevance.cosines[positions].tolist()
+    similarities = [None] * len(best) if cosines is None else cosines[positions].tolist()
     shares = zip(*(part[best].tolist() for part in parts.values()), strict=True)
     return [
         Hit(position, score, cosine and _clip(cosine), {n: s for n, s in zip(parts, share, strict=True) if s})
         for position, score, cosine, share in zip(
-            positions, scores[best].tolist(), cosines, shares, strict=True
+            positions, scores[best].tolist(), similarities, shares, strict=True
         )
     ]
+
+
+def _positions(hits: list[Hit]) -> Ints:
+    return np.array([hit.position for hit in hits], np.int64)
 
 
 def nearest(corpus: Corpus, vector: bytes, limit: int, threshold: float) -> list[tuple[int, float]]:

@@ -12,7 +12,7 @@ from ..times import DAY
 from .arrays import Bools, Floats, Floats32, Ints
 from .columns import NO_ROWS, whole
 from .corpus import Corpus
-from .matching import Matches
+from .keywords import KeywordMatches
 from .periods import named_periods
 from .vocabulary import STOP_WORDS
 
@@ -53,9 +53,12 @@ class Relevance:
     milliseconds.
     """
 
-    def __init__(self, corpus: Corpus, query: Query, matches: Matches) -> None:
+    def __init__(
+        self, corpus: Corpus, query: Query, keywords: KeywordMatches, cosines: Floats32 | None
+    ) -> None:
         self._corpus = corpus
-        (self._keyword, leading, self.questions), self.cosines = matches
+        self._keyword, leading, self.questions, _ = keywords
+        self.cosines = cosines
         self._keyword /= self._keyword.max() or 1
         about = query.about[corpus.visible[query.about]]
         if self.cosines is None:
@@ -76,7 +79,7 @@ class Relevance:
             on_subject[positions] = True
         self._bonuses = {"subject": (on_subject, np.float32(SUBJECT_WEIGHT))}
         if periods := query.periods:
-            self._bonuses["period"] = (_dated_in(corpus, periods), np.float32(PERIOD_WEIGHT))
+            self._bonuses["period"] = (dated_in(corpus, periods), np.float32(PERIOD_WEIGHT))
         if len(about):
             self._bonuses["instrument"] = (corpus.mask(about), np.float32(INSTRUMENT_WEIGHT))
         for earned, weight in self._bonuses.values():
@@ -97,18 +100,31 @@ class Relevance:
         """The parts of a score for matching a subject, a period or a company that the query mentions."""
         return {name: earned[at] * weight for name, (earned, weight) in self._bonuses.items()}
 
-    def decay(self, as_of: int, half_life_days: float) -> Floats:
-        """A factor for each position that halves with each half-life of age."""
-        halvings = np.maximum(as_of - whole(self._corpus.known_at), 0) / max(half_life_days * DAY, 1)
-        # A memory that is unrelated to the query decays as much as the oldest, so recency cannot promote it.
-        unrelated = (self.total < _UNRELATED) & (self._keyword == 0)
-        np.maximum(halvings, unrelated * (halvings * (self.total > 0)).max(), out=halvings)
-        # After many half-lives the decay slows, so that old memories' scores do not all round to 0.
-        slowed = np.log(np.maximum(halvings / _EXACT_HALF_LIVES, 1))
-        slowed += 1
-        slowed *= _EXACT_HALF_LIVES
-        np.minimum(halvings, slowed.clip(max=900), out=halvings)
-        return np.exp2(np.negative(halvings, out=halvings), out=halvings)
+    def decay(self, query: Query) -> Floats | None:
+        if not query.half_life_days:
+            return None
+        return decay(whole(self._corpus.known_at), self.total, self._keyword, query)
+
+
+def decay(known_at: Ints, total: Floats32, keyword: Floats32, query: Query) -> Floats | None:
+    """A factor for each row that halves with each half-life of age. None without a half-life."""
+    if not query.half_life_days:
+        return None
+    halvings = np.maximum(query.as_of - known_at, 0) / max(query.half_life_days * DAY, 1)
+    # A memory that is unrelated to the query decays as much as the oldest, so recency cannot promote it.
+    unrelated = (total < _UNRELATED) & (keyword == 0)
+    np.maximum(halvings, unrelated * (halvings * (total > 0)).max(), out=halvings)
+    # After many half-lives the decay slows, so that old memories' scores do not all round to 0.
+    slowed = np.log(np.maximum(halvings / _EXACT_HALF_LIVES, 1))
+    slowed += 1
+    slowed *= _EXACT_HALF_LIVES
+    np.minimum(halvings, slowed.clip(max=900), out=halvings)
+    return np.exp2(np.negative(halvings, out=halvings), out=halvings)
+
+
+def meaning_of(cosines: Floats32, closest: float) -> Floats32:
+    """The `meaning` part, which is greatest for the cosine `closest` and any above it."""
+    return _meaning(_shift(np.minimum(cosines, np.float32(closest))), closest + 1.01)
 
 
 def _shift(cosines: Floats32) -> Floats32:
@@ -137,9 +153,16 @@ def _with_named_labels(corpus: Corpus, text: str) -> list[Ints]:
     return [positions for label in labels if len(positions := corpus.labelled(*label))]
 
 
-def _dated_in(corpus: Corpus, periods: list[tuple[int, int]]) -> Bools:
+def dated_in(corpus: Corpus, periods: list[tuple[int, int]]) -> Bools:
     inside = np.zeros(len(corpus.visible), np.bool_)
     for start, end in periods:
         for times in (whole(corpus.known_at), whole(corpus.valid_from)):
             inside |= (times >= start) & (times < end)
     return inside
+
+
+def with_label(corpus: Corpus, field: str, text: str) -> Ints:
+    """The positions whose `symbols` or `agent_name` the query has, the first exactly as it is written."""
+    names = [name for name in _NAME.findall(text) if name.isupper() or name.lower() not in STOP_WORDS]
+    values = list(dict.fromkeys(names if field == "symbols" else map(str.lower, names)))[: _MAX_LABELS // 2]
+    return np.concatenate([NO_ROWS, *(corpus.labelled(field, value) for value in values)])

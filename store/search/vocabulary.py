@@ -30,3 +30,7 @@ _MONTH_NAMES = "january february march april may june july august september octo
 MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
 } | {"sept": 9}
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+# Capitals that a query may share with a memory on any subject.
+NOT_TICKERS = frozenset(("AM", "CEO", "CFO", "EU", "FY", "OK", "PM", "TV", "UK", "US", "USA", "USD"))

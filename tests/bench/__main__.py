@@ -16,7 +16,19 @@ from tests.bench.harness import Bench
 from tests.bench.texts import FILES
 
 # Each is a module here, with `run(bench)` and, if it has slow loads to keep, `prepare(bench)`.
-PARTS = ("speed", "peers", "accuracy", "sessions", "legacy", "runs", "scale", "importer", "soak", "limits")
+PARTS = (
+    "speed",
+    "peers",
+    "accuracy",
+    "filings",
+    "sessions",
+    "legacy",
+    "runs",
+    "scale",
+    "importer",
+    "soak",
+    "limits",
+)
 
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 # Not resolved: the Python of a virtual environment is a link to another.

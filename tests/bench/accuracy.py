@@ -1,20 +1,37 @@
 """Recall and nDCG of the top ten on three labelled sets, with one setting."""
 
+from itertools import cycle
 from math import log2
 from statistics import mean
 
 from tests.bench.texts import LABELLED_SETS, read_labelled
 
 RECALL_GOALS = {"LoCoMo": 0.77, "TAT-QA": 0.85, "FinanceBench": 0.96}
+MOST_LOST_TO_THE_CUT = 0.01
+# Whose questions a set cannot answer. The two financial sets overlap too much to test each other.
+OFF_TOPIC = {"LoCoMo": "TAT-QA", "TAT-QA": "LoCoMo", "FinanceBench": "LoCoMo"}
 
 _BATCH = 500
+_OFF_TOPIC_QUERIES = 200
 
 
 def run(bench):
-    for name, labelled in labelled_sets(bench).items():
-        recall, ndcg = score(labelled.queries, _answers(bench.service.new_tenant(), labelled))
+    sets = labelled_sets(bench)
+    for name, labelled in sets.items():
+        agents, names = _load(bench.service.new_tenant(), labelled)
+        recall, ndcg = score(labelled.queries, _answers(agents, names, labelled.queries))
         bench.figure(f"{name} recall@10", recall, at_least=RECALL_GOALS[name])
         bench.figure(f"{name} nDCG@10", ndcg)
+
+        answers = _answers(agents, names, labelled.queries, relevant_only=True)
+        with_cut, _ = score(labelled.queries, answers)
+        bench.figure(f"{name} recall@10, relevant only", with_cut, at_least=recall - MOST_LOST_TO_THE_CUT)
+        bench.figure(f"{name} wrongly empty, relevant only", 100 * mean(not found for found in answers), "%")
+        others = sets[OFF_TOPIC[name]].queries
+        spread = others[:: max(len(others) // _OFF_TOPIC_QUERIES, 1)]
+        off_topic = [query | {"scope": scope} for query, scope in zip(spread, cycle(agents))]
+        answers = _answers(agents, names, off_topic, relevant_only=True)
+        bench.figure(f"{name} wrongly full, relevant only", 100 * mean(map(bool, answers)), "%")
 
 
 def labelled_sets(bench):
@@ -36,7 +53,7 @@ def _gain(ranks):
     return sum(1 / log2(rank + 2) for rank in ranks)
 
 
-def _answers(admin, labelled):
+def _load(admin, labelled):
     """Each scope is one agent. It is an ingester, to state when its memories became known."""
     agents, names = {}, {}
     for scope, own in labelled.scopes.items():
@@ -45,13 +62,12 @@ def _answers(admin, labelled):
             batch = own[start : start + _BATCH]
             for memory, stored in zip(batch, agents[scope].store_all(list(map(_fields, batch))), strict=True):
                 names[stored["memory_id"]] = memory["id"]
-    return [
-        [
-            names[hit["memory"]["memory_id"]]
-            for hit in agents[query["scope"]].search(query["query"])["results"]
-        ]
-        for query in labelled.queries
-    ]
+    return agents, names
+
+
+def _answers(agents, names, queries, **options):
+    replies = (agents[query["scope"]].search(query["query"], **options) for query in queries)
+    return [[names[hit["memory"]["memory_id"]] for hit in reply["results"]] for reply in replies]
 
 
 def _fields(memory):

@@ -1,0 +1,72 @@
+"""Which parts of a filing a passage stands in, and which a question asks for. Each topic is one bit."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from .filing_vocabulary import ASKS_WHY, NOT_PRIMARY, SECTIONS, STATEMENTS, WORDING
+from .text import query_terms
+
+NAMED_STATEMENT = 1.5
+IMPLIED_STATEMENT = 0.9
+NAMED_SECTION = 0.8
+IMPLIED_SECTION = 0.3
+EXPLANATION = 0.5
+
+_TOPICS = STATEMENTS | SECTIONS
+_BITS = {name: 1 << number for number, name in enumerate(_TOPICS)}
+STATEMENT_BITS = (1 << len(STATEMENTS)) - 1
+
+_HEADINGS = {name: re.compile(topic.heading, re.MULTILINE) for name, topic in _TOPICS.items()}
+_NOT_PRIMARY = re.compile(NOT_PRIMARY, re.MULTILINE)
+_WHY = re.compile(r"(?<!explain )\bwhy\b", re.IGNORECASE)
+_READ_CHARACTERS = 600
+
+Phrase = tuple[str, ...]
+
+
+def _phrases(listed: str) -> list[Phrase]:
+    return [phrase for each in listed.split(",") if each and (phrase := tuple(query_terms(each).phrase))]
+
+
+_NAMES = {phrase: name for name, topic in _TOPICS.items() for phrase in _phrases(topic.names)}
+_IMPLIED_BY = {name: frozenset(_phrases(topic.implied_by)) for name, topic in _TOPICS.items()}
+_ASKS_WHY = frozenset(_phrases(ASKS_WHY))
+_WORDING = {phrase: query_terms(words).phrase for said, words in WORDING.items() for phrase in _phrases(said)}
+_LONGEST_PHRASE = 4
+
+
+def topics_of(section: str) -> int:
+    """The bits of a passage that stands under these headings."""
+    headings = section[-_READ_CHARACTERS:].lower().split(" > ")
+    inner, every = "\n".join(headings[-2:]), "\n".join(headings)
+    statements = sum(_BITS[name] for name in STATEMENTS if _HEADINGS[name].search(inner))
+    if statements and not _NOT_PRIMARY.search(every):
+        return statements
+    return sum(_BITS[name] for name in SECTIONS if _HEADINGS[name].search(every))
+
+
+def wanted_topics(text: str, terms: Sequence[str]) -> dict[int, float]:
+    """The bonus for each topic's bit. Once a question names a statement, others are not guessed."""
+    phrases = set(_phrases_in(terms))
+    named = {_NAMES[phrase] for phrase in phrases & _NAMES.keys()}
+    implied = {name for name, implying in _IMPLIED_BY.items() if not phrases.isdisjoint(implying)}
+    asks_why = bool(_WHY.search(text)) or not phrases.isdisjoint(_ASKS_WHY)
+    # A statement has the totals alone. A question about a segment or a lawsuit needs more than those.
+    is_detailed = asks_why or not implied.isdisjoint(("segments", "legal", "benefits", "outlook", "adjusted"))
+    guessed = IMPLIED_SECTION if is_detailed or named else IMPLIED_STATEMENT
+    bonuses = {name: guessed if name in STATEMENTS else IMPLIED_SECTION for name in implied}
+    if asks_why:
+        bonuses["discussion"] = EXPLANATION
+    bonuses |= {name: NAMED_STATEMENT if name in STATEMENTS else NAMED_SECTION for name in named}
+    return {bit: bonuses[name] for name, bit in _BITS.items() if name in bonuses}
+
+
+def filing_words(terms: Sequence[str]) -> list[str]:
+    """The terms that a filing uses for the abbreviations and measures among a question's terms."""
+    return [term for phrase in dict.fromkeys(_phrases_in(terms)) for term in _WORDING.get(phrase, ())]
+
+
+def _phrases_in(terms: Sequence[str]) -> Iterator[Phrase]:
+    for start in range(len(terms)):
+        for stop in range(start + 1, min(start + _LONGEST_PHRASE, len(terms)) + 1):
+            yield tuple(terms[start:stop])

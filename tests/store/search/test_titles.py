@@ -1,0 +1,71 @@
+import pytest
+
+from finagent_memory.store.search.question import read_question
+from finagent_memory.store.search.titles import Form, read_title
+from finagent_memory.store.search.topics import STATEMENT_BITS, topics_of
+
+
+@pytest.mark.parametrize(
+    ("title", "name", "year", "quarter", "form"),
+    [
+        ("3M 2018 10K", "3m", 2018, 0, Form.ANNUAL),
+        ("Acme, Inc. Form 10-K/A FY22", "acme", 2022, 0, Form.ANNUAL),
+        ("Annual Report 2021 of the Acme Tool Company", "acmetool", 2021, 0, Form.ANNUAL),
+        ("ACME_2023Q2_10Q", "acme", 2023, 2, Form.QUARTERLY),
+        ("Coca-Cola Q2\u201923 earnings release", "cocacola", 2023, 2, Form.RELEASE),
+        ("Acme 4Q22 Earnings", "acme", 2022, 4, Form.RELEASE),
+        ("Nestlé third quarter fiscal 2024 earnings call", "nestle", 2024, 3, Form.CALL),
+        ("AT&T 8-K dated-2023-05-05", "att", 2023, 0, Form.CURRENT),
+        ("Copper supply", "coppersupply", 0, 0, Form.UNKNOWN),
+    ],
+)
+def test_a_title_gives_its_name_period_and_form(title, name, year, quarter, form):
+    read = read_title(title)
+
+    assert (read.keys[0], read.year, read.quarter, read.form) == (f"={name}", year, quarter, form)
+
+
+@pytest.mark.parametrize(
+    ("title", "question", "names"),
+    [
+        ("Johnson & Johnson", "What is J&J's margin?", True),
+        ("Johnson & Johnson", "JnJ margin", True),
+        ("J&J", "Margin of Johnson and Johnson", True),
+        ("Coca-Cola", "coca cola margin", True),
+        ("Foot Locker", "Footlocker's margin", True),
+        ("BESTBUY", "Is Best Buy growing?", True),
+        ("American Express", "AMEX margin", True),
+        ("Advanced Micro Devices", "AMD margin", True),
+        ("Amazon.com, Inc.", "Amazon margin", True),
+        ("JPMorgan Chase", "JPM margin", True),
+        ("Ulta Beauty", "Ulta FY23 margin", True),
+        ("American Water Works", "American Express margin", False),
+    ],
+)
+def test_a_question_may_write_a_name_in_another_way(title, question, names):
+    keys = read_title(f"{title} 2022 10-K").keys
+
+    assert any(key in read_question(question).mentions for key in keys) == names
+
+
+@pytest.mark.parametrize(
+    ("question", "heading"),
+    [
+        ("from the P&L", "Item 8 > Consolidated Statements of Earnings"),
+        ("statement of financial position", "Condensed Consolidated Balance Sheets > Assets"),
+        ("What was capex?", "Consolidated Statement of Cash Flows"),
+        ("What was the quick ratio?", "Statements of Consolidated Financial Position"),
+        ("Any lawsuits?", "Item 3. Legal Proceedings"),
+        ("What drove it?", "Item 7. Management\u2019s Discussion and Analysis > Overview"),
+    ],
+)
+def test_a_question_asks_for_the_part_that_answers_it(question, heading):
+    wanted = sum(read_question(question).topics)
+
+    assert topics_of(heading) & wanted
+    assert not topics_of("Item 4. Mine Safety Disclosures") & wanted
+
+
+def test_an_extract_of_a_statement_is_not_the_statement():
+    assert topics_of("Balance Sheets") & STATEMENT_BITS
+    assert not topics_of("Note 20. Parent Company > Balance Sheets") & STATEMENT_BITS
