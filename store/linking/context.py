@@ -3,8 +3,8 @@
 import re
 from enum import StrEnum
 
-from finagent_memory.store.linking import vocabulary
-from finagent_memory.store.linking.tickers import EXCHANGE_SUFFIXES
+from . import vocabulary
+from .tickers import EXCHANGE_SUFFIXES
 
 
 class Case(StrEnum):
@@ -13,26 +13,41 @@ class Case(StrEnum):
     PROSE = "p"
     TITLE = "t"
     CAPITALS = "c"
+    QUERY = "q"  # a capital is deliberate, and the lack of one says nothing
 
 
 class Before(StrEnum):
     NOTHING = "^"  # a sentence or a clause begins
     WORD = "-"
     DETERMINER = "d"  # "the"
-    LEAD = "l"  # "retailer", "shares of"
+    KIND = "k"  # "retailer", "shares of"
+    VERB = "v"  # "trim", or another ticker in a list
+    LIST = ","  # a capitalised word and a comma
 
 
 class After(StrEnum):
     OTHER = "-"
     NOUN = "n"  # "shares", or an exchange tag
     VERB = "v"  # "fell", or another name in a list
+    LABEL = ":"  # "Target: 150", "Target price"
     THING = "x"  # "rainforest"
 
 
-# Captures, without consuming it, what `after` needs.
+BEFORE_WORD = {
+    **dict.fromkeys(vocabulary.DETERMINERS, Before.DETERMINER),
+    **dict.fromkeys(vocabulary.KINDS_OF_COMPANY, Before.KIND),
+    **dict.fromkeys(vocabulary.TRADING_VERBS, Before.VERB),
+}
+AFTER_WORD = {
+    **dict.fromkeys(vocabulary.OTHER_THINGS, After.THING),
+    **dict.fromkeys(vocabulary.LABELLED, After.LABEL),
+    **dict.fromkeys(vocabulary.COMPANY_VERBS, After.VERB),
+    **dict.fromkeys(vocabulary.COMPANY_NOUNS, After.NOUN),
+}
+# Captures what `after` needs, without consuming it.
 FOLLOWING = (
-    rf"(?=(?P<following> [a-z]++ its\b| [A-Za-z]{{2,12}}\b| \((?=(?:{'|'.join(EXCHANGE_SUFFIXES)})[^:]{{0,9}}:)"
-    r"|, (?=[A-Z])|))"
+    r"(?=(?P<following> (?:[a-z]{3,12}(?:ed|s)|cut) its\b| [A-Za-z]{2,12}+(?![\w-])|, (?=[A-Z])| ?[:=$]"
+    rf"| \((?=(?:{'|'.join(EXCHANGE_SUFFIXES)})[^:]{{0,9}}:)|))"
 )
 
 _SENTENCE_END = re.compile(r"[\n.?!](?:(?<=\n)|(?<=[a-z]{4}.) )")
@@ -41,18 +56,12 @@ _LOWER_CASE_WORD = re.compile(
     r" (?!(?:and|the|for|but|nor|per|via|off|out|with|from|into|over|than|amid|after)\b)[a-z]{3}"
 )
 _LOOK_BACK = 24
-_SHORT_QUERY = 3
 
 # Plain strings, since reading a member of an enum is slow.
-_PROSE, _TITLE, _CAPITALS = (case.value for case in Case)
-_NOTHING, _WORD, _DETERMINER, _LEAD = (before.value for before in Before)
-_OTHER, _NOUN, _VERB, _THING = (after.value for after in After)
-_BEFORE = dict.fromkeys(vocabulary.DETERMINERS, _DETERMINER) | dict.fromkeys(vocabulary.LEADS, _LEAD)
-_AFTER = {
-    **dict.fromkeys(vocabulary.OTHER_THINGS - {"family", "index", "center", "centre"}, _THING),
-    **dict.fromkeys((*vocabulary.COMPANY_VERBS, ","), _VERB),
-    **dict.fromkeys((*vocabulary.COMPANY_NOUNS, "("), _NOUN),
-}
+_PROSE, _TITLE, _CAPITALS, _QUERY = map(str, Case)
+_NOTHING, _WORD, _KIND = map(str, (Before.NOTHING, Before.WORD, Before.KIND))
+_OTHER, _VERB = map(str, (After.OTHER, After.VERB))
+_AFTER = AFTER_WORD | {",": After.VERB, "(": After.NOUN} | dict.fromkeys(":=$", After.LABEL)
 
 
 def sentence_case(text: str, position: int, earliest: int) -> tuple[str, int]:
@@ -70,23 +79,25 @@ def before(text: str, start: int) -> str:
     if not start:
         return _NOTHING
     preceding = text[max(start - _LOOK_BACK, 0) : start]
-    words = preceding.lower().split()
+    words = preceding.split()
     if not words or preceding[-1] == "\n":
         return _NOTHING
-    last = words[-1]
-    if last == "of" and len(words) > 1 and words[-2] in vocabulary.OWNED:
-        return _LEAD
-    return _BEFORE.get(last) or (_WORD if last[-1].isalpha() or last[-1] in ",%" else _NOTHING)
+    last = words[-1].lower()
+    if last[-1] == ",":
+        return Before.VERB if words[-1].isupper() else Before.LIST if words[-1][0].isupper() else _WORD
+    if last == "of" and len(words) > 1 and words[-2].lower() in vocabulary.OWNED:
+        return _KIND
+    return BEFORE_WORD.get(last) or (_WORD if last[-1].isalpha() or last[-1] == "%" else _NOTHING)
 
 
 def after(following: str) -> str:
-    if following.endswith(" its") and len(following) > len(" its"):
+    if following.endswith(" its") and following != " its":
         return _VERB
     return _AFTER.get(following.strip().lower(), _OTHER)
 
 
-def for_query(key: str, query: str) -> str:
-    """A few words in capitals are tickers when they are a query, though a shout when they are a text."""
-    if key[0] == _CAPITALS and query.count(" ") < _SHORT_QUERY:
-        return _TITLE + key[1:]
+def for_query(key: str, is_short: bool) -> str:
+    """The key as a query's. A long query in Title Case or in capitals is a headline, and is read as one."""
+    if key[0] == _PROSE or (key[0] != "$" and is_short):
+        return _QUERY + key[1:]
     return key

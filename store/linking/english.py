@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import cache
 from importlib.resources import files
 
-from finagent_memory.store.linking import vocabulary
+from . import vocabulary
 
 
 class Usage(IntEnum):

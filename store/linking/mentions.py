@@ -9,15 +9,16 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from finagent_memory.store.linking import context
-from finagent_memory.store.linking.phrases import Phrase
-from finagent_memory.store.linking.tickers import EXCHANGE_SUFFIXES, ticker_word
-from finagent_memory.store.linking.vocabulary import FUNCTION_WORDS
-from finagent_memory.store.linking.words import LETTER, plain_marks
+from . import context
+from .phrases import Phrase
+from .tickers import EXCHANGE_SUFFIXES, ticker_word
+from .vocabulary import FUNCTION_WORDS
+from .words import LETTER, plain_marks
 
 __all__ = ["Mention", "find_mentions", "lookup_words", "mention_keys", "query_mentions", "ticker_word"]
 
 _MOST_WORDS = 12
+_SHORT_QUERY = 3
 _CAPITAL = "A-Z" + "".join(letter for letter in map(chr, range(0xC0, 0x530)) if letter.isupper())
 # Apple, eBay, 3M or 7-Eleven, but not the end of 1.3M.
 _CAPITALISED = rf"(?:[{_CAPITAL}]|[a-z]{{1,3}}+[A-Z]|(?<![.,])\d[-\d]{{0,5}}+(?:\.|[a-z]{{0,3}}+)[A-Z])"
@@ -81,7 +82,10 @@ def mention_keys(text: str) -> tuple[str, ...]:
 
 def query_mentions(query: str) -> list[Mention]:
     """Like `find_mentions`, but words in lower case count too."""
-    return [Mention(context.for_query(key, query), start, end) for key, start, end in _scan(query, _IN_QUERY)]
+    is_short = len(query.split()) <= _SHORT_QUERY
+    return [
+        Mention(context.for_query(key, is_short), start, end) for key, start, end in _scan(query, _IN_QUERY)
+    ]
 
 
 def lookup_words(key: str) -> tuple[str, ...]:

@@ -5,15 +5,23 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from finagent_memory.store.linking.english import Usage, usage
-from finagent_memory.store.linking.vocabulary import (
+from .english import Usage, usage
+from .vocabulary import (
     BROAD_WORDS,
     GIVEN_NAMES,
     GROUP_WORDS,
     LEGAL_FORMS,
     TRADE_WORDS,
 )
-from finagent_memory.store.linking.words import FILING_LENGTH, Gap, Word, fold, plain_marks, split_words
+from .words import (
+    FILING_LENGTH,
+    LAST_LETTER,
+    Gap,
+    Word,
+    fold,
+    plain_marks,
+    split_words,
+)
 
 _LONGEST_NAME = 200
 # What lists of securities add to a name: a share class, a kind of security, a state of incorporation.
@@ -24,7 +32,8 @@ _NOTES = re.compile(
     | \ '[a-c]'$ | (?:(?<=\binc)|(?<=\bco)|(?<=\bcorp))\.?[-\ ][a-c]$ | ,\ the$ | ^\ *the\ """
 )
 _BRACKETS = re.compile(r"\(([^()]*)\)?")
-_FIRST_PART = re.compile(r"[A-Z][a-z]{4,}(?=[A-Z])|(?i:[a-z]{4,}(?=(?:group|corp)$))")
+# Exxon of ExxonMobil, Citi of Citigroup.
+_FIRST_PART = re.compile(r"[A-Z][a-z]{4,}(?=[A-Z])|(?i:(?P<stem>[a-z]{4,})(?=(?:group|corp)$))")
 
 
 class Fit(IntEnum):
@@ -64,8 +73,9 @@ def name_key(name: str) -> str:
     words = _words(name)
     while len(words) > 1 and (words[-1].letters in LEGAL_FORMS or words[-1].letters in GROUP_WORDS):
         words.pop()
-    ordinary_script = all(character < "\u0530" for character in fold(name[:_LONGEST_NAME]))
-    return _letters(words) if ordinary_script else fold(name[:_LONGEST_NAME])
+    letters = fold(name[:_LONGEST_NAME])
+    # Words leave out the scripts that have no capitals, which would make all such names equal.
+    return letters if max(letters, default="") > LAST_LETTER else _letters(words)
 
 
 def _words(name: str) -> list[Word]:
@@ -89,11 +99,12 @@ def _forms(name: str, words: list[Word], legal_form: str) -> Iterator[tuple[str,
     if 0 < given < len(words) and usage(words[given].all_letters) <= Usage.RARE:
         yield from _beginnings(words[given:], Fit.BRAND)
     # The SEC files some companies as people are filed: SCHWAB CHARLES CORP, HUNT J B TRANSPORT.
-    if name.isupper() and not given and (given := _count_given_names(words[1:])):
-        yield from _beginnings([*words[1 : given + 1], words[0], *words[given + 1 :]], Fit.WHOLE)
+    if name.isupper() and not given and _count_given_names(words[1:]):
+        trade = next((at for at in range(2, len(words)) if words[at].letters in TRADE_WORDS), len(words))
+        yield from _beginnings([*words[1:trade], words[0], *words[trade:]], Fit.WHOLE)
     if (part := _FIRST_PART.match(words[0].written)) and usage(fold(part[0])) is Usage.NONE:
-        yield fold(part[0]), Fit.START, 1  # Exxon of ExxonMobil, Citi of Citigroup
-    if len(words) > 2 or any(word.gap in (Gap.AND, Gap.OF) for word in words[1:]):
+        yield fold(part[0]), Fit.STEM if part["stem"] else Fit.START, 1
+    if len(words) > 2 or any(word.gap in (Gap.AND, Gap.AMPERSAND, Gap.OF) for word in words[1:]):
         initials = "".join("of" * (word.gap is Gap.OF) + word.letters[0] for word in words)
         yield initials, Fit.INITIALS, len(words)
         if len(initials) > 2 and legal_form in ("co", "corp"):

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple, Self
 
-from finagent_memory.store.linking.context import After, Before, Case
-from finagent_memory.store.linking.tickers import SHARE_CLASS, ric_ticker, ticker_word
-from finagent_memory.store.linking.words import FILING_LENGTH, Gap, Word, split_words
+from .context import After, Before, Case
+from .tickers import SHARE_CLASS, ric_ticker, ticker_word
+from .words import FILING_LENGTH, Gap, Word, split_words
 
 _TICKER = re.compile(rf"[A-Z]{{1,5}}|{SHARE_CLASS}|[a-z]{{3,5}}")
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from finagent_memory.store.linking.english import Usage, usage
-from finagent_memory.store.linking.evidence import Candidate, is_company, is_ticker
-from finagent_memory.store.linking.mentions import Mention
-from finagent_memory.store.linking.names import Fit, NameForm
-from finagent_memory.store.linking.phrases import Phrase
-from finagent_memory.store.linking.vocabulary import BROAD_WORDS, GROUP_WORDS, LEGAL_FORMS, TRADE_WORDS
-from finagent_memory.store.linking.words import Gap, Word, plain_marks, split_words
+from .english import Usage, usage
+from .evidence import Candidate, is_company, is_ticker
+from .mentions import Mention
+from .names import Fit, NameForm
+from .phrases import Phrase
+from .vocabulary import BROAD_WORDS, GROUP_WORDS, LEGAL_FORMS, TRADE_WORDS
+from .words import Gap, Word, plain_marks, split_words
 
 _Named = tuple[str, NameForm]
 
@@ -130,13 +130,15 @@ def _end_of_suffix(words: list[Word], name_last: int, owns_possessive: bool, nam
     )
     for at in range(name_last + 1, len(words)):
         word = words[at]
-        if word.gap in (Gap.OF, Gap.BRACKET) or (word.gap is Gap.AND and word.letters != "co"):
+        if word.gap in (Gap.OF, Gap.BRACKET, Gap.HYPHEN) or (
+            word.gap in (Gap.AND, Gap.AMPERSAND) and word.letters != "co"
+        ):
             break
         if word.letters in LEGAL_FORMS:
             last = at
         elif word.letters not in allowed or word.gap is not Gap.SPACE or words[at - 1].letters in LEGAL_FORMS:
             break
-        elif word.letters in GROUP_WORDS and word.written.lower() not in ("holding", "companies"):
+        elif word.written.lower() in ("group", "holdings", "cos"):
             last = at
         if word.possessive:
             break

@@ -15,12 +15,12 @@ BROAD_WORDS = GROUP_WORDS | _set(
 TRADE_WORDS = BROAD_WORDS | _set(
     """advisors aerospace air airlines airways aluminum analytics apparel asset associates athletica auto
     automation automotive aviation bancorp bancshares bank banks beauty beverage biosciences biotech brewing
-    brothers capital care chemical chemicals coal construction consulting consumer cruise data defense devices
-    diagnostics digital drilling electric electronics energy engineering entertainment equipment equities
-    equity estate exploration finance financial food foods fund gaming gas gold health healthcare homes
-    hospitality hotels industrial instruments insurance interactive investment investments investors life line
-    lines logistics management manufacturing market markets materials media medical metals minerals mining
-    mobile mortgage natural network networks news oil partners payments petroleum pharma pharmaceutical
+    brothers capital care chemical chemicals coal construction consulting consumer cruise cruises data defense
+    devices diagnostics digital drilling electric electronics energy engineering entertainment equipment
+    equities equity estate exploration finance financial food foods fund gaming gas gold health healthcare
+    homes hospitality hotels industrial instruments insurance interactive investment investments investors
+    life line lines logistics management manufacturing market markets materials media medical metals minerals
+    mining mobile mortgage natural network networks news oil partners payments petroleum pharma pharmaceutical
     pharmaceuticals power products properties property realty reit research residential resorts resources
     restaurants retail rubber sciences securities semiconductor service services shipping silver software
     solar sons sports steel storage tech technology telecom therapeutics tire transport travel trust utilities
@@ -58,18 +58,19 @@ LOOSE_WORDS = _set("all down just like now off on out over so under up")
 DETERMINERS = _set("a an another any each every her his its my no our the their your")
 
 # Before a name.
-LEADS = _set(
+KINDS_OF_COMPANY = _set(
     """airline automaker broker carmaker carrier chain chipmaker conglomerate drugmaker firm giant grocer
-    insurer lender maker miner operator owner parent peer producer retailer rival supplier
-    accumulate acquire acquires bought buy buys downgrade downgraded downgrades long overweight sell sells
+    insurer lender maker miner operator owner parent peer producer retailer rival supplier"""
+)
+TRADING_VERBS = _set(
+    """accumulate acquire acquires bought buy buys downgrade downgraded downgrades long overweight sell sells
     short shorted sold trim trimmed underweight upgrade upgraded upgrades"""
 )
 OWNED = _set("shares ceo cfo shareholders")  # as in "shares of"
 # After a name: what only a company has, what it does, and what shows that the word is something else.
 COMPANY_NOUNS = _set(
     """shares stock earnings ceo cfo coo chairman executive executives exec execs founder shareholders
-    spokesman spokeswoman spokesperson employees analyst analysts strategist strategists economist economists
-    q1 q2 q3 q4 quarterly ipo said announced announces"""
+    spokesman spokeswoman spokesperson employees q1 q2 q3 q4 quarterly ipo said announced announces"""
 )
 COMPANY_VERBS = _set(
     """acquired acquires added adds advanced agreed agrees beat beats buys climbed climbs cuts declined
@@ -77,31 +78,34 @@ COMPANY_VERBS = _set(
     lifts lost lowers misses names plans plunged plunges posted posts raises rallied rallies recalls reported
     reports rises rose sank says sees sells sinks slashes slid slides slipped slumped slumps soared soars sued
     sues surged surges tops tumbled tumbles unveiled unveils warned warns
-    sales revenue results profit guidance dividend"""
+    sales revenue results profit guidance dividend analyst analysts strategist strategists economist"""
 )
-OTHER_THINGS = _set(
-    """academy airport arena avenue award awards basin bay beach center centre church city college county
-    endowment family forest foundation hall hospital index institute island jungle lake library mountain
-    museum park prize rainforest region river road school square stadium street theater theatre university
-    valley variant"""
+LABELLED = _set("allocation date level price prices range rate return size trade trades weight zone")
+OTHER_THINGS = _set("basin forest jungle rainforest region river variant")
+# The last words of the names of places and institutions.
+OTHER_NAMES = _set(
+    """academy airport arena avenue award awards bay beach center centre church city college county endowment
+    family foundation hall hospital index institute island lake library mountain museum park prize road school
+    square stadium street theater theatre university valley"""
 )
 TITLES = _set("mr mrs ms dr sir st president senator sen rep governor gov judge chair secretary professor")
 
-# Market writing uses these more than English at large does, and the next ones hardly ever but as names.
+# Common in market writing, though not in English at large.
 MARKET_WORDS = _set(
     """bearish bitcoin blockchain bullish buyback covid crypto cyber dividend dovish downside ether ethereum
     euro fintech forex frontier futures hawkish hedge internet macro momentum nano online outlook pandemic
     pioneer pivot portfolio premier quantum rally rebound recession reliance selloff sentiment staples
     stimulus summit surge tariff treasury upside vanguard volatility yen"""
 )
-MOSTLY_NAMES = _set("alphabet apple spy")
+# Common in English at large, but seldom capitalised in market writing except as names.
+MOSTLY_NAMES = _set("alphabet apple delta spy")
 
 # Indexes and exchanges: the company behind one is meant only when the text says so.
 INDEXES = _set("cboe dax dow dowjones ftse msci nasdaq nikkei nyse russell sp stoxx tsx")
 CALENDAR = _set(
     """january february march april may june july august september october november december jan feb mar apr
     jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mon tue wed thu
-    fri sat sun christmas easter"""
+    fri sat sun christmas easter eve santa"""
 )
 PLACES = _set(
     """united national general federal first new central eastern western northern southern east west north
@@ -125,7 +129,7 @@ PLACES = _set(
     unitedstates unitedkingdom northamerica northamerican southamerica latinamerica newyork newyorkcity
     newjersey newengland newmexico newzealand hongkong lasvegas losangeles sanfrancisco sandiego sanjose
     sanjuan paloalto elpaso kansascity stlouis siliconvalley wallstreet mainstreet puertorico
-    federalreserve whitehouse"""
+    federalreserve whitehouse asiapacific latam"""
 )
 GIVEN_NAMES = _set(
     """aaron adam alan albert alex alexander alice amy andrew andy ann anna anne anthony archer arthur barbara
@@ -150,7 +154,7 @@ SURNAMES = _set(
     bernanke biden buffett bush clinton draghi icahn lagarde musk obama powell putin trump xi yellen"""
 )
 
-# Never a ticker when bare, whatever stands around them.
+# Never a bare ticker or a short name: the commonest words, then the usual abbreviations.
 ABBREVIATIONS = _set(
     """ai all am any big buy eat for go good has high hold it key low net new next now old on one open or out
     real see sell so top two up very well
@@ -167,7 +171,7 @@ ABBREVIATIONS = _set(
     qtd rba rbi rev rfp rmb roa roe roi roic rsi rsu rv saas sar sbc sdr sec sgd sku sl sma sme snb sofr sox
     spac spr spx sr suv svp ta tam tarp tba tbd tips tp tsr ttm tv uae uaw uk un url us usa usd usda ust utc
     var vat vc vix vol vp vr vwap wacc who wsj wti wto yoy ytd ytm zar
-    pl rd sga"""
+    pl rd sga q1 q2 q3 q4 h1 h2 2d 3d 4g 5g midcap"""
 )
 # Tickers when the words around them say so.
 AMBIGUOUS_TICKERS = _set(

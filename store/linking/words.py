@@ -5,12 +5,13 @@ import unicodedata
 from enum import Enum, auto
 from typing import NamedTuple
 
-from finagent_memory.store.linking.tickers import RIC, SHARE_CLASS
-from finagent_memory.store.linking.vocabulary import SPELLINGS
+from .tickers import RIC, SHARE_CLASS
+from .vocabulary import SPELLINGS
 
 # Digits, and the Latin, Greek and Cyrillic scripts with their accents. Other scripts end a word, so that a
 # name is found inside Chinese or Japanese text.
 LETTER = r"0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u052f"
+LAST_LETTER = "\u052f"
 # Names are filed under this many of their first letters, so that spacing plays no part in finding them.
 FILING_LENGTH = 5
 
@@ -28,6 +29,7 @@ class Gap(Enum):
     SPACE = auto()
     HYPHEN = auto()
     AND = auto()
+    AMPERSAND = auto()
     OF = auto()
     BRACKET = auto()
 
@@ -35,7 +37,7 @@ class Gap(Enum):
 _JOINERS = {"and": Gap.AND, "of": Gap.OF}
 _GAPS = {
     **dict.fromkeys(("", "."), Gap.SPACE),
-    **dict.fromkeys(("&", "+", ".&"), Gap.AND),
+    **dict.fromkeys(("&", "+", ".&"), Gap.AMPERSAND),
     **dict.fromkeys(("(", ".("), Gap.BRACKET),
     "-": Gap.HYPHEN,
 }
