@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from . import vocabulary
 
@@ -23,7 +23,7 @@ def usage(word: str) -> Usage:
 def _usages() -> dict[str, Usage]:
     usages: dict[str, Usage] = {}
     group = Usage.NONE
-    for line in files(__package__).joinpath("english.txt").read_text("utf-8").splitlines():
+    for line in Path(__file__).with_name("english.txt").read_text("utf-8").splitlines():
         if line.startswith("["):
             group = Usage[line.strip("[]").upper()]
         elif not line.startswith("#"):

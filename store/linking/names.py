@@ -29,6 +29,7 @@ _NOTES = re.compile(
     r"""(?ix) \b(?:class|cl\.?|series)\ [a-z]\b.* | \ (?:-\ )?(?:common\ stock|ordinary\ shares)\b.*
     | \ (?:american\ depositary|(?:sponsored\ )?ad[rs]\b).* | ,\ an?\ .*
     | \ ?[/\\]\ ?(?:[a-z]{2}|new|adr|can)\ ?[/\\]?\ *$ | \ [/\\][a-z\ ]+[/\\]
+    | (?:(?<=\binc)|(?<=corp)|(?<=\bco))\ (?:de|md|ny|new)$
     | \ '[a-c]'$ | (?:(?<=\binc)|(?<=\bco)|(?<=\bcorp))\.?[-\ ][a-c]$ | ,\ the$ | ^\ *the\ """
 )
 _BRACKETS = re.compile(r"\(([^()]*)\)?")

@@ -36,6 +36,7 @@ def test_a_ticker_has_one_spelling_that_no_name_has():
         ("Alphabet Inc. (Class A)", "Alphabet Inc. Class C Capital Stock", "alphabet"),
         ("Lilly (Eli)", "ELI LILLY & Co", "Eli Lilly and Company"),
         ("McDonald’s", "MCDONALDS CORP"),
+        ("US BANCORP DE", "US BANCORP \\DE\\", "U.S. Bancorp"),
         ("Nestlé S.A.", "nestle"),
     ],
 )
