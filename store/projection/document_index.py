@@ -113,7 +113,8 @@ class DocumentIndex:
         document = self._by_id.get((data.author, data.document)) or self._add_document(row, data)
         page = position = topics = 0
         if place := content.place:
-            page, position, topics = place.page or 0, place.position, topics_of(place.section or "")
+            page, position = place.page or 0, place.position
+            topics = topics_of(place.section or "", content.text)
             if document.place is None:
                 document.place = place
                 self._add_title(document.number, place)

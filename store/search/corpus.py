@@ -125,10 +125,8 @@ class Corpus:
         windows = slice(*segment.vector_bounds[position - span.start :][:2].tolist())
         probe = np.frombuffer(vector, np.int8).reshape(-1, self.dimensions)[:1]
         cosines = dot_products(segment.vectors[windows], probe) * segment.scales[windows]
-        # A subject that spans several windows is best shown from its middle.
-        cosines = (
-            np.convolve(np.pad(cosines, 1, "edge"), (0.5, 1, 0.5), "valid") if len(cosines) > 2 else cosines
-        )
+        if len(cosines) > 2:  # A subject that spans several windows is best shown from its middle.
+            cosines = np.convolve(np.pad(cosines, 1, "edge"), (0.5, 1, 0.5), "valid")
         return int(cosines.argmax()) / max(len(cosines) - 1, 1)
 
     def top_positions(self, scores: NDArray[Any], limit: int) -> Ints:

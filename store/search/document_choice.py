@@ -15,11 +15,13 @@ LATEST_WEIGHT = 0.3  # in place of FIT_WEIGHT, when the question names no period
 
 # By a document's year less the year asked for. A filing repeats two earlier years, and looks one ahead.
 _YEAR_FITS = {-1: 0.3, 0: 1.0, 1: 0.5, 2: 0.35}
+_FORECAST = 0.9  # for the year before, when the question is about what was expected
 _OTHER_NAMED_YEAR = 0.4
 _UNDATED = 0.6
 _MISMATCH = 0.5
 _LESS_LIKELY = 0.75
 _FILED_WITHIN_DAYS = 7
+_WITHOUT_A_COMPANY = 0.6  # a year alone may be that of an event, not of a filing
 _NEARLY_ALL = 0.8
 
 
@@ -56,14 +58,14 @@ def mostly(passages: Passages, marked: Bools) -> Bools:
     return (counts > 0) & (counts >= _NEARLY_ALL * passages.sizes)
 
 
-def document_bonuses(passages: Passages, naming: Naming, certainty: Floats) -> Floats:
+def document_bonuses(passages: Passages, question: Question, certainty: Floats) -> Floats:
     """If a company is named, only its documents get any. The best fit among them gets the most."""
-    is_named = bool(certainty.any())
+    naming, is_named = question.naming, bool(certainty.any())
     considered = certainty if is_named else (passages.sizes > 0).astype(np.float64)
     _, years, quarters, days, forms = passages.titles
     in_form = np.isin(forms, naming.forms) & (considered > 0)
     latest = _latest_fits(years, quarters, in_form if in_form.any() else considered > 0)
-    fit = (_year_fits(naming, years) if naming.years else latest) * _form_fits(naming, quarters, forms)
+    fit = (_year_fits(question, years) if naming.years else latest) * _form_fits(naming, quarters, forms)
     if naming.days:
         filed = [(days >= day) & (days <= day + _FILED_WITHIN_DAYS) for day in naming.days[:8]]
         fit = np.where(np.logical_or.reduce(filed), 1.0, fit * _LESS_LIKELY)
@@ -71,6 +73,7 @@ def document_bonuses(passages: Passages, naming: Naming, certainty: Floats) -> F
     if is_named:
         fit /= fit.max()
     weight = FIT_WEIGHT if naming.years or naming.quarters or naming.forms else LATEST_WEIGHT * is_named
+    weight *= 1 if is_named else _WITHOUT_A_COMPANY
     return considered * (COMPANY_WEIGHT * is_named + weight * fit)
 
 
@@ -80,10 +83,11 @@ def _latest_fits(years: Ints, quarters: Ints, considered: Bools) -> Floats:
     return np.where(years == 0, _UNDATED, 4 / (4 + quarters_old))
 
 
-def _year_fits(naming: Naming, years: Ints) -> Floats:
+def _year_fits(question: Question, years: Ints) -> Floats:
+    naming = question.naming
     asked = max(naming.fiscal_years or naming.years)
     fits = np.where(np.isin(years, naming.years), _OTHER_NAMED_YEAR, 0.1)
-    for later, fit in _YEAR_FITS.items():
+    for later, fit in (_YEAR_FITS | ({-1: _FORECAST} if question.looks_ahead else {})).items():
         fits = np.where(years == asked + later, np.maximum(fits, fit), fits)
     return np.where(years == 0, _UNDATED, fits)
 

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Bools, Floats, Ints
 from .corpus import Corpus
 from .keywords import MAX_TERMS, KeywordMatches
-from .question import usual_weights
+from .question import instruction_weights
 from .text import QueryTerms, query_terms, term_code
 from .vocabulary import MONTHS, NOT_TICKERS, WEEKDAYS
 
@@ -21,12 +21,14 @@ _BOTH = 0.6  # words and meaning are enough together when each is nearly enough
 _BESIDE_RELEVANT = 0.6  # without a model, a weaker row is kept if some other is relevant
 _RARE_WORDS = 3  # a long query's words are shared out as if it had only this many, all rare
 _NAME_WEIGHT = 0.7  # of a rare word's weight: a name still informs when a desk often writes it
+_YEAR_WEIGHT = 0.3
 _ASSUMED_ROWS = 100  # added to the count, since a word is not common for being in one row of two
 _RARE_IN = 100
 _SHORTEST_RARE_NAME = 5
 _READ_CHARACTERS = 2_000
 
 _CAPITALISED = re.compile(r"(?<=[^.?!\s] )[A-Z][^\W\d_]+")
+_YEARS = frozenset(map(str, range(1970, 2070)))
 _CALENDAR = frozenset(query_terms(" ".join((*MONTHS, *WEEKDAYS))).phrase)
 
 
@@ -67,7 +69,7 @@ def word_evidence(
     capitalised = _CAPITALISED.findall(" ".join(text[:_READ_CHARACTERS].split()))
     names = set(query_terms(" ".join(capitalised)).phrase) - _CALENDAR
     phrase, exact = terms.phrase[:MAX_TERMS], terms.exact[:MAX_TERMS]
-    weights = usual_weights(phrase)
+    weights = instruction_weights(phrase) | dict.fromkeys(_YEARS.intersection(phrase), _YEAR_WEIGHT)
     rarest = math.log(1 + (rows + _ASSUMED_ROWS) / 1.5)
 
     def holders(term: str) -> tuple[int, Bools]:

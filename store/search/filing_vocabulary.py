@@ -28,7 +28,7 @@ STATEMENTS = {
         income tax expense, NOPAT, ROA, ROE, ROIC, ROCE, return on assets, return on equity,
         return on capital, return on invested capital, turnover, DSO, DIO, DPO, days sales, days payable,
         days inventory, cash conversion, payout ratio, retention ratio, dividend cover, capital intensive,
-        capital intensity, asset light, operating leverage, DuPont analysis, high growth""",
+        capital intensity, asset light, operating leverage, DuPont analysis, growth rate, CAGR""",
     ),
     "balance": Topic(
         rf"balance sheets?|statements? of {_CONSOLIDATED}financial (?:position|condition)"
@@ -62,6 +62,19 @@ STATEMENTS = {
         "statement of comprehensive income, comprehensive income statement",
         "comprehensive income, comprehensive loss, OCI",
     ),
+}
+
+# A table is taken for a statement, less surely, if it has a phrase of each group, whatever its heading.
+TELLTALE_ROWS = {
+    "income": (
+        ("revenue", "sales"),
+        ("before income tax", "before tax", "before provision"),
+        ("net income", "net earnings", "net loss"),
+        ("basic",),
+        ("diluted",),
+    ),
+    "balance": (("total assets",), ("cash",), ("payable",), ("total current assets", "total liabilities")),
+    "cash": (("operating activities",), ("investing activities",), ("depreciation",), ("proceeds",)),
 }
 
 # These are known by any of a passage's headings.
@@ -132,6 +145,9 @@ SECTIONS = {
 # A question with one of these wants an explanation, which management gives, more than a statement's figure.
 ASKS_WHY = "drove, driver, reason, cause, attributed to, contributed to, dragged, behind"
 
+# A question with one of these may be answered in the year before the one that it names.
+LOOKS_AHEAD = "guidance, outlook, forecast, expect, anticipate"
+
 # A statement under one of these headings is an extract, or that of a part of the company.
 NOT_PRIMARY = r"^note \w|parent|guarantor|consolidating|^schedule|supplemental|selected|summary|discussion"
 
@@ -183,7 +199,15 @@ INSTRUCTIONS = """
 answer question respond response give provide please help state explain calculate compute extract define
 round decimal place unit usd million billion thousand percent assume perspective standpoint analyst judgment
 base use utilize rely refer reference according consider information detail data shown outline primarily
-clearly plainly explicitly directly following tell want need know one two three amount total metric fy fiscal
+clearly plainly explicitly directly following tell want need know useful relevant one two three
+amount total metric fy fiscal
 """
 
 COMPANY_SUFFIXES = "inc incorporated corp corporation co company ltd limited plc llc lp nv sa ag se com"
+
+# Many companies' names begin with one of these, so alone it names none.
+COMMON_FIRST_WORDS = """
+advanced america american applied bank best capital central digital dollar eastern energy federal first
+general global gold home international market national new north northern public royal southern standard
+state trade union united universal western
+"""

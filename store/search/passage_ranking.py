@@ -14,17 +14,15 @@ from .question import LOWER_CASE_NAME, Question
 from .relevance import INSTRUMENT_WEIGHT, PERIOD_WEIGHT, SUBJECT_WEIGHT, Query, dated_in, decay, meaning_of
 from .session_boost import CANDIDATES
 from .text import query_terms
-from .topics import STATEMENT_BITS
 
-NAME_WEIGHT = 0.1  # of a word that named the document: it is on every page
+NAME_WEIGHT = 0.2  # of a word that named the document: it is on every page
 SAME_PAGE = 0.5
 CROWDING = 0.9
 UNCROWDED = 3  # how many of a document's passages keep their whole score
 UNCROWDED_IF_NAMED = 8
-SAME_STATEMENT = 0.9
 
 _LEAST_SHARE = 0.3
-_PREFERRED = 0.9
+_NEARLY_BEST = 0.9
 
 
 class Lookups(NamedTuple):
@@ -67,9 +65,11 @@ def shortlist(corpus: Corpus, query: Query, matches: PassageMatches, cosines: Fl
     about = corpus.mask(query.about)[positions]
     with_symbol = corpus.mask(lookups.with_symbol)[positions]
     certainty = np.maximum(named.certainty, mostly(passages, about | with_symbol))
-    of_document = document_bonuses(passages, question.naming, certainty).astype(np.float32)
+    of_document = document_bonuses(passages, question, certainty).astype(np.float32)
     is_named = (certainty > 0)[documents]
-    preferred = (of_document >= _PREFERRED * of_document.max())[documents]
+    is_sure = certainty > LOWER_CASE_NAME
+    asked_for = is_sure & (of_document >= _NEARLY_BEST * of_document.max())
+    preferred = (asked_for | ~asked_for.any())[documents]
 
     keyword = keywords.scores[positions]
     section = _section_bonuses(passages.topics, question.topics)
@@ -97,8 +97,8 @@ def shortlist(corpus: Corpus, query: Query, matches: PassageMatches, cosines: Fl
     scores = total if factors is None else total * factors
     chosen = _candidates(corpus, passages, scores, max(CANDIDATES, 3 * query.limit))
     kept = {name: part[chosen].astype(np.float64) for name, part in parts.items()}
-    kept["crowding"] = total[chosen] * (_shares(passages, chosen, (preferred & is_named)[chosen]) - 1)
-    sure = chosen[certainty[documents[chosen]] > LOWER_CASE_NAME]
+    kept["crowding"] = total[chosen] * (_shares(passages, chosen, asked_for[documents[chosen]]) - 1)
+    sure = chosen[is_sure[documents[chosen]]]
     return Shortlist(positions[chosen], kept, None if factors is None else factors[chosen], positions[sure])
 
 
@@ -130,19 +130,14 @@ def _shares(passages: Passages, chosen: Ints, is_asked_for: Bools) -> Floats:
     """What each passage keeps of its score, given the better ones from its page and its document."""
     identities: list[int] = passages.titles[TitleColumn.IDENTITY, passages.documents[chosen]].tolist()
     pages: list[int] = passages.pages[chosen].tolist()
-    statements: list[int] = (passages.topics[chosen] & STATEMENT_BITS).tolist()
     places: list[int] = np.where(is_asked_for, UNCROWDED_IF_NAMED, UNCROWDED).tolist()
     seen_pages: set[tuple[int, int]] = set()
     of_document: Counter[int] = Counter()
-    of_statement: Counter[int] = Counter()
     shares: list[float] = []
-    for identity, page, statement, uncrowded in zip(identities, pages, statements, places, strict=True):
+    for identity, page, uncrowded in zip(identities, pages, places, strict=True):
         is_repeat = bool(page) and (identity, page) in seen_pages
         seen_pages.add((identity, page))
         of_document[identity] += not is_repeat
         share = CROWDING ** max(of_document[identity] - uncrowded, 0)
-        if statement and not is_repeat:
-            share *= SAME_STATEMENT ** of_statement[statement]
-            of_statement[statement] += 1
         shares.append(max(share, _LEAST_SHARE) * (SAME_PAGE if is_repeat else 1))
     return np.array(shares)

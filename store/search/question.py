@@ -1,17 +1,15 @@
 """A query, read as a question about documents."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .filing_vocabulary import COMPANY_SUFFIXES, INSTRUCTIONS
+from .filing_vocabulary import COMMON_FIRST_WORDS, COMPANY_SUFFIXES, INSTRUCTIONS
 from .text import QueryTerms, query_terms
 from .titles import MAX_NAME_WORDS, Naming, read_naming
-from .topics import filing_words, wanted_topics
+from .topics import filing_words, looks_ahead, wanted_topics
 from .vocabulary import STOP_WORDS
 
 INSTRUCTION_WEIGHT = 0.1
-PERIOD_WEIGHT = 0.3
 FILING_WORD_WEIGHT = 0.5
 SHORT_NAME = 0.9  # how surely a part of a name, or an abbreviation, names a company
 LOWER_CASE_NAME = 0.6  # `target` and `block` may be mere words
@@ -19,10 +17,8 @@ LOWER_CASE_NAME = 0.6  # `target` and `block` may be mere words
 _READ_CHARACTERS = 2_000
 _READ_TERMS = 300
 _INSTRUCTIONS = frozenset(query_terms(INSTRUCTIONS).phrase)
-_YEARS = frozenset(map(str, range(1970, 2070)))
 _SUFFIXES = frozenset(COMPANY_SUFFIXES.split())
-# What to do if there is no answer: "If it is not a useful metric, then say so."
-_FALLBACK = re.compile(r"(?<=[.?!] )If [^.?!]{0,200}\b(?:state|say|explain|answer)\b[^.?!]{0,200}")
+_COMMON = frozenset(COMMON_FIRST_WORDS.split())
 
 
 class Mention(NamedTuple):
@@ -39,33 +35,32 @@ class Question(NamedTuple):
     own_terms: QueryTerms  # without the words that a filing would use
     naming: Naming
     mentions: dict[str, Mention]  # by the key of `titles.name_keys` that they would match
-    topics: dict[int, float]
+    topics: dict[int, float]  # the bonus for each topic's bit
+    looks_ahead: bool
 
 
 def read_question(text: str) -> Question:
-    start = _FALLBACK.sub("", text[:_READ_CHARACTERS])
-    own, naming = query_terms(start + text[_READ_CHARACTERS:]), read_naming(start)
+    start = text[:_READ_CHARACTERS]
+    own, naming = query_terms(text), read_naming(start)
     leading = own.phrase[:_READ_TERMS]
     added = filing_words(leading)
     asked = set(own.phrase)
     weights = {term: FILING_WORD_WEIGHT for term in added if term not in asked}
-    weights |= usual_weights(asked.difference(added))
+    weights |= instruction_weights(asked.difference(added))
     weights["FY"] = INSTRUCTION_WEIGHT
     mentions: dict[str, Mention] = {}
     for key, mention in _mentions(naming.runs):
         if key not in mentions or mention.certainty > mentions[key].certainty:
             mentions[key] = mention
     terms = own._replace(phrase=own.phrase + added)
-    return Question(terms, weights, own, naming, mentions, wanted_topics(start, leading))
+    return Question(
+        terms, weights, own, naming, mentions, wanted_topics(start, leading), looks_ahead(leading)
+    )
 
 
-def usual_weights(terms: Iterable[str]) -> dict[str, float]:
-    """Lower weights for the terms that questions have whatever they ask about: instructions and years."""
-    return {
-        term: INSTRUCTION_WEIGHT if term in _INSTRUCTIONS else PERIOD_WEIGHT
-        for term in terms
-        if term in _INSTRUCTIONS or term in _YEARS
-    }
+def instruction_weights(terms: Iterable[str]) -> dict[str, float]:
+    """Low weights for the terms that say how to answer."""
+    return dict.fromkeys(_INSTRUCTIONS.intersection(terms), INSTRUCTION_WEIGHT)
 
 
 def _mentions(runs: list[list[str]]) -> Iterator[tuple[str, Mention]]:
@@ -84,6 +79,9 @@ def _mentions(runs: list[list[str]]) -> Iterator[tuple[str, Mention]]:
 
 def _keys(span: list[str], goes_on: bool) -> Iterator[tuple[str, float]]:
     joined = "".join(span).lower()
+    if joined in _COMMON:
+        yield f"={joined}", LOWER_CASE_NAME
+        return
     if span[0].islower():
         yield f"={joined}", LOWER_CASE_NAME if len(span) == 1 else SHORT_NAME
         yield f"<{joined}", LOWER_CASE_NAME / 2

@@ -43,9 +43,9 @@ _MONTH = "|".join(MONTHS)
 _PERIOD_OR_FORM = re.compile(
     rf"""(?<![\w$])(?<!\d[.,])(?=\w)(?:
       (?:form\ )?(?:{"|".join(f"(?P<{form.name}>{pattern})" for form, pattern in _FORMS.items())})
-    | (?:dated[-\ ])?(?P<iso>{_YEAR}-\d\d-\d\d|{_YEAR}[01]\d[0-3]\d)
-    | (?:(?P<day_first>\d\d?)\ )?(?P<month>{_MONTH})\.?\ (?:(?P<day>\d\d?)(?:st|nd|rd|th)?,?\ )?
-      (?P<month_year>{_YEAR})
+    | (?:dated[-\ ])?(?P<iso>{_YEAR}[-/.\ ]?[01]\d[-/.\ ]?[0-3]\d)
+    | (?:(?P<day_first>\d\d?)(?:st|nd|rd|th)?\ (?:of\ )?)?
+      (?P<month>{_MONTH})\.?\ (?:(?P<day>\d\d?)(?:st|nd|rd|th)?,?\ )?(?P<month_year>{_YEAR})
     | (?:q(?P<quarter>[1-4])|(?P<quarter_first>[1-4])q)
       (?:[-\ ]?(?:fy\ ?)?(?P<quarter_year>{_YEAR})|(?:-?|\ ?'|\ ?fy'?)(?P<quarter_short>\d\d))?
     | (?P<ordinal>{"|".join(_QUARTERS)})[-\ ]quarter
@@ -114,7 +114,7 @@ def _add(naming: Naming, found: re.Match[str]) -> None:
             naming.fiscal_years.append(year)
         with suppress(ValueError):  # not a date after all, such as 31 February
             if found["iso"]:
-                naming.days.append(date.fromisoformat(found["iso"]).toordinal())
+                naming.days.append(date.fromisoformat(re.sub(r"\D", "", found["iso"])).toordinal())
             elif day := found["day"] or found["day_first"]:
                 naming.days.append(date(year, MONTHS[found["month"].casefold()], int(day)).toordinal())
 
@@ -126,7 +126,7 @@ def read_title(title: str) -> Title:
     if naming.years and _RESULTS.search(title):
         form = form or Form.RELEASE
         runs = [[word for word in run if not _RESULTS.fullmatch(word)] for run in runs]
-    name = next(filter(None, map(_name_in, runs)), [])
+    name = next((words for run in runs if (words := _name_in(run))), list[str]())
     year = next(iter(naming.fiscal_years or naming.years), 0)
     return Title(year, next(iter(naming.quarters), 0), max(naming.days, default=0), form, name_keys(name))
 

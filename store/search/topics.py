@@ -3,23 +3,34 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from .filing_vocabulary import ASKS_WHY, NOT_PRIMARY, SECTIONS, STATEMENTS, WORDING
+from .filing_vocabulary import (
+    ASKS_WHY,
+    LOOKS_AHEAD,
+    NOT_PRIMARY,
+    SECTIONS,
+    STATEMENTS,
+    TELLTALE_ROWS,
+    WORDING,
+)
 from .text import query_terms
 
 NAMED_STATEMENT = 1.5
-IMPLIED_STATEMENT = 0.9
+IMPLIED_STATEMENT = 1.0
 NAMED_SECTION = 0.8
-IMPLIED_SECTION = 0.3
+IMPLIED_SECTION = 0.45
 EXPLANATION = 0.5
+BY_ITS_ROWS = 0.6  # the share of a statement's bonus for a table that only looks like it
 
 _TOPICS = STATEMENTS | SECTIONS
 _BITS = {name: 1 << number for number, name in enumerate(_TOPICS)}
-STATEMENT_BITS = (1 << len(STATEMENTS)) - 1
+_LOOKALIKE_BITS = {name: 1 << number for number, name in enumerate(TELLTALE_ROWS, len(_TOPICS))}
 
 _HEADINGS = {name: re.compile(topic.heading, re.MULTILINE) for name, topic in _TOPICS.items()}
 _NOT_PRIMARY = re.compile(NOT_PRIMARY, re.MULTILINE)
 _WHY = re.compile(r"(?<!explain )\bwhy\b", re.IGNORECASE)
 _READ_CHARACTERS = 600
+_TABLE_CHARACTERS = 4_000
+_FEWEST_ROWS = 10
 
 Phrase = tuple[str, ...]
 
@@ -31,18 +42,30 @@ def _phrases(listed: str) -> list[Phrase]:
 _NAMES = {phrase: name for name, topic in _TOPICS.items() for phrase in _phrases(topic.names)}
 _IMPLIED_BY = {name: frozenset(_phrases(topic.implied_by)) for name, topic in _TOPICS.items()}
 _ASKS_WHY = frozenset(_phrases(ASKS_WHY))
+_LOOKS_AHEAD = frozenset(_phrases(LOOKS_AHEAD))
 _WORDING = {phrase: query_terms(words).phrase for said, words in WORDING.items() for phrase in _phrases(said)}
 _LONGEST_PHRASE = 4
 
 
-def topics_of(section: str) -> int:
+def topics_of(section: str, text: str) -> int:
     """The bits of a passage that stands under these headings."""
     headings = section[-_READ_CHARACTERS:].lower().split(" > ")
     inner, every = "\n".join(headings[-2:]), "\n".join(headings)
     statements = sum(_BITS[name] for name in STATEMENTS if _HEADINGS[name].search(inner))
     if statements and not _NOT_PRIMARY.search(every):
         return statements
-    return sum(_BITS[name] for name in SECTIONS if _HEADINGS[name].search(every))
+    return sum(_BITS[name] for name in SECTIONS if _HEADINGS[name].search(every)) | _lookalikes(text)
+
+
+def _lookalikes(text: str) -> int:
+    table = text[:_TABLE_CHARACTERS].lower()
+    if table.count("\n") < _FEWEST_ROWS:
+        return 0
+    return sum(
+        _LOOKALIKE_BITS[name]
+        for name, groups in TELLTALE_ROWS.items()
+        if all(any(phrase in table for phrase in group) for group in groups)
+    )
 
 
 def wanted_topics(text: str, terms: Sequence[str]) -> dict[int, float]:
@@ -58,7 +81,14 @@ def wanted_topics(text: str, terms: Sequence[str]) -> dict[int, float]:
     if asks_why:
         bonuses["discussion"] = EXPLANATION
     bonuses |= {name: NAMED_STATEMENT if name in STATEMENTS else NAMED_SECTION for name in named}
-    return {bit: bonuses[name] for name, bit in _BITS.items() if name in bonuses}
+    wanted = {bit: bonuses[name] for name, bit in _BITS.items() if name in bonuses}
+    return wanted | {
+        bit: BY_ITS_ROWS * bonuses[name] for name, bit in _LOOKALIKE_BITS.items() if name in bonuses
+    }
+
+
+def looks_ahead(terms: Sequence[str]) -> bool:
+    return not _LOOKS_AHEAD.isdisjoint(_phrases_in(terms))
 
 
 def filing_words(terms: Sequence[str]) -> list[str]:

@@ -2,7 +2,7 @@ import pytest
 
 from finagent_memory.store.search.question import read_question
 from finagent_memory.store.search.titles import Form, read_title
-from finagent_memory.store.search.topics import STATEMENT_BITS, topics_of
+from finagent_memory.store.search.topics import topics_of
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,8 @@ def test_a_title_gives_its_name_period_and_form(title, name, year, quarter, form
         ("Amazon.com, Inc.", "Amazon margin", True),
         ("JPMorgan Chase", "JPM margin", True),
         ("Ulta Beauty", "Ulta FY23 margin", True),
-        ("American Water Works", "American Express margin", False),
+        ("Delta Apparel", "Delta Air Lines margin", False),
+        ("Best Buy", "Best hedge for oil?", False),
     ],
 )
 def test_a_question_may_write_a_name_in_another_way(title, question, names):
@@ -62,10 +63,21 @@ def test_a_question_may_write_a_name_in_another_way(title, question, names):
 def test_a_question_asks_for_the_part_that_answers_it(question, heading):
     wanted = sum(read_question(question).topics)
 
-    assert topics_of(heading) & wanted
-    assert not topics_of("Item 4. Mine Safety Disclosures") & wanted
+    assert topics_of(heading, "") & wanted
+    assert not topics_of("Item 4. Mine Safety Disclosures", "") & wanted
+
+
+def bonus(question, heading, text=""):
+    topics = topics_of(heading, text)
+    return max((bonus for bit, bonus in read_question(question).topics.items() if topics & bit), default=0)
 
 
 def test_an_extract_of_a_statement_is_not_the_statement():
-    assert topics_of("Balance Sheets") & STATEMENT_BITS
-    assert not topics_of("Note 20. Parent Company > Balance Sheets") & STATEMENT_BITS
+    assert bonus("balance sheet", "Balance Sheets") > 0
+    assert bonus("balance sheet", "Note 20. Parent Company > Balance Sheets") == 0
+
+
+def test_a_statement_without_its_heading_is_known_less_surely_by_its_rows():
+    rows = "Cash 1\nTotal current assets 5\nTotal assets 9\nAccounts payable 2\n" + "Other 1\n" * 8
+
+    assert 0 < bonus("balance sheet", "Acme", rows) < bonus("balance sheet", "Balance Sheets", rows)
