@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from .basis import InRun
 from .fields import Agent, Id, Ids, Kind, Label, Labels, Names, Request, Seq, Status
+from .filters import About
 from .memories import Memory
 
 EventType = Literal[
@@ -14,7 +15,7 @@ EventType = Literal[
     "memory.retracted", "memory.rejected", "memory.expired", "memory.shared", "memory.linked",
     "memory.settled", "tombstone.left", "tombstone.lifted", "content.forgotten", "tenant.created",
     "key.created", "key.revoked", "grant.created", "grant.revoked", "policy.set", "run.created",
-    "run.deleted", "run.finished", "run.clock_moved",
+    "run.deleted", "run.finished", "run.clock_moved", "memory.mended", "instrument.recorded",
 ]  # fmt: skip
 
 
@@ -28,6 +29,7 @@ class Watch(Request, kw_only=True):
     memory_id: Ids | None = None
     kind: list[Kind] | None = None
     symbols: Labels | None = None
+    about: About | None = None
     fact_key: Labels | None = None
     agent_id: Annotated[Names, Meta(description="Only events about memories by these agents.")] | None = None
     pool_id: Names | None = None

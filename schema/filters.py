@@ -24,6 +24,7 @@ from .fields import (
 _PayloadFilter = Annotated[
     dict[str, Any], Meta(description='Values that the payload must hold, such as {"pe": {"$lt": 20}}.')
 ]
+About = Annotated[Labels, Meta(description="Companies, by id, symbol or name. It follows their renames.")]
 
 
 class Filters(Request, kw_only=True):
@@ -36,6 +37,7 @@ class Filters(Request, kw_only=True):
     kind: list[Kind] | None = None
     symbols: Annotated[Labels, Meta(description="Tickers, matched exactly.")] | None = None
     exclude_symbols: Labels | None = None
+    about: About | None = None
     keywords: Labels | None = None
     fact_key: Labels | None = None
     fact_key_prefix: Label | None = None

@@ -39,6 +39,12 @@ class PlaceInDocument(Struct, kw_only=True):
     position: Annotated[int, Meta(description="Its place among the document's passages, from 0.")]
 
 
+class LinkedInstrument(Struct):
+    instrument_id: str
+    symbol: Annotated[str, Meta(description="Its symbol at the basis.")]
+    matched: Annotated[list[str], Meta(description="The words that name it. Empty if a person added it.")]
+
+
 class Memory(Struct, kw_only=True):
     """A memory as one caller sees it at one basis."""
 
@@ -75,6 +81,7 @@ class Memory(Struct, kw_only=True):
     track_record: TrackRecord
     lookup_count: Annotated[int | None, Meta(description="Null in a run and in a read of the past.")]
     document: Annotated[PlaceInDocument | None, Meta(description="Set if it is a passage.")] = None
+    instruments: Annotated[list[LinkedInstrument], Meta(description="The companies that it is about.")] = []
 
 
 class MemoryAtBasis(Memory, kw_only=True):

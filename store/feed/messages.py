@@ -16,15 +16,19 @@ from ..caller import Permission
 from ..engine.paging import reply_size
 from ..engine.snapshot import Snapshot
 from ..format import events
-from ..format.events import Header, Note
+from ..format.events import Header
 from ..format.names import CLOCK_SHELF, GOVERNING_SHELVES, SPACE_SHELF, space_of_shelf
+from ..pacing import paced
 from ..projection.rows import MemoryRow
 from ..projection.view import View
-from ..recall.replies import if_visible, render
+from ..recall.about import known_master
+from ..recall.naming import candidates
+from ..recall.replies import if_visible, reason_in, render
 from ..times import to_datetime
 from .cursor import FeedCursor
 
 _MEMORY_FILTERS = ("memory_id", "kind", "symbols", "fact_key", "agent_id", "pool_id")
+_WITH_REASONS = (events.StatusChange, events.Shared, events.Mended)
 
 
 async def count_fitting(snapshot: Snapshot, request: Watch, headers: Sequence[Header]) -> int:
@@ -45,8 +49,9 @@ async def to_feed_events(
     wanted = [(header, cursor) for header, cursor in ready if _is_wanted(snapshot, request, header)]
     headers = [header for header, _ in wanted]
     memories = await _memories(snapshot, [header for header in headers if _memory_id(header)])
-    with_notes = [h for h in headers if h.digest and isinstance(h.data, events.StatusChange | events.Shared)]
+    with_notes = [h for h in headers if h.digest and isinstance(h.data, _WITH_REASONS)]
     notes = await snapshot.events((header.ledger, header.shelf, header.seq) for header in with_notes)
+    about = await _instruments_wanted(snapshot, request.about) if request.about and wanted else None
 
     messages: list[FeedEvent] = []
     for header, cursor in wanted:
@@ -54,7 +59,8 @@ async def to_feed_events(
         memory, other = memories.get(key, (None, None))
         if (memory is None and _memory_id(header)) or not _matches_filters(request, memory):
             continue
-        note = notes.get(key)
+        if about is not None and about.isdisjoint(_instruments_concerned(header, memory)):
+            continue
         messages.append(
             FeedEvent(
                 id=str(cursor),
@@ -69,14 +75,33 @@ async def to_feed_events(
                 status=memory and memory.status,
                 memory=memory if memory and memory.status in SERVED_STATUSES else None,
                 other_memory_id=other,
-                reason=note and msgspec.json.decode(note.content or "", type=Note).reason,
+                reason=reason_in(notes.get(key)),
                 facts=_facts(header),
             )
         )
     return messages
 
 
+async def _instruments_wanted(snapshot: Snapshot, about: Sequence[str]) -> set[str]:
+    """A name that has become ambiguous since the stream began means all its candidates."""
+    known = await known_master(snapshot)
+    return {
+        each.instrument_id
+        async for wanted in paced(about)
+        for candidate in candidates(known, wanted, snapshot.valid_at)
+        for each in known.share_classes(candidate.company)
+    }
+
+
+def _instruments_concerned(header: Header, memory: Memory | None) -> list[str]:
+    if isinstance(header.data, events.InstrumentRecorded):
+        return [header.subject]
+    return [link.instrument_id for link in memory.instruments] if memory else []
+
+
 def _is_wanted(snapshot: Snapshot, request: Watch, header: Header) -> bool:
+    if isinstance(header.data, events.InstrumentRecorded):  # An import would flood those who did not ask.
+        return header.data.type in (request.type or ())
     return (not request.type or header.data.type in request.type) and _is_readable(snapshot, header)
 
 

@@ -17,6 +17,7 @@ from ..format.events import ClockMoved, Header, decode_header
 from ..graph import ledgers
 from ..handles import Call, ReadHandle
 from ..ledger.ledger import Ledger
+from ..recall.about import companies_named, known_master
 from ..times import NEVER
 from .cursor import FeedCursor, Watermark
 from .delayed import becoming_known
@@ -54,6 +55,8 @@ class FeedReader(ReadHandle):
     async def start(self, request: Watch) -> PollResult:
         scope = self._snapshot.scope
         ledger, cut, now = scope.top.ledger, scope.top.cut, Watermark(self._snapshot.as_of)
+        if request.about:  # Refuses an ambiguous name.
+            await companies_named(await known_master(self._snapshot), request.about, self._snapshot.valid_at)
         if request.after is not None:
             if request.after_seq is not None:
                 raise InvalidInput("Give after or after_seq, not both.", field="after_seq")

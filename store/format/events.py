@@ -4,7 +4,7 @@ An event is a header, which the chain seals and which is kept for ever, and perh
 can be forgotten. So nothing that a user wrote as prose or data may go in a header.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -36,6 +36,7 @@ class MemoryStored(EventData, tag="memory.stored", kw_only=True):
     promoted_from: str | None = None
     in_place_of: str | None = None  # A promoted correction ranks as the version that it corrected.
     text_from: str | None = None  # A correction kept this memory's text, so it is forgotten with that.
+    first_known_at: int | None = None  # Of a copy or a correction: when its original became known.
     generated: bool = False  # The service made it from `derived_from`, so it is forgotten with any of them.
     adopted: bool = False  # Taken over from the original system, so its node may already be in the graph.
     similar: tuple[str, ...] = ()  # The ids of its nearest neighbours when it was stored.
@@ -94,6 +95,14 @@ class Linked(EventData, tag="memory.linked", kw_only=True):
 
 class Settled(EventData, tag="memory.settled"):
     """Its subject is a decision; its content is a `Result`."""
+
+
+class Mended(EventData, tag="memory.mended"):
+    """A person added or removed one of a memory's instruments. Its content is a `Mend`."""
+
+
+class InstrumentRecorded(EventData, tag="instrument.recorded"):
+    """Its subject is an instrument; its content is a `Listing`."""
 
 
 class TombstoneLeft(EventData, tag="tombstone.left", kw_only=True):
@@ -190,6 +199,7 @@ class Actor(Struct, frozen=True, omit_defaults=True):
 AnyEventData = (
     MemoryStored | Held | Verified | Disputed | Corrected | Retracted | Rejected | Expired | Shared
     | Linked | Settled | TombstoneLeft | TombstoneLifted | Forgotten | EntryWritten
+    | Mended | InstrumentRecorded
     | TenantCreated | KeyCreated | KeyRevoked | GrantCreated | GrantRevoked | PolicySet
     | RunCreated | RunDeleted | RunFinished | ClockMoved
 )  # fmt: skip
@@ -267,6 +277,29 @@ class Result(Struct, omit_defaults=True):
     horizon: str | None = None
     metrics: dict[str, Any] | None = None
     lesson: str | None = None
+
+
+class Mend(Struct, omit_defaults=True):
+    action: Literal["add", "remove"]
+    instrument_id: str
+    reason: str | None = None  # A later copy inherits none, because its readers may not see the original.
+
+
+class Listing(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One version of an instrument, as it was posted."""
+
+    symbol: str
+    names: tuple[str, ...] = ()
+    valid_from: int | None = None
+    valid_to: int | None = None
+    cik: str | None = None  # Ten digits.
+    isin: str | None = None
+    figi: str | None = None
+    cusip: str | None = None
+    company_id: str | None = None
+    sector: str | None = None
+    exchange: str | None = None
+    correction: bool = False
 
 
 class Secret(Struct):

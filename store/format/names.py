@@ -6,6 +6,7 @@ A shelf is a named subsequence of a ledger that can be loaded by itself, such as
 ACCESS_SHELF = "access"
 CLOCK_SHELF = "clock"
 ERASURE_SHELF = "erasures"
+INSTRUMENT_SHELF = "instruments"
 SPACE_SHELF = "space:"  # Followed by the space.
 ENTRY_SHELF = "entry:"  # Followed by the space, a colon and a topic.
 

@@ -10,12 +10,14 @@ from ..format.events import Content, Record, canonical_json
 from ..format.markup import without_markup
 from ..search.text import term_codes
 from .figures import wording_and_figures
+from .mention_index import Mentions
 
 
 class TextAnalysis(Struct, gc=False):
     wording: int  # Equal for texts that differ in their figures alone; 0 for a text without figures.
     claim: int  # Equal for texts that state the same value.
     terms: tuple[bytes, bytes]
+    mentions: Mentions
 
 
 class Analysis(Struct, gc=False):
@@ -44,6 +46,7 @@ def fingerprint_of(space: str, author: Agent, kind: Kind, content: Content) -> i
 def analyse_text(content: Content) -> TextAnalysis:
     """The two hashes never order anything, so Python's faster, per-process hash will do."""
     terms, text = term_codes(content.searchable), without_markup(content.text)
+    mentions = Mentions.of(content.text)
     if split := wording_and_figures(text):
-        return TextAnalysis(hash(split[0]) or 1, hash(split[1]), terms)
-    return TextAnalysis(0, hash(text.casefold()), terms)
+        return TextAnalysis(hash(split[0]) or 1, hash(split[1]), terms, mentions)
+    return TextAnalysis(0, hash(text.casefold()), terms, mentions)

@@ -1,4 +1,4 @@
-"""The events of one space that are about memories: status changes, links, outcomes and tombstones."""
+"""The events of one space that are about memories: status changes, links, outcomes, mends and tombstones."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from ..format import events
-from ..format.events import Event, Header, Result, stored_size
+from ..format.events import Event, Header, Mend, Result, stored_size
 from ..search.arrays import Ints
 from ..search.columns import Table
 from .columns import ELSEWHERE, EventColumn, id_hash
@@ -54,10 +54,13 @@ class EventIndex:
         self._links: dict[str, list[Header]] = {}
         self._outcomes: dict[str, list[Header]] = {}
         self._tombstone_ids: dict[str, list[str]] = {}
+        self.mended: dict[str, list[Header]] = {}
         # The status changes and the outcomes again, as columns for joining to many memories at once.
         self._change_table = Table(len(EventColumn))
         self._outcome_table = Table(len(EventColumn))
         self._results_by_seq: dict[int, CachedResult] = {}
+        self._mends_by_seq: dict[int, Mend] = {}
+        self._mended_by_instrument: dict[str, list[str]] = {}
         self._tombstones_by_digest: dict[str, list[Header]] = {}
         self._tombstones_by_normaliser: dict[int, list[Header]] = {}
         self._lifts_by_tombstone: dict[str, list[Header]] = {}
@@ -72,6 +75,12 @@ class EventIndex:
                 _append(self._change_table, header, subject_row, CHANGE_CODES[type(data)])
             case events.Shared():
                 self._changes.setdefault(header.subject, []).append(header)
+            case events.Mended() if event.content is not None:
+                self._changes.setdefault(header.subject, []).append(header)
+                self.mended.setdefault(header.subject, []).append(header)
+                mend = msgspec.json.decode(event.content, type=Mend)
+                self._mends_by_seq[header.seq] = Mend(mend.action, mend.instrument_id)
+                self._mended_by_instrument.setdefault(mend.instrument_id, []).append(header.subject)
             case events.Linked():
                 for end in (header.subject, data.target):
                     self._links.setdefault(end, []).append(header)
@@ -92,6 +101,7 @@ class EventIndex:
                 pass
 
     def erase(self, seq: int) -> None:
+        self._mends_by_seq.pop(seq, None)
         if self._results_by_seq.pop(seq, None):
             number = self._outcome_table.column(EventColumn.SEQ).searchsorted(seq)
             self._outcome_table.column(EventColumn.VALUE).view(np.float64)[number] = np.nan
@@ -101,7 +111,7 @@ class EventIndex:
         return bool(self._changes)
 
     def changes(self, memory_id: str) -> Sequence[Header]:
-        """A memory's status changes, and the events that record its being shared."""
+        """A memory's status changes, and the events that record its being shared or mended."""
         return self._changes.get(memory_id, ())
 
     def change_columns(self) -> Ints:
@@ -123,6 +133,17 @@ class EventIndex:
     def result(self, seq: int) -> CachedResult | None:
         """The content of the outcome at a seq, unless it has been forgotten."""
         return self._results_by_seq.get(seq)
+
+    def mend(self, seq: int) -> Mend | None:
+        """The mend at a seq, without its reason, unless it has been forgotten."""
+        return self._mends_by_seq.get(seq)
+
+    def mends_among(self, seqs: Sequence[int]) -> list[int]:
+        return list(self._mends_by_seq.keys() & seqs) if self._mends_by_seq else []
+
+    def mended_about(self, instrument_id: str) -> Sequence[str]:
+        """The ids of the memories to which this instrument was added, or from which it was removed."""
+        return self._mended_by_instrument.get(instrument_id, ())
 
     def tombstones(self, digest: str) -> Sequence[Header]:
         """Those left on a text, or on a whole document."""

@@ -19,6 +19,7 @@ from .columns import Column, EventColumn
 from .document_index import DocumentIndex
 from .event_index import EventIndex
 from .memory_index import MemoryIndex
+from .mention_index import MentionIndex
 
 _EMPTY_BYTES = 2_000
 
@@ -33,12 +34,14 @@ class Projection(Shelf):
         self.memories = MemoryIndex(space)
         self.events = EventIndex()
         self.documents = DocumentIndex()
+        self.mentions = MentionIndex()
         self.search_index = None if dimensions is None else SearchIndex(dimensions)
 
     @property
     def nbytes(self) -> int:
         searchable = self.search_index.nbytes if self.search_index else 0
-        return _EMPTY_BYTES + self.memories.nbytes + self.events.nbytes + self.documents.nbytes + searchable
+        indexes = (self.memories, self.events, self.documents, self.mentions)
+        return _EMPTY_BYTES + sum(index.nbytes for index in indexes) + searchable
 
     async def extend(self, events: Sequence[Event]) -> None:
         async for event in paced(events):
@@ -60,7 +63,7 @@ class Projection(Shelf):
 
     def among(self, seqs: Sequence[int]) -> Sequence[int]:
         wanted = np.array(seqs, np.int64)
-        found: list[int] = []
+        found = self.events.mends_among(seqs)
         for held in (self.memories.column(Column.SEQ), self.events.outcome_columns()[EventColumn.SEQ]):
             if len(held):
                 found += wanted[held.take(held.searchsorted(wanted), mode="clip") == wanted].tolist()
@@ -76,5 +79,18 @@ class Projection(Shelf):
     def _add_memory(self, event: Event, data: MemoryStored, analysis: Analysis) -> None:
         row = self.memories.add(event, data, analysis)
         self.documents.add(row, data, analysis.content)
+        self.mentions.add(analysis.text.mentions, analysis.content, self._written_at(event, data))
         if self.search_index:
             self.search_index.add_terms(analysis.text.terms, event.vector or b"")
+
+    def _written_at(self, event: Event, data: MemoryStored) -> int:
+        """When a memory became known; for a copy or a correction, when its original did."""
+        known_at = event.header.known_at
+        if data.first_known_at is not None:
+            return data.first_known_at
+        if not (data.copy_of or data.corrects or data.promoted_from) or data.valid_from is None:
+            return known_at
+        if not data.undated and (corrected := self.memories.row_of(data.corrects or "")) is not None:
+            return self.mentions.written_at(corrected)
+        # Format 1 did not record that time, but an inherited `valid_from` defaults to it.
+        return min(data.valid_from, known_at)

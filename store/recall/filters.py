@@ -18,6 +18,7 @@ from ..projection.scan import Scan
 from ..projection.view import View
 from ..search.arrays import Bools
 from ..spaces import visibility_of
+from .about import about_filter
 from .payload_filter import compile_filter
 
 _LABELS = ("agent_id", "pool_id", "document_id", *LABEL_FIELDS)
@@ -45,6 +46,8 @@ async def matching(snapshot: Snapshot, filters: Filters, *, served: bool = True)
         mask &= statuses.has_served_validity
     async for condition in _conditions(snapshot.view, filters):
         mask &= condition
+    if filters.about:
+        mask &= scan.mask(await about_filter(snapshot, filters.about))
     for name, column, compare in _TIME_BOUNDS:
         if (bound := getattr(filters, name)) is not None:
             mask &= compare(scan[column], times.parse(bound, name, snapshot.resources.timezone))

@@ -1,20 +1,18 @@
-"""A memory's history: its storing, its status changes and its outcomes."""
+"""A memory's history: its storing, its status changes, its mended links and its outcomes."""
 
 from bisect import bisect_right
 from typing import cast
-
-import msgspec
 
 from ...schema import limits
 from ...schema.trust import History, HistoryEvent
 from ..engine.cursors import cursor_key, write_cursor
 from ..engine.snapshot import Snapshot
-from ..format.events import Header, MemoryStored, Note, Settled, Shared, StatusChange
+from ..format.events import Header, MemoryStored, Settled, Shared, StatusChange
 from ..pacing import paced
 from ..projection.rows import MemoryRow
 from ..projection.status import CHANGE_CODES, status_after
 from ..times import to_datetime
-from .replies import if_visible
+from .replies import if_visible, reason_in
 
 
 async def history(snapshot: Snapshot, row: MemoryRow, cursor: str | None) -> History:
@@ -32,14 +30,13 @@ async def history(snapshot: Snapshot, row: MemoryRow, cursor: str | None) -> His
     codes = [CHANGE_CODES[type(h.data)] for h, _ in timeline[:start] if isinstance(h.data, StatusChange)]
 
     def history_event(header: Header, other: str | None, value: float | None = None) -> HistoryEvent:
-        note = notes.get((header.ledger, header.seq))
         return HistoryEvent(
             type=header.data.type,
             known_at=to_datetime(header.known_at),
             recorded_at=to_datetime(header.recorded_at),
             seq=header.seq,
             actor=header.actor.agent,
-            reason=note and msgspec.json.decode(note.content or "", type=Note).reason,
+            reason=reason_in(notes.get((header.ledger, header.seq))),
             status=status_after(data.pending, codes),
             other_memory_id=if_visible(view, other),
             value=value,

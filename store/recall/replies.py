@@ -9,7 +9,7 @@ from ...schema.errors import NotFound
 from ...schema.memories import Memory, PlaceInDocument
 from ...schema.outcomes import Outcome
 from ..engine.snapshot import Snapshot
-from ..format.events import MemoryStored, Result, decode_content, skim_content
+from ..format.events import Content, MemoryStored, Mend, Mended, Note, Result, decode_content, skim_content
 from ..format.passages import Place
 from ..graph.ledgers import Fetched
 from ..ledger.ledger import Stale
@@ -19,6 +19,7 @@ from ..projection.status import State
 from ..projection.view import View
 from ..spaces import visibility_of
 from ..times import optional_datetime, to_datetime
+from .about import instruments_of, known_master
 from .track_records import track_record
 
 M = TypeVar("M", bound=Memory)
@@ -46,18 +47,28 @@ async def render(
     events = await snapshot.memories(rows, as_of=as_of)
     memories: list[M] = []
     states = snapshot.view.states(rows)
+    known = await known_master(snapshot, snapshot.view.as_of)
+    decode = skim_content if snapshot.raw_json else decode_content
     async for index, (row, event, state) in paced(enumerate(zip(rows, events, states, strict=True))):
         outcomes = await _outcomes(snapshot, row) if row.kind == "decision" else []
-        memories.append(_build(shape, snapshot, row, event, state, outcomes=outcomes, **extras(index)))
+        content = decode(event.content or "")
+        instruments = [] if known.is_empty else await instruments_of(snapshot, known, row, content)
+        more = {"outcomes": outcomes, "instruments": instruments, **extras(index)}
+        memories.append(_build(shape, snapshot, row, event, content, state, **more))
     return memories
 
 
 def _build(
-    shape: type[M], snapshot: Snapshot, row: MemoryRow, event: Fetched, state: State, **more: Any
+    shape: type[M],
+    snapshot: Snapshot,
+    row: MemoryRow,
+    event: Fetched,
+    stored: Content,
+    state: State,
+    **more: Any,
 ) -> M:
     header, view = event.header, snapshot.view
-    decode = skim_content if snapshot.raw_json else decode_content
-    content = msgspec.structs.asdict(decode(event.content or ""))
+    content = msgspec.structs.asdict(stored)
     data = cast(MemoryStored, header.data)
     known_at = to_datetime(header.known_at)
     correction = view.correction(row) if state.status == "corrected" else None
@@ -101,6 +112,17 @@ def _place_in_document(data: MemoryStored, place: Place | None) -> PlaceInDocume
 
 def outcome_of(memory_id: str, known_at: int, result: Result) -> Outcome:
     return Outcome(memory_id=memory_id, known_at=to_datetime(known_at), **msgspec.structs.asdict(result))
+
+
+def reason_in(event: Fetched | None) -> str | None:
+    """The reason that was given for a change to a memory. A mend's also says what it changed."""
+    if event is None:
+        return None
+    if not isinstance(event.header.data, Mended):
+        return msgspec.json.decode(event.content or "", type=Note).reason
+    mend = msgspec.json.decode(event.content or "", type=Mend)
+    change = f"{'Added' if mend.action == 'add' else 'Removed'} {mend.instrument_id}"
+    return f"{change}: {mend.reason}" if mend.reason else f"{change}, as on its original."
 
 
 def if_visible(view: View, memory_id: str | None) -> str | None:

@@ -1,0 +1,143 @@
+"""Which instruments a memory is about, and which memories are about a company.
+
+Links are never stored. Both directions are worked out from the same keys and mends, so they agree.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+
+from ..format.events import Content, Mend
+from ..linking.mentions import Mention
+from ..linking.resolving import span_of
+from ..pacing import paced
+from ..search.arrays import Ints
+from ..search.columns import NO_ROWS
+from .master import KnownMaster
+from .mention_index import STATED, CompanyRows, MentionIndex, title_mentions
+from .rows import MemoryRow, VisibleEvent
+from .view import View
+
+Links = dict[str, dict[str, None]]  # By instrument id, the words that matched, in order.
+
+
+async def links_of(view: View, known: KnownMaster, row: MemoryRow, content: Content) -> Links:
+    """In the order: stated symbols, the text, a document's title, and what a person added."""
+    index = row.part.projection.mentions
+    time, title = index.written_at(row.number), content.place.title if content.place else ""
+    links: Links = {}
+    for symbol in content.symbols:
+        for match in known.matches(STATED + symbol):
+            for instrument_id in known.meant_by(match, time):
+                links.setdefault(instrument_id, {})[symbol] = None
+    async for text, mention in paced(_mentions(index, row.number, content.text, title)):
+        for match in known.matches(mention.key):
+            for instrument_id in known.meant_by(match, time):
+                start, end = span_of(text, mention, match)
+                links.setdefault(instrument_id, {})[text[start:end]] = None
+    return _mended(view, known, row, links)
+
+
+async def linked_ids(view: View, known: KnownMaster, row: MemoryRow) -> Collection[str]:
+    """The ids that `links_of` gives, with no need of the memory's content."""
+    index = row.part.projection.mentions
+    time = index.written_at(row.number)
+    links: Links = {
+        instrument_id: {}
+        async for key in paced(index.keys_at(row.number))
+        for match in known.matches(key)
+        for instrument_id in known.meant_by(match, time)
+    }
+    return _mended(view, known, row, links).keys()
+
+
+def mends_of(view: View, row: MemoryRow) -> list[tuple[VisibleEvent, Mend]]:
+    """In the order that they take effect."""
+    if not any(part.projection.events.mended for part in view.spaces[row.space]):
+        return []
+    memory_id = row.memory_id
+    found = view.events((row.space,), lambda events: events.mended.get(memory_id, ()))
+    return [(seen, mend) for seen in found if (mend := seen.part.projection.events.mend(seen.header.seq))]
+
+
+async def positions_about(view: View, known: KnownMaster, companies: Collection[str]) -> Ints:
+    """The positions in the view's scan of the memories about any of these companies, visible or not."""
+    if not companies:
+        return NO_ROWS
+    scan, found = view.scan, [NO_ROWS]
+    async for part in paced([part for part in view.parts if part.count]):
+        start, count = scan.position(MemoryRow(part, 0)), part.count
+        async for company in paced(companies):
+            rows = await _rows_naming(part.projection.mentions, known, company)
+            found.append(rows[: rows.searchsorted(count)] + start)
+    positions = found[1] if len(found) == 2 else np.concatenate(found)
+    if verdicts := await _mended_positions(view, known, companies):
+        added = np.array([position for position, is_about in verdicts.items() if is_about], np.int64)
+        positions = np.concatenate([positions[~np.isin(positions, list(verdicts))], added])
+    return positions if len(companies) == 1 else np.unique(positions)
+
+
+def _mentions(index: MentionIndex, row: int, text: str, title: str) -> Iterator[tuple[str, Mention]]:
+    yield from ((text, mention) for mention in index.in_text(row))
+    if title:
+        yield from ((title, mention) for mention in title_mentions(title))
+
+
+def _mended(view: View, known: KnownMaster, row: MemoryRow, links: Links) -> Links:
+    for _, mend in mends_of(view, row):
+        if (instrument := known.get(mend.instrument_id)) is None:
+            continue
+        if mend.action == "add":
+            links.setdefault(mend.instrument_id, {})
+        else:
+            for each in known.share_classes(instrument.company):
+                links.pop(each.instrument_id, None)
+    return links
+
+
+async def _mended_positions(view: View, known: KnownMaster, companies: Collection[str]) -> dict[int, bool]:
+    """For each memory whose link to one of these companies was mended: whether it is about any of them."""
+    ids = [each.instrument_id for company in companies for each in known.share_classes(company)]
+    mended = {
+        (part.projection.space, memory_id)
+        for part in view.parts
+        if part.projection.events.mended
+        for instrument_id in ids
+        for memory_id in part.projection.events.mended_about(instrument_id)
+    }
+    verdicts: dict[int, bool] = {}
+    async for space, memory_id in paced(mended):
+        if row := view.locate(memory_id, space):
+            verdicts[view.scan.position(row)] = not set(await linked_ids(view, known, row)).isdisjoint(ids)
+    return verdicts
+
+
+async def _rows_naming(index: MentionIndex, known: KnownMaster, company: str) -> Ints:
+    """In ascending order. Only the keys and rows that were added since the last call are read."""
+    name = known.edition, company
+    found, key_count, row_count = index.kept(name), len(index.keys), len(index)
+    if found.rows_read < row_count:
+        ids = {each.instrument_id for each in known.share_classes(company)}
+        keys = {ticker: list(numbers) for ticker, numbers in found.keys.items()}
+        words = known.master.words_of(ids)
+        async for number in paced(await index.keys_under(words, found.keys_read, key_count)):
+            for match in known.matches(index.keys[number]):
+                if match.company == company:
+                    keys.setdefault(None, []).append(number)
+                elif match.company is None and match.ticker in words:
+                    keys.setdefault(match.ticker, []).append(number)
+        added = [NO_ROWS]
+        for ticker, numbers in keys.items():
+            rows = await index.rows_with(numbers, found.rows_read, row_count)
+            added.append(rows if ticker is None else _while_held(index, known, ticker, ids, rows))
+        rows = np.concatenate([found.rows, np.unique(np.concatenate(added))])
+        found = CompanyRows(key_count, row_count, keys, rows)
+    index.keep(name, found)
+    return found.rows
+
+
+def _while_held(index: MentionIndex, known: KnownMaster, ticker: str, ids: Iterable[str], rows: Ints) -> Ints:
+    """Those of these rows that were written while the ticker meant one of these instruments."""
+    holders, wanted = known.holders(ticker), set(ids)
+    is_held = np.array([not wanted.isdisjoint(each) for each in holders.ids])
+    return rows[is_held[np.array(holders.changes, np.int64).searchsorted(index.times(rows), "right")]]

@@ -1,0 +1,277 @@
+"""A tenant's security master, held in memory, and the part of it that is known at one basis."""
+
+import re
+from bisect import bisect_right, insort
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+
+from ..format.events import Event, Listing
+from ..format.names import INSTRUMENT_SHELF
+from ..ledger.cache import Shelf
+from ..ledger.ledger import Ledger
+from ..linking.names import NameForm, name_forms, name_key
+from ..linking.resolving import Match, resolve
+from ..search.arrays import Bools
+from ..search.columns import Table
+from ..times import NEVER
+from .instrument_history import (
+    Holding,
+    InstrumentHistory,
+    Version,
+    company_of,
+    holder_at,
+    identifier_words,
+    symbol_word,
+)
+from .mention_index import STATED, stated_words
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_EDITIONS_KEPT = 8
+_ANSWERS_KEPT = 50_000
+_FEW_CHANGES = 100  # Between editions that differ by more versions than this, resolving again is quicker.
+
+_decode_listing = msgspec.json.Decoder(Listing).decode
+
+
+class Edition(NamedTuple):
+    """Names the versions inside a basis: of the first `written`, those that are known by `known_at`.
+
+    Bases with the same edition know the same master, so it is the key of all that is cached.
+    """
+
+    written: int
+    known_at: int
+
+
+class Holders(NamedTuple):
+    """Whom a ticker or an identifier means over time. `ids` has one more item than `changes`."""
+
+    changes: list[int]
+    ids: list[tuple[str, ...]]
+
+    def at(self, time: int) -> tuple[str, ...]:
+        return self.ids[bisect_right(self.changes, time)]
+
+
+class _Resolved(NamedTuple):
+    matches: Sequence[Match]
+    consulted: Sequence[str]  # It holds in any edition that has the same names under these words.
+    edition: Edition
+
+
+class Master(Shelf):
+    """Append-only, so it answers at any basis. Look-ups return every version; `at` applies a basis."""
+
+    may_run_ahead = True
+
+    def __init__(self) -> None:
+        self.versions: dict[str, list[Version]] = {}
+        self.resolved: dict[str, _Resolved] = {}
+        self._seqs: list[int] = []
+        self._ids: list[str] = []
+        self._known_at = Table(1)
+        self._times: list[int] = [-NEVER]  # Every `known_at`, in order.
+        self._words: dict[str, tuple[str, ...]] = {}
+        self._by_word: dict[str, list[str]] = {}
+        self._histories: dict[str, InstrumentHistory] = {}
+        self._editions: dict[Edition, KnownMaster] = {}
+
+    @staticmethod
+    async def of(main: Ledger) -> "Master":
+        return await main.shelf(INSTRUMENT_SHELF, Master, pinned=True)
+
+    def apply(self, event: Event) -> None:
+        header, instrument_id = event.header, event.header.subject
+        listing = _decode_listing(event.content or "")
+        version = Version(header.known_at, header.seq, header.recorded_at, listing)
+        self.versions.setdefault(instrument_id, []).append(version)
+        self._seqs.append(header.seq)
+        self._ids.append(instrument_id)
+        self._known_at.append((header.known_at,))
+        if self._times[bisect_right(self._times, header.known_at) - 1] != header.known_at:
+            insort(self._times, header.known_at)
+        indexed = self._words.get(instrument_id, ())
+        added = tuple(set(_words_of(instrument_id, listing)).difference(indexed))
+        self._words[instrument_id] = indexed + added
+        for word in added:
+            self._by_word.setdefault(word, []).append(instrument_id)
+
+    def among(self, seqs: Sequence[int]) -> Sequence[int]:
+        return ()
+
+    def at(self, cut: int, as_of: int) -> "KnownMaster":
+        edition = Edition(bisect_right(self._seqs, cut), self._times[bisect_right(self._times, as_of) - 1])
+        known = self._editions.pop(edition, None) or KnownMaster(self, edition, cut)
+        self._editions[edition] = known
+        if len(self._editions) > _EDITIONS_KEPT:
+            del self._editions[next(iter(self._editions))]
+        return known
+
+    def under(self, word: str) -> Sequence[str]:
+        return self._by_word.get(word, ())
+
+    def words_of(self, instrument_ids: Iterable[str]) -> set[str]:
+        """All that any version of these instruments is indexed under."""
+        return {word for instrument_id in instrument_ids for word in self._words[instrument_id]}
+
+    def history(self, instrument_id: str, versions: list[Version]) -> InstrumentHistory:
+        """The last one is kept, because most instruments are the same from one edition to the next."""
+        history = self._histories.get(instrument_id)
+        if history is None or history.versions != sorted(versions):
+            history = self._histories[instrument_id] = InstrumentHistory(instrument_id, versions)
+        return history
+
+    def ids_in(self, edition: Edition, but_not: Edition | None = None) -> list[str]:
+        """The id of each version that is in one of these editions and not in the other."""
+        differs = self._holds(edition) if but_not is None else self._holds(edition) != self._holds(but_not)
+        numbers: list[int] = np.flatnonzero(differs).tolist()
+        return [self._ids[number] for number in numbers]
+
+    def _holds(self, edition: Edition) -> Bools:
+        inside = self._known_at.column(0) <= edition.known_at
+        inside[edition.written :] = False
+        return inside
+
+
+class KnownMaster:
+    """One edition of the master. It works out only what it is asked for, and keeps the answers."""
+
+    def __init__(self, master: Master, edition: Edition, cut: int) -> None:
+        self.master = master
+        self.edition = edition
+        self.is_empty = not edition.written or edition.known_at == -NEVER
+        self._cut = cut
+        self._histories: dict[str, InstrumentHistory] = {}
+        self._names: dict[str, list[tuple[str, NameForm]]] = {}
+        self._holders: dict[str, Holders] = {}
+        self._classes: dict[str, list[InstrumentHistory]] = {}
+        self._matches: dict[str, Sequence[Match]] = {}
+        self._changed_words: dict[Edition, set[str] | None] = {}
+
+    def ids(self) -> list[str]:
+        return sorted(set(self.master.ids_in(self.edition)))
+
+    def get(self, instrument_id: str) -> InstrumentHistory | None:
+        if (history := self._histories.get(instrument_id)) is None:
+            written = self.master.versions.get(instrument_id, ())
+            known = [v for v in written if v.seq <= self._cut and v.known_at <= self.edition.known_at]
+            if known:
+                history = self._histories[instrument_id] = self.master.history(instrument_id, known)
+        return history
+
+    def __getitem__(self, instrument_id: str) -> InstrumentHistory:
+        if (history := self.get(instrument_id)) is None:
+            raise KeyError(instrument_id)
+        return history
+
+    def under(self, word: str) -> Iterator[InstrumentHistory]:
+        """The known instruments that may have this word, by id. It may be a later version that has it."""
+        return filter(None, map(self.get, sorted(self.master.under(word))))
+
+    def share_classes(self, company: str) -> list[InstrumentHistory]:
+        if (found := self._classes.get(company)) is None:
+            found = self._classes[company] = [each for each in self.under(company) if each.company == company]
+        return found
+
+    def names(self, word: str) -> Sequence[tuple[str, NameForm]]:
+        if not self.master.under(word):
+            return ()
+        if (found := self._names.get(word)) is None:
+            forms = ((each.company, form) for each in self.under(word) for form in each.forms)
+            found = self._names[word] = list(dict.fromkeys(pair for pair in forms if pair[1].word == word))
+        return found
+
+    def holdings(self, ticker: str) -> list[Holding]:
+        return [held for each in self.under(ticker) for held in each.holdings if held.ticker == ticker]
+
+    def holders(self, word: str) -> Holders:
+        """`word` is a `symbol_word` or an `identifier_word`."""
+        if not self.master.under(word):
+            return _NOBODY
+        if (found := self._holders.get(word)) is None:
+            if holdings := self.holdings(word):
+                changes = sorted({time for held in holdings for time in (held.start, held.end)})
+                each_holder = (holder_at(holdings, time) for time in (changes[0] - 1, *changes))
+                found = Holders(changes, [(holder,) if holder else () for holder in each_holder])
+            else:
+                identified = (each.instrument_id for each in self.under(word) if word in each.identifiers)
+                found = Holders([], [tuple(identified)])
+            self._holders[word] = found
+        return found
+
+    def matches(self, key: str) -> Sequence[Match]:
+        """What a mention's key names. Whom a ticker means depends on the time, so that is left open."""
+        if (found := self._matches.get(key)) is None:
+            resolved = self.master.resolved.get(key)
+            if resolved is None or not self._agrees_with(resolved):
+                resolved = self._resolve(key)
+            _keep(self.master.resolved, key, _Resolved(resolved.matches, resolved.consulted, self.edition))
+            _keep(self._matches, key, found := resolved.matches)
+        return found
+
+    def meant_by(self, match: Match, time: int) -> Sequence[str]:
+        """The ids of the instruments that a match means in a text of that time."""
+        if match.company is not None:
+            return [each.instrument_id for each in self.share_classes(match.company)]
+        return self.holders(match.ticker or "").at(time)
+
+    def _resolve(self, key: str) -> _Resolved:
+        if key.startswith(STATED):
+            return _Resolved([Match(None, word, 0, 0) for word in stated_words(key)], (), self.edition)
+        directory = _RecordingDirectory(self)
+        return _Resolved(resolve(key, directory) or (), tuple(directory.consulted), self.edition)
+
+    def _agrees_with(self, resolved: _Resolved) -> bool:
+        if resolved.edition not in self._changed_words:
+            changed = self.master.ids_in(self.edition, but_not=resolved.edition)
+            words = self.master.words_of(changed) if len(changed) <= _FEW_CHANGES else None
+            _keep(self._changed_words, resolved.edition, words, limit=_FEW_CHANGES)
+        words = self._changed_words[resolved.edition]
+        return words is not None and words.isdisjoint(resolved.consulted)
+
+
+class _RecordingDirectory:
+    def __init__(self, known: KnownMaster) -> None:
+        self.consulted: set[str] = set()
+        self._known = known
+
+    def names(self, word: str) -> Sequence[tuple[str, NameForm]]:
+        self.consulted.add(word)
+        return self._known.names(word)
+
+
+_NOBODY = Holders([], [()])
+
+
+def plain_words(name: str) -> list[str]:
+    words: list[str] = re.findall(r"\w+", name.casefold())
+    return words[1:] if words[:1] == ["the"] else words
+
+
+def whole_name_word(name: str) -> str:
+    return f"={name_key(name)}"
+
+
+def first_word(name: str) -> str:
+    return "^" + "".join(plain_words(name)[:1])
+
+
+def _words_of(instrument_id: str, listing: Listing) -> Iterator[str]:
+    yield symbol_word(listing.symbol)
+    yield company_of(instrument_id, listing)
+    yield from identifier_words(listing)
+    for name in listing.names:
+        yield whole_name_word(name)
+        yield first_word(name)
+        yield from (form.word for form in name_forms(name))
+
+
+def _keep(cache: dict[K, V], key: K, value: V, limit: int = _ANSWERS_KEPT) -> None:
+    if len(cache) >= limit and key not in cache:
+        cache.clear()
+    cache[key] = value

@@ -1,0 +1,148 @@
+"""The phrases in one space that may name a company. It knows no company, so a new one re-indexes nothing."""
+
+from array import array
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..format.events import Content
+from ..linking.mentions import Mention, find_mentions, lookup_words
+from ..pacing import paced
+from ..search.arrays import Ints
+from ..search.columns import NO_ROWS, HashIndex
+from .instrument_history import identifier_word, symbol_word
+
+STATED = "\0"  # Begins the key of a symbol that a memory states. No phrase of a text begins with it.
+
+_KEY_BYTES = 200  # With its lookup words.
+_SCANNED_AT_ONCE = 200_000
+_COMPANIES_KEPT = 256
+_ROWS_KEPT = 100_000  # In all of those, beyond the number of rows that the space has.
+
+
+class Mentions(NamedTuple):
+    """The distinct phrases of one text."""
+
+    keys: Sequence[str]
+    spans: Sequence[int]  # The start and the end of the first use of each.
+
+    @classmethod
+    def of(cls, text: str) -> "Mentions":
+        first = {mention.key: mention for mention in reversed(find_mentions(text))}
+        ordered = sorted(first.values(), key=lambda mention: mention.start)
+        spans = array("i", [edge for mention in ordered for edge in (mention.start, mention.end)])
+        return cls([mention.key for mention in ordered], spans)
+
+
+class CompanyRows(NamedTuple):
+    """The rows that name one company, among the first `rows_read`. Later rows are added to it."""
+
+    keys_read: int
+    rows_read: int
+    keys: dict[str | None, list[int]]  # By the ticker that they match; under None, those of a name.
+    rows: Ints
+
+
+_UNREAD = CompanyRows(0, 0, {}, NO_ROWS)
+
+
+class MentionIndex:
+    def __init__(self) -> None:
+        self.keys: list[str] = []
+        self._numbers: dict[str, int] = {}
+        self._bytes = 0
+        # Row by row: the numbers of its keys and their spans. `_offsets` says where each row's begin.
+        self._used = array("i")
+        self._spans = array("i")
+        self._offsets = array("q", [0])
+        self._written_at = array("q")
+        # From lookup words to keys. It is filled on demand, so a tenant with no master never pays for it.
+        self._by_word = HashIndex()
+        self._keys_by_word = 0
+        self._companies: dict[Hashable, CompanyRows] = {}
+        self._rows_kept = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self._bytes + 12 * len(self._used) + 24 * len(self._written_at)
+
+    def __len__(self) -> int:
+        return len(self._written_at)
+
+    def add(self, mentions: Mentions, content: Content, written_at: int) -> None:
+        """Add the next row. Its tickers mean whoever held them at `written_at`."""
+        others = [STATED + symbol for symbol in content.symbols]
+        if content.place:
+            others += (mention.key for mention in title_mentions(content.place.title))
+        numbers = self._numbers
+        for key in (*mentions.keys, *others):
+            if (number := numbers.get(key)) is None:
+                number = numbers[key] = len(self.keys)
+                self.keys.append(key)
+                self._bytes += _KEY_BYTES + len(key)
+            self._used.append(number)
+        self._spans.extend(mentions.spans)
+        self._spans.extend([0, 0] * len(others))
+        self._offsets.append(len(self._used))
+        self._written_at.append(written_at)
+
+    def written_at(self, row: int) -> int:
+        return self._written_at[row]
+
+    def times(self, rows: Ints) -> Ints:
+        return np.frombuffer(self._written_at, np.int64)[rows]
+
+    def keys_at(self, row: int) -> list[str]:
+        return [self.keys[number] for number in self._used[self._offsets[row] : self._offsets[row + 1]]]
+
+    def in_text(self, row: int) -> Iterator[Mention]:
+        for at in range(self._offsets[row], self._offsets[row + 1]):
+            if end := self._spans[2 * at + 1]:
+                yield Mention(self.keys[self._used[at]], self._spans[2 * at], end)
+
+    async def keys_under(self, words: Iterable[str], start: int, stop: int) -> list[int]:
+        """The numbers of the keys, within a range, that may match a name or ticker with these words."""
+        async for _ in paced(range(self._keys_by_word, stop)):
+            if (number := self._keys_by_word) >= stop:  # Another request has done the rest.
+                break
+            key = self.keys[number]
+            for word in stated_words(key) if key.startswith(STATED) else set(lookup_words(key)):
+                self._by_word.add(hash(word), number)
+            self._keys_by_word += 1
+        each_word = [self._by_word.rows(hash(word)) async for word in paced(words)]
+        found = np.concatenate([NO_ROWS, *each_word])
+        return np.unique(found[(found >= start) & (found < stop)]).tolist()
+
+    async def rows_with(self, keys: Sequence[int], start: int, stop: int) -> Ints:
+        """The rows, within a range, that have any of these keys. A row comes once for each."""
+        if not keys:
+            return NO_ROWS
+        wanted = np.zeros(len(self.keys), np.bool_)
+        wanted[keys] = True
+        found, end = [NO_ROWS], self._offsets[stop]
+        async for at in paced(range(self._offsets[start], end, _SCANNED_AT_ONCE)):
+            used = np.frombuffer(self._used[at : min(at + _SCANNED_AT_ONCE, end)], np.int32)
+            found.append(np.flatnonzero(wanted.take(used)) + at)
+        return np.frombuffer(self._offsets, np.int64).searchsorted(np.concatenate(found), "right") - 1
+
+    def kept(self, name: Hashable) -> CompanyRows:
+        return self._companies.get(name, _UNREAD)
+
+    def keep(self, name: Hashable, found: CompanyRows) -> None:
+        self._rows_kept += len(found.rows) - len(self._companies.pop(name, _UNREAD).rows)
+        self._companies[name] = found
+        while len(self._companies) > _COMPANIES_KEPT or self._rows_kept > len(self) + _ROWS_KEPT:
+            self._rows_kept -= len(self._companies.pop(next(iter(self._companies))).rows)
+
+
+def stated_words(key: str) -> tuple[str, str]:
+    symbol = key.removeprefix(STATED)
+    return symbol_word(symbol), identifier_word(symbol)
+
+
+@lru_cache(maxsize=64)
+def title_mentions(title: str) -> Sequence[Mention]:
+    """Cached, because every passage of a document repeats its title."""
+    return find_mentions(title)
