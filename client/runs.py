@@ -1,4 +1,4 @@
-"""Handles with which a run's owner drives a backtest: make agents, move the clock, fork, promote."""
+"""Handles with which a run's owner drives a backtest: make agents, move the clock, fork, finish."""
 
 from collections.abc import Coroutine, Generator
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack
 
 from ..schema.access import NewApiKey
 from ..schema.errors import ServiceError
+from ..schema.experiments import Attribution, Summary
 from ..schema.memories import StoredMemory
 from ..schema.runs import Run
 from .arguments import Promoting, When
 from .calls import Awaiting, Blocking, Call, operation
 from .operations.access import AccessOperations
+from .operations.experiments import Attributing, ExperimentOperations, Summarising
 from .operations.runs import RunOperations
+from .run_options import RunOptions
 
 if TYPE_CHECKING:
     from .clients import AsyncMemoryClient, MemoryClient
@@ -28,6 +31,8 @@ class _Handle(Generic[Client]):
         self.name = run.name
         self.clock: datetime = run.clock
         self.as_of_seq = run.as_of_seq
+        self.experiment = run.experiment
+        self.params = run.params
         self._discard = discard
         self._key_ids: list[str] = []
 
@@ -38,6 +43,21 @@ class _Handle(Generic[Client]):
     def advance(self, to: When) -> Call[datetime]:
         """Move the clock forward, and return it. A bare date is that day's start."""
         return RunOperations.move_clock.describe(self, self.run_id, to).then(self._moved)
+
+    @operation
+    def finish(self) -> Call[Run]:
+        """Move the clock past the outcomes already posted, and end the writing of the run's keys."""
+        return RunOperations.finish_run.describe(self, self.run_id).then(self._finished)
+
+    @operation
+    def summary(self, **options: Unpack[Summarising]) -> Call[Summary]:
+        """Sum up its decisions at its clock. Finish it first, so that the last outcomes count."""
+        return ExperimentOperations.get_run_summary.describe(self, self.run_id, **options)
+
+    @operation
+    def attribution(self, **options: Unpack[Attributing]) -> Call[Attribution]:
+        """Rank memories and sources by the outcomes of the decisions that used them: correlation only."""
+        return ExperimentOperations.attribution.describe(self, self.run_id, **options)
 
     @operation
     def promote(self, **choice: Unpack[Promoting]) -> Call[list[StoredMemory]]:
@@ -73,6 +93,10 @@ class _Handle(Generic[Client]):
         self.clock = run.clock
         return run.clock
 
+    def _finished(self, run: Run) -> Run:
+        self.clock = run.clock
+        return run
+
     def _deleted(self, run: Run) -> Run:
         self._discard, self._key_ids = False, []
         return run
@@ -93,9 +117,11 @@ class RunHandle(_Handle["MemoryClient"], Blocking):
         """A client whose key is tied to this run's clock. Give its `key` to an agent in another process."""
         return self._client_with(self.send(self._new_key(pool_id, agent_id)))
 
-    def fork(self, name: str, *, clock: When | None = None, discard: bool = False) -> "RunHandle":
+    def fork(
+        self, name: str, *, clock: When | None = None, discard: bool = False, **options: Unpack[RunOptions]
+    ) -> "RunHandle":
         """A new run that inherits what this one wrote while its clock was at most `clock`."""
-        return self.owner.run(name, clock=clock, fork_from=self.run_id, discard=discard)
+        return self.owner.run(name, clock=clock, fork_from=self.run_id, discard=discard, **options)
 
     def __enter__(self) -> Self:
         return self
@@ -115,8 +141,10 @@ class AsyncRunHandle(_Handle["AsyncMemoryClient"], Awaiting):
     async def agent(self, pool_id: str, agent_id: str) -> "AsyncMemoryClient":
         return self._client_with(await self.send(self._new_key(pool_id, agent_id)))
 
-    def fork(self, name: str, *, clock: When | None = None, discard: bool = False) -> "OpeningRun":
-        return self.owner.run(name, clock=clock, fork_from=self.run_id, discard=discard)
+    def fork(
+        self, name: str, *, clock: When | None = None, discard: bool = False, **options: Unpack[RunOptions]
+    ) -> "OpeningRun":
+        return self.owner.run(name, clock=clock, fork_from=self.run_id, discard=discard, **options)
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,11 +1,12 @@
-"""Measure look-ahead: one backtest, once with run keys and once with plain keys.
+"""One backtest, to ask two things: does the future leak in, and does the memory change the result?
 
     finagent-memory start
     python examples/backtest.py headlines.csv --price Close
 
 All the headlines are loaded first, into a new tenant. Four rule-based agents then walk through the dates, and
-each memory that they recall is checked against the day on which they recalled it. The rules are toys: this
-says nothing about returns.
+each memory that they recall is checked against the day on which they recalled it: once with run keys, and
+once with plain keys. The run is also repeated with no lessons and with no memory, and the three are compared.
+The rules are toys: this says nothing about returns.
 """
 
 import argparse
@@ -18,18 +19,23 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
+from finagent_memory.app.cli.experiments import print_comparison
 from finagent_memory.app.cli.support import connect
-from finagent_memory.client import MemoryClient, ServiceError
+from finagent_memory.client import MemoryClient, RunHandle, ServiceError
 from finagent_memory.schema.errors import StartupError
+from finagent_memory.schema.fields import Kind
 from finagent_memory.schema.memories import Memory
 
 POOLS = ("alpha", "risk", "execution", "cost")
 GRANTS = (("alpha", "execution"), ("risk", "execution"), ("execution", "cost"))
+VARIANTS = ("memory", "no lessons", "no memory")
 HORIZON_DAYS = 5
 BASIS_POINTS_PER_TRADE = 2
+SIDES = {1: "long", 0: "flat", -1: "short"}
+WARNINGS_HEEDED = 4  # Of the five lessons that a search recalls.
 UP = re.compile(r"\b(gain|ris|rose|rall|record|beat|jump|surg|rebound|strong|soar|climb)", re.IGNORECASE)
 DOWN = re.compile(r"\b(fall|fell|drop|loss|plung|fear|warn|slid|crash|weak|worst|crisis)", re.IGNORECASE)
 
@@ -52,7 +58,7 @@ def tone(texts: Iterable[str]) -> int:
 
 
 class Desk:
-    """The four agents. They never pass `as_of`: only their keys differ between the two passes."""
+    """The four agents. They never pass `as_of`: only their keys differ between the passes."""
 
     def __init__(self, agents: dict[str, MemoryClient]) -> None:
         self.agents = agents
@@ -67,10 +73,13 @@ class Desk:
         return call
 
     def alpha(self, day: Day) -> Memory:
-        """Go long or short on the tone of recalled headlines that resemble today's."""
+        """Follow the tone of today's headlines and of similar recalled ones, unless lessons warn."""
         news = self.search("alpha", day, day.headlines[0])
-        side = tone(memory.text for memory in news)
-        return self.write("alpha", day, f"Go {('flat', 'long', 'short')[side]}", side, news)
+        lessons = self.search("alpha", day, day.headlines[0], kind="lesson")
+        side = tone([*day.headlines, *(memory.text for memory in news)])
+        if sum(lesson.payload["lost"] == side for lesson in lessons) >= WARNINGS_HEEDED:
+            side = 0
+        return self.write("alpha", day, f"Go {SIDES[side]}", side, [*news, *lessons])
 
     def risk(self, day: Day) -> None:
         """Halve the position when recalled headlines that resemble today's were fearful."""
@@ -81,25 +90,27 @@ class Desk:
     def execution(self, day: Day) -> None:
         """Trade in the alpha agent's direction, within the risk agent's limit."""
         advice = self.latest("execution", day, ["alpha", "risk"])
-        position = math.prod(memory.payload["value"] for memory in advice)
+        position = math.prod(memory.payload["value"] for memory in advice) if advice else 0
         self.write("execution", day, f"Move to {position:+.0%}", position, advice)
 
     def cost(self, day: Day) -> None:
         """Charge for the change between the last two positions."""
         orders = self.latest("cost", day, ["execution"])
-        now, before, *_ = [*(order.payload["value"] for order in orders), 0]
+        now, before, *_ = [*(order.payload["value"] for order in orders), 0, 0]
         cost = abs(now - before) * BASIS_POINTS_PER_TRADE
         self.write("cost", day, f"Charge {cost:g} basis points", cost, orders)
 
     def settle(self, call: Memory, opened: Day, closed: Day) -> None:
         """Record a decision's outcome from the price, or else from whether later news agreed with it."""
         move = closed.price / opened.price - 1 if opened.price and closed.price else tone(closed.headlines)
-        self.agents["alpha"].record_outcome(
-            call.memory_id, call.payload["value"] * move, horizon=f"{HORIZON_DAYS}d"
-        )
+        agent, side = self.agents["alpha"], call.payload["value"]
+        agent.record_outcome(call.memory_id, side * move, horizon=f"{HORIZON_DAYS}d")
+        if side * move < 0:
+            lesson = f"Going {SIDES[side]} lost after this news: {opened.headlines[0]}"
+            agent.store(lesson, kind="lesson", payload={"day": closed.date, "lost": side})
 
-    def search(self, pool: str, day: Day, query: str) -> list[Memory]:
-        hits = self.agents[pool].search(query, kind="observation", limit=5).results
+    def search(self, pool: str, day: Day, query: str, kind: Kind = "observation") -> list[Memory]:
+        hits = self.agents[pool].search(query, kind=kind, limit=5).results
         return self.tally(pool, day, [hit.memory for hit in hits])
 
     def latest(self, pool: str, day: Day, authors: list[str]) -> list[Memory]:
@@ -134,9 +145,25 @@ def walk(desk: Desk, days: list[Day], every: int, advance: Callable[[datetime], 
     return desk
 
 
-def with_run_keys(memory: MemoryClient, days: list[Day], every: int) -> Desk:
-    with memory.run("example", clock=days[0].date) as run:
-        return walk(Desk({pool: run.agent(pool, "rules") for pool in POOLS}), days, every, run.advance)
+def start_runs(memory: MemoryClient, days: list[Day], every: int) -> list[RunHandle]:
+    return [
+        memory.run(
+            name,
+            clock=days[0].date,
+            experiment="example",
+            params={"every": every},
+            no_lessons=name == "no lessons",
+            no_memory=name == "no memory",
+        )
+        for name in VARIANTS
+    ]
+
+
+def with_run_keys(run: RunHandle, days: list[Day], every: int) -> Desk:
+    with run:
+        desk = walk(Desk({pool: run.agent(pool, "rules") for pool in POOLS}), days, every, run.advance)
+        run.finish()
+    return desk
 
 
 def with_plain_keys(memory: MemoryClient, days: list[Day], every: int) -> Desk:
@@ -233,8 +260,17 @@ def main() -> None:
         print(f"Loading {count:,} headlines, {days[0].date} to {days[-1].date}, into {tenant.tenant_id}.")
         print(f"Trading on {len(days[:: options.every]):,} of {len(days):,} dates.", flush=True)
         set_up(memory, days)
-        report("With run keys", with_run_keys(memory, days, options.every))
+        runs = start_runs(memory, days, options.every)
+        desks = [with_run_keys(run, days, options.every) for run in runs]
+        report("With run keys", desks[0])
         report("With plain keys", with_plain_keys(memory, days, options.every))
+        print("\nThe same toy rules, with less to remember. This says nothing about returns.\n", flush=True)
+        print_comparison(memory.compare(runs))
+        viewer = memory.create_key(
+            "desk", "viewer", role="reviewer", expires_at=datetime.now(UTC) + timedelta(days=7)
+        )
+        print("\nThe runs stay on the server. To look at them within a week:")
+        print(f"  MEMORY_URL={memory.url} MEMORY_API_KEY={viewer.secret} finagent-memory console")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,10 @@ class Receipt(Struct, kw_only=True):
     request: Annotated[dict[str, Any] | None, Meta(description="Null once a memory shown is forgotten.")]
     basis: Basis
     memory_ids: list[str]
+    after_seq: Annotated[
+        int | None,
+        Meta(description="The last event of the caller's ledger by then, whatever the basis. Null if old."),
+    ] = None
 
 
 class ListReceipts(Request, kw_only=True):
@@ -29,6 +33,11 @@ class ListReceipts(Request, kw_only=True):
         None
     )
     run_id: Annotated[Id, Meta(description="List this run's receipts instead of live ones.")] | None = None
+    include_runs: Annotated[bool, Meta(description="After the live receipts, list each run's.")] = False
+    before_memory_id: (
+        Annotated[Id, Meta(description="What its author was shown before storing it. In a run, add run_id.")]
+        | None
+    ) = None
     on: Annotated[Time, Meta(description="Shown on this date.")] | None = None
     shown_after: Annotated[Time, Meta(description="Shown at or after this time.")] | None = None
     shown_before: Annotated[Time, Meta(description="Shown before this time.")] | None = None

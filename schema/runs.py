@@ -1,13 +1,19 @@
 """Backtests: a simulated clock over pinned data."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from .fields import Agent, Id, Ids, Kind, Label, Request, Seq, Time, Visibility
 from .filters import Filters
 
+PARAMS_BYTES = 64 * 1024  # As JSON. Every replica holds the params of every run in memory.
+
+_Params = Annotated[Any, Meta(description="Any JSON that describes the run. A fork inherits it by default.")]
+_ParamsFilter = Annotated[
+    dict[str, Any], Meta(description='Values that `params` must hold, such as {"k": {"$gte": 5}}.')
+]
 _Hide = Annotated[
     list[Filters],
     Meta(
@@ -26,11 +32,21 @@ class Run(Struct, kw_only=True):
     fork_from: str | None
     created_at: datetime
     hide: Annotated[list[Filters], Meta(description="What any of these matches is hidden.")] = []
+    no_lessons: bool = False
     blind: bool = False
+    experiment: str | None = None
+    params: Any = None
+    finished_at: Annotated[datetime | None, Meta(description="In real time. Null until then.")] = None
 
 
 class Runs(Struct):
     runs: list[Run]
+
+
+class ListRuns(Request, kw_only=True):
+    experiment: Label | None = None
+    params: _ParamsFilter | None = None
+    finished: bool | None = None
 
 
 class CreateRun(Request, kw_only=True):
@@ -41,6 +57,8 @@ class CreateRun(Request, kw_only=True):
         Annotated[Id, Meta(description="Inherit what this run wrote while its clock was at most `clock`.")]
         | None
     ) = None
+    experiment: Annotated[Label, Meta(description="Groups runs. A fork inherits it.")] | None = None
+    params: _Params = None
     hide: _Hide | None = None
     no_lessons: Annotated[bool, Meta(description="Hide every lesson, and those on outcomes too.")] = False
     no_memory: Annotated[bool, Meta(description="Hide every memory.")] = False

@@ -131,6 +131,6 @@ class Reader(ReadHandle):
         return Memories(memories, self.basis, next_cursor)
 
     def _leave_receipt(self, rows: list[MemoryRow]) -> None:
-        call, clock = self._call, self._snapshot.scope.clock
-        receipt = (call.caller, call.operation, call.request, self.basis, rows, clock)
+        call = self._call
+        receipt = (self._snapshot.scope, call.operation, call.request, self.basis, rows)
         self._snapshot.once_confirmed.append(partial(call.store.receipts.add, *receipt))

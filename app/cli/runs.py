@@ -3,19 +3,43 @@
 from typing import Any
 
 import click
+import msgspec
 
 from ...schema.runs import Run
+from .experiments import compare, summary
 from .output import cell, one_line
-from .support import KINDS, VISIBILITIES, ListingGroup, connect, given, json_option
+from .support import KINDS, VISIBILITIES, ListingGroup, connect, given, json_option, options
 from .views import report, report_memories, report_table, who
 
 
 @click.group(cls=ListingGroup)
 def runs() -> None:
-    """Create, advance, fork and delete backtests.
+    """Create, advance, fork, compare and delete backtests.
 
     `keys create --run ID` makes a key on a run's clock, and `search --run ID` reads inside it.
     """
+
+
+runs.add_command(summary)
+runs.add_command(compare)
+
+
+def _json(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        raise ValueError("""must be JSON, such as '{"kind": "lesson"}'.""") from None
+
+
+_setting_options = options(
+    click.option("--experiment", metavar="NAME", help="The experiment that it belongs to."),
+    click.option("--params", type=_json, metavar="JSON", help="Whatever describes it."),
+    click.option("--hide", type=_json, multiple=True, metavar="JSON", help="Filters for memories to hide."),
+    click.option("--no-lessons", is_flag=True, help="Hide every lesson."),
+    click.option("--no-memory", is_flag=True, help="Hide every memory."),
+    click.option("--blind", is_flag=True, help="Show its keys aliases for companies, and no dates."),
+    click.option("--blind-seed", metavar="TEXT", help="Runs with one seed have the same aliases."),
+)
 
 
 def _report_runs(reply: object, found: list[Run], *, as_json: bool) -> None:
@@ -28,10 +52,13 @@ def _report_runs(reply: object, found: list[Run], *, as_json: bool) -> None:
 
 
 @runs.command("list")
+@click.option("--experiment", metavar="NAME")
+@click.option("--params", type=_json, metavar="JSON", help="""Such as '{"k": {"$gte": 5}}'.""")
+@click.option("--finished/--unfinished", default=None)
 @json_option
-def list_runs(as_json: bool) -> None:
+def list_runs(as_json: bool, **filters: Any) -> None:
     """List runs, newest first."""
-    found = connect().list_runs()
+    found = connect().list_runs(**filters)
     _report_runs({"runs": found}, found, as_json=as_json)
 
 
@@ -48,10 +75,11 @@ def get(run_id: str, as_json: bool) -> None:
 @click.argument("name")
 @click.option("--clock", required=True, metavar="TIME", help="Where it starts. A bare date is its start.")
 @click.option("--as-of-seq", type=int, metavar="SEQ", help="Pin the real data at this event. Default: now.")
+@_setting_options
 @json_option
-def create(name: str, clock: str, as_of_seq: int | None, as_json: bool) -> None:
+def create(name: str, clock: str, as_of_seq: int | None, as_json: bool, **settings: Any) -> None:
     """Start a run, and print its id."""
-    run = connect().create_run(name, clock=clock, as_of_seq=as_of_seq)
+    run = connect().create_run(name, clock=clock, as_of_seq=as_of_seq, **given(settings))
     report(run, run.run_id, as_json=as_json)
 
 
@@ -59,10 +87,11 @@ def create(name: str, clock: str, as_of_seq: int | None, as_json: bool) -> None:
 @click.argument("run_id")
 @click.argument("name")
 @click.option("--clock", metavar="TIME", help="Inherit what it wrote up to this time. Default: its clock.")
+@_setting_options
 @json_option
-def fork(run_id: str, name: str, clock: str | None, as_json: bool) -> None:
+def fork(run_id: str, name: str, clock: str | None, as_json: bool, **settings: Any) -> None:
     """Branch a run, and print the new id."""
-    run = connect().create_run(name, clock=clock, fork_from=run_id)
+    run = connect().create_run(name, clock=clock, fork_from=run_id, **given(settings))
     report(run, run.run_id, as_json=as_json)
 
 
@@ -74,6 +103,15 @@ def advance(run_id: str, to: str, as_json: bool) -> None:
     """Move a run's clock forward to the time TO."""
     run = connect().move_clock(run_id, to)
     report(run, f"The clock of {run.name} is at {cell(run.clock)}.", as_json=as_json)
+
+
+@runs.command()
+@click.argument("run_id")
+@json_option
+def finish(run_id: str, as_json: bool) -> None:
+    """Move a run's clock past its outcomes, and end its keys' writing."""
+    run = connect().finish_run(run_id)
+    report(run, f"Finished {run.name} at {cell(run.clock)}.", as_json=as_json)
 
 
 @runs.command()

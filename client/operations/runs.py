@@ -1,11 +1,13 @@
 """Backtests by id. `MemoryClient.run` wraps these in a handle."""
 
-from typing import Unpack
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 from ...schema.memories import StoredBatch, StoredMemory
 from ...schema.runs import Run, Runs
 from ..arguments import Idempotent, Promoting, When
 from ..calls import Call, operation
+from ..run_options import CreatingRun
 from ..wire import segment
 
 
@@ -18,16 +20,23 @@ class RunOperations:
         clock: When | None = None,
         as_of_seq: int | None = None,
         fork_from: str | None = None,
-        **options: Unpack[Idempotent],
+        **options: Unpack[CreatingRun],
     ) -> Call[Run]:
         """Start a backtest at `clock`, or fork one."""
         fields = {"name": name, "clock": clock, "as_of_seq": as_of_seq, "fork_from": fork_from, **options}
         return Call("POST", "/v1/runs", Run, fields)
 
     @operation
-    def list_runs(self) -> Call[list[Run]]:
+    def list_runs(
+        self,
+        *,
+        experiment: str | None = None,
+        params: Mapping[str, Any] | None = None,
+        finished: bool | None = None,
+    ) -> Call[list[Run]]:
         """List your runs, newest first. Reviewers and admins see everyone's."""
-        return Call("GET", "/v1/runs", Runs).then(lambda reply: reply.runs)
+        fields = {"experiment": experiment, "params": params, "finished": finished}
+        return Call("GET", "/v1/runs", Runs, fields).then(lambda reply: reply.runs)
 
     @operation
     def get_run(self, run_id: str) -> Call[Run]:
@@ -38,6 +47,11 @@ class RunOperations:
     def move_clock(self, run_id: str, to: When, **options: Unpack[Idempotent]) -> Call[Run]:
         """Move a run's clock forward. A bare date is that day's start."""
         return Call("POST", f"/v1/runs/{segment(run_id)}/clock", Run, {"to": to, **options})
+
+    @operation
+    def finish_run(self, run_id: str, **options: Unpack[Idempotent]) -> Call[Run]:
+        """Move a run's clock past the outcomes already posted, and end its keys' writing."""
+        return Call("POST", f"/v1/runs/{segment(run_id)}/finish", Run, options)
 
     @operation
     def promote_run(self, run_id: str, **choice: Unpack[Promoting]) -> Call[list[StoredMemory]]:

@@ -1,8 +1,7 @@
 """Backtests."""
 
-from ...schema.fields import Request
 from ...schema.memories import StoredBatch
-from ...schema.runs import CreateRun, MoveClock, OneRun, Promote, Run, Runs
+from ...schema.runs import CreateRun, ListRuns, MoveClock, OneRun, Promote, Run, Runs
 from ...store.caller import Permission
 from ...store.runs.lifecycle import RunReader, RunWriter
 from ..operation import operation
@@ -15,9 +14,9 @@ async def create_run(request: CreateRun, writer: RunWriter) -> Run:
 
 
 @operation(get="/v1/runs", needs=Permission.READ)
-async def list_runs(request: Request, reader: RunReader) -> Runs:
+async def list_runs(request: ListRuns, reader: RunReader) -> Runs:
     """List your runs, newest first. Reviewers and admins see everyone's."""
-    return await reader.all()
+    return await reader.all(request)
 
 
 @operation(get="/v1/runs/{run_id}", needs=Permission.READ)
@@ -30,6 +29,12 @@ async def get_run(request: OneRun, reader: RunReader) -> Run:
 async def move_clock(request: MoveClock, writer: RunWriter) -> Run:
     """Move the clock of a run of yours forward."""
     return await writer.move_clock(request)
+
+
+@operation(post="/v1/runs/{run_id}/finish", needs=Permission.RUN)
+async def finish_run(request: OneRun, writer: RunWriter) -> Run:
+    """Move the clock past the outcomes already posted, and end its keys' writing. Safe to repeat."""
+    return await writer.finish(request.run_id)
 
 
 @operation(

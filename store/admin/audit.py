@@ -1,27 +1,24 @@
 """Auditing: listing a ledger's events, verifying its hash chain, and listing receipts."""
 
-from contextlib import aclosing
-from functools import partial
 from typing import Any, cast
 
 import msgspec
 
 from ...schema import limits
-from ...schema.basis import Basis
 from ...schema.errors import InvalidInput
 from ...schema.ledger import EventPage, LedgerEvent, ListEvents, Verification, Verify
-from ...schema.receipts import ListReceipts, Receipt, ReceiptPage
+from ...schema.receipts import ListReceipts, ReceiptPage
 from .. import times
 from ..engine.basis import stated_basis
 from ..engine.cursors import cursor_key, write_cursor
-from ..engine.scope import LedgerKind, visible_run
+from ..engine.scope import LedgerKind
 from ..format.events import Header, decode_header
 from ..format.names import space_of_shelf
-from ..graph import ledgers, receipts
+from ..graph import ledgers
 from ..handles import Call, ReadHandle
 from ..ledger.verification import Verifier
 from ..pacing import paced
-from ..recall.lineage import family
+from .receipts import receipt_page
 
 _WINDOW = 1_000  # The events that one statement reads when a filter may skip most of them.
 _WINDOWS_PER_PAGE = 50  # With a narrow filter, return a short page and a cursor rather than search on.
@@ -77,42 +74,8 @@ class AuditReader(ReadHandle):
                 return result
 
     async def receipts(self, request: ListReceipts) -> ReceiptPage:
-        zone, tenant = self._snapshot.resources.timezone, self._snapshot.scope.tenant
-        if request.run_id is not None:
-            visible_run(tenant, self.caller, request.run_id)
-        parse = partial(times.parse_optional, zone=zone)
-        starts = [parse(request.shown_after, "shown_after"), parse(request.on, "on")]
-        end_of_day = parse(request.on, "on", late=True)
-        ends = [parse(request.shown_before, "shown_before"), end_of_day and end_of_day + 1]
-        before = min((end for end in ends if end is not None), default=times.NEVER), ""
         await self._call.store.receipts.flush()
-        pages = receipts.pages(
-            tenant.database,
-            tenant.tenant_id,
-            request.run_id or "",
-            since=max((start for start in starts if start is not None), default=-times.NEVER),
-            before=cursor_key(request.cursor, tuple[int, str]) or before,
-            pool_id=request.pool_id,
-            agent_id=request.agent_id,
-            memory_ids=await self._with_copies(request.memory_id) if request.memory_id else None,
-            limit=request.limit + 1,
-        )
-        shown: list[Receipt] = []
-        size, last = 0, before
-        async with aclosing(pages):
-            async for page in pages:
-                async for row in paced(page):
-                    if len(shown) == request.limit or size >= limits.PAGE_BYTES:
-                        return ReceiptPage(shown, write_cursor(None, list(last)))
-                    shown.append(_receipt(row, raw_json=self._call.raw_json))
-                    size += len(row.get("request", "")) + sum(map(len, row["memory_ids"]))
-                    last = row["shown_at"], row["receipt_id"]
-        return ReceiptPage(shown, None)
-
-    async def _with_copies(self, memory_id: str) -> list[str]:
-        view = (await self._snapshot.load()).ever
-        row = view.find(memory_id)
-        return [memory_id] if row is None else [member.memory_id for member in family(view, row)]
+        return await receipt_page(self._snapshot, request, raw_json=self._call.raw_json)
 
 
 def _ledger_event(header: Header, header_json: str, hash_: str) -> LedgerEvent:
@@ -137,19 +100,3 @@ def _ledger_event(header: Header, header_json: str, hash_: str) -> LedgerEvent:
 def _is_wanted(header: Header, request: ListEvents) -> bool:
     has_type = not request.type or header.data.type in request.type
     return has_type and request.subject in (None, header.subject)
-
-
-def _receipt(row: dict[str, Any], *, raw_json: bool) -> Receipt:
-    request = row.get("request", "null")
-    return Receipt(
-        receipt_id=row["receipt_id"],
-        pool_id=row["pool_id"],
-        agent_id=row["agent_id"],
-        key_id=row.get("key_id"),
-        run_id=row["run_id"] or None,
-        operation=row["operation"],
-        shown_at=times.to_datetime(row["shown_at"]),
-        request=cast(Any, msgspec.Raw(request)) if raw_json else msgspec.json.decode(request),
-        basis=msgspec.json.decode(row["basis"], type=Basis),
-        memory_ids=row["memory_ids"],
-    )

@@ -28,7 +28,7 @@ from ..pacing import paced
 from .draft import Batch, Draft
 from .preparation import Preparation
 from .resources import Resources
-from .scope import LedgerKind, Loaded, Scope, bind
+from .scope import LedgerKind, Loaded, Scope, bind, clock_of
 
 _QUEUE_LIMIT = 2_000
 _BATCH_EVENTS = 2_000
@@ -197,6 +197,8 @@ class Committer:
             if earlier.digest != submission.digest:
                 raise IdempotencyConflict("This idempotency key was used for another request. Use a new one.")
             return CommitResult(earlier.result, scope.cut_at(top=earlier.seq), [], is_replay=True)
+        if submission.caller.run_id and (await clock_of(self._ledger)).finish:
+            raise Conflict("This run is finished, so its keys can only read. Its owner can fork it to go on.")
         start = len(batch.records)
         draft = Draft(self._resources, scope.cut_at(top=batch.base.seq), batch, submission.prepared)
         result = await submission.plan(draft)

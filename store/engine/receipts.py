@@ -1,6 +1,8 @@
 """Receipts record what each search showed. They are written later, in batches, and never affect ranking."""
 
 import asyncio
+import secrets
+import uuid
 from collections import Counter
 from contextlib import suppress
 from functools import partial
@@ -19,8 +21,8 @@ from ..graph.connection import Database
 from ..graph.receipts import Lookups
 from ..ledger.tenant import Tenant, Tenants
 from ..projection.rows import MemoryRow
-from .draft import new_id
 from .paging import fetch_size
+from .scope import Scope
 
 _FLUSH_SECONDS = 0.5
 _WRITTEN_AT_ONCE = 500
@@ -40,6 +42,7 @@ class _Queued(NamedTuple):
     operation: str
     request: str
     shown_at: int
+    after_seq: int
     basis: Basis
     shown: list[tuple[str, int, str]]  # Ledger, seq and id.
     shown_bytes: int
@@ -59,10 +62,17 @@ class _Queued(NamedTuple):
             "key_id": caller.key_id,
             "operation": self.operation,
             "shown_at": self.shown_at,
+            "after_seq": self.after_seq,
             "request": self.request,
             "basis": encode(self.basis),
             "memory_ids": [memory_id for _, _, memory_id in self.shown],
         }
+
+
+def _ordered_id(micros: int) -> str:
+    """A version 7 UUID, which sorts by time. It orders the receipts that share one time on a run's clock."""
+    millis, fraction = divmod(micros, 1_000)
+    return str(uuid.UUID(int=millis << 80 | 7 << 76 | fraction << 64 | 2 << 62 | secrets.randbits(62)))
 
 
 class ReceiptLog:
@@ -76,24 +86,26 @@ class ReceiptLog:
         self._flushing = asyncio.Lock()
         self._unconfirmed = 0  # The length of a batch that failed. It must be sent again unchanged.
         self._swept_at = 0
+        self._added_at = 0
 
-    def add(
-        self,
-        caller: Caller,
-        operation: str,
-        request: object,
-        basis: Basis,
-        rows: list[MemoryRow],
-        clock: int | None,
-    ) -> None:
-        """`clock` is that of the run that was read, if any."""
+    def add(self, scope: Scope, operation: str, request: object, basis: Basis, rows: list[MemoryRow]) -> None:
         if len(self.waiting) >= _QUEUE_LIMIT or self._waiting_bytes >= _QUEUE_BYTES:
             self._database.require_room(0)
             raise Overloaded("Receipts are not being written fast enough. Try again shortly.")
-        shown_at = clock if caller.run_id and clock is not None else times.now()
-        shown = [(row.ledger, row.seq, row.memory_id) for row in rows]
-        shown_bytes = sum(map(fetch_size, rows))
-        receipt = _Queued(new_id(), caller, operation, encode(request), shown_at, basis, shown, shown_bytes)
+        caller, now = scope.caller, times.now()
+        self._added_at = max(now, self._added_at + 1)
+        receipt = _Queued(
+            receipt_id=_ordered_id(self._added_at),
+            caller=caller,
+            operation=operation,
+            request=encode(request),
+            shown_at=scope.clock if caller.run_id and scope.clock is not None else now,
+            # The head, because a request can set its basis to any earlier seq.
+            after_seq=(scope.top.ledger if caller.run_id else scope.tenant.main).head.seq,
+            basis=basis,
+            shown=[(row.ledger, row.seq, row.memory_id) for row in rows],
+            shown_bytes=sum(map(fetch_size, rows)),
+        )
         self.waiting.append(receipt)
         self._waiting_bytes += receipt.size
 

@@ -3,6 +3,9 @@
 from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
 
+import msgspec
+
+from ...schema.basis import Basis
 from ..times import NEVER
 from .connection import Database
 from .ledgers import delete_all
@@ -10,10 +13,17 @@ from .paging import first_page, length_of, page_size
 
 _INDEXED = "MATCH (r:MemoryReceipt) USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)"
 _OF_TENANT = "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant"
+_IDS_LENGTH = "36 * coalesce(size(e.memory_ids), 0)"  # An id has 36 characters.
 _PAGE = first_page(
-    length_of("e.request") + " + 36 * coalesce(size(e.memory_ids), 0)",  # An id has 36 characters.
+    length_of("e.request") + " + " + _IDS_LENGTH,
     "e {.*, request: CASE WHEN NOT e:ErasingRequest THEN e.request END}",
 )
+_BRIEF_PAGE = first_page(
+    _IDS_LENGTH,
+    "e {.receipt_id, .run_id, .pool_id, .agent_id, .shown_at, .after_seq, .memory_ids,"
+    " basis: CASE WHEN e.after_seq IS NULL THEN e.basis END}",
+)
+_BRIEF_AT_ONCE = 200
 
 
 class Lookups(NamedTuple):
@@ -54,9 +64,13 @@ async def pages(
     pool_id: str | None = None,
     agent_id: str | None = None,
     memory_ids: list[str] | None = None,
+    before_seq: int | None = None,
     limit: int,
 ) -> AsyncGenerator[list[dict[str, Any]]]:
-    """Pages of at most `limit` receipts, newest first. `before` is a (`shown_at`, `receipt_id`)."""
+    """Pages of at most `limit` receipts, newest first. `before` is a (`shown_at`, `receipt_id`).
+
+    `before_seq` lets through the receipts of the first release, which have no `after_seq`.
+    """
     more = True
     while more:
         rows, is_truncated = await database.read_bulk(
@@ -65,6 +79,7 @@ async def pages(
               AND (r.shown_at < $until OR r.receipt_id < $receipt)
               AND ($pool IS NULL OR r.pool_id = $pool) AND ($agent IS NULL OR r.agent_id = $agent)
               AND ($memories IS NULL OR any(shown IN r.memory_ids WHERE shown IN $memories))
+              AND coalesce(r.after_seq < $seq, true)
             WITH r ORDER BY r.tenant_id DESC, r.run_id DESC, r.shown_at DESC, r.receipt_id DESC LIMIT $limit
             WITH r AS e {_PAGE} RETURN rows, rest <> []""",
             {
@@ -76,6 +91,7 @@ async def pages(
                 "pool": pool_id,
                 "agent": agent_id,
                 "memories": memory_ids,
+                "seq": before_seq,
                 "limit": limit,
                 **page_size(),
             },
@@ -86,6 +102,42 @@ async def pages(
         if kept:
             yield kept
             before = kept[-1]["shown_at"], kept[-1]["receipt_id"]
+
+
+async def brief_pages(
+    database: Database, tenant_id: str, run_id: str, *, until: int
+) -> AsyncGenerator[list[dict[str, Any]]]:
+    """Who was shown which memories, oldest first, up to and including a time."""
+    since, receipt_id, more = -NEVER, "", True
+    while more:
+        rows, is_truncated = await database.read_bulk(
+            f"""{_INDEXED}
+            WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
+              AND (r.shown_at > $since OR r.receipt_id > $receipt)
+            WITH r ORDER BY r.tenant_id, r.run_id, r.shown_at, r.receipt_id LIMIT $limit
+            WITH r AS e {_BRIEF_PAGE} RETURN rows, rest <> []""",
+            {
+                "tenant": tenant_id,
+                "run": run_id,
+                "since": since,
+                "until": until,
+                "receipt": receipt_id,
+                "limit": _BRIEF_AT_ONCE,
+                **page_size(),
+            },
+        )
+        more = is_truncated or len(rows) == _BRIEF_AT_ONCE
+        if kept := [row for row in rows if row.get("receipt_id")]:
+            yield kept
+            since, receipt_id = kept[-1]["shown_at"], kept[-1]["receipt_id"]
+
+
+def seq_of(receipt: dict[str, Any]) -> int:
+    """The last event before a receipt. The first release kept only the basis, which gives a lower bound."""
+    if (seq := receipt.get("after_seq")) is not None:
+        return seq
+    basis = msgspec.json.decode(receipt["basis"], type=Basis)
+    return (basis.run_seq or 0) if receipt["run_id"] else basis.as_of_seq
 
 
 async def drop_older(database: Database, tenant_id: str, before: int) -> None:

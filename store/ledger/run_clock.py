@@ -1,8 +1,8 @@
-"""A run's simulated clock."""
+"""A run's simulated clock, and whether the run is finished."""
 
 from bisect import bisect_right
 
-from ..format.events import ClockMoved, Event
+from ..format.events import ClockMoved, Event, Header, RunFinished
 from .cache import Shelf
 
 
@@ -12,6 +12,7 @@ class Clock(Shelf):
     def __init__(self) -> None:
         self._seqs: list[int] = []
         self._times: list[int] = []
+        self.finish: Header | None = None
 
     @property
     def nbytes(self) -> int:
@@ -21,6 +22,8 @@ class Clock(Shelf):
         if isinstance(data := event.header.data, ClockMoved):
             self._seqs.append(event.header.seq)
             self._times.append(data.to)
+        elif isinstance(data, RunFinished):
+            self.finish = event.header
 
     def at(self, seq: int, start: int) -> int:
         moves = bisect_right(self._seqs, seq)

@@ -1,20 +1,29 @@
 """The reader and the writer of runs."""
 
+import dataclasses
 from functools import partial
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
 
 from ...schema.errors import Forbidden, InvalidInput
 from ...schema.memories import StoredMemory
-from ...schema.runs import CreateRun, MoveClock, Promote, Run, Runs
+from ...schema.runs import PARAMS_BYTES, CreateRun, ListRuns, MoveClock, Promote, Run, Runs
 from .. import times
+from ..caller import Caller
 from ..engine.draft import Draft, new_id
 from ..engine.scope import clock_of, own_ledger, owns, visible_run
-from ..format.events import ClockMoved, RunCreated, RunDeleted
+from ..format.events import ClockMoved, Header, RunCreated, RunDeleted, RunFinished, encode, stored_size
 from ..format.names import ACCESS_SHELF, CLOCK_SHELF, run_ledger, run_of
 from ..format.runs import RunSettings
 from ..graph import ledgers, receipts
 from ..handles import ReadHandle, WriteHandle
 from ..ledger.access import RunState
 from ..ledger.tenant import Tenant
+from ..pacing import paced
+from ..projection.columns import EventColumn
+from ..recall.payload_filter import Test, compile_filter
 from ..storing.gate import Admitted
 from ..storing.replies import stored_memories
 from .isolation import with_isolation
@@ -24,26 +33,36 @@ from .promotion import promote
 class RunReader(ReadHandle):
     async def one(self, run_id: str) -> Run:
         tenant = self._snapshot.scope.tenant
-        return (await _with_clocks(tenant, [visible_run(tenant, self.caller, run_id)]))[0]
+        run = _as_shown_to(self.caller, visible_run(tenant, self.caller, run_id))
+        return (await _with_clocks(tenant, [run]))[0]
 
-    async def all(self) -> Runs:
-        tenant, caller = self._snapshot.scope.tenant, self.caller
-        runs = [
-            run
+    async def all(self, request: ListRuns | None = None) -> Runs:
+        tenant, caller, wanted = self._snapshot.scope.tenant, self.caller, request or ListRuns()
+        has_params = _params_filter(wanted.params)
+        visible = [
+            _as_shown_to(caller, run)
             for run in reversed(tenant.access.runs.values())
             if run.run_id == caller.run_id or caller.is_person or owns(caller, run)
         ]
-        return Runs(await _with_clocks(tenant, runs))
+        matching = [
+            run
+            async for run in paced(visible)
+            if wanted.experiment in (None, run.settings.experiment) and has_params(run.settings.params)
+        ]
+        runs = await _with_clocks(tenant, matching)
+        return Runs([run for run in runs if wanted.finished in (None, run.finished_at is not None)])
 
 
 class RunWriter(WriteHandle):
     async def create(self, request: CreateRun) -> Run:
+        _check_size(request.params)
+
         async def plan(draft: Draft) -> Run:
             parent_id = request.fork_from
             data = await (_fork(draft, request, parent_id) if parent_id else _new_run(draft, request))
-            settings = with_isolation(RunSettings(), draft, request)
+            settings = with_isolation(_description(draft, request), draft, request)
             header = draft.append(data, new_id(), ACCESS_SHELF, content=settings)
-            return _run_reply(RunState.of(header, data, settings), data.clock)
+            return run_reply(RunState.of(header, data, settings), data.clock, None)
 
         return (await self._commit(plan, Run))[0]
 
@@ -60,9 +79,24 @@ class RunWriter(WriteHandle):
                 )
             if to > draft.now:
                 draft.append(ClockMoved(to=to), run.run_id, CLOCK_SHELF, known_at=to)
-            return _run_reply(run, to)
+            reply = run_reply(run, to, (await clock_of(draft.scope.top.ledger)).finish)
+            return replace(reply, params=None)  # Or every step would store them again, for its retries.
 
-        return (await self._commit(plan, Run, run_id=request.run_id))[0]
+        reply, commit = await self._commit(plan, Run, run_id=request.run_id)
+        return replace(reply, params=commit.scope.run and commit.scope.run.settings.params)
+
+    async def finish(self, run_id: str) -> Run:
+        async def plan(draft: Draft) -> Run:
+            run = visible_run(draft.scope.tenant, self.caller, run_id)
+            if not owns(self.caller, run):
+                raise Forbidden("Only a run's owner finishes it.")
+            to = await _when_all_is_settled(draft)
+            if to > draft.now:
+                draft.append(ClockMoved(to=to), run_id, CLOCK_SHELF, known_at=to)
+            finish = (await clock_of(draft.scope.top.ledger)).finish
+            return run_reply(run, to, finish or draft.append(RunFinished(), run_id, CLOCK_SHELF, known_at=to))
+
+        return (await self._commit(plan, Run, run_id=run_id))[0]
 
     async def promote(self, request: Promote) -> list[StoredMemory]:
         admitted, commit = await self._commit(partial(promote, request=request), list[Admitted])
@@ -92,6 +126,48 @@ async def _discard_unused(tenant: Tenant) -> None:
         if run_of(name) not in in_use:
             await ledgers.discard(tenant.database, name)
             tenant.close_ledger(name)
+
+
+def _check_size(params: Any) -> None:
+    if stored_size(encode(params)) > PARAMS_BYTES:
+        raise InvalidInput(
+            f"params must be at most {PARAMS_BYTES:,} bytes as JSON. Give a large value by its name or hash.",
+            field="params",
+        )
+
+
+def _params_filter(wanted: dict[str, Any] | None) -> Test:
+    _check_size(wanted)
+    try:
+        return compile_filter(wanted or {})
+    except InvalidInput as error:
+        raise InvalidInput(error.detail.replace("payload", "params"), field="params") from None
+
+
+def _description(draft: Draft, request: CreateRun) -> RunSettings:
+    parent = draft.access.runs[request.fork_from].settings if request.fork_from else RunSettings()
+    params = parent.params if request.params is None else request.params
+    return RunSettings(experiment=request.experiment or parent.experiment, params=params)
+
+
+def _as_shown_to(caller: Caller, run: RunState) -> RunState:
+    """What the owner wrote about a blind run may hold real names and dates, so its keys get none of it."""
+    if caller.run_id is None or run.settings.blind_key is None:
+        return run
+    return dataclasses.replace(run, settings=replace(run.settings, experiment=None, params=None, hide=()))
+
+
+async def _when_all_is_settled(draft: Draft) -> int:
+    """The clock, or the later time at which the last outcome posted in the run becomes known."""
+    await draft.load()
+    latest = draft.now
+    for part in draft.at(draft.now).parts:
+        if part.depth:
+            posted = part.projection.events.outcome_columns()
+            is_forgotten = np.isnan(posted[EventColumn.VALUE].view(np.float64))
+            counts = (posted[EventColumn.SEQ] <= part.cut) & ~is_forgotten
+            latest = int(posted[EventColumn.KNOWN_AT, counts].max(initial=latest))
+    return latest
 
 
 async def _new_run(draft: Draft, request: CreateRun) -> RunCreated:
@@ -145,13 +221,14 @@ async def _fork(draft: Draft, request: CreateRun, parent_id: str) -> RunCreated:
 async def _with_clocks(tenant: Tenant, runs: list[RunState]) -> list[Run]:
     own = [await tenant.run_ledger(run.run_id) for run in runs]
     await tenant.sync(own)
-    return [
-        _run_reply(run, (await clock_of(ledger)).at(ledger.head.seq, run.data.clock))
-        for run, ledger in zip(runs, own, strict=True)
-    ]
+    replies: list[Run] = []
+    for run, ledger in zip(runs, own, strict=True):
+        clock = await clock_of(ledger)
+        replies.append(run_reply(run, clock.at(ledger.head.seq, run.data.clock), clock.finish))
+    return replies
 
 
-def _run_reply(run: RunState, clock: int) -> Run:
+def run_reply(run: RunState, clock: int, finish: Header | None) -> Run:
     return Run(
         run_id=run.run_id,
         name=run.data.name,
@@ -162,5 +239,9 @@ def _run_reply(run: RunState, clock: int) -> Run:
         fork_from=run.data.fork_from,
         created_at=times.to_datetime(run.created_at),
         hide=list(run.settings.hide),
+        no_lessons=run.settings.no_lessons,
         blind=run.settings.blind_key is not None,
+        experiment=run.settings.experiment,
+        params=run.settings.params,
+        finished_at=times.optional_datetime(finish.recorded_at if finish else None),
     )

@@ -1,13 +1,18 @@
-"""What a backtest costs: to create, to search in, to hold fifty of, and to go on with."""
+"""What a backtest costs: to create, to search in, to hold fifty of, to go on with, and to sum up."""
 
+import random
+from datetime import date, timedelta
 from functools import partial
 
 from tests.bench.backtest import Backtest
+from tests.bench.client import CallFailed
 from tests.bench.made import made_store, prepare_store, store_sizes
-from tests.bench.timing import interleave, together
+from tests.bench.timing import interleave, meanwhile, timed, together
 
 PARALLEL_RUNS = 50
 
+_DECISIONS_A_DAY = 500
+_SETTLED_AT_ONCE = 20
 _AFTER_ALL_HEADLINES = "2025-01-01"
 
 
@@ -22,6 +27,7 @@ def run(bench):
     _creating(bench, store)
     _searching(bench, store)
     _going_on(bench, store.service)
+    _summing_up(bench, store.service)
 
 
 def _new_run(admin, clock=_AFTER_ALL_HEADLINES):
@@ -70,6 +76,68 @@ def _going_on(bench, service):
             bench.figure(f"{name} after {size:,} settled decisions, median", took[size].median, "ms")
         ratio = took[late].median / took[early].median
         bench.figure(f"{name} after {late:,} / after {early:,}", ratio, "x", at_most=1.5)
+
+
+def _summing_up(bench, service):
+    """Another caller searches all the while, and its slowest search shows whether it was held up."""
+    size, admin = bench.size(100_000, quick=500), service.new_tenant()
+    run_id = _long_run(admin, size)
+    twin = admin.post("/v1/runs", fork_from=run_id)["run_id"]
+    other = admin.key("runs", "bystander")
+    other.store_all([{"text": bench.texts.memory()} for _ in range(100)])
+
+    def search():
+        return timed(lambda: other.search(bench.texts.query()))
+
+    def summary():
+        if (settled := admin.get(f"/v1/runs/{run_id}/summary")["settled"]) != size:
+            raise CallFailed(f"The summary counts {settled:,} of {size:,} decisions.")
+
+    calls = {
+        "summary": summary,
+        "comparison": lambda: admin.get("/v1/comparison", run_id=[run_id, twin]),
+        "attribution": lambda: admin.get("/v1/attribution", run_id=run_id),
+    }
+    bench.figure("slowest of 100 searches, alone", max(search() for _ in range(100)), "ms")
+    for name, call in calls.items():
+        took, searches = meanwhile(lambda call=call: min(timed(call) for _ in range(3)), search)
+        bench.figure(f"{name} of {size:,} decisions", took, "ms")
+        bench.figure(f"slowest search during the {name}", max(searches, default=0), "ms", at_most=100)
+
+
+def _long_run(admin, size):
+    """Each day it decides on 500 instruments, citing five of 100 lessons. One text spares the model."""
+    day, chance = date(2010, 1, 1), random.Random(0)
+    run_id = _new_run(admin, day)
+    agent = admin.key("runs", "trader", run_id=run_id)
+    written = agent.store_all([{"text": f"Lesson {number}", "kind": "lesson"} for number in range(100)])
+    lessons = [lesson["memory_id"] for lesson in written]
+
+    def settle(client, decisions, known_at):
+        for decision in decisions:
+            outcome = {"value": chance.gauss(0, 0.02), "known_at": known_at, "horizon": "5d"}
+            client.post(f"/v1/memories/{decision['memory_id']}/outcomes", **outcome)
+
+    clients = [agent.clone() for _ in range(_SETTLED_AT_ONCE)]
+    for _ in range(size // _DECISIONS_A_DAY):
+        admin.post(f"/v1/runs/{run_id}/clock", to=(day := day + timedelta(days=1)))
+        decisions = agent.store_all(
+            [
+                {
+                    "text": "Buy",
+                    "kind": "decision",
+                    "symbols": [f"S{n}"],
+                    "derived_from": chance.sample(lessons, 5),
+                }
+                for n in range(_DECISIONS_A_DAY)
+            ]
+        )
+        together(
+            partial(settle, client, decisions[index::_SETTLED_AT_ONCE], day + timedelta(days=5))
+            for index, client in enumerate(clients)
+        )
+    admin.post(f"/v1/runs/{run_id}/finish")
+    return run_id
 
 
 def _parallel(bench, store):

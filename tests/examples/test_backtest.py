@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from tests.desk import Actor
 from tests.examples.programs import ROOT, execute
 
 pytestmark = pytest.mark.slow
@@ -10,7 +11,7 @@ pytestmark = pytest.mark.slow
 EXAMPLE = ROOT / "examples" / "backtest.py"
 
 
-async def test_run_keys_recall_nothing_from_the_future_and_plain_keys_do(server):
+async def test_only_plain_keys_recall_the_future_and_three_runs_are_compared(server):
     result = await execute(server.root, sys.executable, EXAMPLE, ROOT / "app" / "demo" / "headlines.csv")
 
     assert result.returncode == 0, result.stdout
@@ -19,6 +20,13 @@ async def test_run_keys_recall_nothing_from_the_future_and_plain_keys_do(server)
     assert (run, plain) == ("run", "plain")
     assert int(run_leaks) == 0 < int(run_recalled)
     assert int(plain_leaks) > 0
+    table = result.stdout.partition("nothing about returns.")[2]
+    assert re.findall(r"^(memory|no lessons|no memory)  ", table, re.MULTILINE) == [
+        *("memory", "no lessons", "no memory"),
+        *("no lessons", "no memory"),
+    ]
+    viewer = Actor(server, re.search(r"MEMORY_API_KEY=(\S+)", table)[1])
+    assert len((await viewer.call("list_runs", experiment="example", finished=True))["runs"]) == 3
 
 
 @pytest.mark.parametrize(
