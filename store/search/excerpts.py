@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from .keywords import MAX_TERMS
 from .text import query_terms, terms
+from .vocabulary import MONTHS
 
 _BREAK = re.compile(r"\n\s*|(?<=[a-z\d)%][.!?])[\"')\u201d]?\s+(?![a-z\d])|(?<=[\u3002\uff01\uff1f])")
 _FIGURE_MARKS = "0123456789,.%$()-+\u2212"
-_AMOUNT = re.compile(r"(?<![\w,.])(?!(?:19|20)\d\d\b|\d\d?,? (?:19|20)\d\d\b|\d\d?,(?!\d))\d")
+_DATE = re.compile(rf"(?i)\b(?:(?:{'|'.join(MONTHS)})\.? \d\d?|(?:fy)?(?:19|20)\d\d|q[1-4])\b")
 _WINDOW_CHARACTERS = 550  # about what a model reads at a time
-_HEADER_LINES = 4
+_HEADER_LINES = 8
 _LABEL_CHARACTERS = 100
 _REPEAT_WEIGHT = 0.01
 
@@ -25,10 +26,13 @@ class _Piece(NamedTuple):
     stop: int
 
 
-def excerpt(text: str, query: str, length: int, *, mark: str = "…", focus: float = 0.0) -> str:
+def excerpt(
+    text: str, query: str, length: int, *, mark: str = "…", focus: float = 0.0, cited: str = ""
+) -> str:
     """At most `length` characters, with `mark` wherever text is left out. Empty if nothing fits.
 
-    If no word of the query occurs, it is the part at `focus`: 0 for the text's start, and 1 for its end.
+    Words in `cited`, such as a title shown beside the text, count only if no other of the query occurs.
+    If none does, it is the part at `focus`: 0 for the text's start, and 1 for its end.
     """
     text = text.strip()
     if len(text) <= length:
@@ -39,6 +43,9 @@ def excerpt(text: str, query: str, length: int, *, mark: str = "…", focus: flo
     asked = query_terms(query)
     wanted = frozenset(asked.phrase[:MAX_TERMS] + asked.exact[:MAX_TERMS])
     found = [wanted.intersection(terms(text[start:stop])) for start, stop in pieces]
+    in_citation = frozenset(terms(cited))
+    if any(uncited := [held - in_citation for held in found]):
+        found = uncited
     first, last = _best_match(pieces, found, room) or _at_focus(pieces, focus, len(text))
 
     header = _table_header(text, pieces[first].start)
@@ -142,8 +149,12 @@ def _table_header(text: str, offset: int) -> _Piece:
         lines.append(line)
         top -= len(line) + 1
     lines.reverse()
-    count = next((n for n, line in enumerate(lines) if _is_row(line) and _AMOUNT.search(line)), 1)
+    count = next((n for n, line in enumerate(lines) if _has_amount(line)), 1)
     return _Piece(top, top + len("\n".join(lines[: min(max(count, 1), _HEADER_LINES)])))
+
+
+def _has_amount(line: str) -> bool:
+    return _is_row(line) and any(map(str.isdigit, _DATE.sub("", line)))
 
 
 def _is_row(line: str) -> bool:

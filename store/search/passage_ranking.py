@@ -73,6 +73,8 @@ def shortlist(corpus: Corpus, query: Query, matches: PassageMatches, cosines: Fl
 
     keyword = keywords.scores[positions]
     section = _section_bonuses(passages.topics, question.topics)
+    if is_sure.any():  # Every other company has a balance sheet too.
+        section *= is_named
     parts = {"keyword": _relative(keyword, preferred)}
     if cosines is None:
         eligible = (keyword > 0) | about | is_named

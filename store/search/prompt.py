@@ -89,7 +89,8 @@ def _first_alone(items: Sequence[ContextItem], query: str, room: int) -> dict[in
 def _quoted_part(item: ContextItem, query: str, length: int) -> str:
     """Quoting lengthens a text, so a part that overflows is chosen again, from what was chosen before."""
     text, focus, allowed = item.text, item.focus, length - len("> ")
-    while part := excerpt(text, query, allowed, mark=_CUT_MARK, focus=focus):
+    cited = f"{item.title or ''} {item.section or ''}"
+    while part := excerpt(text, query, allowed, mark=_CUT_MARK, focus=focus, cited=cited):
         if len(quoted := _quote(part)) <= length:
             return quoted
         text, focus, allowed = part, 0.0, len(part) * length // len(quoted) - 1

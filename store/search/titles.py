@@ -52,7 +52,7 @@ _PERIOD_OR_FORM = re.compile(
     | (?:(?:fy|fiscal(?:\ year)?)[-\ ]?'?(?P<fiscal>{_YEAR}|\d\d)|(?P<year>{_YEAR}))
       (?:[-\ ]?q(?P<quarter_last>[1-4]))?
     )(?![\w%]|[.,]\d)""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _RESULTS = re.compile(r"\b(?:earnings|results)\b", re.IGNORECASE)
 _WORD = re.compile(r"(?<=[^\W_])'s\b|([^\W_]+(?:&[^\W_]+)*)|([|,:;()?!]| - )")
@@ -116,7 +116,7 @@ def _add(naming: Naming, found: re.Match[str]) -> None:
             if found["iso"]:
                 naming.days.append(date.fromisoformat(re.sub(r"\D", "", found["iso"])).toordinal())
             elif day := found["day"] or found["day_first"]:
-                naming.days.append(date(year, MONTHS[found["month"].casefold()], int(day)).toordinal())
+                naming.days.append(date(year, MONTHS[found["month"].lower()], int(day)).toordinal())
 
 
 def read_title(title: str) -> Title:

@@ -56,6 +56,14 @@ async def test_a_question_finds_the_statement_in_the_filing_that_it_names(desk):
         assert all(sum(hit["explain"].values()) == pytest.approx(hit["score"]) for hit in hits)
 
 
+async def test_another_companys_statement_is_not_preferred(desk):
+    await store_filings(desk.alpha, "Acme 2022 10-K", "Zenith 2022 10-K")
+
+    hits = await desk.alpha.search("Acme balance sheet", explain=True)
+
+    assert cited([hit for hit in hits if "section" in hit["explain"]]) == [("Acme 2022 10-K", BALANCE_SHEET)]
+
+
 async def test_the_day_a_filing_became_known_is_not_taken_for_its_year(desk):
     for year in (2021, 2022):
         known = {"known_at": f"{year + 1}-02-01", "visibility": "tenant"}

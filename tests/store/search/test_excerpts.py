@@ -44,6 +44,16 @@ def test_a_row_keeps_the_header_of_its_table():
     assert "\nGoodwill | 7,051 | 6,900\n" in part
 
 
+def test_words_of_the_citation_do_not_draw_the_excerpt_to_the_caption():
+    caption = "Acme Balance Sheet\nAt December 31\n(In millions) 2023 2022"
+    text = "\n".join([caption, *["Other 1,100 1,200"] * 40, "Goodwill 7,051 6,900"])
+
+    part = excerpt(text, "Acme 2023 balance sheet goodwill", 200, cited="Acme 2023 10-K Balance Sheet")
+
+    assert part.startswith(f"{caption}\n… Other")
+    assert part.endswith("Goodwill 7,051 6,900")
+
+
 PIECES = [
     "1,200.50 ",
     "tin ",

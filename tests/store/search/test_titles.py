@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from finagent_memory.store.search.question import read_question
 from finagent_memory.store.search.titles import Form, read_title
@@ -65,6 +67,30 @@ def test_a_question_asks_for_the_part_that_answers_it(question, heading):
 
     assert topics_of(heading, "") & wanted
     assert not topics_of("Item 4. Mine Safety Disclosures", "") & wanted
+
+
+ODD = [
+    "f\u0131rst quarter",
+    "apr\u0131l",
+    "31 feb",
+    "2023",
+    "-19-39",
+    "FY",
+    "Q4",
+    "'",
+    "\u0663",
+    "&",
+    "_",
+    " ",
+]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(ODD) | st.text(max_size=3), max_size=8).map(" ".join))
+def test_any_title_can_be_read(title):
+    """It is read as a space is loaded, so a failure would make the whole space unreadable."""
+    assert read_title(title).year in (0, *range(1900, 2100))
+    assert read_question(title).naming.quarters[:1] in ([], [1], [2], [3], [4])
 
 
 def bonus(question, heading, text=""):
