@@ -9,24 +9,33 @@ import secrets
 import threading
 import time
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 import click
 import msgspec
 
 from ...schema.access import Me
+from ...schema.errors import Unauthenticated
 from .output import echo, one_line
-from .support import connect, credentials
+from .support import connect, credentials, variable
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
 
 KEY_LIFETIME = timedelta(hours=12)
+SAMPLE_KEYS = ("demo.key", "backtest.key")
+
+
+class _Holder(NamedTuple):
+    client: "MemoryClient"
+    me: Me
+    secret: str
 
 
 @click.command()
@@ -43,11 +52,16 @@ def console(no_browser: bool, wait: int) -> None:
     """Open the web console, signed in.
 
     An admin's browser gets a new key that lasts 12 hours. For other roles it gets the current key.
+    On the local server it can also switch to the demo's tenant, and opens on the one last written to.
     """
     client = connect()
-    me = client.me()
+    own = _Holder(client, client.me(), credentials()[1])
+    holders = [own] if variable("MEMORY_API_KEY") else [own, *_sample_admins(own)]
+    if len(holders) > 1:
+        holders.sort(key=_last_written, reverse=True)
+    me = holders[0].me
     page = f"{client.url.rstrip('/')}/console"
-    with _Handoff(page, lambda: _credential(client, me)) as handoff:
+    with _Handoff(page, lambda: _credentials(holders)) as handoff:
         echo(f"This link works once, in a browser on this machine:\n  {handoff.link}")
         if not no_browser:
             # Some browsers do not return until they are closed.
@@ -59,12 +73,37 @@ def console(no_browser: bool, wait: int) -> None:
     echo(one_line(f"Signed in at {page} as {me.pool_id}/{me.agent_id}, {me.role} in {me.tenant_id}."))
 
 
-def _credential(client: "MemoryClient", me: Me) -> dict[str, object]:
+def _sample_admins(own: _Holder) -> Iterator[_Holder]:
+    """The admins of the tenants that the demo and the example backtest made, from the data folder's keys."""
+    from ..datadir import read_secret
+    from ..settings import Settings
+
+    folder = Settings.from_environment().data_dir
+    for secret in filter(None, (read_secret(folder / name) for name in SAMPLE_KEYS)):
+        client = own.client.with_key(secret)
+        with suppress(Unauthenticated):  # It was revoked, or made on another server.
+            me = client.me()
+            if me.role == "admin" and me.tenant_id != own.me.tenant_id:
+                yield _Holder(client, me, secret)
+
+
+def _last_written(holder: _Holder) -> float:
+    page = holder.client.list_events(type=["memory.stored", "run.created"], order="newest", limit=1)
+    return page.events[0].recorded_at.timestamp() if page.events else 0
+
+
+def _credentials(holders: list[_Holder]) -> dict[str, object]:
+    first, *others = map(_credential, holders)
+    return {**first, "others": others} if others else first
+
+
+def _credential(holder: _Holder) -> dict[str, object]:
+    client, me, secret = holder
     if me.role != "admin":
-        return {"secret": credentials()[1], "temporary": False}
+        return {"secret": secret, "temporary": False}
     expires_at = datetime.now(UTC) + KEY_LIFETIME
     key = client.create_key(me.pool_id, me.agent_id, role="admin", expires_at=expires_at)
-    return {"secret": key.secret, "temporary": True}
+    return {"secret": key.secret, "temporary": True, "key_id": key.key_id, "tenant_id": me.tenant_id}
 
 
 class _Handoff(HTTPServer):

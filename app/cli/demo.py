@@ -40,7 +40,8 @@ def demo() -> None:
     echo(f"All of this is in the tenant {tenant.tenant_id}, apart from your own data.")
     key = f"MEMORY_API_KEY=$(cat {shlex.quote(str(key_file))})"
     echo(f'  {key} finagent-memory search "{QUESTION}" --as-of {DATES[1]}')
-    echo(f"  {key} finagent-memory console")
+    # Only on the local server does `console` find the demo's key by itself.
+    echo(f"  {key} finagent-memory console" if variable("MEMORY_API_KEY") else "  finagent-memory console")
     if starting:
         echo(f"The server is still running at {client.url}. `finagent-memory stop` ends it.")
 

@@ -19,27 +19,36 @@ async def tour(server):
     await author.search(MARKUP)
     trade = (await author.store(MARKUP, kind="decision", derived_from=[wrong]))["memory_id"]
     await author.call("record_outcome", memory_id=trade, value=1, horizon=MARKUP, lesson=MARKUP)
-    await author.call("correct_memory", memory_id=wrong, text=f"{MARKUP} 2", reason=MARKUP, cascade=True)
+    right = await author.call(
+        "correct_memory", memory_id=wrong, text=f"{MARKUP} 2", reason=MARKUP, cascade=True
+    )
     await desk.admin.call("create_grant", pool_id=MARKUP, reader_pool_id="risk")
     await desk.admin.call("set_policy", visibility="pool", pool_id=MARKUP, review_kinds=["lesson"])
     run_id = (await desk.admin.call("create_run", name=MARKUP, clock="2100-01-01"))["run_id"]
     agent = await desk.key(MARKUP, MARKUP, run_id=run_id)
     await agent.search(MARKUP)
+    await agent.store(f"{MARKUP} lesson", kind="lesson")
     decision = await agent.store(MARKUP, kind="decision")
     await agent.call("record_outcome", memory_id=decision["memory_id"], value=-1)
     views = [
         *("memories?status=any", f"memories/{wrong}", f"memories/{trade}", "review", "review?tab=tombstones"),
         *(
             "runs",
-            f"runs/{run_id}",
+            f"runs/{run_id}?decision={decision['memory_id']}",
             "access",
             "access?tab=readers",
             "access?tab=grants",
             "access?tab=policies",
         ),
         "ledger",
+        f"memories/{right['memory_id']}",
     ]
-    dialogs = [(f"memories/{wrong}", "Forget"), ("review", "Correct"), ("ledger", "run.created")]
+    dialogs = [
+        (f"memories/{wrong}", "Forget"),
+        ("review", "Correct"),
+        ("ledger", "run.created"),
+        (f"runs/{run_id}", "Promote"),
+    ]
     return desk.admin, [(view, None) for view in views] + dialogs
 
 

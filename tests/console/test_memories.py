@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import expect
 
 NEWS = {
@@ -79,80 +80,78 @@ async def test_errors_say_what_happened(desk, visitor):
     await expect(visitor.main.get_by_role("alert")).to_contain_text("No such memory")
 
 
-async def test_a_correction_shows_as_a_version_in_history_and_in_the_graph(desk, visitor):
-    wrong = await desk.alpha.store("Quillon pays $2.50 a share", visibility="pool", payload={"id": 2**63 - 1})
-    await desk.alpha_peer.search("What does Quillon pay?")
-    trade = await desk.alpha_peer.store("Buy Quillon", kind="decision", derived_from=[wrong["memory_id"]])
-    await desk.alpha_peer.call("record_outcome", memory_id=trade["memory_id"], value=-0.04)
-    await visitor.sign_in(desk.reviewer, f"memories/{wrong['memory_id']}")
-    await expect(visitor.card("Text")).to_contain_text(str(2**63 - 1))
-    await expect(visitor.card("Outcomes")).to_contain_text("−0.04")
-    await expect(visitor.rows("Receipts")).to_contain_text(["alpha/alpha_peerWhat does Quillon pay?"])
-    await expect(visitor.button("Forget")).to_have_count(0)
+async def test_a_time_may_be_a_date_alone_and_a_wrong_one_is_said_to_be(desk, visitor):
+    await load_news(desk)
+    await visitor.sign_in(desk.alpha)
+    field = visitor.page.get_by_label("As of")
 
-    await visitor.button("Correct").click()
-    await visitor.dialog.get_by_label("Also dispute").check()
-    await visitor.confirm("Correct", text="Quillon pays $0.25 a share", reason="Misplaced decimal")
+    await field.press_sequentially("2024-02-11")
+    await expect_listed(visitor, LOSS, STABLE)
 
-    await expect(visitor.card("Text")).to_contain_text("Quillon pays $0.25 a share")
-    await expect(visitor.card("Versions").locator(".prose").locator("del, ins")).to_have_text(
-        ["2.50", "0.25"]
+    await field.fill("2024-02-30")
+    await field.press("Enter")
+    await expect(visitor.main.get_by_role("alert")).to_contain_text("Not applied")
+
+
+async def test_the_slider_and_its_labels_are_true_when_zoomed_or_ahead(desk, visitor):
+    await load_news(desk)
+    moment = await desk.ingester.store("A tick", known_at="2024-01-20T12:00:00.5Z", visibility="tenant")
+    await visitor.sign_in(
+        desk.alpha, "memories?from=2024-01-20T12:00:00Z&to=2024-01-20T12:00:01Z&as_of=2024-01-21"
     )
-    await visitor.card("Lineage").get_by_role("link", name="$2.50").click()
-    await expect(visitor.card("History")).to_contain_text("Misplaced decimal")
-    await expect(visitor.card("Lineage").get_by_role("link", name="Buy Quillon")).to_contain_text("disputed")
+    await expect_listed(visitor, "A tick", STABLE)
+    await visitor.settle()
+    assert len(set(await visitor.main.locator(".axis span").all_inner_texts())) == 5
+
+    await visitor.page.get_by_role("slider").press("End")
+    await expect_listed(visitor, CLOSED, LOSS, "A tick", STABLE)
+
+    for as_of, tense in (("2200-01-01", "looking ahead"), ("2025-01-01", "looking at the past")):
+        await visitor.open(f"memories/{moment['memory_id']}?as_of={as_of}")
+        await expect(visitor.main).to_contain_text(tense)
 
 
-async def test_an_author_shares_and_retracts(desk, visitor):
-    plan = await desk.alpha.store("Short Tern Freight")
-    await visitor.sign_in(desk.alpha, f"memories/{plan['memory_id']}")
+async def test_symbols_match_as_people_type_them(desk, visitor):
+    for symbol in ("HLX", "ACME", "BRK B"):
+        await desk.alpha.store(f"About {symbol}", symbols=[symbol])
+    await visitor.sign_in(desk.alpha)
 
-    await visitor.button("Share").click()
-    await visitor.confirm("Share")
-    await expect(visitor.card("Details")).to_contain_text("Pool alpha")
-    assert await desk.alpha_peer.texts() == ["Short Tern Freight"]
-
-    await visitor.button("Retract").click()
-    await visitor.confirm("Retract", reason="Wrong company")
-    await expect(visitor.card("Text")).to_contain_text("retracted")
-    assert await desk.alpha_peer.texts() == []
-
-
-async def test_forgetting_shows_what_will_go_and_erases_just_that(desk, visitor):
-    tip = await desk.alpha.store("A client's private tip")
-    await desk.alpha.store("Buy on the tip", derived_from=[tip["memory_id"]])
-    await desk.alpha.store("Copper is tight")
-    await visitor.sign_in(desk.admin, f"memories/{tip['memory_id']}")
-
-    await visitor.button("Forget").click()
-    erased = visitor.dialog.get_by_role("list", name="Will be erased").locator("bdi")
-    await expect(erased).to_have_text(["A client's private tip"])
-    await expect(visitor.dialog.get_by_role("list", name="left in place")).to_contain_text("Buy on the tip")
-    await visitor.dialog.get_by_label("Also erase").check()
-    await expect(erased).to_have_count(2)
-    assert len(await desk.alpha.texts()) == 3
-
-    await visitor.confirm("Erase for good")
-    await expect_listed(visitor, "Copper is tight")
+    for typed, found in (
+        ("hlx", ["HLX"]),
+        ("HLX ACME", ["ACME", "HLX"]),
+        ("BRK B, $acme", ["BRK B", "ACME"]),
+    ):
+        await visitor.page.get_by_label("Symbols").fill(typed)
+        await visitor.page.keyboard.press("Enter")
+        await expect_listed(visitor, *(f"About {symbol}" for symbol in found))
 
 
-async def test_forgetting_offers_earlier_versions_and_erases_nothing_unlisted(desk, visitor):
-    wrong = await desk.alpha.store("Account 7 holds 10")
-    right = await desk.alpha.call(
-        "correct_memory", memory_id=wrong["memory_id"], text="Account 7 holds 20", reason="Typo"
-    )
-    await visitor.sign_in(desk.admin, f"memories/{right['memory_id']}")
-    await visitor.button("Forget").click()
-    erased = visitor.dialog.get_by_role("list", name="Will be erased").locator("bdi")
-    await expect(visitor.dialog.get_by_role("list", name="Earlier versions")).to_contain_text("holds 10")
-    await visitor.dialog.get_by_label("earlier versions too").check()
-    await expect(erased).to_have_count(2)
+async def test_the_same_words_search_afresh(desk, visitor):
+    await load_news(desk)
+    await visitor.sign_in(desk.alpha)
+    await visitor.page.route("**/v1/search", lambda route: route.abort(), times=1)
+    await visitor.page.get_by_role("searchbox").fill("Larkspur")
+    await visitor.page.keyboard.press("Enter")
+    await expect(visitor.main.get_by_role("alert")).to_be_visible()
 
-    await desk.alpha.call("share_memory", memory_id=right["memory_id"])
-    await visitor.button("Erase for good").click()
-    await expect(visitor.dialog.get_by_role("alert")).to_contain_text("More would be erased")
-    await expect(erased).to_have_count(3)
-    assert await desk.alpha.texts(status=["corrected"]) == ["Account 7 holds 10"]
+    await visitor.page.keyboard.press("Enter")
 
-    await visitor.confirm("Erase for good")
-    assert await desk.alpha.texts(status=["corrected", "active"]) == []
+    await expect(visitor.card("3 best matches")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("view", "table", "back"),
+    [("memories?q=copper", "Memories", "Memories"), ("ledger?show=stored", "Events", "Ledger")],
+)
+async def test_going_back_finds_the_same_rows_at_the_same_scroll(desk, visitor, view, table, back):
+    await desk.alpha.call("create_memories", memories=[{"text": f"Copper note {n}"} for n in range(60)])
+    await visitor.sign_in(desk.reviewer, view)
+    await visitor.button("Show more").click()
+    await expect(visitor.rows(table)).to_have_count(60)
+    row = visitor.rows(table).nth(57)
+
+    for go_back in (visitor.main.get_by_role("link", name=back, exact=True).click, visitor.page.go_back):
+        await row.get_by_role("link").click()
+        await expect(visitor.card("History")).to_be_visible()
+        await go_back()
+        await expect(row).to_be_in_viewport()

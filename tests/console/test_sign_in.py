@@ -1,7 +1,4 @@
 import asyncio
-import os
-import sys
-from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
 
@@ -10,23 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.command_line import run
-
-
-@asynccontextmanager
-async def waiting_command(actor):
-    """`finagent-memory console`, and the link that it printed."""
-    command = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "finagent_memory.app", "console", "--no-browser"),
-        env={**os.environ, "MEMORY_URL": actor.server.url, "MEMORY_API_KEY": actor.secret},
-        stdout=asyncio.subprocess.PIPE,
-    )
-    try:
-        await command.stdout.readline()
-        yield command, (await command.stdout.readline()).decode().strip()
-    finally:
-        if command.returncode is None:
-            command.kill()
-        await command.wait()
+from tests.console.command import as_actor, follow_link, waiting_command
 
 
 async def expiring_keys(desk):
@@ -98,7 +79,7 @@ async def test_the_command_passes_a_short_lived_key_once_and_in_no_url(desk, vis
     visitor.page.on("request", lambda request: keys.add(request.headers.get("authorization")))
     visitor.page.on("framenavigated", lambda frame: urls.append(frame.url))
 
-    async with waiting_command(desk.admin) as (command, link):
+    async with waiting_command(as_actor(desk.admin)) as (command, link):
         await visitor.page.goto(link, wait_until="commit")
         await expect(visitor.main).to_contain_text("No memories yet")
         assert await command.wait() == 0
@@ -109,7 +90,8 @@ async def test_the_command_passes_a_short_lived_key_once_and_in_no_url(desk, vis
     (key,) = await expiring_keys(desk)
     assert datetime.fromisoformat(key["expires_at"]) < datetime.now(UTC) + timedelta(hours=12)
 
-    await visitor.button("Sign out").click()
+    async with visitor.page.expect_response("**/v1/api-keys/*"):
+        await visitor.button("Sign out").click()
     await expect(visitor.page.get_by_label("API key")).to_be_visible()
     assert (await expiring_keys(desk))[0]["revoked_at"]
 
@@ -118,7 +100,10 @@ async def test_the_command_passes_a_short_lived_key_once_and_in_no_url(desk, vis
 
 
 async def test_the_command_answers_only_its_ticket_from_the_console(desk):
-    async with waiting_command(desk.reviewer) as (command, link), httpx.AsyncClient(trust_env=False) as http:
+    async with (
+        waiting_command(as_actor(desk.reviewer)) as (command, link),
+        httpx.AsyncClient(trust_env=False) as http,
+    ):
         given = dict(parse_qsl(urlsplit(link).fragment))
 
         async def redeem(ticket, origin):
@@ -171,3 +156,57 @@ async def test_a_role_is_offered_only_what_it_may_use(desk, visitor, member, pag
         await visitor.settle()
         await expect(visitor.main.get_by_role("button", name="New")).to_have_count(0)
     assert refused == []
+
+
+async def test_a_tab_that_signed_out_takes_no_other_tabs_key(desk, visitor):
+    await visitor.sign_in(desk.admin)
+    other = await visitor.new_tab()
+    await follow_link(other, desk.reviewer)
+    third = await visitor.new_tab()
+    await third.open("")
+    await expect(third.page.get_by_label("API key")).to_be_visible()
+
+    await other.button("Sign out").click()
+    await other.page.reload()
+
+    await expect(other.page.get_by_label("API key")).to_be_visible()
+    await third.page.reload()
+    await expect(third.page.get_by_text("admin/admin")).to_be_visible()
+    await expect(other.page.get_by_label("API key")).to_be_visible()
+
+
+async def test_a_second_link_revokes_the_first_key_and_signing_out_waits_for_nothing(desk, visitor):
+    await follow_link(visitor, desk.admin)
+    async with visitor.page.expect_response("**/v1/api-keys/*"):
+        await follow_link(visitor, desk.admin)
+    assert [bool(key["revoked_at"]) for key in await expiring_keys(desk)] == [True, False]
+
+    async with visitor.page.expect_response("**/v1/api-keys/*"), visitor.holding("**/v1/api-keys/*") as made:
+        await visitor.button("Sign out").click()
+        await asyncio.wait_for(made.wait(), 30)
+        await expect(visitor.page.get_by_label("API key")).to_be_visible()
+
+    assert all(key["revoked_at"] for key in await expiring_keys(desk))
+
+
+async def test_the_command_opens_the_view_that_a_colleague_sent(desk, visitor):
+    await visitor.open("memories?kind=lesson")
+    await expect(visitor.page.get_by_label("API key")).to_be_visible()
+    await visitor.settle()
+    tab = await visitor.new_tab()
+
+    await follow_link(tab, desk.alpha)
+
+    await expect(tab.page.get_by_label("Kind")).to_have_value("lesson")
+
+
+async def test_a_reload_during_an_outage_says_so_and_recovers(desk, visitor):
+    await visitor.sign_in(desk.alpha)
+    outage = {"code": "unavailable", "detail": "Neo4j is not answering."}
+    await visitor.page.route("**/v1/me", lambda route: route.fulfill(status=503, json=outage))
+
+    await visitor.page.reload()
+
+    await expect(visitor.main).to_contain_text("The service is unavailable")
+    await visitor.page.unroute("**/v1/me")
+    await expect(visitor.main).to_contain_text("No memories yet")

@@ -1,5 +1,8 @@
 """A person at the console, who finds things by role and label."""
 
+import asyncio
+from contextlib import asynccontextmanager
+
 from playwright.async_api import expect
 
 
@@ -39,6 +42,28 @@ class Visitor:
 
     def rows(self, table):
         return self.page.get_by_role("table", name=table).locator("tbody tr")
+
+    def notice(self, text):
+        return self.page.get_by_role("status").filter(has_text=text)
+
+    async def new_tab(self):
+        return Visitor(await self.page.context.new_page(), self.url.removesuffix("/console"))
+
+    @asynccontextmanager
+    async def holding(self, pattern):
+        """Requests for these URLs wait until the block ends. Gives an event, set when the first is made."""
+        made, released = asyncio.Event(), asyncio.Event()
+
+        async def hold(route):
+            made.set()
+            await released.wait()
+            await route.continue_()
+
+        await self.page.route(pattern, hold)
+        try:
+            yield made
+        finally:
+            released.set()
 
     async def confirm(self, verb, **fields):
         """Fill the open dialog, by the fields' names, and see it through."""

@@ -1,5 +1,6 @@
 // Sends the URL's one-time ticket to the `console` command waiting on this machine, and gets a key back.
-import { keep } from "./lib/credential.js";
+import { keep, kept, keysIn } from "./lib/credential.js";
+import { takeView } from "./lib/wanted-view.js";
 
 const given = new URLSearchParams(location.hash.slice(1));
 history.replaceState(null, "", location.pathname);
@@ -15,8 +16,8 @@ async function redeem() {
 }
 
 try {
-  keep(await redeem());
-  location.replace("../console");
+  keep({ ...(await redeem()), replaced: keysIn(kept()).filter((key) => key.temporary) });
+  location.replace(`../console${takeView()}`);
 } catch {
   document.querySelector("[role=status]").textContent =
     "This link did not sign you in. It works once, on the machine where `finagent-memory console` is waiting. " +

@@ -1,36 +1,61 @@
 import { api } from "./lib/api.js";
-import { borrow, forget, keep, kept, whenForgotten } from "./lib/credential.js";
+import { borrow, forget, keep, kept, switchedTo, whenForgotten } from "./lib/credential.js";
+import { dropDraft } from "./lib/draft.js";
 import { Me } from "./lib/me.js";
 import { html, render, useEffect, useState } from "./lib/ui.js";
+import { takeView } from "./lib/wanted-view.js";
 import { Shell } from "./parts/shell.js";
-import { SignIn } from "./parts/sign-in.js";
+import { Outage, SignIn } from "./parts/sign-in.js";
+
+const NOT_REVOKED =
+  "You are signed out, but the server did not revoke this visit's key. It expires within 12 hours.";
+
+/** Revokes those of the keys that were made for a visit. */
+const revoke = (keys) => Promise.all(keys.filter((key) => key.temporary).map(api.revokeOwn));
 
 function Console() {
-  const [{ me, error, checking }, setSession] = useState({ checking: true });
+  const [{ me, error, outage, checking, signedOut }, setSession] = useState({ checking: true });
 
   async function signIn(credential) {
     const me = await api.whose(credential.secret);
-    keep(credential);
+    keep({ ...credential, holder: JSON.stringify([me.tenant_id, me.pool_id, me.agent_id, me.role]) });
+    takeView();
     setSession({ me });
+    // If this fails, they are tried again on the next load, and on signing out.
+    revoke(credential.replaced ?? []).then(
+      () => kept() && keep({ ...kept(), replaced: [] }),
+      () => {},
+    );
   }
 
-  async function signOut() {
-    // Revoke a key that was made for this visit. If the server is down, the key still expires later.
-    if (kept()?.temporary) await api.delete(api.path`v1/api-keys/${me.key_id}`).catch(() => {});
-    forget();
+  function resume(credential) {
+    keep(credential);
+    // A refused key has been forgotten by now. Any other failure says nothing against the key.
+    return signIn(credential).catch((error) => kept() && setSession({ outage: error }));
+  }
+
+  function switchTo(tenantId) {
+    setSession({ checking: true });
+    resume(switchedTo(tenantId));
   }
 
   useEffect(() => {
-    whenForgotten((error) => setSession({ error }));
-    borrow(
-      (credential) => signIn(credential).catch((error) => setSession({ error })),
-      () => setSession({}),
-    );
+    whenForgotten((error, keys) => {
+      if (!error) dropDraft();
+      setSession({ error, signedOut: !error });
+      revoke(keys).catch(
+        () => kept() || setSession({ error: error ?? new Error(NOT_REVOKED), signedOut: !error }),
+      );
+    });
+    borrow(resume, () => setSession({}));
   }, []);
 
-  if (checking) return null;
-  if (!me) return html`<${SignIn} ended=${error} onKey=${(secret) => signIn({ secret })} />`;
-  return html`<${Me.Provider} value=${me}><${Shell} onSignOut=${signOut} /><//>`;
+  const signOut = () => forget();
+  if (checking) return html`<main class="gate"><p class="quiet" aria-busy="true">Signing in…</p></main>`;
+  if (outage) return html`<${Outage} error=${outage} retry=${() => resume(kept())} onSignOut=${signOut} />`;
+  if (!me)
+    return html`<${SignIn} ended=${error} signedOut=${signedOut} onKey=${(secret) => signIn({ secret })} />`;
+  return html`<${Me.Provider} value=${me}><${Shell} onSignOut=${signOut} onSwitch=${switchTo} /><//>`;
 }
 
 render(html`<${Console} />`, document.getElementById("console"));

@@ -28,8 +28,11 @@ export function age(time, now) {
 
 export const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
-export const signed = (value) =>
-  value.toLocaleString("en", { signDisplay: "exceptZero", maximumSignificantDigits: 3 }).replace("-", "−");
+
+// Four decimals, or three digits of a smaller value. A large one is never rounded to thousands.
+const PRECISE = { maximumFractionDigits: 4, maximumSignificantDigits: 3, roundingPriority: "morePrecision" };
+export const signed = (value, style = PRECISE) =>
+  value.toLocaleString("en", { signDisplay: "exceptZero", ...style }).replace("-", "−");
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const who = (agent) => `${agent.pool_id}/${agent.agent_id}`;

@@ -1,5 +1,6 @@
 // Hooks that fetch. The last reply stays visible until the next arrives, and an outdated reply is dropped.
 import { api } from "./api.js";
+import { extents } from "./place.js";
 import { useEffect, useRef, useState } from "./ui.js";
 
 /** Calls `load(signal)` whenever `inputs` changes in value. */
@@ -16,24 +17,50 @@ export function useLoad(load, inputs = []) {
     );
     return () => abort.abort();
   }, [asked]);
-  return { ...answer, busy: answer.asked !== asked, reload: () => setAttempt((count) => count + 1) };
+  const busy = answer.asked !== asked;
+  return {
+    ...answer,
+    error: busy ? undefined : answer.error,
+    busy,
+    reload: () => setAttempt((count) => count + 1),
+  };
 }
 
 export const useGet = (path, query) => useLoad((signal) => api.get(path, query, signal), [path, query]);
 
-/** A listing whose `data[field]` grows by a page with each call of `more`. */
-export function usePages(path, field, query, version) {
-  const first = useLoad((signal) => api.get(path, query, signal), [path, query, version]);
-  const [grown, setGrown] = useState({});
-  const data = grown.from === first.data ? grown.data : first.data;
+/**
+ * A listing whose `data[field]` grows by `fetchPage(cursor, signal)` with each call of `more`.
+ * When `version` changes, or the visitor comes back, it is read again to the same length.
+ */
+export function usePaged(fetchPage, field, inputs, version) {
+  const name = JSON.stringify([field, inputs]);
 
-  async function more() {
-    const page = await api.get(path, { ...query, cursor: data.next_cursor });
-    setGrown({ from: first.data, data: { ...page, [field]: [...data[field], ...page[field]] } });
+  async function longer(data, signal) {
+    const { next_cursor, [field]: rows } = await fetchPage(data.next_cursor, signal);
+    return { ...data, next_cursor, pages: data.pages + 1, [field]: [...data[field], ...rows] };
   }
 
-  return { ...first, data, more: data?.next_cursor && !first.busy ? more : null };
+  const loading = useLoad(
+    async (signal) => {
+      let data = { ...(await fetchPage(null, signal)), pages: 1 };
+      while (data.next_cursor && data.pages < extents.get(name)) data = await longer(data, signal);
+      return data;
+    },
+    [name, version],
+  );
+  const [grown, setGrown] = useState({});
+  const data = grown.from === loading.data ? grown.data : loading.data;
+
+  async function more() {
+    extents.set(name, data.pages + 1);
+    setGrown({ from: loading.data, data: await longer(data) });
+  }
+
+  return { ...loading, data, more: data?.next_cursor && !loading.busy ? more : null };
 }
+
+export const usePages = (path, field, query, version) =>
+  usePaged((cursor, signal) => api.get(path, { ...query, cursor }, signal), field, [path, query], version);
 
 /** Reloads a `useLoad` some seconds after each answer. */
 export function useRefresh(loading, seconds) {

@@ -1,5 +1,5 @@
 // Constants and helpers for memories, shared by several pages.
-import { api } from "./api.js";
+import { allPages, api } from "./api.js";
 import { link } from "./router.js";
 
 export const KINDS = ["observation", "conclusion", "decision", "lesson", "note"];
@@ -20,6 +20,22 @@ export const memoryPath = (id, action = "") => api.path`v1/memories/${id}` + (ac
 export const memoryLink = (id, at) => link(`memories/${encodeURIComponent(id)}`, at);
 export const pointOfView = ({ as_of, run_id }) => ({ as_of, run_id });
 
+export const historyOf = (id, at, signal) => allPages(memoryPath(id, "history"), "events", at, signal);
+
+export const isWaitingCorrection = ({ status, corrects }) => status === "pending" && Boolean(corrects);
+export const isWaitingShare = ({ status, corrects, copy_of }) =>
+  status === "pending" && !corrects && Boolean(copy_of);
+
+/** A text without the case, spacing, emphasis and final stop that make no difference to a tombstone. */
+export const wording = (text) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/\*\*|[`"“”]/g, "")
+    .replace(/\s+/g, " ")
+    .replace(/[ .!]$/, "")
+    .trim();
+
 export const latestOutcome = (memory) => memory.outcomes.at(-1);
 
 /** The memories with these ids, in that order. Any that cannot be read are left out. */
@@ -29,7 +45,7 @@ export async function byIds(ids, basis, signal) {
   for (let start = 0; start < wanted.length; start += IDS_PER_URL) {
     const memory_id = wanted.slice(start, start + IDS_PER_URL);
     const query = { ...basis, ...EVERY_STATE, memory_id, limit: IDS_PER_URL };
-    for (const memory of (await api.get("v1/memories", query, signal)).memories)
+    for (const memory of (await allPages("v1/memories", "memories", query, signal)).memories)
       found.set(memory.memory_id, memory);
   }
   return wanted.map((id) => found.get(id)).filter(Boolean);

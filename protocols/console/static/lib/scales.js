@@ -7,7 +7,10 @@ const LEAST_STEPS = 20;
 export function timeScale(first, last) {
   const step = [DAY, HOUR, MINUTE].find((unit) => last - first >= LEAST_STEPS * unit) ?? SECOND;
   const start = Math.floor((first - 1) / step) * step;
-  const end = Math.ceil((last + 1) / step) * step;
+  // Labels show whole seconds, so over a short span the quarters must fall on them.
+  const unit = step === SECOND ? 4 * SECOND : step;
+  const end = start + Math.ceil((last + 1 - start) / unit) * unit;
+  const withSeconds = (time) => second(time).slice(time === start || date(time) !== date(start) ? 0 : 11);
   return {
     start,
     end,
@@ -16,7 +19,7 @@ export function timeScale(first, last) {
     clamp: (time) => Math.min(end, Math.max(start, time)),
     ticks: (count) =>
       Array.from({ length: count }, (_, index) => start + ((end - start) * index) / (count - 1)),
-    label: end - start >= 5 * DAY ? date : step === SECOND ? (time) => second(time).slice(11) : minute,
+    label: end - start >= 5 * DAY ? date : step === SECOND ? withSeconds : minute,
   };
 }
 

@@ -1,5 +1,5 @@
 // Labelled form controls.
-import { capital, iso, parseTime } from "../lib/format.js";
+import { capital } from "../lib/format.js";
 import { html, useId } from "../lib/ui.js";
 
 /** `control` is a ref to the element itself. */
@@ -7,7 +7,7 @@ export function Input({ label, hint, as = "input", control, ...rest }) {
   const id = useId();
   return html`<div class="field">
     <label for=${id}>${label}</label>
-    <${as} id=${id} ref=${control} autocomplete="off" aria-describedby=${hint && `${id}-hint`} ...${rest} />
+    <${as} id=${id} ref=${control} autocomplete="off" aria-describedby=${hint ? `${id}-hint` : null} ...${rest} />
     ${hint && html`<small id="${id}-hint">${hint}</small>`}
   </div>`;
 }
@@ -27,7 +27,7 @@ export function Select({ options, initial, ...rest }) {
 export const Check = ({ label, ...rest }) =>
   html`<label class="check"><input type="checkbox" ...${rest} />${label}</label>`;
 
-export const Checks = ({ label, name, options, initial }) => html`<fieldset>
+export const Checks = ({ label, name, options, initial, onChange }) => html`<fieldset onChange=${onChange}>
   <legend>${label}</legend>
   ${options.map(
     (value) =>
@@ -40,25 +40,18 @@ export const Checks = ({ label, name, options, initial }) => html`<fieldset>
   )}
 </fieldset>`;
 
-export const Reason = ({ optional, hint = "Kept in the history." }) =>
+export const Reason = ({ optional, hint = "Kept in the history.", ...rest }) =>
   html`<${Input}
     name="reason"
     label=${optional ? "Reason (optional)" : "Reason"}
     required=${!optional}
     hint=${hint}
-  />`;
-
-/** A date and time in UTC. `onTime` gets RFC 3339, or "" once the field is cleared. */
-export function Moment({ time, onTime, ...rest }) {
-  const at = parseTime(time);
-  const report = ({ target }) =>
-    target.validity.badInput || onTime(target.value && iso(parseTime(target.value)));
-  const value = Number.isNaN(at) ? "" : iso(at).slice(0, 16);
-  return html`<${Input}
-    type="datetime-local"
-    max="9999-12-31T23:59"
-    value=${value}
-    onChange=${report}
     ...${rest}
   />`;
-}
+
+/** A ref that sets its field only when `value` changes, so that an answer which arrives meanwhile undoes no typing. */
+export const following =
+  (value = "") =>
+  (field) => {
+    if (field && field.dataset.shown !== value) field.value = field.dataset.shown = value;
+  };

@@ -28,7 +28,7 @@ export const Time = ({ of, show = minute }) =>
   html`<time datetime=${of} title="${second(of)} UTC">${show(of)}</time>`;
 
 export const Return = ({ value }) =>
-  html`<span class="return ${value > 0 ? "gain" : value < 0 ? "loss" : ""}">${signed(value)}</span>`;
+  html`<span class="return ${value > 0 ? "gain" : value < 0 ? "loss" : ""}" title=${value}>${signed(value)}</span>`;
 
 /** A decision's own result, or that of the decisions which cite a memory. */
 export function TrackRecord({ memory }) {

@@ -1,8 +1,9 @@
 // The navigation, and the page that the URL names.
 import { number, who } from "../lib/format.js";
 import { may, useMe } from "../lib/me.js";
+import { scrolls, useScrollRestoration } from "../lib/place.js";
 import { link, useRoute } from "../lib/router.js";
-import { html, useEffect, useErrorBoundary, useRef } from "../lib/ui.js";
+import { html, useErrorBoundary, useLayoutEffect, useRef } from "../lib/ui.js";
 import { AccessPage } from "../pages/access/page.js";
 import { LedgerPage } from "../pages/ledger/page.js";
 import { MemoriesPage } from "../pages/memories/page.js";
@@ -15,6 +16,7 @@ import { Icon } from "./icon.js";
 import { Heading } from "./layout.js";
 import { Notices } from "./notices.js";
 import { Problem } from "./states.js";
+import { Tenants } from "./tenants.js";
 
 const SECTIONS = [
   { name: "memories", label: "Memories", all: MemoriesPage, one: MemoryPage, needs: ["read"] },
@@ -24,7 +26,7 @@ const SECTIONS = [
   { name: "ledger", label: "Ledger", all: LedgerPage, needs: ["audit"] },
 ];
 
-export function Shell({ onSignOut }) {
+export function Shell({ onSignOut, onSwitch }) {
   const me = useMe();
   const { path, section: name, id, params } = useRoute();
   const waiting = useWaiting();
@@ -32,17 +34,24 @@ export function Shell({ onSignOut }) {
   const sections = SECTIONS.filter(({ needs }) => needs.some((permission) => may(me, permission)));
   const page = sections.find((section) => section.name === name)?.[id ? "one" : "all"] ?? NoPage;
 
-  useEffect(() => {
-    main.current.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [path]);
+  useScrollRestoration(path);
+  useLayoutEffect(() => main.current.focus({ preventScroll: true }), [path]);
+
+  function switchTo(tenantId) {
+    location.hash = link(name); // The ids in a view mean nothing in another tenant.
+    onSwitch(tenantId);
+  }
 
   return html`<div class="shell">
     <header class="side">
       <a class="brand" href=${link("memories")}><img src="console/static/icon.svg" alt="" />finagent-memory</a>
       <nav aria-label="Pages">
         ${sections.map(
-          (section) => html`<a href=${link(section.name)} aria-current=${section.name === name && "page"}>
+          (section) => html`<a
+            href=${link(section.name)}
+            aria-current=${section.name === name && "page"}
+            onClick=${() => scrolls.delete(link(section.name))}
+          >
             <${Icon} name=${section.name} />${section.label}
             ${
               section.name === "review" &&
@@ -58,6 +67,7 @@ export function Shell({ onSignOut }) {
       </div>
     </header>
     <main ref=${main} tabindex="-1">
+      <${Tenants} onSwitch=${switchTo} />
       <${Guarded} key=${path}><${page} id=${id} params=${params} waiting=${waiting} /><//>
     </main>
     <${Notices} />

@@ -1,4 +1,5 @@
-import { html, useState } from "../lib/ui.js";
+import { useExtent } from "../lib/place.js";
+import { html } from "../lib/ui.js";
 import { More } from "./states.js";
 
 /**
@@ -6,7 +7,7 @@ import { More } from "./states.js";
  * `more` fetches further rows. Without it, a long list is drawn `step` rows at a time.
  */
 export function Table({ label, columns, rows, id, more, step = Infinity, current, empty }) {
-  const [drawn, setDrawn] = useState(step);
+  const [drawn, setDrawn] = useExtent(`${location.hash.split("?")[0]} ${label}`, step);
   const shown = columns.filter(Boolean);
   const next = rows.length > drawn ? () => setDrawn(drawn + step) : more;
   if (!rows.length) return html`${empty}<${More} load=${next} />`;

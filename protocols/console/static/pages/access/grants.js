@@ -2,12 +2,12 @@ import { api } from "../../lib/api.js";
 import { useGet } from "../../lib/loading.js";
 import { html, useState } from "../../lib/ui.js";
 import { FormDialog } from "../../parts/dialog.js";
-import { Input } from "../../parts/fields.js";
 import { Card } from "../../parts/layout.js";
 import { Time } from "../../parts/marks.js";
 import { announce } from "../../parts/notices.js";
 import { Empty, Loaded } from "../../parts/states.js";
 import { Table } from "../../parts/table.js";
+import { usePoolChoice } from "./pools.js";
 
 const NONE = html`<${Empty} title="No grants">
   Each pool's shared space is closed to the others until an admin makes one.
@@ -17,12 +17,6 @@ export function Grants({ mayEdit }) {
   const grants = useGet("v1/grants");
   const [making, setMaking] = useState(false);
   const [ending, setEnding] = useState(null);
-
-  async function make(fields) {
-    await api.post("v1/grants", fields);
-    announce("Granted.");
-    grants.reload();
-  }
 
   async function end() {
     await api.delete(api.path`v1/grants/${ending.grant_id}`);
@@ -64,13 +58,7 @@ export function Grants({ mayEdit }) {
           empty=${NONE}
         />`}
     <//>
-    ${
-      making &&
-      html`<${FormDialog} title="New grant" verb="Grant" onSubmit=${make} onClose=${() => setMaking(false)}>
-        <${Input} label="Let the pool" name="reader_pool_id" required />
-        <${Input} label="Read the shared space of" name="pool_id" required />
-      <//>`
-    }
+    ${making && html`<${NewGrant} onMade=${grants.reload} onClose=${() => setMaking(false)} />`}
     ${
       ending &&
       html`<${FormDialog}
@@ -85,5 +73,25 @@ export function Grants({ mayEdit }) {
         </p>
       <//>`
     }
+  <//>`;
+}
+
+function NewGrant({ onMade, onClose }) {
+  const pools = usePoolChoice();
+
+  async function make(_, form) {
+    const [reader_pool_id, pool_id] = ["reader_pool_id", "pool_id"].map((name) => form.get(name).trim());
+    if (reader_pool_id === pool_id)
+      throw new Error("A pool already reads its own shared space. Choose two pools.");
+    await pools.confirm([reader_pool_id, pool_id], form);
+    await api.post("v1/grants", { reader_pool_id, pool_id });
+    announce("Granted.");
+    onMade();
+  }
+
+  return html`<${FormDialog} title="New grant" verb="Grant" onSubmit=${make} onClose=${onClose}>
+    ${pools.field({ label: "Let the pool", name: "reader_pool_id" })}
+    ${pools.field({ label: "Read the shared space of", name: "pool_id" })}
+    ${pools.extras}
   <//>`;
 }

@@ -1,7 +1,7 @@
 import { api } from "../../lib/api.js";
-import { DAY, iso, who } from "../../lib/format.js";
+import { DAY, HOUR, iso, who } from "../../lib/format.js";
 import { useAction } from "../../lib/loading.js";
-import { html } from "../../lib/ui.js";
+import { html, useState } from "../../lib/ui.js";
 import { Dialog, FormDialog } from "../../parts/dialog.js";
 import { Input, Select } from "../../parts/fields.js";
 import { Problem } from "../../parts/states.js";
@@ -22,8 +22,10 @@ const LIFETIMES = [
 ];
 
 export function NewKey({ onMade, onClose }) {
+  // Fixed, so that a second try is the same request, and makes no second key.
+  const [start] = useState(Math.floor(Date.now() / HOUR) * HOUR);
   async function make({ days, ...fields }) {
-    onMade(await api.post("v1/api-keys", { ...fields, expires_at: days && iso(Date.now() + days * DAY) }));
+    onMade(await api.post("v1/api-keys", { ...fields, expires_at: days && iso(start + days * DAY) }));
   }
   return html`<${FormDialog} title="New key" verb="Make the key" onSubmit=${make} onClose=${onClose}>
     <div class="pair">

@@ -1,24 +1,29 @@
 // Which spaces each holder of a live key reads, worked out from keys and grants.
-import { api } from "../../lib/api.js";
 import { who } from "../../lib/format.js";
-import { useLoad } from "../../lib/loading.js";
+import { useGet } from "../../lib/loading.js";
+import { isSame } from "../../lib/me.js";
 import { html } from "../../lib/ui.js";
 import { Icon } from "../../parts/icon.js";
 import { Card } from "../../parts/layout.js";
-import { Loaded } from "../../parts/states.js";
+import { Loaded, Problem } from "../../parts/states.js";
 import { Table } from "../../parts/table.js";
-import { stateOf } from "./keys.js";
+import { stateOf, useKeys } from "./holders.js";
 
 const oversees = ({ role }) => role === "reviewer" || role === "admin";
-const nameOf = (key) => `${who(key)} ${key.role}`;
+const nameOf = (key) => `${key.run_id ?? ""} ${who(key)} ${key.role}`;
+const roleOf = ({ role, run }) => (run ? `${role} in the run ${run.name}` : role);
 const reads = (why) => why && html`<span class="reads"><${Icon} name="check" />${why}</span>`;
 
 export function Readers() {
-  const access = useLoad((signal) =>
-    Promise.all(["v1/api-keys", "v1/grants"].map((path) => api.get(path, {}, signal))),
-  );
-  return html`<${Card} title="Who reads what" about="Every holder of a live key, and why it may read each space.">
-    <${Loaded} from=${access}>${([{ keys }, { grants }]) => html`<${Matrix} keys=${keys} grants=${grants} />`}<//>
+  const [keys, grants] = [useKeys(), useGet("v1/grants")];
+  const matrix = ({ grants }) =>
+    html`<${Loaded} from=${keys}>${({ keys }) => html`<${Matrix} keys=${keys} grants=${grants} />`}<//>`;
+  return html`<${Card}
+    title="Who reads what"
+    about="Every holder of a live key, and why it may read each space. A run's key reads no real data that the run's owner could not."
+  >
+    <${Problem} error=${keys.runsError} retry=${keys.reload} />
+    <div class="matrix"><${Loaded} from=${grants}>${matrix}<//></div>
   <//>`;
 }
 
@@ -36,14 +41,22 @@ function Matrix({ keys, grants }) {
     );
   }
 
+  function withinOwner(holder, pool) {
+    const why = whyReads(holder, pool);
+    const ownerKeys =
+      why && holder.run ? live.filter((key) => !key.run && isSame(key, holder.run.owner)) : [];
+    return !ownerKeys.length || ownerKeys.some((key) => whyReads(key, pool)) ? why : "the run's own";
+  }
+
   const columns = [
     [
       "Holder",
-      (holder) => html`<strong>${who(holder)}</strong> <span class="quiet">${holder.role}</span>`,
+      (holder) =>
+        html`<strong>${who(holder)}</strong> <span class="quiet">${roleOf(holder)}</span>`,
       "wide",
     ],
     ["Tenant", () => reads("member")],
-    ...pools.map((pool) => [`Pool ${pool}`, (holder) => reads(whyReads(holder, pool))]),
+    ...pools.map((pool) => [`Pool ${pool}`, (holder) => reads(withinOwner(holder, pool))]),
     [
       "Private spaces",
       (holder) => (oversees(holder) ? "all" : holder.role === "coordinator" ? "its pool's" : "its own"),

@@ -1,12 +1,14 @@
 // Reading /metrics, which is Prometheus text.
 import { api } from "../../lib/api.js";
 
+const PATIENCE_MS = 8000;
 const SAMPLE = /^(?:finagent_memory_)?(\w+)(?:\{(.*)\})? (\S+)$/gm;
 const LABEL = /(\w+)="([^"]*)"/g;
 
 /** The time, the unlabelled `gauges`, and by operation its calls, failures and cumulative latency buckets. */
 export async function readMetrics(signal) {
-  const text = await (await api.open("metrics", {}, signal)).text();
+  const inTime = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
+  const text = await (await api.open("metrics", {}, inTime)).text();
   const gauges = {};
   const operations = new Map();
   for (const [, metric, labelled, figure] of text.matchAll(SAMPLE)) {

@@ -1,7 +1,7 @@
 import { KINDS, STATUSES, VALIDITIES, VISIBILITIES } from "../../lib/memories.js";
 import { adjust, link } from "../../lib/router.js";
 import { html } from "../../lib/ui.js";
-import { Input, Select } from "../../parts/fields.js";
+import { Input, Select, following } from "../../parts/fields.js";
 import { Icon } from "../../parts/icon.js";
 
 const CHOSEN = [
@@ -30,27 +30,26 @@ export function filtersIn(params) {
   );
   if (filters.status === "any") filters.status = STATUSES;
   if (filters.validity === "any") filters.validity = VALIDITIES;
-  if (filters.symbols)
-    filters.symbols = filters.symbols
-      .split(",")
-      .map((symbol) => symbol.trim())
-      .filter(Boolean);
+  if (filters.symbols) filters.symbols = symbolsIn(filters.symbols);
   return filters;
 }
 
-export function Filters({ params }) {
+/** The API matches symbols exactly, so ask for each way of reading the text. A symbol may hold a space. */
+function symbolsIn(text) {
+  const typed = [...text.split(/[,;]/), ...text.split(/[,;\s]/)].map((symbol) => symbol.trim());
+  const readings = typed.flatMap((symbol) => [symbol, symbol.replace(/^\$/, "").toUpperCase()]);
+  return [...new Set(readings)].filter(Boolean);
+}
+
+/** `onRepeat` is called when the form is sent as it already stood. */
+export function Filters({ params, onRepeat }) {
   function apply(event) {
     event.preventDefault();
-    adjust(
-      Object.fromEntries([...new FormData(event.currentTarget)].map(([name, value]) => [name, value.trim()])),
-    );
+    const fields = [...new FormData(event.currentTarget)].map(([name, value]) => [name, value.trim()]);
+    if (!adjust(Object.fromEntries(fields)) && event.type === "submit") onRepeat();
   }
 
-  // Set only when the URL changes, so that an answer which arrives meanwhile does not undo typing.
-  const follow = (name) => (field) => {
-    const value = params[name] ?? "";
-    if (field && field.dataset.shown !== value) field.value = field.dataset.shown = value;
-  };
+  const follow = (name) => following(params[name]);
   const typed = [...TYPED, ...LINKED.filter(([name]) => params[name])];
   const isFiltered = ["q", ...NAMES].some((name) => params[name]);
 

@@ -1,17 +1,18 @@
 // A slider for `as_of`, laid over a histogram of when memories became known.
-import { count, iso, parseTime, second } from "../../lib/format.js";
+import { SECOND, count, iso, parseTime, second } from "../../lib/format.js";
 import { useGet } from "../../lib/loading.js";
 import { EVERY_STATE } from "../../lib/memories.js";
 import { adjust } from "../../lib/router.js";
 import { timeScale } from "../../lib/scales.js";
 import { html, useEffect, useState } from "../../lib/ui.js";
-import { Moment } from "../../parts/fields.js";
 import { Card } from "../../parts/layout.js";
+import { Moment } from "../../parts/moment.js";
 import { Loaded } from "../../parts/states.js";
 
 const BUCKETS = 80;
 const SETTLE_MS = 120;
 const ZOOM = 4;
+const NARROWEST = 4 * SECOND;
 
 export function TimeSlider({ params, filters }) {
   const { from, to, run_id } = params;
@@ -32,10 +33,11 @@ export function TimeSlider({ params, filters }) {
     adjust({ from: iso(centre - reach), to: iso(centre + reach) });
   }
 
+  const mayZoom = buckets.length > 1 && scale.end - scale.start > NARROWEST;
   const actions = html`
     <${Moment} label="As of (UTC)" time=${asOf} onTime=${setAsOf} />
     <button type="button" disabled=${!asOf} onClick=${() => setAsOf("")}>${run_id ? "Clock" : "Now"}</button>
-    <button type="button" disabled=${buckets.length < 2} onClick=${zoom}>Zoom in</button>
+    <button type="button" disabled=${!mayZoom} onClick=${zoom}>Zoom in</button>
     ${isZoomed && html`<button type="button" onClick=${() => adjust({ from: "", to: "" })}>Show all</button>`}
   `;
   return html`<${Card}
@@ -67,6 +69,12 @@ function Track({ buckets, scale, asOf, setAsOf, latest, endsNow }) {
     setAsOf(time >= latest || (endsNow && time === scale.end) ? "" : iso(time));
   }
 
+  function press(event) {
+    if (event.key !== "End") return;
+    event.preventDefault(); // Zoomed in, the track's own end is in the past.
+    setAsOf("");
+  }
+
   const bar = (bucket) => {
     const [start, end] = [Date.parse(bucket.start), Date.parse(bucket.end)];
     const style = {
@@ -93,6 +101,7 @@ function Track({ buckets, scale, asOf, setAsOf, latest, endsNow }) {
       max=${(scale.end - scale.start) / scale.step}
       value=${Math.round((at - scale.start) / scale.step)}
       onInput=${slide}
+      onKeyDown=${press}
     />
     <div class="axis" aria-hidden="true">
       ${scale.ticks(5).map((time) => html`<span>${scale.label(time)}</span>`)}

@@ -1,6 +1,6 @@
 // The changes that this visitor may make to a memory.
 import { actsFor, may, mayJudge, useMe } from "../../lib/me.js";
-import { WAITING, WITHDRAWN, memoryLink } from "../../lib/memories.js";
+import { WAITING, WITHDRAWN, isWaitingCorrection, memoryLink } from "../../lib/memories.js";
 import { go } from "../../lib/router.js";
 import { html, useState } from "../../lib/ui.js";
 import { Correct, Dispute, Expire, Reject, Retract, Share, Verify } from "./changes.js";
@@ -15,7 +15,7 @@ export function Actions({ memory, onChanged }) {
   const offered = [
     ["Verify", Verify, stands && memory.status !== "verified" && mayJudge(me, memory)],
     ["Reject", Reject, WAITING.includes(memory.status) && mayJudge(me, memory)],
-    ["Correct", Correct, mayChange],
+    ["Correct", Correct, mayChange && !isWaitingCorrection(memory)],
     ["Share", Share, isServed && memory.visibility !== "tenant" && actsFor(me, memory)],
     ["Dispute", Dispute, isServed],
     ["Expire", Expire, mayChange && memory.validity !== "expired"],

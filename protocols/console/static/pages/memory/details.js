@@ -1,4 +1,5 @@
 import { space, who } from "../../lib/format.js";
+import { may, useMe } from "../../lib/me.js";
 import { memoryLink } from "../../lib/memories.js";
 import { link } from "../../lib/router.js";
 import { html } from "../../lib/ui.js";
@@ -42,5 +43,7 @@ export function Details({ memory, at }) {
     Seq: memory.seq,
     Id: html`<code>${memory.memory_id}</code>`,
   };
-  return html`<${Card} title="Details"><${Facts} of=${facts} /><//>`;
+  const events = link("ledger", { subject: memory.memory_id, run_id: at.run_id });
+  const actions = may(useMe(), "audit") && html`<a href=${events}>Its events</a>`;
+  return html`<${Card} title="Details" actions=${actions}><${Facts} of=${facts} /><//>`;
 }

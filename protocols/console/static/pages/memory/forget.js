@@ -1,38 +1,26 @@
 // Forgetting cannot be undone, so the button waits for a preview of what would go.
 import { api } from "../../lib/api.js";
 import { count, excerpt, number, space } from "../../lib/format.js";
-import { useLoad } from "../../lib/loading.js";
+import { useLoad, usePaged } from "../../lib/loading.js";
 import { byIds, memoryPath } from "../../lib/memories.js";
 import { html, useState } from "../../lib/ui.js";
 import { FormDialog } from "../../parts/dialog.js";
 import { Check, Reason } from "../../parts/fields.js";
 import { announce } from "../../parts/notices.js";
-import { Loaded } from "../../parts/states.js";
+import { Loaded, More } from "../../parts/states.js";
 
-const LISTED = 5;
+const PAGE = 100;
 
 export function Forget({ memory, onDone, onClose }) {
   const path = memoryPath(memory.memory_id, "forget");
   const [cascade, setCascade] = useState(false);
   const [earlier, setEarlier] = useState(false);
   const options = { cascade, earlier_versions: earlier };
-  const preview = useLoad(
-    async (signal) => {
-      const reply = await api.post(path, { ...options, dry_run: true }, signal);
-      const sample = async (ids) => ({
-        total: ids.length,
-        memories: await byIds(ids.slice(0, LISTED), {}, signal),
-      });
-      const lists = [reply.forgotten, reply.descendants, reply.earlier_versions];
-      const [erased, derived, versions] = await Promise.all(lists.map(sample));
-      return { id: reply.preview_id, erased, derived, versions };
-    },
-    [options],
-  );
+  const preview = useLoad((signal) => api.ask(path, { ...options, dry_run: true }, signal), [options]);
 
   async function submit({ reason }) {
     const { forgotten } = await api
-      .post(path, { ...options, reason, preview_id: preview.data.id })
+      .post(path, { ...options, reason, preview_id: preview.data.preview_id })
       .catch((error) => {
         if (error.code !== "conflict") throw error;
         preview.reload();
@@ -44,6 +32,7 @@ export function Forget({ memory, onDone, onClose }) {
 
   return html`<${FormDialog}
     title="Forget this memory"
+    subject=${memory.memory_id}
     verb="Erase for good"
     danger
     disabled=${preview.busy || !preview.data}
@@ -51,11 +40,15 @@ export function Forget({ memory, onDone, onClose }) {
     onClose=${onClose}
   >
     <p class="quiet">The content is erased at all times, past reads included. This cannot be undone.</p>
+    <p class="banner">
+      Forgetting refuses nothing: importing its file again, or an agent storing it again, brings it back. To refuse the
+      ${" "}text, retract it first.
+    </p>
     <${Loaded} from=${preview}>
-      ${({ erased, derived, versions }) => html`
-        <${Affected} title="Will be erased" ...${erased} />
-        <${Affected} title="Derived from it, and left in place" ...${derived} />
-        <${Affected} title="Earlier versions, still served in reads of the past" ...${versions} />
+      ${({ forgotten, descendants, earlier_versions }) => html`
+        <${Affected} title="Will be erased" ids=${forgotten} />
+        <${Affected} title="Derived from it, and left in place" ids=${descendants} />
+        <${Affected} title="Earlier versions, still served in reads of the past" ids=${earlier_versions} />
       `}
     <//>
     <${Check}
@@ -64,7 +57,7 @@ export function Forget({ memory, onDone, onClose }) {
       onChange=${({ target }) => setCascade(target.checked)}
     />
     ${
-      (earlier || preview.data?.versions.total > 0) &&
+      (earlier || preview.data?.earlier_versions.length > 0) &&
       html`<${Check}
         label="Erase its earlier versions too"
         checked=${earlier}
@@ -75,17 +68,25 @@ export function Forget({ memory, onDone, onClose }) {
   <//>`;
 }
 
-function Affected({ title, total, memories }) {
-  if (!total) return null;
+function Affected({ title, ids }) {
+  async function fetchPage(cursor, signal) {
+    const end = cursor + PAGE;
+    const wanted = ids.slice(cursor ?? 0, end);
+    const found = new Map((await byIds(wanted, {}, signal)).map((memory) => [memory.memory_id, memory]));
+    return { rows: wanted.map((id) => [id, found.get(id)]), next_cursor: end < ids.length ? end : null };
+  }
+
+  const pages = usePaged(fetchPage, "rows", ids);
+  if (!ids.length) return null;
+  const item = ([id, memory]) =>
+    memory
+      ? html`<li><bdi>${excerpt(memory.text, 120)}</bdi> <span class="quiet">${space(memory)}</span></li>`
+      : html`<li><code>${id}</code> <span class="quiet">In a run, or not yet known</span></li>`;
   return html`<div class="affected">
-    <h3>${title}: ${number(total)}</h3>
-    <ul aria-label=${title}>
-      ${memories.map(
-        (memory) => html`<li>
-          <bdi>${excerpt(memory.text, 120)}</bdi> <span class="quiet">${space(memory)}</span>
-        </li>`,
-      )}
-      ${total > memories.length && html`<li class="quiet">and ${number(total - memories.length)} more</li>`}
-    </ul>
+    <h3>${title}: ${number(ids.length)}</h3>
+    <${Loaded} from=${pages}>
+      ${({ rows }) => html`<ul aria-label=${title} tabindex="0">${rows.map(item)}</ul>`}
+    <//>
+    <${More} load=${pages.more} />
   </div>`;
 }

@@ -39,7 +39,7 @@ function Graph({ generations, centre, at }) {
     frame.current.scrollLeft = offsetLeft - (frame.current.clientWidth - offsetWidth) / 2;
   }, []);
 
-  const rowsOf = ({ memories, more }) => memories.length + (more ? 0.3 : 0);
+  const rowsOf = ({ memories, more, isPartial }) => memories.length + (more || isPartial ? 0.3 : 0);
   const rows = Math.max(...generations.map(rowsOf));
   const [width, height] = [generations.length * (WIDTH + GAP) - GAP, rows * ROW - (ROW - HEIGHT)];
   const spot = (column, row) => ({
@@ -76,8 +76,9 @@ function Graph({ generations, centre, at }) {
           />`,
         )}
         ${generations.map(
-          ({ memories, more }, column) =>
-            more > 0 && html`<p style=${box(spot(column, memories.length))}>and ${number(more)} more</p>`,
+          (generation, column) =>
+            rest(generation) &&
+            html`<p style=${box(spot(column, generation.memories.length))}>${rest(generation)}</p>`,
         )}
       </div>
     </div>
@@ -87,6 +88,11 @@ function Graph({ generations, centre, at }) {
       </span>
     </p>
   `;
+}
+
+function rest({ more, isPartial }) {
+  if (!more) return isPartial && "and perhaps more";
+  return `and ${isPartial ? "at least " : ""}${number(more)} more`;
 }
 
 function Node({ memory, isCentre, at, style }) {

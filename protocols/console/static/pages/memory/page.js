@@ -1,9 +1,16 @@
-import { api } from "../../lib/api.js";
-import { capital, minute, who } from "../../lib/format.js";
+import { allPages, api } from "../../lib/api.js";
+import { capital, excerpt, minute, who } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
 import { may, useMe } from "../../lib/me.js";
-import { memoryLink, memoryPath, pointOfView } from "../../lib/memories.js";
-import { link, runLink } from "../../lib/router.js";
+import {
+  EVERY_STATE,
+  WITHDRAWN,
+  historyOf,
+  memoryLink,
+  memoryPath,
+  pointOfView,
+} from "../../lib/memories.js";
+import { cameFrom, link, runLink } from "../../lib/router.js";
 import { html } from "../../lib/ui.js";
 import { Heading } from "../../parts/layout.js";
 import { Loaded } from "../../parts/states.js";
@@ -13,15 +20,18 @@ import { Content, Details } from "./details.js";
 import { History } from "./history.js";
 import { Lineage } from "./lineage.js";
 import { Outcomes } from "./outcomes.js";
+import { Reach } from "./reach.js";
 import { Versions } from "./versions.js";
 
 export function MemoryPage({ id, params, waiting }) {
   const me = useMe();
   const at = pointOfView(params);
   const story = useLoad(async (signal) => {
-    const paths = [memoryPath(id), memoryPath(id, "history")];
-    const [memory, { events }] = await Promise.all(paths.map((path) => api.get(path, at, signal)));
-    return { memory, events };
+    const [memory, { events }] = await Promise.all([
+      api.get(memoryPath(id), at, signal),
+      historyOf(id, at, signal),
+    ]);
+    return { memory, events, proposed: await waitingCorrections(memory, signal) };
   }, at);
   const memory = story.data?.memory;
   const isPresent = !at.as_of && !at.run_id;
@@ -34,16 +44,18 @@ export function MemoryPage({ id, params, waiting }) {
   return html`
     <${Heading}
       title=${memory ? `${capital(memory.kind)} by ${who(memory)}` : "Memory"}
-      back=${{ href: link("memories", at), label: "Memories" }}
+      back=${wayBack(at)}
     >
       ${memory && isPresent && html`<${Actions} memory=${memory} onChanged=${changed} />`}
     <//>
     ${!isPresent && html`<${Vantage} id=${id} at=${at} basis=${memory?.basis} />`}
     <${Loaded} from=${story}>
-      ${({ memory, events }) => html`<div class="split">
+      ${({ memory, events, proposed }) => html`<div class="split">
         <div class="stack">
+          ${proposed.map((correction) => html`<${Proposed} correction=${correction} at=${at} />`)}
           <${Content} memory=${memory} at=${at} />
           <${Versions} memory=${memory} at=${at} />
+          ${memory.corrects && html`<${Reach} memory=${memory} at=${at} />`}
           <${Lineage} memory=${memory} events=${events} at=${at} />
           <${Outcomes} memory=${memory} />
           ${may(me, "audit") && html`<${Audience} memory=${memory} at=${at} />`}
@@ -57,9 +69,39 @@ export function MemoryPage({ id, params, waiting }) {
   `;
 }
 
+function wayBack(at) {
+  const view = cameFrom();
+  if (!view) return { href: link("memories", at), label: "Memories" };
+  return { href: view.hash || link("memories"), label: view.id ? "Back" : capital(view.section) };
+}
+
+/** A correction that waits leaves no event on its original, so look among what its author has waiting. */
+async function waitingCorrections(
+  { memory_id, status, basis, pool_id, agent_id, visibility, known_at },
+  signal,
+) {
+  if (WITHDRAWN.includes(status)) return [];
+  const filters = { ...EVERY_STATE, status: "pending", pool_id, agent_id, visibility, known_after: known_at };
+  const { memories } = await allPages(
+    "v1/memories",
+    "memories",
+    { ...basis, ...filters, limit: 1000 },
+    signal,
+  );
+  return memories.filter((other) => other.corrects === memory_id);
+}
+
+const Proposed = ({ correction, at }) => html`<p class="banner">
+  <span>A correction waits for review: <bdi>${excerpt(correction.text, 120)}</bdi></span>
+  <a href=${memoryLink(correction.memory_id, at)}>Open the correction</a>
+</p>`;
+
+const tense = (basis) =>
+  Date.parse(basis?.as_of) > Date.now() ? "ahead, with what is known today" : "at the past";
+
 const Vantage = ({ id, at, basis }) => html`<p class="banner">
   <span>
-    You are looking ${at.run_id ? "inside a run" : "at the past"}${basis && `, as of ${minute(basis.as_of)} UTC`}.
+    You are looking ${at.run_id ? "inside a run" : tense(basis)}${basis && `, as of ${minute(basis.as_of)} UTC`}.
     ${" "}Nothing can be changed from here.
   </span>
   ${

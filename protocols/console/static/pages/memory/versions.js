@@ -70,17 +70,18 @@ export function ChangedFields({ before, after }) {
   );
 }
 
-async function versionsOf(memory, signal) {
-  async function chain(field) {
-    const found = [memory];
-    while (found.length <= EACH_WAY) {
-      const [next] = await byIds([found.at(-1)[field]], memory.basis, signal);
-      if (!next) break;
-      found.push(next);
-    }
-    return found;
+/** The memory, then the versions that `field` leads to, one from another. */
+export async function chainOf(memory, field, signal) {
+  const found = [memory];
+  while (found.length <= EACH_WAY) {
+    const [next] = await byIds([found.at(-1)[field]], memory.basis, signal);
+    if (!next) break;
+    found.push(next);
   }
+  return found;
+}
 
+async function versionsOf(memory, signal) {
   async function ofFact(side) {
     if (!memory.fact_key) return [];
     const { basis, fact_key, visibility } = memory;
@@ -91,8 +92,8 @@ async function versionsOf(memory, signal) {
   }
 
   const found = await Promise.all([
-    chain("corrects"),
-    chain("corrected_by"),
+    chainOf(memory, "corrects", signal),
+    chainOf(memory, "corrected_by", signal),
     ofFact({ known_before: iso(Date.parse(memory.known_at) + 1) }),
     ofFact({ known_after: memory.known_at, order: "oldest" }),
   ]);

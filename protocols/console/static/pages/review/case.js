@@ -2,8 +2,15 @@
 import { api } from "../../lib/api.js";
 import { capital, space, who } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
-import { mayJudge, useMe } from "../../lib/me.js";
-import { byIds, memoryLink, memoryPath } from "../../lib/memories.js";
+import { isSame, mayJudge, useMe } from "../../lib/me.js";
+import {
+  byIds,
+  historyOf,
+  isWaitingCorrection,
+  isWaitingShare,
+  memoryLink,
+  memoryPath,
+} from "../../lib/memories.js";
 import { html, useLayoutEffect } from "../../lib/ui.js";
 import { Difference } from "../../parts/difference.js";
 import { Card, Json } from "../../parts/layout.js";
@@ -13,17 +20,18 @@ import { ChangedFields } from "../memory/versions.js";
 
 const LISTED = 5;
 
-/** `onShown` is called with the ledger seq at which the displayed evidence was read. */
-export function Case({ memory, version, buttons, onShown }) {
+/** `onShown` gets the evidence on display, with the ledger seq at which it was read. */
+export function Case({ memory, twins, version, buttons, onShown }) {
   const evidence = useLoad((signal) => evidenceOn(memory, signal), [version]);
   useLayoutEffect(() => {
-    if (evidence.data) onShown(evidence.data.seq);
+    if (evidence.data) onShown(evidence.data);
   }, [evidence.data]);
   const [closest] = evidence.data?.rivals ?? [];
   const about = html`${space(memory)} · <${Time} of=${memory.known_at} /> · <a href=${memoryLink(memory.memory_id)}>Open</a>`;
   return html`<${Card} title="${capital(memory.kind)} by ${who(memory)}" about=${about} actions=${buttons}>
     <div class="case">
       ${!mayJudge(useMe(), memory) && html`<p class="banner">You wrote this, so another person must judge it.</p>`}
+      ${evidence.data && html`<${Request} memory=${memory} ...${evidence.data} />`}
       <div class="beside">
         <div class="claim">
           <h3>Under review</h3>
@@ -40,9 +48,27 @@ export function Case({ memory, version, buttons, onShown }) {
           </div>`
         }
       </div>
-      <${Loaded} from=${evidence}>${(found) => html`<${Grounds} ...${found} />`}<//>
+      <${Loaded} from=${evidence}>${(found) => html`<${Grounds} ...${found} twins=${twins} />`}<//>
     </div>
   <//>`;
+}
+
+function Request({ memory, original, authorWithdraws }) {
+  const say = (text) => html`<p class="banner">${text}</p>`;
+  const asker = who(memory.written_by ?? memory);
+  if (isWaitingCorrection(memory))
+    return say(`${asker} asks to correct a memory. Verify agrees, and replaces it.`);
+  if (isWaitingShare(memory)) {
+    const from = original ? ` from “${space(original)}”` : "";
+    return say(`${asker} asks to share this${from} to “${space(memory)}”. Verify agrees.`);
+  }
+  return (
+    authorWithdraws &&
+    say(
+      "Its author asks to withdraw it. Agree with Retract if it is wrong, or Expire if it no longer matters. " +
+        "Verify keeps it.",
+    )
+  );
 }
 
 const Byline = ({ memory, children }) => html`<div class="byline">
@@ -59,7 +85,7 @@ const Rival = ({ relation, other, memory }) => html`<div class="claim">
   <${Byline} memory=${other}><span>${who(other)}</span><//>
 </div>`;
 
-function Grounds({ doubts, rivals, sources, similar }) {
+function Grounds({ doubts, rivals, sources, similar, twins }) {
   const listed = (title, memories) =>
     memories.length > 0 &&
     html`<h3>${title}</h3>
@@ -80,20 +106,31 @@ function Grounds({ doubts, rivals, sources, similar }) {
         A policy holds it, or its author asked for review.${!rivals.length && " No conflict was found."}
       </p>`
     }
+    ${
+      twins.length > 0 &&
+      html`<h3>The same text also waits from</h3>
+      <ul class="listed">
+        ${twins.map(
+          (twin) => html`<li><a href=${memoryLink(twin.memory_id)}>${who(twin)}</a><${Time} of=${twin.known_at} /></li>`,
+        )}
+      </ul>`
+    }
     ${listed("It rests on", sources)} ${listed("Similar memories", similar)}
   `;
 }
 
 async function evidenceOn(memory, signal) {
   const { memory_id, fact_key, valid_from } = memory;
-  const [{ events, basis }, { related, basis: linksBasis }, facts, corrected, sources] = await Promise.all([
-    api.get(memoryPath(memory_id, "history"), {}, signal),
-    api.get(memoryPath(memory_id, "related"), { relationship_type: ["CONTRADICTS", "SIMILAR_TO"] }, signal),
-    fact_key && api.get("v1/facts", { fact_key, valid_at: valid_from }, signal),
-    byIds([memory.corrects], {}, signal),
-    byIds(memory.derived_from.slice(0, LISTED), {}, signal),
-  ]);
-  const seen = new Set([memory_id]);
+  const [{ events, basis }, { related, basis: linksBasis }, facts, corrected, sources, share] =
+    await Promise.all([
+      historyOf(memory_id, {}, signal),
+      api.get(memoryPath(memory_id, "related"), { relationship_type: ["CONTRADICTS", "SIMILAR_TO"] }, signal),
+      fact_key && api.get("v1/facts", { fact_key, valid_at: valid_from }, signal),
+      byIds([memory.corrects], {}, signal),
+      byIds(memory.derived_from.slice(0, LISTED), {}, signal),
+      isWaitingShare(memory) && shareOf(memory, signal),
+    ]);
+  const seen = new Set([memory_id, memory.copy_of]);
   const fresh = (memories) =>
     memories.filter((other) => !seen.has(other.memory_id) && seen.add(other.memory_id));
   const linked = (type) =>
@@ -104,13 +141,29 @@ async function evidenceOn(memory, signal) {
     ["The same fact", facts?.memories ?? []],
   ].flatMap(([relation, memories]) => fresh(memories).map((other) => ({ relation, other })));
   const sinceVerified = events.slice(events.findLastIndex((event) => event.status === "verified") + 1);
+  const doubts = sinceVerified.filter(
+    (event) => event.type === "memory.disputed" || (event.reason && event.status === "pending"),
+  );
+  // An author's retraction or expiry of a protected memory is recorded as the author's own dispute.
+  const isByAuthor = ({ type, actor, reason, other_memory_id }) =>
+    type === "memory.disputed" && reason && !other_memory_id && isSame(actor, memory);
   return {
+    id: memory_id,
     seq: Math.min(basis.as_of_seq, linksBasis.as_of_seq),
-    doubts: sinceVerified.filter(
-      (event) => event.type === "memory.disputed" || (event.reason && event.status === "pending"),
-    ),
+    original: share.original,
+    authorWithdraws: doubts.some(isByAuthor),
+    doubts: [...(share.reasons ?? []), ...doubts],
     rivals: rivals.slice(0, LISTED),
     sources,
     similar: fresh(linked("SIMILAR_TO")).filter((other) => !memory.derived_from.includes(other.memory_id)),
   };
+}
+
+/** The memory that was shared, whose history holds the reason given for sharing it. */
+async function shareOf({ memory_id, copy_of }, signal) {
+  const [[original], { events }] = await Promise.all([
+    byIds([copy_of], {}, signal),
+    historyOf(copy_of, {}, signal),
+  ]);
+  return { original, reasons: events.filter((event) => event.other_memory_id === memory_id && event.reason) };
 }

@@ -1,111 +1,101 @@
-import { api } from "../../lib/api.js";
 import { age, count, excerpt, who } from "../../lib/format.js";
 import { useShortcuts } from "../../lib/keyboard.js";
-import { useLoad } from "../../lib/loading.js";
 import { mayJudge, useMe } from "../../lib/me.js";
-import { memoryLink } from "../../lib/memories.js";
-import { adjust, link } from "../../lib/router.js";
+import { WAITING, isWaitingCorrection, isWaitingShare, memoryLink } from "../../lib/memories.js";
+import { link } from "../../lib/router.js";
 import { html, useEffect, useRef, useState } from "../../lib/ui.js";
 import { Card } from "../../parts/layout.js";
-import { Standing } from "../../parts/marks.js";
-import { Empty, Loaded, More } from "../../parts/states.js";
-import { Correct, Reject, Verify } from "../memory/changes.js";
+import { Badge, MemoryLink, Standing } from "../../parts/marks.js";
+import { Empty, Loaded, More, Problem } from "../../parts/states.js";
+import { Correct, Expire, Reject, Retract, Verify } from "../memory/changes.js";
 import { Case } from "./case.js";
+import { useCases } from "./cases.js";
 
-const PAGE = 100;
-const LONGEST = 1000;
-const VERDICTS = [
-  { key: "v", label: "Verify", dialog: Verify, style: "primary" },
-  { key: "r", label: "Reject", dialog: Reject, style: "wary" },
-  { key: "c", label: "Correct", dialog: Correct },
-];
+function actionsOn(memory, me, authorWithdraws) {
+  const judges = mayJudge(me, memory);
+  return [
+    judges && { key: "v", label: "Verify", dialog: Verify, style: "primary" },
+    judges && { key: "r", label: "Reject", dialog: Reject, style: "wary" },
+    !isWaitingCorrection(memory) && { key: "c", label: "Correct", dialog: Correct },
+    authorWithdraws && { key: "t", label: "Retract", dialog: Retract, style: "wary" },
+    authorWithdraws && memory.validity !== "expired" && { key: "e", label: "Expire", dialog: Expire },
+  ].filter(Boolean);
+}
 
 export function Queue({ query, params, waiting }) {
   const me = useMe();
-  // Load more by raising the limit: each live event reloads the queue, which would drop cursor pages.
-  const [limit, setLimit] = useState(PAGE);
-  const queue = useLoad(
-    (signal) => api.get("v1/memories", { ...query, limit }, signal),
-    [limit, waiting.version],
-  );
-  const more = queue.data?.next_cursor && limit < LONGEST ? () => setLimit(limit + PAGE) : null;
-  // A dialog keeps the memory that it was opened on, and the next one, even if the queue changes meanwhile.
+  const cursor = useCases(query, params.item, waiting.version);
+  const { queue, cases, chosen, departed, successor } = cursor;
+  const memory = chosen?.memory;
+  // A dialog keeps the case that it was opened on, and the next one, even if the queue changes meanwhile.
   const [open, setOpen] = useState(null);
-  const [judged, setJudged] = useState({});
-  const memories =
-    queue.data?.memories.filter((item) => judged.from !== queue.data || item.memory_id !== judged.id) ?? [];
-  const index = Math.max(
-    0,
-    memories.findIndex((item) => item.memory_id === params.item),
-  );
-  const memory = memories[index];
-  const verdicts = memory ? VERDICTS.filter(({ dialog }) => dialog === Correct || mayJudge(me, memory)) : [];
-  const choose = (item) => item && adjust({ item: item.memory_id }, { replace: true });
+  const [shown, setShown] = useState(null);
+  const evidence = shown?.id === memory?.memory_id ? shown : null;
+  const actions = memory ? actionsOn(memory, me, evidence?.authorWithdraws) : [];
   // The queue and the case's evidence load separately. A verdict is tied to the older of their seqs.
-  const [evidence, setEvidence] = useState({});
-  const queueSeq = queue.data?.basis.as_of_seq;
-  const seenSeq = evidence.id === memory?.memory_id ? Math.min(queueSeq, evidence.seq) : queueSeq;
-  const next = memories[index + 1] ?? memories[index - 1];
-  const ask = (dialog) => setOpen({ dialog, memory, seenSeq, next });
+  const seenSeq = Math.min(queue.data?.basis.as_of_seq, evidence?.seq ?? Infinity);
+  const ask = (dialog) => setOpen({ dialog, ...chosen, seenSeq, successor });
 
   useShortcuts({
-    j: () => choose(memories[index + 1]),
-    k: () => choose(memories[index - 1]),
+    j: cursor.advance,
+    k: cursor.retreat,
     o: () => memory && location.assign(memoryLink(memory.memory_id)),
-    ...Object.fromEntries(verdicts.map(({ key, dialog }) => [key, () => ask(dialog)])),
+    ...Object.fromEntries(actions.map(({ key, dialog }) => [key, () => ask(dialog)])),
   });
 
-  function done() {
-    choose(open.next);
-    setJudged({ from: queue.data, id: open.memory.memory_id });
+  function done(_, ids) {
+    cursor.dismiss(ids);
+    cursor.choose(open.successor);
     waiting.reload();
   }
 
-  const buttons = verdicts.map(
+  const buttons = actions.map(
     ({ key, label, dialog, style }) =>
-      html`<button
-        key=${key}
-        type="button"
-        class=${style}
-        aria-keyshortcuts=${key}
-        onClick=${() => ask(dialog)}
-      >
+      html`<button key=${key} type="button" class=${style} aria-keyshortcuts=${key} onClick=${() => ask(dialog)}>
         ${label}<kbd aria-hidden="true">${key}</kbd>
       </button>`,
   );
+  const list = ({
+    total,
+    basis,
+  }) => html`<${Card} title="${count(total, "memory", "memories")} waiting" actions=${KEYS}>
+    <ol class="queue">
+      ${cases.map(
+        (one) =>
+          html`<${Item}
+            key=${one.memory.memory_id}
+            ...${one}
+            tab=${params.tab}
+            now=${basis.as_of}
+            isChosen=${one === chosen}
+          />`,
+      )}
+    </ol>
+    <${More} load=${queue.more} />
+  <//>`;
+  const detail = chosen
+    ? html`<${Case}
+      key=${memory.memory_id}
+      ...${chosen}
+      version=${waiting.version}
+      buttons=${buttons}
+      onShown=${setShown}
+    />`
+    : departed === undefined
+      ? html`<${Problem} error=${cursor.lookup.error} retry=${cursor.lookup.reload} />`
+      : html`<${Departed} memory=${departed} onNext=${successor && (() => cursor.choose(successor))} />`;
   return html`
     <${Loaded} from=${queue}>
-      ${({ total, basis }) =>
-        memory
-          ? html`<div class="review">
-              <${Card} title="${count(total, "memory", "memories")} waiting" actions=${KEYS}>
-                <ol class="queue">
-                  ${memories.map(
-                    (item) => html`<${Item}
-                      key=${item.memory_id}
-                      memory=${item}
-                      tab=${params.tab}
-                      now=${basis.as_of}
-                      isChosen=${item === memory}
-                    />`,
-                  )}
-                </ol>
-                <${More} load=${more} />
-              <//>
-              <${Case}
-                key=${memory.memory_id}
-                memory=${memory}
-                version=${waiting.version}
-                buttons=${buttons}
-                onShown=${(seq) => setEvidence({ id: memory.memory_id, seq })}
-              />
-            </div>`
-          : ALL_CLEAR}
+      ${(page) =>
+        cases.length
+          ? html`<div class="review">${list(page)}${detail}</div>`
+          : html`<div class="stack">${detail}${ALL_CLEAR}</div>`}
     <//>
     ${
       open &&
       html`<${open.dialog}
         memory=${open.memory}
+        twins=${open.twins}
         seenSeq=${open.seenSeq}
         onDone=${done}
         onStale=${waiting.reload}
@@ -115,15 +105,39 @@ export function Queue({ query, params, waiting }) {
   `;
 }
 
-function Item({ memory, tab, now, isChosen }) {
+function Departed({ memory, onNext }) {
+  const fate = !memory
+    ? "It was forgotten"
+    : `It is now ${WAITING.includes(memory.status) ? memory.validity : memory.status}`;
+  return html`<${Card}
+    title="This case has changed"
+    actions=${onNext && html`<button type="button" onClick=${onNext}>Next case</button>`}
+  >
+    <div class="case" role="status">
+      <p class="banner">${fate}, so it has left this queue.</p>
+      ${memory && html`<${MemoryLink} memory=${memory} />`}
+    </div>
+  <//>`;
+}
+
+function Item({ memory, twins, tab, now, isChosen }) {
   const item = useRef();
   useEffect(() => {
-    if (isChosen) item.current.scrollIntoView({ block: "nearest" });
+    if (isChosen) item.current?.scrollIntoView({ block: "nearest" });
   }, [isChosen]);
+  const notes = [
+    isWaitingShare(memory) && "share",
+    isWaitingCorrection(memory) && "correction",
+    twins.length > 0 && `${twins.length + 1} times`,
+  ];
   return html`<li ref=${item}>
     <a href=${link("review", { tab, item: memory.memory_id })} aria-current=${isChosen}>
       <span class="memory-link" dir="auto">${excerpt(memory.text)}</span>
-      <span class="byline"><${Standing} memory=${memory} />${who(memory)} · ${age(memory.known_at, now)}</span>
+      <span class="byline">
+        <${Standing} memory=${memory} />
+        ${notes.map((note) => note && html`<${Badge} tone="outline">${note}<//>`)}
+        ${who(memory)} · ${age(memory.known_at, now)}
+      </span>
     </a>
   </li>`;
 }

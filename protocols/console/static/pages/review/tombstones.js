@@ -1,37 +1,71 @@
 import { api } from "../../lib/api.js";
-import { excerpt, space, who } from "../../lib/format.js";
-import { useLoad, usePages } from "../../lib/loading.js";
-import { byIds } from "../../lib/memories.js";
+import { count, excerpt, space, who } from "../../lib/format.js";
+import { useLoad, usePaged } from "../../lib/loading.js";
+import { byIds, wording } from "../../lib/memories.js";
 import { adjust } from "../../lib/router.js";
 import { html, useState } from "../../lib/ui.js";
 import { FormDialog } from "../../parts/dialog.js";
-import { Check, Reason } from "../../parts/fields.js";
+import { Check, Input, Reason, following } from "../../parts/fields.js";
 import { Card } from "../../parts/layout.js";
 import { Badge, MemoryLink, Time } from "../../parts/marks.js";
 import { announce } from "../../parts/notices.js";
-import { Empty, Loaded, Problem } from "../../parts/states.js";
+import { Empty, Loaded } from "../../parts/states.js";
 import { Table } from "../../parts/table.js";
 
+const PAGE = 50;
+const SCANNED = 1000;
+const ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
+
+/** Adds each tombstone's `memory`, unless that was forgotten. */
+async function withMemories(tombstones, signal) {
+  const memories = await byIds(
+    tombstones.map((tombstone) => tombstone.memory_id),
+    {},
+    signal,
+  );
+  const found = new Map(memories.map((memory) => [memory.memory_id, memory]));
+  return tombstones.map((tombstone) => ({ ...tombstone, memory: found.get(tombstone.memory_id) }));
+}
+
+/** Reads pages until `enough` tombstones pass `select`. The ledger holds no text, so the service cannot search it. */
+async function scan(query, select, enough, signal) {
+  const tombstones = [];
+  let { cursor } = query;
+  do {
+    const page = await api.get("v1/tombstones", { ...query, cursor }, signal);
+    tombstones.push(...(await select(page.tombstones, signal)));
+    cursor = page.next_cursor;
+  } while (cursor && tombstones.length < enough);
+  return { tombstones, next_cursor: cursor };
+}
+
+/** Selects by the ids in `search`, which may be a whole refusal, or else by its words. */
+function selector(search) {
+  const ids = search.toLowerCase().match(ID);
+  const isNamed = ({ tombstone_id, memory_id }) => ids.includes(tombstone_id) || ids.includes(memory_id);
+  if (ids) return (page, signal) => withMemories(page.filter(isNamed), signal);
+  const words = wording(search).split(" ");
+  const matches = ({ memory, left_by }) => {
+    const text = wording(`${memory?.text ?? ""} ${who(left_by)}`);
+    return words.every((word) => text.includes(word));
+  };
+  return async (page, signal) => (await withMemories(page, signal)).filter(matches);
+}
+
 export function Tombstones({ params, waiting }) {
-  const include_lifted = Boolean(params.lifted);
-  const pages = usePages("v1/tombstones", "tombstones", { include_lifted, limit: 50 }, waiting.version);
-  const ids = pages.data?.tombstones.map((tombstone) => tombstone.memory_id) ?? [];
-  const texts = useLoad((signal) => byIds(ids, {}, signal), [ids, waiting.version]);
+  const search = params.q ?? "";
+  const query = { include_lifted: Boolean(params.lifted), limit: search ? SCANNED : PAGE };
+  const fetchPage = (cursor, signal) => scan({ ...query, cursor }, selector(search), PAGE, signal);
+  const pages = usePaged(fetchPage, "tombstones", [query, search], waiting.version);
   const [lifting, setLifting] = useState(null);
-  const memoryOf = (tombstone) => texts.data?.find((memory) => memory.memory_id === tombstone.memory_id);
 
-  async function lift(fields) {
-    await api.post(api.path`v1/tombstones/${lifting.tombstone_id}/lift`, fields);
-    announce("Lifted. The text may be stored again.");
-    waiting.reload();
-  }
-
-  const text = (memory) =>
-    memory
-      ? html`<${MemoryLink} memory=${memory} />`
-      : html`<span class="quiet">${texts.busy || texts.error ? "…" : "Forgotten"}</span>`;
   const columns = [
-    ["Refused text", (tombstone) => text(memoryOf(tombstone)), "wide"],
+    [
+      "Refused text",
+      ({ memory }) =>
+        memory ? html`<${MemoryLink} memory=${memory} />` : html`<span class="quiet">Forgotten</span>`,
+      "wide",
+    ],
     ["Cause", (tombstone) => html`<${Badge} tone="bad">${tombstone.cause}<//>`],
     ["Space", space],
     ["Left by", (tombstone) => who(tombstone.left_by)],
@@ -44,14 +78,28 @@ export function Tombstones({ params, waiting }) {
           : html`<button type="button" onClick=${() => setLifting(tombstone)}>Lift</button>`,
     ],
   ];
-  const toggle = ({ target }) => adjust({ lifted: target.checked ? "yes" : "" });
-  const empty = html`<${Empty} title="No tombstones">Correcting, retracting or rejecting a memory leaves one.<//>`;
+  const actions = html`
+    <${Input}
+      type="search"
+      label="Find"
+      placeholder="Words, or an id"
+      control=${following(search)}
+      onChange=${({ target }) => adjust({ q: target.value.trim() })}
+    />
+    <${Check}
+      label="Show lifted"
+      checked=${query.include_lifted}
+      onChange=${({ target }) => adjust({ lifted: target.checked ? "yes" : "" })}
+    />
+  `;
+  const empty = search
+    ? html`<${Empty} title="No tombstone matches">Try other words, or show those that were lifted.<//>`
+    : html`<${Empty} title="No tombstones">Correcting, retracting or rejecting a memory leaves one.<//>`;
   return html`<${Card}
     title="Tombstones"
     about="Each refuses the text of a withdrawn memory, until it is lifted."
-    actions=${html`<${Check} label="Show lifted" checked=${include_lifted} onChange=${toggle} />`}
+    actions=${actions}
   >
-    <${Problem} error=${texts.error} retry=${texts.reload} />
     <${Loaded} from=${pages}>
       ${({ tombstones }) =>
         html`<${Table}
@@ -63,21 +111,60 @@ export function Tombstones({ params, waiting }) {
           empty=${empty}
         />`}
     <//>
-    ${
-      lifting &&
-      html`<${FormDialog}
-        title="Lift this tombstone"
-        verb="Lift"
-        onSubmit=${lift}
-        onClose=${() => setLifting(null)}
-      >
-        ${
-          memoryOf(lifting) &&
-          html`<blockquote class="prose" dir="auto">${excerpt(memoryOf(lifting).text)}</blockquote>`
-        }
-        <p class="quiet">Agents may then store this text again. The memory itself stays ${lifting.cause}.</p>
-        <${Reason} optional hint="Kept in the ledger." />
-      <//>`
-    }
+    ${lifting && html`<${Lift} tombstone=${lifting} onLifted=${waiting.reload} onClose=${() => setLifting(null)} />`}
+  <//>`;
+}
+
+/** As at the write gate, the same words are another claim if they are about another fact, or only other symbols. */
+function isSameClaim(one, other) {
+  if (!one || !other || wording(one.text) !== wording(other.text)) return false;
+  if (one.fact_key && other.fact_key) return one.fact_key === other.fact_key;
+  return (
+    !one.symbols.length ||
+    !other.symbols.length ||
+    one.symbols.some((symbol) => other.symbols.includes(symbol))
+  );
+}
+
+function Lift({ tombstone, onLifted, onClose }) {
+  const { tombstone_id, memory, cause, known_at } = tombstone;
+  // The service itself lifts those that the same withdrawal left in other spaces.
+  const isTwin = (other) => other.known_at !== known_at && isSameClaim(memory, other.memory);
+  const select = async (page, signal) => (await withMemories(page, signal)).filter(isTwin);
+  const twins = useLoad(
+    async (signal) => (await scan({ limit: SCANNED }, select, Infinity, signal)).tombstones,
+  );
+
+  async function lift({ reason, with_twins }) {
+    const lifted = [tombstone, ...(with_twins ? twins.data : [])];
+    for (const one of lifted) await api.post(api.path`v1/tombstones/${one.tombstone_id}/lift`, { reason });
+    const left = twins.data.length + 1 - lifted.length;
+    announce(
+      left
+        ? `Lifted, but the text is still refused by ${count(left, "other")}.`
+        : `Lifted ${count(lifted.length, "tombstone")}.`,
+    );
+    onLifted();
+  }
+
+  const offer = (found) =>
+    found.length > 0 &&
+    html`<${Check}
+      name="with_twins"
+      defaultChecked
+      label="Also lift ${count(found.length, "other")} with this text (${[...new Set(found.map(space))].join("; ")})"
+    />`;
+  return html`<${FormDialog}
+    title="Lift this tombstone"
+    subject=${tombstone_id}
+    verb="Lift"
+    disabled=${!twins.data}
+    onSubmit=${lift}
+    onClose=${onClose}
+  >
+    ${memory && html`<blockquote class="prose" dir="auto">${excerpt(memory.text)}</blockquote>`}
+    <p class="quiet">Agents may store this text again once no tombstone refuses it. The memory itself stays ${cause}.</p>
+    <${Loaded} from=${twins}>${offer}<//>
+    <${Reason} optional hint="Kept in the ledger." />
   <//>`;
 }

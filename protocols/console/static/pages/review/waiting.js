@@ -9,7 +9,7 @@ import { useState } from "../../lib/ui.js";
 // A superseded version is still served for its own period, so it needs its verdict too.
 export const QUEUE = { status: WAITING, validity: ["current", "upcoming", "superseded"], order: "oldest" };
 // So is an expired memory. Those are listed separately, because they include what authors have deleted.
-export const EXPIRED_QUEUE = { ...QUEUE, validity: "expired" };
+export const EXPIRED_QUEUE = { ...QUEUE, validity: ["expired"] };
 
 const CHANGES = ["stored", "held", "verified", "disputed", "corrected", "retracted", "rejected", "expired"];
 const EVENTS = [...CHANGES.map((change) => `memory.${change}`), "tombstone.lifted", "content.forgotten"];

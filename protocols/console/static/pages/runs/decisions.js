@@ -1,29 +1,98 @@
-import { api } from "../../lib/api.js";
-import { EVERY_STATE } from "../../lib/memories.js";
+// A run's decisions: the settled ones from its summary, which counts each once, and the open ones.
+import { minute, second, who } from "../../lib/format.js";
+import { useLoad, usePaged } from "../../lib/loading.js";
+import { EVERY_STATE, byIds } from "../../lib/memories.js";
+import { adjust } from "../../lib/router.js";
+import { html } from "../../lib/ui.js";
+import { Select } from "../../parts/fields.js";
+import { Card } from "../../parts/layout.js";
+import { MemoryLink, Return } from "../../parts/marks.js";
+import { Empty, Loaded, Problem } from "../../parts/states.js";
+import { Table } from "../../parts/table.js";
+import { ownMemories } from "./own.js";
 
-const MOST_PAGES = 5;
+const PAGE = 25;
+const ORDERS = [
+  ["", "Newest first", (row) => -Date.parse(row.decided_at)],
+  ["oldest", "Oldest first", (row) => Date.parse(row.decided_at)],
+  ["best", "Best outcome", (row) => -(row.value ?? -Number.MAX_VALUE)],
+  ["worst", "Worst outcome", (row) => row.value ?? Number.MAX_VALUE],
+];
+const NONE = html`<${Empty}>
+  Nothing has been decided. Agents store a decision as a memory of the kind <code>decision</code>.
+<//>`;
 
-/** A run's own decisions, newest first. Withdrawn ones count, as they do in a track record. */
-export async function decisionsOf({ run_id, as_of_seq, fork_from, started_at }, signal) {
-  // A read in a run also returns real data. The run's own memories are those recorded after `as_of_seq`.
-  const { basis } = await api.get("v1/memories", { as_of_seq, limit: 1 }, signal);
-  const isOwn = (memory) => Date.parse(memory.recorded_at) > Date.parse(basis.recorded_as_of);
-  const query = {
-    ...EVERY_STATE,
-    run_id,
-    kind: "decision",
-    known_after: fork_from ? null : started_at,
-    limit: 1000,
-  };
+/** The latest version of each decision that has no outcome, shaped like a point of the summary's series. */
+async function openDecisions({ run, decisions, settled, series }, signal) {
+  if (decisions === settled) return [];
+  const { memories } = await ownMemories(run, { ...EVERY_STATE, kind: "decision", settled: false }, signal);
+  const counted = new Set(series.map((point) => point.memory_id));
+  return memories
+    .filter(({ copy_of, corrected_by, corrects }) => !copy_of && !corrected_by && !counted.has(corrects))
+    .map((memory) => ({ ...memory, decided_at: memory.known_at }));
+}
 
-  const decisions = [];
-  let cursor = null;
-  for (let pages = 0; pages === 0 || (cursor && pages < MOST_PAGES); pages++) {
-    const page = await api.get("v1/memories", { ...query, cursor }, signal);
-    decisions.push(
-      ...page.memories.filter((memory) => isOwn(memory) && (!memory.corrected_by || memory.outcomes.length)),
+export function Decisions({ summary, params, onChoose }) {
+  const at = { run_id: summary.run.run_id };
+  const open = useLoad((signal) => openDecisions(summary, signal), summary.basis);
+  const [order, , rank] = ORDERS.find(([name]) => name === params.order) ?? ORDERS[0];
+  const all = [...summary.series, ...(open.data ?? [])];
+
+  async function fetchPage(cursor, signal) {
+    const end = cursor + PAGE;
+    const rows = all.toSorted((a, b) => rank(a) - rank(b)).slice(cursor ?? 0, end);
+    const memories = await byIds(
+      rows.map((row) => row.memory_id),
+      at,
+      signal,
     );
-    cursor = page.next_cursor;
+    const withText = (row) => ({
+      ...row,
+      memory: memories.find((memory) => memory.memory_id === row.memory_id),
+    });
+    return { rows: rows.map(withText), next_cursor: end < all.length ? end : null };
   }
-  return { decisions, isPartial: cursor !== null };
+
+  const pages = usePaged(fetchPage, "rows", [at, order, summary.horizon], [summary.basis, all.length]);
+  // Two steps within one minute are told apart by their seconds.
+  const times = [...new Set(all.map((row) => row.decided_at))];
+  const show = new Set(times.map((time) => time.slice(0, 16))).size < times.length ? second : minute;
+  const columns = [
+    [
+      "Decided",
+      (row) =>
+        html`<button type="button" class="plain" onClick=${() => onChoose(row)}>${show(row.decided_at)}</button>`,
+    ],
+    [
+      "Decision and agent",
+      (row) =>
+        html`${row.memory && html`<${MemoryLink} memory=${row.memory} at=${at} />`}
+          <div class="byline">${who(row)}</div>`,
+      "wide",
+    ],
+    [
+      "Outcome",
+      (row) => (row.value === undefined ? "open" : html`<${Return} value=${row.value} />`),
+      "figure",
+    ],
+  ];
+  const reorder = ({ target }) => adjust({ order: target.value }, { replace: true });
+  return html`<${Card}
+    title="Decisions"
+    actions=${html`<${Select} label="Order" options=${ORDERS} value=${order} onChange=${reorder} />`}
+  >
+    <${Problem} error=${open.error} retry=${open.reload} />
+    <${Loaded} from=${{ ...pages, busy: pages.busy || open.busy }}>
+      ${({ rows }) =>
+        html`<${Table}
+          label="Decisions"
+          columns=${columns}
+          rows=${rows}
+          id=${(row) => row.memory_id}
+          current=${params.decision}
+          more=${pages.more}
+          empty=${!summary.decisions && NONE}
+        />`}
+    <//>
+  <//>`;
 }

@@ -2,24 +2,27 @@ import { api } from "../../lib/api.js";
 import { minute, number, who } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
 import { may, useMe } from "../../lib/me.js";
-import { latestOutcome } from "../../lib/memories.js";
 import { adjust, link, runLink } from "../../lib/router.js";
-import { html } from "../../lib/ui.js";
+import { html, useRef } from "../../lib/ui.js";
+import { Select } from "../../parts/fields.js";
 import { Card, Figures, Heading } from "../../parts/layout.js";
-import { MemoryLink, Return, Time } from "../../parts/marks.js";
-import { Empty, Loaded } from "../../parts/states.js";
-import { Table } from "../../parts/table.js";
+import { Return, Time } from "../../parts/marks.js";
+import { Loaded } from "../../parts/states.js";
 import { RunActions } from "./actions.js";
 import { OutcomeChart } from "./chart.js";
-import { decisionsOf } from "./decisions.js";
+import { Decisions } from "./decisions.js";
 import { Step } from "./step.js";
+
+const POINTS = 5000;
+// The API takes a blank for the outcomes that have no horizon, and a URL of the console drops blanks.
+const NO_HORIZON = " ";
 
 export function RunPage({ id, params }) {
   const me = useMe();
-  const loading = useLoad(async (signal) => {
-    const run = await api.get(api.path`v1/runs/${id}`, {}, signal);
-    return { run, ...(await decisionsOf(run, signal)) };
-  });
+  const query = new URLSearchParams({ points: POINTS });
+  if (params.horizon) query.set("horizon", params.horizon === NO_HORIZON ? "" : params.horizon);
+  const path = api.path`v1/runs/${id}/summary` + `?${query}`;
+  const loading = useLoad((signal) => api.get(path, {}, signal), [path]);
   const run = loading.data?.run;
   const about =
     run &&
@@ -31,77 +34,56 @@ export function RunPage({ id, params }) {
       ${run && html`<button type="button" aria-busy=${loading.busy} onClick=${loading.reload}>Refresh</button>`}
       ${run && may(me, "run") && html`<${RunActions} run=${run} />`}
     <//>
-    <${Loaded} from=${loading}>${(found) => html`<${Results} ...${found} params=${params} />`}<//>
+    <${Loaded} from=${loading}>${(summary) => html`<${Results} summary=${summary} params=${params} />`}<//>
   `;
 }
 
-function Results({ run, decisions, isPartial, params }) {
-  const values = decisions.filter(latestOutcome).map((decision) => latestOutcome(decision).value);
-  const sum = values.reduce((total, value) => total + value, 0);
-  const chosen = decisions.find((decision) => decision.memory_id === params.decision);
-  const choose = (decision) => adjust({ decision: decision.memory_id, at: "" }, { replace: true });
+function Results({ summary, params }) {
+  const { run, series, hit_rate, total } = summary;
+  const panel = useRef();
+
+  function choose({ memory_id }) {
+    adjust({ decision: memory_id, at: "" }, { replace: true });
+    const { top } = panel.current.getBoundingClientRect();
+    if (top < 0 || top > innerHeight - 160) panel.current.scrollIntoView({ block: "nearest" });
+  }
+
   const figures = {
     Clock: html`<${Time} of=${run.clock} />`,
-    Decisions: number(decisions.length),
-    Settled: number(values.length),
-    Won: values.length
-      ? `${number((100 * values.filter((value) => value > 0).length) / values.length)}%`
-      : "–",
-    "Sum of outcomes": html`<${Return} value=${sum} />`,
+    Decisions: number(summary.decisions),
+    Settled: number(summary.outcomes),
+    Won: hit_rate === null ? "–" : `${number(100 * hit_rate)}%`,
+    "Sum of outcomes": html`<${Return} value=${total ?? 0} />`,
   };
-  const columns = [
-    [
-      "Decided",
-      (decision) =>
-        html`<button type="button" class="plain" onClick=${() => choose(decision)}>
-          ${minute(decision.known_at)}
-        </button>`,
-    ],
-    [
-      "Decision",
-      (decision) => html`<${MemoryLink} memory=${decision} at=${{ run_id: run.run_id }} />`,
-      "wide",
-    ],
-    [
-      "Outcome",
-      (decision) =>
-        latestOutcome(decision) ? html`<${Return} value=${latestOutcome(decision).value} />` : "open",
-      "figure",
-    ],
-  ];
-  const none = html`<${Empty}>
-    Nothing has been decided. Agents store a decision as a memory of the kind <code>decision</code>.
-  <//>`;
   return html`<div class="stack">
     ${
-      isPartial &&
+      summary.series_thinned &&
       html`<p class="banner">
-        This run is long. Only its latest ${number(decisions.length)} decisions are shown and counted.
+        This run is long. The figures count all of it, but the chart and the table show ${number(series.length)} of its
+        ${" "}${number(summary.outcomes)} outcomes.
       </p>`
     }
     <div class="card"><${Figures} of=${figures} /></div>
     ${
-      decisions.length > 0 &&
+      series.length > 0 &&
       html`<${Card}
         title="Outcomes over simulated time"
         about="Choose a decision to see what its agent had been shown."
+        actions=${summary.by_horizon.length > 1 && html`<${Horizons} ...${summary} />`}
       >
-        <${OutcomeChart} run=${run} decisions=${decisions} chosen=${chosen} onChoose=${choose} />
+        <${OutcomeChart} summary=${summary} chosenId=${params.decision} onChoose=${choose} />
       <//>`
     }
     <div class="halves">
-      <${Card} title="Decisions">
-        <${Table}
-          label="Decisions"
-          columns=${columns}
-          rows=${decisions}
-          id=${(decision) => decision.memory_id}
-          current=${params.decision}
-          step=${15}
-          empty=${none}
-        />
-      <//>
-      <${Step} run=${run} decision=${chosen} time=${params.at} />
+      <${Decisions} summary=${summary} params=${params} onChoose=${choose} />
+      <div class="step" ref=${panel}><${Step} run=${run} decisionId=${params.decision} time=${params.at} /></div>
     </div>
   </div>`;
 }
+
+const Horizons = ({ horizon, by_horizon }) => html`<${Select}
+  label="Horizon"
+  options=${by_horizon.map((one) => [one.horizon ?? NO_HORIZON, one.horizon ?? "None"])}
+  value=${horizon ?? NO_HORIZON}
+  onChange=${({ target }) => adjust({ horizon: target.value }, { replace: true })}
+/>`;
