@@ -26,6 +26,7 @@ _SECRET_ENDINGS = ("_KEY", "_PASSWORD")
 
 
 @click.command("mcp")
+@click.option("--compact", is_flag=True, help="Serve the seven tools that cost a model the fewest tokens.")
 @click.option("--agent", metavar="NAME", help="Act as this agent, with a key made once and kept.")
 @click.option("--pool", metavar="NAME", help="That agent's pool. Default: default.")
 @click.option(
@@ -34,9 +35,9 @@ _SECRET_ENDINGS = ("_KEY", "_PASSWORD")
     type=click.Choice(["all", *EDITORS]),
     is_flag=False,
     flag_value="all",
-    help="Print what an editor needs in order to run this command.",
+    help="Print what an editor needs in order to run this command, with --compact.",
 )
-def mcp(agent: str | None, pool: str | None, editor: str | None) -> None:
+def mcp(compact: bool, agent: str | None, pool: str | None, editor: str | None) -> None:
     """Serve MCP over stdio, for editors and desktop assistants.
 
     It uses the local server, starting it if need be, or the one at MEMORY_URL with MEMORY_API_KEY.
@@ -47,7 +48,7 @@ def mcp(agent: str | None, pool: str | None, editor: str | None) -> None:
         raise click.UsageError("MEMORY_API_KEY already names an agent. Unset it, or leave out --agent.")
     settings = Settings.from_environment()
     if editor:
-        flags = [*(["--agent", agent] if agent else []), *(["--pool", pool] if pool else [])]
+        flags = ["--compact", *(["--agent", agent] if agent else []), *(["--pool", pool] if pool else [])]
         _print_config(editor, flags, settings)
         return
     if sys.stdin.isatty():
@@ -57,7 +58,8 @@ def mcp(agent: str | None, pool: str | None, editor: str | None) -> None:
 
     from ..service.stdio import Bridge, Upstream
 
-    upstream = Upstream(partial(_url_and_key, settings, pool or "default", agent), partial(echo, err=True))
+    attach = partial(_url_and_key, settings, pool or "default", agent)
+    upstream = Upstream(attach, partial(echo, err=True), is_compact=compact)
     asyncio.run(Bridge(upstream, settings).serve())
 
 

@@ -18,6 +18,8 @@ from ...protocols.legacy.keyless import keyless_caller
 from ...protocols.legacy.layer import LegacyLayer
 from ...protocols.legacy.mcp_tools import ToolsWithLegacy
 from ...protocols.legacy.pages import legacy_pages
+from ...protocols.mcp import compact
+from ...protocols.mcp.compact.tools import CompactTools
 from ...protocols.mcp.endpoint import McpEndpoint
 from ...protocols.rest.docs import docs_routes
 from ...protocols.rest.events import stream_routes
@@ -43,7 +45,12 @@ def create_app(store: Store, settings: Settings) -> Starlette:
     telemetry = Telemetry(store, feed)
     dispatcher = Dispatcher(store, operations, telemetry.observe)
     tools = ToolsWithLegacy(dispatcher, settings.mcp_toolsets)
-    mcp = McpEndpoint(dispatcher, tools, feed, partial(recheck_key, store))
+    confirm_key = partial(recheck_key, store)
+    mcp = McpEndpoint(dispatcher, tools, feed, confirm_key)
+    compact_tools = CompactTools(dispatcher, store.resources.timezone)
+    compact_mcp = McpEndpoint(
+        dispatcher, compact_tools, feed, confirm_key, path=compact.PATH, instructions=compact.INSTRUCTIONS
+    )
     issuer = settings.oidc_issuer
     tokens = TokenVerifier(store, settings, issuer) if issuer else None
     anonymous = keyless_caller() if settings.legacy else None
@@ -57,7 +64,13 @@ def create_app(store: Store, settings: Settings) -> Starlette:
         *card_routes(dispatcher.for_agents.values(), settings.public_url),
         *(metadata_routes(issuer, settings.public_url, settings.oidc_scopes) if issuer else ()),
     ]
-    authenticated = [*stream_routes(feed), *mcp.routes(), *a2a_routes(dispatcher, feed), *telemetry.routes()]
+    authenticated = [
+        *stream_routes(feed),
+        *mcp.routes(),
+        *compact_mcp.routes(),
+        *a2a_routes(dispatcher, feed),
+        *telemetry.routes(),
+    ]
     cors = Middleware(
         CORSMiddleware,
         allow_origins=settings.allowed_origins,
@@ -79,7 +92,7 @@ def create_app(store: Store, settings: Settings) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncGenerator[None]:
-        async with mcp.running():
+        async with mcp.running(), compact_mcp.running():
             yield
         await asyncio.to_thread(telemetry.tracing.close)
 

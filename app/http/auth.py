@@ -10,6 +10,7 @@ from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...protocols.dispatch import CALLER, EXPIRES_AT
+from ...protocols.mcp import compact
 from ...schema.errors import Unauthenticated, Unavailable
 from ...schema.fields import Request
 from ...store.caller import Caller
@@ -24,7 +25,8 @@ _RECHECK_SECONDS = 2.0
 class Authentication:
     """Serves the `public` routes itself. Everything else needs a key, so a new route is closed by default.
 
-    If an `anonymous` caller is given, a request with no Authorization header is served as that caller.
+    If an `anonymous` caller is given, a request with no Authorization header is served as that caller,
+    except at the compact MCP endpoint, which the original service did not have.
     """
 
     app: ASGIApp
@@ -40,7 +42,8 @@ class Authentication:
                     match, found = route.matches(scope)
                     if match is Match.FULL:
                         return await route.handle({**scope, **found}, receive, send)
-            if self.anonymous and "authorization" not in Headers(scope=scope):
+            needs_key = scope["path"].startswith(compact.PATH)
+            if self.anonymous and not needs_key and "authorization" not in Headers(scope=scope):
                 scope[CALLER] = self.anonymous
             else:
                 await self._authenticate(scope)

@@ -9,9 +9,11 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...protocols import about
+from ...protocols.mcp import compact
 from ...protocols.wire.responses import json_response
 
 _PATH = "/.well-known/oauth-protected-resource"
+_RESOURCES = (compact.PATH, "/mcp", "")  # A request is for the first of these that its path starts with.
 
 
 def metadata_routes(issuer: str, public_url: str | None, scopes: Sequence[str]) -> list[Route]:
@@ -25,7 +27,7 @@ def metadata_routes(issuer: str, public_url: str | None, scopes: Sequence[str]) 
         }
         return json_response(document)
 
-    return [Route(_PATH, metadata), Route(f"{_PATH}/mcp", metadata)]
+    return [Route(_PATH + resource, metadata) for resource in _RESOURCES]
 
 
 class BearerChallenge:
@@ -39,7 +41,7 @@ class BearerChallenge:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_challenge(message: Message) -> None:
             if message["type"] == "http.response.start" and message["status"] == 401:
-                resource = "/mcp" if scope["path"].startswith("/mcp") else ""
+                resource = next(filter(scope["path"].startswith, _RESOURCES))
                 url = _origin(scope, self._public_url) + _PATH + resource
                 challenge = f'Bearer resource_metadata="{url}"{self._scope_parameter}'
                 MutableHeaders(scope=message)["WWW-Authenticate"] = challenge

@@ -1,4 +1,4 @@
-"""MCP over stdio, for editors. It answers the handshake itself and passes the rest to the server's /mcp."""
+"""MCP over stdio, for editors. It answers the handshake itself and passes the rest to the server."""
 
 import asyncio
 import threading
@@ -17,6 +17,7 @@ from mcp_types.version import LATEST_HANDSHAKE_VERSION
 
 from ...client import AsyncMemoryClient, Unreachable
 from ...protocols import about
+from ...protocols.mcp import compact
 from ...schema.errors import ServiceError, StartupError, Unavailable
 from ..settings import Settings
 
@@ -36,9 +37,10 @@ _HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Versi
 
 
 class Upstream:
-    """The server's /mcp. `attach` blocks until it has a URL and a key, and runs again after a failure."""
+    """An MCP endpoint. `attach` blocks until it has a URL and a key, and runs again after a failure."""
 
-    def __init__(self, attach: Attach, report: Callable[[str], None]) -> None:
+    def __init__(self, attach: Attach, report: Callable[[str], None], *, is_compact: bool = False) -> None:
+        self.is_compact = is_compact
         self._attach = attach
         self._report = report
         self._progress = ""
@@ -70,7 +72,8 @@ class Upstream:
                 f"The memory server is still starting, so nothing was done. Try again soon. {self._progress}"
             ) from None
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        return await client.request("POST", "/mcp", message, headers=_HEADERS)
+        path = compact.PATH if self.is_compact else "/mcp"
+        return await client.request("POST", path, message, headers=_HEADERS)
 
     def _reconnect(self, failed: Future[AsyncMemoryClient]) -> None:
         if self._attempt is failed:
@@ -103,7 +106,7 @@ class Bridge:
         self.server = Server(
             about.NAME,
             version=about.VERSION,
-            instructions=_INSTRUCTIONS,
+            instructions=compact.INSTRUCTIONS if upstream.is_compact else _INSTRUCTIONS,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=self._list_resources,
@@ -123,9 +126,12 @@ class Bridge:
 
     def _declared_tools(self) -> list[types.Tool]:
         # Imported here, since they load the whole service, at twice the time and memory of all the rest.
+        from ...protocols.mcp.compact.tools import TOOLS
         from ...protocols.mcp.listing import tool_for
         from ...protocols.table import load_operations
 
+        if self._upstream.is_compact:
+            return [tool.listed for tool in TOOLS.values()]
         listed = ("core", *self._settings.mcp_toolsets)
         operations = load_operations(self._settings.extensions).values()
         return [tool_for(operation) for operation in operations if operation.toolset in listed]
@@ -135,7 +141,9 @@ class Bridge:
         try:
             return await self._upstream.ask(types.CallToolResult, "tools/call", call, CALL_WAIT_SECONDS)
         except ServiceError as error:
-            text = msgspec.json.encode(error.problem()).decode()
+            text = (
+                error.detail if self._upstream.is_compact else msgspec.json.encode(error.problem()).decode()
+            )
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
     async def _list_resources(

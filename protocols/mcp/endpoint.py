@@ -1,4 +1,4 @@
-"""Streamable HTTP at /mcp. It is stateless, so any replica answers and no session outlives its key."""
+"""Streamable HTTP. It is stateless, so any replica answers and no session outlives its key."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -24,6 +24,7 @@ from ..wire.json import envelope_budget, is_object, members_of
 from ..wire.placeholders import replacing_placeholders
 from ..wire.requests import replay_body
 from ..wire.scanner import PIECE_BYTES, parse_lazily
+from .compact.tools import CompactTools
 from .context import ARGUMENTS, STRUCTURED_REPLY
 from .resources import Resources
 from .subscriptions import listen
@@ -41,16 +42,20 @@ class McpEndpoint:
     def __init__(
         self,
         dispatcher: Dispatcher,
-        tools: Tools,
+        tools: Tools | CompactTools,
         feed: Feed,
         confirm_key: Callable[[Caller], Awaitable[None]],
+        *,
+        path: str = "/mcp",
+        instructions: str = _INSTRUCTIONS,
     ) -> None:
+        self._path = path
         self._confirm_key = confirm_key
         resources = Resources(dispatcher)
         server = Server(
             about.NAME,
             version=about.VERSION,
-            instructions=_INSTRUCTIONS,
+            instructions=instructions,
             on_list_tools=tools.on_list,
             on_call_tool=tools.on_call,
             on_list_resources=resources.list,
@@ -67,7 +72,7 @@ class McpEndpoint:
 
     def routes(self) -> list[Route]:
         # A mount would redirect one spelling to the other, and clients do not follow.
-        return [Route(path, self, methods=["POST"]) for path in ("/mcp", "/mcp/")]
+        return [Route(path, self, methods=["POST"]) for path in (self._path, f"{self._path}/")]
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._manager.run()

@@ -33,9 +33,13 @@ def tool_for(operation: Operation) -> Tool:
     )
 
 
+def portable_schema(arguments: type[msgspec.Struct]) -> Schema:
+    (root,), definitions = msgspec.json.schema_components([arguments], ref_template="{name}")
+    return _portable(root, definitions)
+
+
 def _input_schema(operation: Operation) -> Schema:
-    (root,), definitions = msgspec.json.schema_components([operation.input], ref_template="{name}")
-    schema = _portable(root, definitions)
+    schema = portable_schema(operation.input)
     rare = _RARE | _RARE_IN_FILTERED_READS if issubclass(operation.input, Filters) else _RARE
     required = schema["required"]
     fields = {name: schema["properties"][name] for name in required}

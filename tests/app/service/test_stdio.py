@@ -14,6 +14,7 @@ from finagent_memory.app.service.daemon import stop_running
 from finagent_memory.app.settings import Settings
 from tests.conftest import ADMIN_KEY
 from tests.neo4j_server import download_settings
+from tests.protocols.mcp.compact_client import ref_in
 
 pytestmark = pytest.mark.slow
 
@@ -87,6 +88,22 @@ async def test_it_reaches_a_remote_server_with_its_resources_and_errors(desk):
         assert json.loads(refused.content[0].text)["code"] == "unauthenticated"
 
 
+async def test_the_compact_tools_are_served_with_their_instructions(desk):
+    variables = {"MEMORY_URL": desk.server.url, "MEMORY_API_KEY": desk.alpha.secret}
+
+    async with editor(variables, "--compact") as client:
+        assert "Call recall before" in client.instructions
+        assert len((await client.list_tools()).tools) == 7
+        ref = ref_in(await call(client, "remember", text="Trim NVDA before earnings"))
+        assert (await call(client, "recall", query="NVDA")).startswith(f"[{ref}] ")
+
+        await desk.admin.call("revoke_key", key_id=desk.alpha.key_id)
+        assert len((await client.list_tools()).tools) == 7  # Declared by the command itself.
+        refused = await client.call_tool("recall", {"query": "NVDA"})
+        assert refused.is_error
+        assert not refused.content[0].text.startswith("{")
+
+
 async def test_a_server_that_cannot_start_is_explained_in_the_tools_reply(tmp_path):
     (tmp_path / "file").touch()
 
@@ -106,6 +123,7 @@ def test_the_printed_config_works_from_any_folder_and_holds_no_secret(tmp_path):
     entry = json.loads(config("claude-desktop"))["mcpServers"]["finagent-memory"]
     command = [entry["command"], *entry["args"]]
 
+    assert "--compact" in entry["args"]
     assert entry["env"] == {
         "MEMORY_DATA_DIR": str(tmp_path / "my data"),
         "MEMORY_ADMIN_KEY": "<MEMORY_ADMIN_KEY>",
