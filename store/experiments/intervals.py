@@ -59,7 +59,8 @@ def estimate(values: Floats, decided_at: Ints, settled_at: Ints) -> Estimate:
     cosines = math.sqrt(2 / steps) * (spectrum * np.exp(-1j * half_angles)).real
     # Summing over `overlap` steps damps each wave by this known factor.
     damping = np.sin(overlap * half_angles) / (overlap * np.sin(half_angles))
-    variance = float(np.mean((cosines / damping) ** 2)) * steps / len(values) ** 2
+    undamped: Floats = cosines / damping
+    variance = float(np.square(undamped).mean()) * steps / len(values) ** 2
     return Estimate(mean, variance, count, steps, overlap)
 
 
