@@ -20,6 +20,8 @@ SECTIONS = {
         "memories": "store search context get list facts",
         "importing": "import",
         "exporting": "export",
+        "documents": "documents",
+        "instruments": "instruments",
         "watch": "watch",
         "traces": "traces",
         "runs": "runs",

@@ -1,11 +1,10 @@
-"""`import`: memories from a file."""
+"""`import`: documents, or memories from a table."""
 
-import sys
-from collections.abc import Callable, Generator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -13,58 +12,72 @@ from ...client.importing.conversion import Conversion, Options
 from ...client.importing.mapping import FIELDS, option
 from ...client.importing.rows import FileError
 from ...client.importing.spool import Spool
-from ...client.importing.values.dates import ORDERS
 from ...client.importing.values.numbers import DECIMAL_MARKS
+from ...schema.documents import Format
 from ...schema.errors import ServiceError
 from ..datadir import NotRunningError
+from ..files.documents.fields import FIELDS as DOCUMENT_FIELDS
+from ..files.documents.kinds import has_known_suffix, is_plain_text
+from ..files.documents.selection import is_table, select
 from ..files.readers.formats import FORMATS, conversion_of
 from ..files.rejects import write_rejects
+from .document_import import DocumentImport, skipped_lines
 from .output import echo, json_text, one_line, print_json
-from .support import connect, json_option, list_option, options, time_zone
+from .progress import counting
+from .support import connect, json_option, options
+from .tables import SHOWN_PROBLEMS, explained, table_options
 
 if TYPE_CHECKING:
     from ...client import MemoryClient
     from ...client.importing.importer import Importer
 
 SHOWN_ROWS = 5
-SHOWN_PROBLEMS = 10
+DOCUMENT_FORMATS = get_args(Format)
 
+_EVERY_ONE = "value:true"
 _FIELD_HELP = {
     "text": "What to remember.",
     "kind": "Or one of observation, conclusion, decision, lesson, note.",
     "visibility": "Or one of private, pool, tenant.",
     "payload": "JSON. The columns that fill no field are added to it.",
-    "known_at": "When a row became knowable. A bare date is that day's end. Default: now.",
+    "known_at": "When it became knowable. A bare date is that day's end. Default: now.",
     "valid_from": "When it begins to hold. A dated fact needs it.",
     "fact_key": "Such as '{Ticker}/price_target'.",
     "agent_id": "Whom to store it for. For coordinators and admins.",
 }
 
 
-def _delimiter(text: str) -> str:
-    text = "\t" if text in ("tab", "\\t") else text
-    if len(text) != 1 or text in '"\r\n ':
-        raise ValueError("must be one character, such as ';', or the word tab.")
-    return text
+def _field_option(name: str) -> Callable[[Any], Any]:
+    if name == "review":
+        bare: dict[str, Any] = {"is_flag": False, "flag_value": _EVERY_ONE}
+        return click.option("--review", metavar="[COLUMN]", help="Hold them for a person to verify.", **bare)
+    metavar = "COLUMN|VALUE" if name in DOCUMENT_FIELDS else "COLUMN"
+    return click.option(option(name), metavar=metavar, help=_FIELD_HELP.get(name))
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@options(*(click.option(option(name), metavar="COLUMN", help=_FIELD_HELP.get(name)) for name in FIELDS))
-@list_option("--ignore", help="Columns to leave out.")
+@click.argument("file", nargs=-1, metavar="FILE...", type=click.Path(exists=True, path_type=Path))
+@click.option("--title", metavar="TEXT", help="A document's. Name the company, period and form.")
+@click.option("--amends", metavar="ID", help="The document that this one replaces.")
+@click.option("--allow-scanned", is_flag=True, help="Keep the text of a PDF that has many scanned pages.")
 @click.option(
-    "--timezone", type=time_zone, metavar="ZONE", help="For times with no zone. Default: the server's."
+    "--manifest",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A table of documents: each one's file, title, date and symbols.",
 )
-@click.option("--date-order", type=click.Choice(ORDERS), help="How to read 01/02/2024.")
+@click.option("--file-column", metavar="COLUMN", help="The manifest's column of files.")
+@options(*map(_field_option, FIELDS))
+@table_options
 @click.option("--decimal", type=click.Choice(DECIMAL_MARKS), help="How to read 12.000: its decimal mark.")
-@click.option("--format", type=click.Choice(FORMATS), help="Default: from the file's name and content.")
-@click.option("--encoding", metavar="NAME", help="If it is not UTF-8, UTF-16 or Windows-1252.")
-@click.option("--delimiter", type=_delimiter, metavar="CHAR", help="If it is not a comma, ;, | or tab.")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-@click.option("--header-line", type=click.IntRange(1), metavar="N", help="The line that names the columns.")
-@click.option("--rows", metavar="PATH", help="Where the rows are in a JSON object, such as filings.recent.")
+@click.option(
+    "--format",
+    type=click.Choice([*FORMATS, *DOCUMENT_FORMATS]),
+    help="Default: from the file's name and content.",
+)
 @click.option("--series", metavar="ID", help="The series of FRED's vintages. Default: the file's name.")
-@click.option("--dry-run", is_flag=True, help="Check every row and show the first ones. Store nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="Check everything and show what would be stored. Store nothing."
+)
 @click.option("--skip-bad", is_flag=True, help="Store the good rows, and write the bad ones to a file.")
 @click.option(
     "--rejects",
@@ -73,22 +86,76 @@ def _delimiter(text: str) -> str:
 )
 @json_option
 def import_file(
-    file: Path, dry_run: bool, skip_bad: bool, rejects: Path | None, as_json: bool, **given: Any
+    file: tuple[Path, ...],
+    manifest: Path | None,
+    allow_scanned: bool,
+    dry_run: bool,
+    skip_bad: bool,
+    rejects: Path | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
-    """Store the rows of a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file.
+    """Store documents, or the rows of a table.
 
-    Obvious columns are found by name, and the rest go to the payload. If any row is bad, nothing is
-    stored. Running it again adds no duplicates. The SEC's companyfacts and FRED's vintages become facts,
-    each version known from the day on which it came out.
+    Documents are PDF, HTML, docx, Markdown or text files, or folders of them. For those, options such as
+    --known-at and --symbols take values, and a --manifest can give each file its own.
+
+    A table is a CSV, TSV, JSON, JSON Lines, xlsx or Parquet file. Obvious columns are found by name, and the
+    rest go to the payload. If any row is bad, nothing is stored. The SEC's companyfacts and FRED's vintages
+    become facts, each version known from the day on which it came out.
+
+    Running an import again adds no duplicates.
 
     \b
-    Wherever an option takes a COLUMN, it takes any of:
+    For a table, an option that takes a COLUMN takes any of:
       Headline                      that column, in any letter case
       content.title                 a path through objects and lists
       value:AAPL                    the same value for every row
       '{Ticker} closed at {Close}'  a text made from columns
     """
-    fields = {name: value for name in FIELDS if (value := given.pop(name)) is not None}
+    if _is_a_file_after_review(given["review"], is_needed=not (file or manifest)):
+        file, given["review"] = (Path(given["review"]), *file), _EVERY_ONE
+    if not (file or manifest):
+        raise click.UsageError("Give a FILE, a folder or a --manifest.")
+    given["file"] = given.pop("file_column")
+    names = (*FIELDS, "title", "amends", "file")
+    fields = {name: value for name in names if (value := given.pop(name)) is not None}
+    document_format = given.pop("format") if given["format"] in DOCUMENT_FORMATS else None
+    choices = Options(fields, **given)
+    with explained():
+        if len(file) == 1 and not (manifest or document_format) and is_table(file[0], choices):
+            _refuse(
+                fields.keys() - FIELDS | ({"allow_scanned"} if allow_scanned else set()), file[0], "a table"
+            )
+            if is_plain_text(file[0]) and not (choices.format or "text" in fields):
+                echo(f"Taking {file[0]} for a table. If it is a document, give --format text.", err=True)
+            _import_table(file[0], choices, dry_run, skip_bad, rejects, as_json)
+            return
+        selection = select(file, manifest, choices, has_format=bool(document_format))
+    if not selection.documents:
+        raise click.ClickException(one_line(" ".join(["There are no documents.", *skipped_lines(selection)])))
+    for_tables = {"rejects": rejects, "series": choices.series, "decimal": choices.decimal}
+    stray = fields.keys() - {*DOCUMENT_FIELDS, "file"} | {name for name in for_tables if for_tables[name]}
+    _refuse(stray, selection.documents[0].path, "a document")
+    encoding = None if selection.has_manifest else choices.encoding
+    each = {"format": document_format, "allow_scanned": allow_scanned, "dry_run": dry_run}
+    DocumentImport(connect(retries=5), selection, encoding, **each).run(as_json=as_json)
+
+
+def _is_a_file_after_review(word: str | None, *, is_needed: bool) -> bool:
+    """`--review` takes a column or nothing, so click gives it a FILE that comes next."""
+    return word is not None and (is_needed or has_known_suffix(Path(word))) and Path(word).exists()
+
+
+def _refuse(stray: set[str], file: Path, kind: str) -> None:
+    if stray:
+        flag = option("file_column" if min(stray) == "file" else min(stray))
+        raise click.UsageError(one_line(f"{flag} does not apply to {kind}, and {file} is one. See --format."))
+
+
+def _import_table(
+    file: Path, choices: Options, dry_run: bool, skip_bad: bool, rejects: Path | None, as_json: bool
+) -> None:
     if rejects and not skip_bad:
         raise click.UsageError("--rejects needs --skip-bad.")
     if rejects and rejects.exists() and rejects.samefile(file):
@@ -96,7 +163,7 @@ def import_file(
     client = _connect(optional=dry_run)
     try:
         with closing(Spool()) as spool:
-            conversion, importer = _check(file, Options(fields, **given), spool, client)
+            conversion, importer = _check(file, choices, spool, client)
             refused = spool.count("bad") > 0 and not skip_bad
             written = None
             if spool.count("bad") and skip_bad and not dry_run:
@@ -130,15 +197,15 @@ def _check(
 ) -> tuple[Conversion, "Importer"]:
     from ...client.importing.importer import Importer
 
-    with _progress("Scanning", None) as advance:
+    with counting("Scanning", None) as advance:
         conversion = conversion_of(file, choices, lambda: advance(1))
     importer = Importer(conversion, spool, client)
-    with _progress("Reading", conversion.row_count) as advance:
+    with counting("Reading", conversion.row_count) as advance:
         importer.read(advance)
     if client is None:
         importer.notes.append("No server is running, so it has not checked the rows.")
     else:
-        with _progress("Checking", spool.count("new")) as advance:
+        with counting("Checking", spool.count("new")) as advance:
             importer.check(advance)
     return conversion, importer
 
@@ -156,26 +223,12 @@ def _write_rejects(chosen: Path | None, source: Path, conversion: Conversion, sp
 
 def _store(importer: "Importer", spool: Spool) -> None:
     try:
-        with _progress("Storing", spool.count("new")) as advance:
+        with counting("Storing", spool.count("new")) as advance:
             importer.store(advance)
     except (ServiceError, FileError, KeyboardInterrupt):
         stored = spool.count("stored")
         echo(f"Stopped after storing at least {stored:,}. Run the same command to continue.", err=True)
         raise
-
-
-@contextmanager
-def _progress(label: str, total: int | None) -> Generator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda rows: bar.advance(task, rows)
 
 
 def _summary(

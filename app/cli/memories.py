@@ -21,6 +21,9 @@ ranking_options = options(
     ),
     click.option("--expand", is_flag=True, help="Add the hits' neighbours."),
     click.option("--rerank", is_flag=True, help="Reorder with the cross-encoder."),
+    click.option(
+        "--relevant-only", is_flag=True, default=None, help="Leave out hits that are merely nearest."
+    ),
     support.basis_options,
     support.filter_options,
     json_option,
@@ -67,7 +70,11 @@ def search(query: str, explain: bool, as_json: bool, **choices: Any) -> None:
     found = connect().search(query, explain=explain, **given(choices))
     parts = list(dict.fromkeys(part for hit in found.results for part in hit.explain or ()))
     rows = (
-        (f"{hit.score:.3f}", *((hit.explain or {}).get(part) for part in parts), *memory_row(hit.memory))
+        (
+            f"{hit.score:.3f}",
+            *((hit.explain or {}).get(part) for part in parts),
+            *memory_row(hit.memory, query),
+        )
         for hit in found.results
     )
     views.report_table(found, ("score", *parts, *MEMORY_HEADERS), rows, "No memories match.", as_json=as_json)

@@ -130,6 +130,8 @@ filter_options = options(
     click.option("--kind", multiple=True, type=KINDS),
     list_option("--symbols", help="About any of these."),
     list_option("--exclude-symbols"),
+    click.option("--about", multiple=True, metavar="COMPANY", help="By id, symbol or name, through renames."),
+    click.option("--document-id", multiple=True, metavar="ID", help="Passages of this document."),
     list_option("--keywords"),
     click.option("--fact-key", multiple=True, metavar="KEY"),
     click.option("--fact-key-prefix", metavar="PREFIX"),

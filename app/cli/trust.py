@@ -1,5 +1,6 @@
 """Commands that correct, trace and forget memories."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -12,6 +13,13 @@ from .support import connect, given, json_option
 required_reason = click.option("--reason", required=True, help="Why. Kept in the history.")
 optional_reason = click.option("--reason", help="Why. Kept in the history.")
 cascade_option = click.option("--cascade", is_flag=True, help="Also dispute the memories derived from it.")
+forget_options = support.options(
+    click.option("--reason", help="Kept for ever, so do not quote the content."),
+    click.option("--cascade", is_flag=True, help="Also erase the memories derived from them."),
+    click.option("--dry-run", is_flag=True, help="Only list what would be erased."),
+    click.option("--preview-id", metavar="ID", help="Erase nothing but what that --dry-run listed."),
+    click.option("-y", "--yes", is_flag=True, help="Do not ask first."),
+)
 
 
 @click.command()
@@ -98,12 +106,8 @@ def expire(
 
 @click.command()
 @click.argument("memory_id", required=False)
-@click.option("--reason", help="Kept for ever, so do not quote the content.")
-@click.option("--cascade", is_flag=True, help="Also erase the memories derived from them.")
+@forget_options
 @click.option("--earlier-versions", is_flag=True, help="Also erase the versions that they corrected.")
-@click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
-@click.option("--preview-id", metavar="ID", help="Erase nothing but what that --dry-run listed.")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 @support.filter_options
 @json_option
 def forget(
@@ -119,6 +123,13 @@ def forget(
             return client.forget_matching(**step, **choices, **filters)
         return client.forget(memory_id, **step, **choices)
 
+    confirm_and_forget(erase, dry_run=dry_run, preview_id=preview_id, yes=yes, as_json=as_json)
+
+
+def confirm_and_forget(
+    erase: Callable[..., Forgotten], *, dry_run: bool, preview_id: str | None, yes: bool, as_json: bool
+) -> None:
+    """Ask about a preview, and erase no more than it counted."""
     result = erase(dry_run=dry_run or not yes, preview_id=preview_id)
     if result.dry_run and not dry_run and result.forgotten:
         if result.earlier_versions:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from ...schema.access import ApiKey
+from ...schema.documents import Document
 from ...schema.fields import Agent
 from ...schema.memories import Memory, StoredMemory
 from ...schema.receipts import Receipt
@@ -14,18 +15,51 @@ from .output import cell, echo, one_line, print_fields, print_json, print_table
 
 EXCERPT_CHARS = 300
 MEMORY_HEADERS = ("id", "known at", "kind", "status", "by", "text")
+DOCUMENT_HEADERS = ("id", "known at", "status", "visibility", "pages", "passages", "title")
 
 
 def who(agent: Agent | Memory | Receipt | ApiKey | Trace) -> str:
     return f"{agent.pool_id}/{agent.agent_id}"
 
 
-def status_text(memory: Memory) -> str:
+def status_text(memory: Memory | Document) -> str:
     return memory.status if memory.validity == "current" else f"{memory.status}, {memory.validity}"
 
 
-def memory_row(memory: Memory) -> Sequence[object]:
-    excerpt = one_line(memory.text, EXCERPT_CHARS)
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def extent(document: Document) -> str:
+    passages = counted(document.passages, "passage")
+    return f"{counted(document.pages, 'page')}, {passages}" if document.pages else passages
+
+
+def document_row(document: Document) -> Sequence[object]:
+    state = status_text(document), document.visibility
+    return document.document_id, document.known_at, *state, document.pages, document.passages, document.title
+
+
+def citation(memory: Memory) -> str | None:
+    """A passage's title and page; or, where the format has no pages, its section."""
+    if not (place := memory.document):
+        return None
+    within = f"p. {place.page}" if place.page else place.section
+    return f"{place.title}, {within}" if within and within != place.title else place.title
+
+
+def _matching_part(text: str, query: str | None) -> str:
+    if query is None or len(text) <= EXCERPT_CHARS:
+        return one_line(text, EXCERPT_CHARS)
+    from ...store.search.excerpts import excerpt  # Imported late, to keep `--help` quick.
+
+    return one_line(excerpt(text, query, EXCERPT_CHARS, mark="...")) or one_line(text, EXCERPT_CHARS)
+
+
+def memory_row(memory: Memory, query: str | None = None) -> Sequence[object]:
+    excerpt = _matching_part(memory.text, query)
+    if memory.document:
+        excerpt = f"[{citation(memory)}] {excerpt}"
     return memory.memory_id, memory.known_at, memory.kind, status_text(memory), who(memory), excerpt
 
 
@@ -50,7 +84,14 @@ def print_memory(memory: Memory) -> None:
             for outcome in memory.outcomes
         ),
         track_record=f"{tally}, mean {cell(record.mean_value)}" if record.decisions else None,
+        document=citation(memory),
+        instruments="\n".join(
+            f"{link.symbol} ({link.instrument_id}): {', '.join(link.matched) or 'added by a person'}"
+            for link in memory.instruments
+        ),
     )
+    if place := memory.document:
+        fields.update(document_id=place.document_id, section=place.section, position=place.position)
     print_fields(fields)
 
 
@@ -64,6 +105,11 @@ def print_stored(memory: StoredMemory, *, as_json: bool) -> None:
         echo("It was already stored, so nothing was written.", err=True)
     if memory.status == "pending":
         echo("It is pending until another person verifies it: `finagent-memory review`.", err=True)
+    if memory.restates:
+        withdrawn = ", ".join(memory.restates)
+        echo(
+            f"It restates what was withdrawn, and is {memory.status}. See `history` of {withdrawn}.", err=True
+        )
     for conflict in memory.conflicts:
         echo(f"It conflicts with {conflict.memory_id}: {conflict.cause.replace('_', ' ')}.", err=True)
 

@@ -16,7 +16,7 @@ from .columns import Columns
 from .exploded import Exploded
 from .mapping import REJECT_COLUMNS, ColumnMap, expected_names
 from .options import Options
-from .paths import REMOVED, last_step, replaced
+from .paths import REMOVED, last_step, members, replaced
 from .row_times import TIMES, RowTimes
 from .rows import BadRow, FileError, FileRow, Hints, Table, is_blank, tidy
 from .values.cells import as_fraction, as_json, as_list, as_text, is_missing, whole_if_possible
@@ -70,9 +70,19 @@ class Conversion:
                 if name not in self.map.inferred or source.column not in self.map.payload_columns:
                     raise BadRow(f"{source if source.column else name}: {error}") from None
         memory["payload"] = self._payload(memory.get("payload"), cells)
+        if place := self.passage_place(row):
+            citation = {name: place.get(name) for name in ("title", "page", "section", "position")}
+            memory["payload"] = memory["payload"] or {"document": citation}
         if self.map.is_export and cells.get("status") == "pending":
             memory["review"] = True
         return _validated({name: value for name, value in memory.items() if value is not None})
+
+    def passage_place(self, row: FileRow) -> Mapping[str, Any]:
+        """The `document` of an exported passage. Empty for any other row."""
+        place = row.cells.get("document") if self.map.is_export else None
+        with suppress(ValueError, RecursionError):
+            place = json.loads(place) if isinstance(place, str) else place
+        return members(place)
 
     def _map(self, options: Options) -> ColumnMap:
         """If the text is in a list, each item first becomes a row. A list inside that one is next."""

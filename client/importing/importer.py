@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import msgspec
 
-from ...schema.errors import Conflict, InvalidInput, Problem, ServiceError
+from ...schema.errors import Conflict, InvalidInput, NotFound, Problem, ServiceError
 from ..clients import MemoryClient
 from .already_imported import ExistingMemories, server_merges
 from .conversion import Conversion
@@ -68,6 +68,8 @@ class Importer:
     def read(self, advance: Advance) -> None:
         today = (self._me and self._me.clock) or datetime.now(UTC)
         latest = ""
+        passages = 0
+        holds_document = cache(self._holds_document)
         for row in self._conversion.table.rows():
             try:
                 memory = self._conversion.memory(row)
@@ -75,11 +77,27 @@ class Importer:
                 self._spool.add_bad(row.line, str(error))
             else:
                 exported_id = str(row.cells.get("memory_id")) if self._conversion.map.is_export else None
-                self._spool.add(row.line, memory, exported_id)
+                document_id = self._conversion.passage_place(row).get("document_id")
+                if exported_id and document_id and holds_document(str(document_id)):
+                    self._spool.add_existing(row.line, exported_id)
+                else:
+                    self._spool.add(row.line, memory, exported_id)
+                    passages += bool(document_id)
                 latest = max(latest, memory.get("known_at", ""))
             advance(1)
         if latest and (latest > today.isoformat() or latest == today.date().isoformat()):
             self.notes.append(f"Dates run to {latest}. A row stays hidden until its time, or its day's end.")
+        if passages:
+            self.notes.append(
+                "Passages of documents become plain memories, with their title and page in the payload: "
+                f"{passages:,}. To keep a document whole, import its file or restore a backup."
+            )
+
+    def _holds_document(self, document_id: str) -> bool:
+        try:
+            return bool(self._client and self._client.get_document(document_id))
+        except NotFound:
+            return False
 
     def check(self, advance: Advance) -> None:
         """Mark the rows that the server already holds, and those that it would refuse."""

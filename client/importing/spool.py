@@ -56,6 +56,13 @@ class Spool:
             (line, state, slot, content, exported_id, msgspec.json.encode(memory)),
         )
 
+    def add_existing(self, line: int, memory_id: str) -> None:
+        """A row of an export that the server still holds under the same id."""
+        self.database.execute(
+            "INSERT INTO rows (line, state, exported_id, memory_id) VALUES (?, 'existing', ?, ?)",
+            (line, memory_id, memory_id),
+        )
+
     def add_bad(self, line: int, problem: str) -> None:
         problem = problem.encode(errors="backslashreplace").decode()
         self.database.execute("INSERT INTO rows (line, state, problem) VALUES (?, 'bad', ?)", (line, problem))

@@ -11,12 +11,12 @@ from .json import JsonFile
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx", "parquet")
 
-_SUFFIXES = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl", ".tab": "tsv", ".xlsm": "xlsx"}
+SUFFIXES = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl", ".tab": "tsv", ".xlsm": "xlsx"}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "It is an old or password-protected Excel file. Save it as plain xlsx or CSV.",
     b"\x1f\x8b": "It is compressed. Unpack it first.",
-    b"%PDF": "It is a PDF. Import a table: CSV, TSV, JSON, JSON Lines, xlsx or Parquet.",
+    b"%PDF": "It is a PDF. Give a table: CSV, TSV, JSON, JSON Lines, xlsx or Parquet.",
 }
 
 
@@ -53,7 +53,7 @@ def _format_of(path: Path) -> str:
             raise FileError(advice)
     looks_like_json = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
     by_content = "json" if looks_like_json else "csv"
-    return _SIGNATURES.get(start[:4]) or _SUFFIXES.get(path.suffix.lower(), by_content)
+    return _SIGNATURES.get(start[:4]) or SUFFIXES.get(path.suffix.lower(), by_content)
 
 
 def conversion_of(path: Path, options: Options, on_row: Callable[[], None] = lambda: None) -> Conversion:
