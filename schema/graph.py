@@ -23,7 +23,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE CONSTRAINT agent_key_unique IF NOT EXISTS FOR (a:Agent) REQUIRE a.agent_key IS UNIQUE",
         "CREATE INDEX agent_id_idx IF NOT EXISTS FOR (a:Agent) ON (a.agent_id)",
     ),
-    # No index changes. But events may now hold fields and tombstones that the first release would misread,
-    # so this empty migration raises the version, which makes that release refuse the store.
-    (),
+    # Events may now hold fields and tombstones that the first release would misread. Raising the version
+    # makes that release refuse the store.
+    (
+        "CREATE CONSTRAINT instrument_key_unique IF NOT EXISTS FOR (i:Instrument)"
+        " REQUIRE i.instrument_key IS UNIQUE",
+        "CREATE INDEX instrument_symbol_idx IF NOT EXISTS FOR (i:Instrument) ON (i.symbol)",
+        "CREATE CONSTRAINT instrument_sync_unique IF NOT EXISTS FOR (s:InstrumentSync)"
+        " REQUIRE s.tenant_id IS UNIQUE",
+    ),
 )

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, field
 
 from .basis import Basis
 from .fields import Kind, Label, Limit, Status, Text, Validity, Visibility
-from .memories import Contradiction, Neighbour, PlaceInDocument, StoreMemory
+from .memories import Contradiction, LinkedInstrument, Neighbour, PlaceInDocument, StoreMemory
 from .outcomes import Outcome, TrackRecord
 from .search import MinSimilarity, QueryText, Ranking
 
@@ -52,6 +52,7 @@ class Row(Struct, kw_only=True, omit_defaults=True):
     agent_id: str
     pool_id: str
     symbols: list[str] = []
+    instruments: list[LinkedInstrument] = []
     fact_key: str | None = None
     valid_from: datetime
     valid_to: datetime | None = None

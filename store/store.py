@@ -13,6 +13,7 @@ from .concurrency import ConcurrencyLimit, detach
 from .embedding.embedder import Embedder
 from .embedding.reranker import Reranker
 from .engine.committer import Committer
+from .engine.instrument_graph import InstrumentGraph
 from .engine.receipts import ReceiptLog
 from .engine.resources import Resources
 from .format.chain import sha256
@@ -45,6 +46,7 @@ class Store:
         self.resources = Resources(database, embedder, reranker, options)
         self.tenants = self.resources.tenants
         self.receipts = ReceiptLog(database, self.tenants, options.receipt_retention_days)
+        self.instrument_graph = InstrumentGraph(self.resources)
         # Other parts of the service add themselves here, to be seen in /health.
         self.monitors: dict[str, Callable[[], str]] = {
             "embedder": lambda: embedder.fault or ("ok" if embedder.dimensions else "off"),
@@ -148,6 +150,7 @@ async def open_store(
         store = Store(database, embedder, options, reranker)
         stopping = asyncio.Event()
         store.background(_finish_erasures(database))
+        store.background(store.instrument_graph.keep_up())
         flusher = detach(store.receipts.keep_flushing(stopping))
         try:
             yield store

@@ -26,6 +26,7 @@ _LONGEST_PAUSE_SECONDS = 2.0
 class Feed:
     def __init__(self, store: Store) -> None:
         self.subscribers = 0
+        self.resources = store.resources
         self._store = store
         self._synced_at: WeakKeyDictionary[Ledger, float] = WeakKeyDictionary()
 

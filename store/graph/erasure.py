@@ -19,10 +19,16 @@ _KEEP_HEADER = """WITH e, e {.ledger, .seq, .shelf, .known_at, .header, .hash, .
 # Cypher for the seq of the event that forgot the event `e`, or null.
 ERASED_BY: LiteralString = f"coalesce(CASE WHEN e:Erasing THEN {_MARKED_BY} END, e.erased_by)"
 
+# A memory is locked before its links to instruments are read, so that none is being added meanwhile.
 ERASE_EVENTS: LiteralString = f"""UNWIND $erasures AS erasure UNWIND erasure[1] AS seq
     MATCH (e:LedgerEvent {{ledger: erasure[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
     WHERE NOT e:Erasing AND (e.content IS NOT NULL OR e.erased_by IS NULL)
-    WITH e, min(erasure[2]) AS erased_by WITH collect([e, erased_by]) AS found
+    WITH e, min(erasure[2]) AS erased_by
+    CALL (e) {{
+        WITH e WHERE e:Memory SET e.seq = e.seq + 0
+        WITH e MATCH (e)-[edge:ABOUT]->(i:Instrument) WHERE i.instrument_key IS NOT NULL DELETE edge
+    }}
+    WITH collect([e, erased_by]) AS found
     WITH found, {count_fitting(length_of("e[0].header", "e[0].content"))} AS fitting
     CALL (found, fitting) {{
         UNWIND found[..fitting] AS pair WITH pair[0] AS e, pair[1] AS erased_by {_KEEP_HEADER}

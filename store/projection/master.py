@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -68,6 +69,7 @@ class Master(Shelf):
     """Append-only, so it answers at any basis. Look-ups return every version; `at` applies a basis."""
 
     may_run_ahead = True
+    loaded: ClassVar["WeakKeyDictionary[Ledger, Master]"] = WeakKeyDictionary()
 
     def __init__(self) -> None:
         self.versions: dict[str, list[Version]] = {}
@@ -83,7 +85,8 @@ class Master(Shelf):
 
     @staticmethod
     async def of(main: Ledger) -> "Master":
-        return await main.shelf(INSTRUMENT_SHELF, Master, pinned=True)
+        master = Master.loaded[main] = await main.shelf(INSTRUMENT_SHELF, Master, pinned=True)
+        return master
 
     def apply(self, event: Event) -> None:
         header, instrument_id = event.header, event.header.subject
@@ -111,6 +114,10 @@ class Master(Shelf):
         if len(self._editions) > _EDITIONS_KEPT:
             del self._editions[next(iter(self._editions))]
         return known
+
+    def next_known_after(self, time: int) -> int:
+        later = bisect_right(self._times, time)
+        return self._times[later] if later < len(self._times) else NEVER
 
     def under(self, word: str) -> Sequence[str]:
         return self._by_word.get(word, ())
