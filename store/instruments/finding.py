@@ -1,38 +1,20 @@
 """Finding instruments by part of a name, symbol or identifier, as a search box does."""
 
 from ..pacing import paced
-from ..projection.instrument_history import InstrumentHistory
-from ..projection.master import KnownMaster, plain_words
+from ..projection.instrument_history import plain_words
+from ..projection.master import KnownMaster
 from ..recall.naming import candidates
 
 
 async def find(known: KnownMaster, query: str, time: int) -> list[str]:
-    """The ids that match, best first: what `about` would take it for, then by start, then by any part."""
+    """The ids that match. First comes what `about` would take it for, and then the closer fits."""
     exact = {each.instrument_id for each in candidates(known, query, time)}
-    wanted = _plain(query)
+    wanted = " ".join(plain_words(query))
+    fits = (f"\n{wanted}\n", f"\n{wanted}", f" {wanted}", wanted)
     ranks: dict[str, int] = {}
     async for instrument_id in paced(known.ids()):
         if instrument_id in exact:
             ranks[instrument_id] = -1
-        elif wanted and (rank := _rank(known[instrument_id], wanted)) is not None:
-            ranks[instrument_id] = rank
+        elif wanted and wanted in (lines := known[instrument_id].searchable):
+            ranks[instrument_id] = next(rank for rank, fit in enumerate(fits) if fit in f"\n{lines}\n")
     return sorted(ranks, key=ranks.__getitem__)
-
-
-def _rank(instrument: InstrumentHistory, wanted: str) -> int | None:
-    symbols, names = (
-        [_plain(each) for each in instrument.symbols],
-        [_plain(each) for each in instrument.names],
-    )
-    codes = (instrument.instrument_id, *instrument.identifiers, instrument.periods[-1].listing.cik or "")
-    tests = (
-        wanted in symbols,
-        any(each.startswith(wanted) for each in (*symbols, *names)),
-        any(f" {wanted}" in name for name in names),
-        any(wanted in each for each in (*names, *(code.casefold() for code in codes))),
-    )
-    return tests.index(True) if any(tests) else None
-
-
-def _plain(text: str) -> str:
-    return " ".join(plain_words(text))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -47,8 +48,6 @@ class Holding:
 
 
 class InstrumentHistory:
-    __slots__ = ("company", "forms", "holdings", "identifiers", "instrument_id", "periods", "versions")
-
     def __init__(self, instrument_id: str, versions: Sequence[Version]) -> None:
         self.instrument_id = instrument_id
         self.versions = sorted(versions)
@@ -57,7 +56,16 @@ class InstrumentHistory:
         self.periods = sorted(_without_late_starts(standing))
         self.holdings = _holdings(instrument_id, self.periods)
         self.identifiers = {word for period in standing for word in identifier_words(period.listing)}
-        self.forms: list[NameForm] = [form for name in self.names for form in name_forms(name)]
+
+    @cached_property
+    def forms(self) -> list[NameForm]:
+        return [form for name in self.names for form in name_forms(name)]
+
+    @cached_property
+    def searchable(self) -> str:
+        """All that it can be found by, one to a line, as plain words."""
+        codes = (self.instrument_id, *self.identifiers, self.periods[-1].listing.cik or "")
+        return "\n".join(" ".join(plain_words(each)) for each in (*self.symbols, *self.names, *codes))
 
     @property
     def names(self) -> list[str]:
@@ -84,6 +92,11 @@ def company_of(instrument_id: str, listing: Listing) -> str:
     if listing.company_id:
         return f"company:{listing.company_id}"
     return f"cik:{listing.cik}" if listing.cik else f"instrument:{instrument_id}"
+
+
+def plain_words(name: str) -> list[str]:
+    words: list[str] = re.findall(r"\w+", name.casefold())
+    return words[1:] if words[:1] == ["the"] and len(words) > 1 else words
 
 
 def symbol_word(symbol: str) -> str:

@@ -13,6 +13,7 @@ from ..linking.resolving import span_of
 from ..pacing import paced
 from ..search.arrays import Ints
 from ..search.columns import NO_ROWS
+from ..times import NEVER
 from .master import KnownMaster
 from .mention_index import STATED, CompanyRows, MentionIndex, title_mentions
 from .rows import MemoryRow, VisibleEvent
@@ -114,14 +115,18 @@ async def _mended_positions(view: View, known: KnownMaster, companies: Collectio
 
 async def _rows_naming(index: MentionIndex, known: KnownMaster, company: str) -> Ints:
     """In ascending order. Only the keys and rows that were added since the last call are read."""
-    name = known.edition, company
-    found, key_count, row_count = index.kept(name), len(index.keys), len(index)
+    # Live reads and backtests keep their own, so that neither discards the other's.
+    name = company, known.edition.written, known.master.next_known_after(known.edition.known_at) == NEVER
+    found, key_count, row_count = index.kept(name, known.edition), len(index.keys), len(index)
     if found.rows_read < row_count:
         ids = {each.instrument_id for each in known.share_classes(company)}
         keys = {ticker: list(numbers) for ticker, numbers in found.keys.items()}
         words = known.master.words_of(ids)
+        stretch = found.stretch.within(known.stretch_of([company, *words]))
         async for number in paced(await index.keys_under(words, found.keys_read, key_count)):
-            for match in known.matches(index.keys[number]):
+            resolved = known.resolved(index.keys[number])
+            stretch = stretch.within(resolved.stretch)
+            for match in resolved.matches:
                 if match.company == company:
                     keys.setdefault(None, []).append(number)
                 elif match.company is None and match.ticker in words:
@@ -131,7 +136,7 @@ async def _rows_naming(index: MentionIndex, known: KnownMaster, company: str) ->
             rows = await index.rows_with(numbers, found.rows_read, row_count)
             added.append(rows if ticker is None else _while_held(index, known, ticker, ids, rows))
         rows = np.concatenate([found.rows, np.unique(np.concatenate(added))])
-        found = CompanyRows(key_count, row_count, keys, rows)
+        found = CompanyRows(key_count, row_count, keys, rows, stretch)
     index.keep(name, found)
     return found.rows
 

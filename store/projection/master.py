@@ -1,6 +1,5 @@
 """A tenant's security master, held in memory, and the part of it that is known at one basis."""
 
-import re
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, NamedTuple, TypeVar
@@ -18,6 +17,7 @@ from ..linking.resolving import Match, resolve
 from ..search.arrays import Bools
 from ..search.columns import Table
 from ..times import NEVER
+from .editions import Edition, Stretch
 from .instrument_history import (
     Holding,
     InstrumentHistory,
@@ -25,6 +25,7 @@ from .instrument_history import (
     company_of,
     holder_at,
     identifier_words,
+    plain_words,
     symbol_word,
 )
 from .mention_index import STATED, stated_words
@@ -33,20 +34,10 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 _EDITIONS_KEPT = 8
-_ANSWERS_KEPT = 50_000
+_ANSWERS_KEPT = 100_000
 _FEW_CHANGES = 100  # Between editions that differ by more versions than this, resolving again is quicker.
 
 _decode_listing = msgspec.json.Decoder(Listing).decode
-
-
-class Edition(NamedTuple):
-    """Names the versions inside a basis: of the first `written`, those that are known by `known_at`.
-
-    Bases with the same edition know the same master, so it is the key of all that is cached.
-    """
-
-    written: int
-    known_at: int
 
 
 class Holders(NamedTuple):
@@ -59,10 +50,13 @@ class Holders(NamedTuple):
         return self.ids[bisect_right(self.changes, time)]
 
 
-class _Resolved(NamedTuple):
+class Resolved(NamedTuple):
+    """What a key names. It outlasts its edition, so a backtest does not resolve it again at each step."""
+
     matches: Sequence[Match]
-    consulted: Sequence[str]  # It holds in any edition that has the same names under these words.
-    edition: Edition
+    consulted: Sequence[str]  # Only a version that has one of these words can change the matches.
+    written: int
+    stretch: Stretch
 
 
 class Master(Shelf):
@@ -73,7 +67,7 @@ class Master(Shelf):
 
     def __init__(self) -> None:
         self.versions: dict[str, list[Version]] = {}
-        self.resolved: dict[str, _Resolved] = {}
+        self.resolved: dict[str, Resolved] = {}
         self._seqs: list[int] = []
         self._ids: list[str] = []
         self._known_at = Table(1)
@@ -126,6 +120,9 @@ class Master(Shelf):
         """All that any version of these instruments is indexed under."""
         return {word for instrument_id in instrument_ids for word in self._words[instrument_id]}
 
+    def ids_written(self, start: int, stop: int) -> list[str]:
+        return self._ids[start:stop]
+
     def history(self, instrument_id: str, versions: list[Version]) -> InstrumentHistory:
         """The last one is kept, because most instruments are the same from one edition to the next."""
         history = self._histories.get(instrument_id)
@@ -157,8 +154,8 @@ class KnownMaster:
         self._names: dict[str, list[tuple[str, NameForm]]] = {}
         self._holders: dict[str, Holders] = {}
         self._classes: dict[str, list[InstrumentHistory]] = {}
-        self._matches: dict[str, Sequence[Match]] = {}
-        self._changed_words: dict[Edition, set[str] | None] = {}
+        self._stretches: dict[str, Stretch] = {}
+        self._changed_words: dict[int, set[str] | None] = {}
 
     def ids(self) -> list[str]:
         return sorted(set(self.master.ids_in(self.edition)))
@@ -213,13 +210,31 @@ class KnownMaster:
 
     def matches(self, key: str) -> Sequence[Match]:
         """What a mention's key names. Whom a ticker means depends on the time, so that is left open."""
-        if (found := self._matches.get(key)) is None:
-            resolved = self.master.resolved.get(key)
-            if resolved is None or not self._agrees_with(resolved):
-                resolved = self._resolve(key)
-            _keep(self.master.resolved, key, _Resolved(resolved.matches, resolved.consulted, self.edition))
-            _keep(self._matches, key, found := resolved.matches)
+        return self.resolved(key).matches
+
+    def resolved(self, key: str) -> Resolved:
+        found = self.master.resolved.get(key)
+        if found is not None and found.stretch.covers(self.edition):
+            if found.written == self.edition.written:
+                return found
+            found = found._replace(written=self.edition.written) if self._is_unaffected(found) else None
+        else:
+            found = None
+        _keep(self.master.resolved, key, found := found or self._resolve(key))
         return found
+
+    def stretch_of(self, words: Iterable[str]) -> Stretch:
+        """Around this edition: for how long no version becomes known that bears on these words."""
+        stretch, now = Stretch(), self.edition.known_at
+        for word in filter(self.master.under, words):
+            if (own := self._stretches.get(word)) is None:
+                times = [v.known_at for each in self.master.under(word) for v in self.master.versions[each]]
+                start = max((time for time in times if time <= now), default=-NEVER)
+                own = self._stretches[word] = Stretch(
+                    start, min((t for t in times if t > now), default=NEVER)
+                )
+            stretch = stretch.within(own)
+        return stretch
 
     def meant_by(self, match: Match, time: int) -> Sequence[str]:
         """The ids of the instruments that a match means in a text of that time."""
@@ -227,18 +242,23 @@ class KnownMaster:
             return [each.instrument_id for each in self.share_classes(match.company)]
         return self.holders(match.ticker or "").at(time)
 
-    def _resolve(self, key: str) -> _Resolved:
-        if key.startswith(STATED):
-            return _Resolved([Match(None, word, 0, 0) for word in stated_words(key)], (), self.edition)
+    def _resolve(self, key: str) -> Resolved:
         directory = _RecordingDirectory(self)
-        return _Resolved(resolve(key, directory) or (), tuple(directory.consulted), self.edition)
+        if key.startswith(STATED):
+            matches = [Match(None, word, 0, 0) for word in stated_words(key)]
+        else:
+            matches = resolve(key, directory)
+        consulted = tuple(directory.consulted)
+        return Resolved(matches or (), consulted, self.edition.written, self.stretch_of(consulted))
 
-    def _agrees_with(self, resolved: _Resolved) -> bool:
-        if resolved.edition not in self._changed_words:
-            changed = self.master.ids_in(self.edition, but_not=resolved.edition)
-            words = self.master.words_of(changed) if len(changed) <= _FEW_CHANGES else None
-            _keep(self._changed_words, resolved.edition, words, limit=_FEW_CHANGES)
-        words = self._changed_words[resolved.edition]
+    def _is_unaffected(self, resolved: Resolved) -> bool:
+        """Whether the versions written between its edition and this one have none of its words."""
+        if resolved.written not in self._changed_words:
+            start, stop = sorted((resolved.written, self.edition.written))
+            is_few = stop - start <= _FEW_CHANGES
+            words = self.master.words_of(self.master.ids_written(start, stop)) if is_few else None
+            _keep(self._changed_words, resolved.written, words, limit=_FEW_CHANGES)
+        words = self._changed_words[resolved.written]
         return words is not None and words.isdisjoint(resolved.consulted)
 
 
@@ -253,11 +273,6 @@ class _RecordingDirectory:
 
 
 _NOBODY = Holders([], [()])
-
-
-def plain_words(name: str) -> list[str]:
-    words: list[str] = re.findall(r"\w+", name.casefold())
-    return words[1:] if words[:1] == ["the"] else words
 
 
 def whole_name_word(name: str) -> str:

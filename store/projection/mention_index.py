@@ -12,6 +12,7 @@ from ..linking.mentions import Mention, find_mentions, lookup_words
 from ..pacing import paced
 from ..search.arrays import Ints
 from ..search.columns import NO_ROWS, HashIndex
+from .editions import Edition, Stretch
 from .instrument_history import identifier_word, symbol_word
 
 STATED = "\0"  # Begins the key of a symbol that a memory states. No phrase of a text begins with it.
@@ -43,9 +44,10 @@ class CompanyRows(NamedTuple):
     rows_read: int
     keys: dict[str | None, list[int]]  # By the ticker that they match; under None, those of a name.
     rows: Ints
+    stretch: Stretch
 
 
-_UNREAD = CompanyRows(0, 0, {}, NO_ROWS)
+_UNREAD = CompanyRows(0, 0, {}, NO_ROWS, Stretch())
 
 
 class MentionIndex:
@@ -127,8 +129,9 @@ class MentionIndex:
             found.append(np.flatnonzero(wanted.take(used)) + at)
         return np.frombuffer(self._offsets, np.int64).searchsorted(np.concatenate(found), "right") - 1
 
-    def kept(self, name: Hashable) -> CompanyRows:
-        return self._companies.get(name, _UNREAD)
+    def kept(self, name: Hashable, edition: Edition) -> CompanyRows:
+        found = self._companies.get(name, _UNREAD)
+        return found if found.stretch.covers(edition) else _UNREAD
 
     def keep(self, name: Hashable, found: CompanyRows) -> None:
         self._rows_kept += len(found.rows) - len(self._companies.pop(name, _UNREAD).rows)

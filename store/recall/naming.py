@@ -6,8 +6,8 @@ from ...schema.errors import InvalidInput
 from ..linking.mentions import query_mentions
 from ..linking.names import name_key
 from ..linking.resolving import span_of
-from ..projection.instrument_history import InstrumentHistory, identifier_word, symbol_word
-from ..projection.master import KnownMaster, first_word, plain_words, whole_name_word
+from ..projection.instrument_history import InstrumentHistory, identifier_word, plain_words, symbol_word
+from ..projection.master import KnownMaster, first_word, whole_name_word
 
 _CANDIDATES_SHOWN = 20
 
