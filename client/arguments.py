@@ -173,6 +173,8 @@ class ReceiptQuery(Paging, total=False):
     agent_id: str | None
     memory_id: str | None
     run_id: str | None
+    include_runs: bool | None
+    before_memory_id: str | None
     on: date | str | None
     shown_after: When | None
     shown_before: When | None

@@ -60,6 +60,16 @@ class _Handle(Generic[Client]):
         return ExperimentOperations.attribution.describe(self, self.run_id, **options)
 
     @operation
+    def mask(self, value: Any) -> Call[Any]:
+        """A text, a date or any JSON as this blind run's keys would see it. Use it on your own prompts."""
+        return RunOperations.mask.describe(self, self.run_id, value)
+
+    @operation
+    def unmask(self, value: Any) -> Call[Any]:
+        """With symbols and dates in place of aliases and days. Use it on the model's orders."""
+        return RunOperations.unmask.describe(self, self.run_id, value)
+
+    @operation
     def promote(self, **choice: Unpack[Promoting]) -> Call[list[StoredMemory]]:
         """Copy the run's memories into the real data, known from now."""
         return RunOperations.promote_run.describe(self, self.run_id, **choice)

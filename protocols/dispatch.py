@@ -1,7 +1,7 @@
 """Calling an operation on behalf of an HTTP request. Every protocol goes through here."""
 
 from collections.abc import AsyncGenerator, Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, aclosing
 from functools import partial
 from typing import Annotated, Any
 
@@ -11,11 +11,13 @@ from starlette.types import Scope
 from ..schema import limits
 from ..schema.feed import EventBatch, Watch
 from ..schema.filters import Filters
+from ..store.blinding.blindfold import Blindfold
 from ..store.caller import Caller, Permission
 from ..store.feed.subscriptions import Feed
 from ..store.handles import Call
 from ..store.store import Store
 from ..store.times import NEVER
+from .blind_calls import call_blind, follow_blind, require_masked
 from .operation import Operation
 from .wire.arguments import BlankRule, DecodeOptions, decode, decode_incrementally, required_fields
 from .wire.blanks import is_blank, refusing_blank_selectors, without_blanks
@@ -47,9 +49,16 @@ def caller_of(scope: Scope) -> Caller:
     return scope[CALLER]
 
 
-def follow(feed: Feed, scope: Scope, request: Watch) -> AsyncGenerator[EventBatch]:
+async def follow(feed: Feed, scope: Scope, request: Watch) -> AsyncGenerator[EventBatch]:
     """Stream the events that this request's caller may read. The first batch is empty, and comes at once."""
-    return feed.follow(caller_of(scope), request, scope.get(EXPIRES_AT, NEVER), raw_json=True)
+    caller = caller_of(scope)
+    blindfold = await Blindfold.for_key(feed.resources, caller)
+    subscribe = partial(feed.follow, caller, expires_at=scope.get(EXPIRES_AT, NEVER), raw_json=not blindfold)
+    async with aclosing(
+        follow_blind(blindfold, request, subscribe) if blindfold else subscribe(request)
+    ) as batches:
+        async for batch in batches:
+            yield batch
 
 
 def blank_rule_for(operation: Operation) -> BlankRule:
@@ -72,6 +81,9 @@ class Dispatcher:
         self._store = store
         self._observe = observe
 
+    async def is_blind(self, scope: Scope) -> bool:
+        return await Blindfold.for_key(self._store.resources, caller_of(scope)) is not None
+
     async def call(
         self,
         operation: Operation,
@@ -87,25 +99,24 @@ class Dispatcher:
         with self._observe(protocol, operation.name):
             try:
                 caller.require(operation.needs)
+                if blindfold := await Blindfold.for_key(self._store.resources, caller):
+                    require_masked(operation)
+                raw_json = operation.raw_json and not blindfold  # A mask must look inside payloads.
                 blank_rule = blank_rule_for(operation) if protocol in _CALLED_BY_MODELS else None
                 if blank_rule and is_blank(idempotency_key):
                     idempotency_key = None
-                options = DecodeOptions(operation.raw_json, payloads_may_be_text, blank_rule)
+                options = DecodeOptions(raw_json, payloads_may_be_text, blank_rule)
                 request = await run_paced(decode_incrementally(operation.input, arguments, options))
                 key = decode(_Idempotency, {"idempotency_key": idempotency_key}).idempotency_key
-                turn = scope[LARGE_REPLY_TURN]
+                turn, on_progress = scope[LARGE_REPLY_TURN], scope.get(ON_PROGRESS)
                 if operation.large_replies and getattr(request, "limit", limits.PAGE_SIZE) > _FEW_ITEMS:
                     await turn()
-                call = Call(
-                    self._store,
-                    caller,
-                    operation.name,
-                    request,
-                    key,
-                    operation.raw_json,
-                    turn,
-                    scope.get(ON_PROGRESS),
-                )
-                return await operation.handle.perform(call, partial(operation.handler, request))
+                call = Call(self._store, caller, operation.name, request, key, raw_json, turn, on_progress)
+                perform = partial(_perform, operation)
+                return await (call_blind(blindfold, call, perform) if blindfold else perform(call))
             except Exception as error:
                 raise masked(error) from None
+
+
+async def _perform(operation: Operation, call: Call) -> Any:
+    return await operation.handle.perform(call, partial(operation.handler, call.request))

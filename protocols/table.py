@@ -18,6 +18,7 @@ from .operations import (
     access,
     agent_tools,
     audit,
+    blinding,
     consolidation,
     documents,
     events,
@@ -54,6 +55,7 @@ _SUBJECTS = (
     ("documents", documents),
     ("instruments", instruments),
     ("experiments", experiments),
+    ("experiments", blinding),
 )
 
 

@@ -18,7 +18,7 @@ from .engine.draft import Draft
 from .engine.idempotency import request_digest
 from .engine.preparation import Preparation, Unprepared
 from .engine.scope import LedgerKind, Scope, bind, own_ledger
-from .engine.snapshot import Freshness, Hide, Snapshot
+from .engine.snapshot import Freshness, Hide, MaskItem, Snapshot
 from .format.chain import sha256
 from .format.events import Content, encode
 from .ledger.ledger import Stale
@@ -45,6 +45,7 @@ class Call:
     # Waits until this call may build a large reply.
     large_reply_turn: Callable[[], Awaitable[None]] | None = None
     on_progress: Callable[[Struct], None] | None = None  # Set if the caller follows a slow operation.
+    mask_item: MaskItem | None = None  # Set for a key of a blind run.
 
 
 class Handle(ABC):
@@ -91,6 +92,7 @@ class ReadHandle(Handle):
                 )
                 snapshot.large_reply_turn = call.large_reply_turn
                 snapshot.hide = _hiding(scope, keep_own=caller.run_id is None)
+                snapshot.mask_item = call.mask_item
                 result = await work(cls(snapshot, call))
             except ServiceError as error:
                 if error.status < 500:

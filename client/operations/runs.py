@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from ...schema.blinding import Masked
 from ...schema.memories import StoredBatch, StoredMemory
 from ...schema.runs import Run, Runs
 from ..arguments import Idempotent, Promoting, When
@@ -52,6 +53,18 @@ class RunOperations:
     def finish_run(self, run_id: str, **options: Unpack[Idempotent]) -> Call[Run]:
         """Move a run's clock past the outcomes already posted, and end its keys' writing."""
         return Call("POST", f"/v1/runs/{segment(run_id)}/finish", Run, options)
+
+    @operation
+    def mask(self, run_id: str, value: Any) -> Call[Any]:
+        """Put a blind run's aliases and days in place of real names and dates, in a text or any JSON."""
+        call = Call("POST", f"/v1/runs/{segment(run_id)}/mask", Masked, {"value": value})
+        return call.then(lambda reply: reply.value)
+
+    @operation
+    def unmask(self, run_id: str, value: Any) -> Call[Any]:
+        """Put symbols and dates in place of a blind run's aliases and days."""
+        call = Call("POST", f"/v1/runs/{segment(run_id)}/unmask", Masked, {"value": value})
+        return call.then(lambda reply: reply.value)
 
     @operation
     def promote_run(self, run_id: str, **choice: Unpack[Promoting]) -> Call[list[StoredMemory]]:

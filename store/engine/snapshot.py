@@ -19,6 +19,7 @@ from ..ledger.tenant import Tenant
 from ..projection.rows import MemoryRow
 from ..projection.scan import Spaces
 from ..projection.view import View
+from ..search.prompt import ContextItem
 from .basis import ResolvedBasis, resolve
 from .paging import fetch_size
 from .resources import Resources
@@ -26,6 +27,7 @@ from .scope import Loaded, Scope
 
 Place = tuple[str, int]  # A ledger and a seq.
 Hide = Callable[["Snapshot"], Awaitable[Spaces]]  # Gives the spaces of its view, with some rows hidden.
+MaskItem = Callable[[ContextItem], Awaitable[ContextItem]]
 
 _LARGE_FETCH_BYTES = 2 * 2**20
 _FETCHED_AT_ONCE = 1_000
@@ -75,6 +77,7 @@ class Snapshot:
         self.raw_json = raw_json
         self.large_reply_turn: Callable[[], Awaitable[None]] | None = None
         self.hide: Hide | None = None  # Set in a run that hides memories.
+        self.mask_item: MaskItem | None = None  # Set for a key of a blind run.
         self.once_confirmed: list[Callable[[], None]] = []  # Called once the read is known to be up to date.
         self._freshness = freshness or Freshness(self.scope.tenant)
         written = (Fetched(record.header, record.content, record.vector, 0) for record in records)

@@ -72,7 +72,8 @@ async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[MemoryR
     # A context shows no payloads, so only the texts count towards its limit in bytes.
     for page in pages((found.row for found in ranked), partial(reply_size, snapshot.view)):
         async for memory in paced(await render(snapshot, page)):
-            items.append(_context_item(memory, zone, best.focus(ranked[len(items)])))
+            item = _context_item(memory, zone, best.focus(ranked[len(items)]))
+            items.append(await snapshot.mask_item(item) if snapshot.mask_item else item)
             characters += len(memory.text)
         if characters >= limits.PAGE_BYTES:
             break
@@ -140,6 +141,7 @@ def _context_item(memory: Memory, zone: ZoneInfo, focus: float) -> ContextItem:
         page=place.page if place else None,
         section=place.section if place else None,
         focus=focus,
+        symbols=[*memory.symbols, *(linked.symbol for linked in memory.instruments)],
     )
 
 

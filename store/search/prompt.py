@@ -36,6 +36,8 @@ class ContextItem:
     page: int | None = None
     section: str | None = None
     focus: float = 0.0  # Where it is closest in meaning to the query, from 0 at its start to 1 at its end.
+    symbols: Sequence[str] = ()  # Not shown. They tell a blind run's mask whom the text is about.
+    day: str | None = None  # Shown in place of the date.
 
 
 def count_tokens(text: str) -> int:
@@ -106,7 +108,7 @@ def _cut(text: str, length: int) -> str:
 
 
 def _heading(number: int, item: ContextItem) -> str:
-    fields = [item.kind, item.status, item.known_at.date().isoformat()]
+    fields = [item.kind, item.status, item.day or item.known_at.date().isoformat()]
     if item.validity != "current":
         fields.insert(2, item.validity)
     if item.title:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
 from typing import Any
 
 from starlette.types import Scope
@@ -14,6 +13,7 @@ from ...dispatch import Dispatcher
 from ...operation import Operation
 from ...wire.errors import invalid
 from . import operations
+from .days import DayFormat
 from .structs import Refs, Resolved
 
 _REF = re.compile(r"""[^\s,;\[\]()"'`]+""")
@@ -23,7 +23,7 @@ _REF = re.compile(r"""[^\s,;\[\]()"'`]+""")
 class Calls:
     dispatcher: Dispatcher
     scope: Scope
-    zone: tzinfo
+    day: DayFormat
     idempotency_key: object = None
 
     async def read(self, operation: Operation, /, **arguments: object) -> Any:

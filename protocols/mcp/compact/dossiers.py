@@ -1,10 +1,10 @@
 """A company's dossier as `read` shows it: a line about the company, then its memories by section."""
 
 from collections.abc import Iterable, Sequence
-from datetime import tzinfo
 
 from ....schema.instruments import Instrument, NamedWith
 from . import lines
+from .days import DayFormat
 from .escaping import in_quotes
 from .structs import Company
 
@@ -19,12 +19,12 @@ def room_for_lines(
     return max_tokens * lines.CHARACTERS_PER_TOKEN - taken
 
 
-async def dossier_text(company: Company, max_tokens: int, zone: tzinfo) -> str:
+async def dossier_text(company: Company, max_tokens: int, day: DayFormat) -> str:
     instrument, sections = company.instrument, company.sections
     room = room_for_lines(max_tokens, instrument, company.named_with, (each.heading for each in sections))
     memories = [shown for section in sections for shown in section.memories]
     query = " ".join([instrument.symbol, *instrument.names[:1]])
-    rendered = iter(await lines.render(memories, zone, query=query, room=room))
+    rendered = iter(await lines.render(memories, day, query=query, room=room))
     text = [_profile(instrument, company.named_with)]
     for section in sections:
         text += [f"{section.heading}:", *(next(rendered) for _ in section.memories)]

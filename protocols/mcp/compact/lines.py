@@ -5,12 +5,12 @@ An operation calls `count_fitting`, so that its receipt names just what is shown
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, tzinfo
 
 from ....schema.memories import Memory
 from ....schema.outcomes import Outcome
 from ....store.pacing import off_loop, paced
 from ....store.search.excerpts import excerpt
+from .days import DayFormat, calendar_day
 from .escaping import LINE_BREAK, escaped_lines, in_quotes
 from .structs import Shown
 
@@ -37,7 +37,7 @@ async def count_fitting(memories: Sequence[Shown], room: int) -> int:
 
 
 async def render(
-    memories: Sequence[Shown], zone: tzinfo, *, query: str = "", room: int | None = None
+    memories: Sequence[Shown], day: DayFormat, *, query: str = "", room: int | None = None
 ) -> list[str]:
     """A text that is too long gives the part that best matches the query."""
     texts = [
@@ -48,26 +48,19 @@ async def render(
     lines: list[str] = []
     async for shown, text in paced(zip(memories, texts, strict=True)):
         part = await off_loop(_part, text, query, longest, shown.focus, characters=len(text) + len(query))
-        lines.append(f"{ref_and_day(shown, zone)} {part}{braced(notes_on(shown.memory, zone))}")
+        lines.append(f"{ref_and_day(shown, day)} {part}{braced(notes_on(shown.memory, day))}")
     return lines
 
 
-def ref_and_day(shown: Shown, zone: tzinfo) -> str:
-    return f"[{shown.ref}] {day(shown.memory.known_at, zone)}"
-
-
-def day(time: datetime, zone: tzinfo) -> str:
-    try:
-        return time.astimezone(zone).date().isoformat()
-    except OverflowError:  # The first or last day of the calendar.
-        return time.date().isoformat()
+def ref_and_day(shown: Shown, day: DayFormat) -> str:
+    return f"[{shown.ref}] {day(shown.memory.known_at)}"
 
 
 def braced(notes: Sequence[str]) -> str:
     return f" {{{'; '.join(notes)}}}" if notes else ""
 
 
-def notes_on(memory: Memory, zone: tzinfo, *, lesson_chars: int = _LESSON_CHARS) -> list[str]:
+def notes_on(memory: Memory, day: DayFormat, *, lesson_chars: int = _LESSON_CHARS) -> list[str]:
     """Only what changes how far a memory should be trusted, and where a passage is from."""
     notes = ["decision"] if memory.kind == "decision" else []
     if memory.status != "active":
@@ -75,7 +68,7 @@ def notes_on(memory: Memory, zone: tzinfo, *, lesson_chars: int = _LESSON_CHARS)
     if memory.validity in ("superseded", "expired"):
         notes.append(memory.validity)
     if memory.validity == "upcoming" or (memory.fact_key and memory.valid_from != memory.known_at):
-        notes.append(f"holds from {day(memory.valid_from, zone)}")
+        notes.append(f"holds from {day(memory.valid_from)}")
     notes += map(_outcome, memory.outcomes[-_OUTCOMES:])
     if lessons := [outcome.lesson for outcome in memory.outcomes if outcome.lesson]:
         notes.append(f"lesson {in_quotes(lessons[-1], lesson_chars)}")
@@ -94,8 +87,8 @@ def _outcome(outcome: Outcome) -> str:
 
 
 def _frame_length(shown: Shown) -> int:
-    """Of all but the text, with the line's end. A day has the same length in every zone."""
-    return len(f"{ref_and_day(shown, UTC)} {braced(notes_on(shown.memory, UTC))}\n")
+    """Of all but the text, with the line's end. No day is longer than a calendar's."""
+    return len(f"{ref_and_day(shown, calendar_day)} {braced(notes_on(shown.memory, calendar_day))}\n")
 
 
 def _escaped(text: str) -> str:

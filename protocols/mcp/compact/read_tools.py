@@ -33,7 +33,7 @@ async def recall(given: RecallArguments, calls: Calls) -> str:
     if not recalled.memories:
         return "Raise max_tokens: no memory fits."
     room = given.max_tokens * lines.CHARACTERS_PER_TOKEN or None
-    return "\n".join(await lines.render(recalled.memories, calls.zone, query=given.query, room=room))
+    return "\n".join(await lines.render(recalled.memories, calls.day, query=given.query, room=room))
 
 
 async def read(given: ReadArguments, calls: Calls) -> str:
@@ -45,7 +45,7 @@ async def read(given: ReadArguments, calls: Calls) -> str:
     reading: Reading = await calls.read(
         operations.read_memory, ref=single_ref(given.ref), page=given.page or None, as_of=given.as_of
     )
-    return await readings.reading_text(reading, given.page, calls.zone)
+    return await readings.reading_text(reading, given.page, calls.day)
 
 
 async def _read_company(name: str, given: ReadArguments, calls: Calls) -> str:
@@ -58,4 +58,4 @@ async def _read_company(name: str, given: ReadArguments, calls: Calls) -> str:
         if error.field != "instrument_id":
             raise
         raise NotFound("That company has no dossier. Name it in a query to recall instead.") from error
-    return await dossiers.dossier_text(company, max_tokens, calls.zone)
+    return await dossiers.dossier_text(company, max_tokens, calls.day)

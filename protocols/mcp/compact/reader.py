@@ -1,7 +1,6 @@
 """The reads behind the compact tools. Each leaves one receipt, of just the memories that it shows."""
 
 from collections.abc import Sequence
-from datetime import UTC
 
 from msgspec.structs import replace
 
@@ -21,6 +20,7 @@ from ....store.recall.naming import find_instrument
 from ....store.recall.refs import REF_DIGITS, candidates_for, refs_of
 from ....store.recall.replies import render, visible
 from . import dossiers, lines
+from .days import calendar_day
 from .structs import Company, GetRefs, Reading, ReadMemory, Recall, Recalled, Section, Shown
 
 _SOURCES = 10
@@ -161,5 +161,5 @@ def _without_copies(memories: Sequence[Memory]) -> list[Memory]:
         original = memory.memory_id
         while source := sources.get(original):
             original = source
-        kept.setdefault((original, memory.text, *lines.notes_on(memory, UTC)), memory)
+        kept.setdefault((original, memory.text, *lines.notes_on(memory, calendar_day)), memory)
     return list(kept.values())

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from datetime import tzinfo
 
 from ....schema.memories import Memory
 from ....schema.trust import HistoryEvent
 from ....store.pacing import off_loop, paced
 from . import lines
+from .days import DayFormat
 from .escaping import escaped_lines, in_quotes
 from .structs import Reading, Shown
 
@@ -16,40 +16,40 @@ _NAME_CHARS = 200
 _REASON_CHARS = 1_000
 
 
-async def reading_text(reading: Reading, page: int, zone: tzinfo) -> str:
+async def reading_text(reading: Reading, page: int, day: DayFormat) -> str:
     if reading.is_page:
-        blocks = [await _whole(shown, zone) async for shown in paced(reading.memories)]
+        blocks = [await _whole(shown, day) async for shown in paced(reading.memories)]
         if reading.has_more:
             blocks.append("The page goes on. Read its last ref for what follows.")
         return "\n".join(blocks) or "That page has no text that is served."
     (shown,) = reading.memories
-    blocks = [await _whole(shown, zone, page=page, details=_details(shown.memory, zone))]
-    blocks += (_reason(event, zone) for event in reading.reasons)
+    blocks = [await _whole(shown, day, page=page, details=_details(shown.memory, day))]
+    blocks += (_reason(event, day) for event in reading.reasons)
     for section in reading.sections:
         blocks.append(f"{section.heading}:")
         if section.is_whole:
-            blocks += [await _whole(passage, zone) for passage in section.memories]
+            blocks += [await _whole(passage, day) for passage in section.memories]
         else:
-            blocks += await lines.render(section.memories, zone, query=shown.memory.text[:1_000])
+            blocks += await lines.render(section.memories, day, query=shown.memory.text[:1_000])
     return "\n".join(blocks)
 
 
-async def _whole(shown: Shown, zone: tzinfo, *, page: int = 1, details: Sequence[str] = ()) -> str:
+async def _whole(shown: Shown, day: DayFormat, *, page: int = 1, details: Sequence[str] = ()) -> str:
     memory = shown.memory
     pages = await off_loop(_pages, memory.text, characters=len(memory.text))
     page = min(max(page, 1), len(pages))
-    notes = [*lines.notes_on(memory, zone, lesson_chars=_REASON_CHARS), *details]
+    notes = [*lines.notes_on(memory, day, lesson_chars=_REASON_CHARS), *details]
     if len(pages) > 1:
         notes.append(f"page {page} of {len(pages)} of this text")
     quoted = pages[page - 1].replace("\n", "\n> ")
-    return f"{lines.ref_and_day(shown, zone)}{lines.braced(notes)}\n> {quoted}"
+    return f"{lines.ref_and_day(shown, day)}{lines.braced(notes)}\n> {quoted}"
 
 
 def _pages(text: str) -> list[str]:
     return _PAGE.findall("\n".join(escaped_lines(text))) or [""]
 
 
-def _details(memory: Memory, zone: tzinfo) -> list[str]:
+def _details(memory: Memory, day: DayFormat) -> list[str]:
     details = [] if memory.kind == "decision" else [memory.kind]
     details += [f"by {in_quotes(memory.agent_id, _NAME_CHARS)}", memory.visibility]
     labels = {
@@ -63,11 +63,11 @@ def _details(memory: Memory, zone: tzinfo) -> list[str]:
     if memory.confidence is not None:
         details.append(f"confidence {memory.confidence:.2g}")
     if memory.valid_to:
-        details.append(f"holds until {lines.day(memory.valid_to, zone)}")
+        details.append(f"holds until {day(memory.valid_to)}")
     return details
 
 
-def _reason(event: HistoryEvent, zone: tzinfo) -> str:
+def _reason(event: HistoryEvent, day: DayFormat) -> str:
     change, actor = event.type.rpartition(".")[2].capitalize(), in_quotes(event.actor.agent_id, _NAME_CHARS)
     reason = in_quotes(event.reason or "", _REASON_CHARS)
-    return f"{change} on {lines.day(event.known_at, zone)} by {actor}: {reason}"
+    return f"{change} on {day(event.known_at)} by {actor}: {reason}"

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from datetime import tzinfo
+from functools import partial
 from typing import Any, NamedTuple, get_type_hints
 
 import mcp_types as types
@@ -22,6 +23,7 @@ from ..context import ARGUMENTS, Context, scope_of
 from ..listing import portable_schema
 from . import read_tools, write_tools
 from .calls import Calls
+from .days import calendar_day, day_of_blind_run
 from .escaping import one_line
 
 # OpenAI's strict mode and Gemini both take these keywords. Limits are checked on the call instead.
@@ -95,7 +97,10 @@ class CompactTools:
     async def _run(self, tool: CompactTool, scope: Scope) -> str:
         caller_of(scope).require(tool.needs)
         given = await run_paced(members_of(scope.pop(ARGUMENTS, None))) or {}
-        calls = Calls(self._dispatcher, scope, self._zone, given.pop("idempotency_key", None))
+        day = day_of_blind_run if await self._dispatcher.is_blind(scope) else calendar_day
+        calls = Calls(
+            self._dispatcher, scope, partial(day, zone=self._zone), given.pop("idempotency_key", None)
+        )
         options = DecodeOptions(blank_rule=without_blanks)
         arguments = await run_paced(decode_incrementally(tool.arguments, _with_refs_as_text(given), options))
         return await tool.run(arguments, calls)

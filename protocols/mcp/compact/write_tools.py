@@ -3,7 +3,6 @@
 from ....schema.documents import StoredDocument
 from ....schema.memories import Memory, StoredMemory
 from ....schema.outcomes import Outcome
-from . import lines
 from .arguments import (
     CorrectArguments,
     DisputeArguments,
@@ -65,7 +64,7 @@ async def record_outcome(given: OutcomeArguments, calls: Calls) -> str:
         lesson=given.lesson,
         known_at=given.known_at,
     )
-    return f"Recorded {outcome.value:+.4g}, known from {lines.day(outcome.known_at, calls.zone)}."
+    return f"Recorded {outcome.value:+.4g}, known from {calls.day(outcome.known_at)}."
 
 
 async def _report(opening: str, stored: StoredMemory, calls: Calls) -> str:
