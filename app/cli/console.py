@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ...client import MemoryClient
 
 KEY_LIFETIME = timedelta(hours=12)
-SAMPLE_KEYS = ("demo.key", "backtest.key")
+SAMPLE_KEYS = ("demo.key",)
 
 
 class _Holder(NamedTuple):
@@ -74,7 +74,7 @@ def console(no_browser: bool, wait: int) -> None:
 
 
 def _sample_admins(own: _Holder) -> Iterator[_Holder]:
-    """The admins of the tenants that the demo and the example backtest made, from the data folder's keys."""
+    """The admins of the tenants that hold sample data, from the keys that were left in the data folder."""
     from ..datadir import read_secret
     from ..settings import Settings
 

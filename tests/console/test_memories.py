@@ -83,7 +83,7 @@ async def test_errors_say_what_happened(desk, visitor):
 async def test_a_time_may_be_a_date_alone_and_a_wrong_one_is_said_to_be(desk, visitor):
     await load_news(desk)
     await visitor.sign_in(desk.alpha)
-    field = visitor.page.get_by_label("As of")
+    field = visitor.page.get_by_label("As of (UTC)")
 
     await field.press_sequentially("2024-02-11")
     await expect_listed(visitor, LOSS, STABLE)

@@ -29,8 +29,12 @@ def env(tmp_path):
 
 
 async def run(env, *arguments):
-    process = await asyncio.create_subprocess_exec(*arguments, env=env, cwd=ROOT)
-    assert await process.wait() == 0
+    process = await asyncio.create_subprocess_exec(
+        *arguments, env=env, cwd=ROOT, stdout=asyncio.subprocess.PIPE
+    )
+    printed, _ = await process.communicate()
+    assert process.returncode == 0
+    return printed.decode()
 
 
 @pytest.mark.slow
@@ -50,8 +54,9 @@ async def test_the_demo_and_the_example_backtest_lead_straight_to_their_data(env
     await visitor.main.get_by_role("button", name="demo-").click()
     await expect(visitor.main.get_by_role("link", name="Larkspur").first).to_be_visible()
 
-    await run(env, sys.executable, "examples/backtest.py", "app/demo/headlines.csv")
-    await follow_link(visitor, env=env)
+    printed = await run(env, sys.executable, "examples/backtest.py", "app/demo/headlines.csv")
+    (variables,) = re.findall(r"^ *(.*)finagent-memory console$", printed, re.MULTILINE)
+    await follow_link(visitor, env=env | dict(word.split("=", 1) for word in shlex.split(variables)))
     await visitor.pages.filter(has_text="Runs").click()
     await visitor.rows("Runs").get_by_role("link").last.click()
     await visitor.rows("Decisions").get_by_role("button").first.click()

@@ -13,7 +13,7 @@ const SCANS_PER_PAGE = 10;
 
 const typed = (subject, changes) => changes.split(" ").map((change) => `${subject}.${change}`);
 const GROUPS = [
-  ["", "All of memories and access", {}],
+  ["", "Memories and access", {}],
   ["stored", "Memories stored", { type: typed("memory", "stored shared linked settled") }],
   [
     "trust",

@@ -36,7 +36,7 @@ export function Receipts({ label, memory: { memory_id, basis }, at }) {
       ? `${memory_ids.indexOf(memory_id) + 1} of ${memory_ids.length}`
       : "as a copy";
   const columns = [
-    ["Agent", (group) => html`${who(group)}${group.run_id && html`<${InRun} id=${group.run_id} />`}`],
+    ["Shown to", (group) => html`${who(group)}${group.run_id && html`<${InRun} id=${group.run_id} />`}`],
     ["Asked", asked, "wide"],
     ["Times", (group) => number(group.times) + (pages.data.next_cursor ? " or more" : ""), "figure"],
     ["Rank", rank, "figure"],

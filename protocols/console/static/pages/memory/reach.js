@@ -18,13 +18,16 @@ export function Reach({ memory, at }) {
   const version = (earlier) => html`<div class="reach" key=${earlier.memory_id}>
     <blockquote class="prose" dir="auto">${excerpt(earlier.text, 160)}</blockquote>
     <${Citing} memory=${earlier} basis=${memory.basis} at=${at} />
-    ${mayAudit && html`<${Receipts}
+    ${
+      mayAudit &&
+      html`<${Receipts}
       label="Shown the earlier version"
       memory=${{ ...earlier, basis: memory.basis }}
       at=${at}
-    />`}
+    />`
+    }
   </div>`;
-  return html`<${Card} title="What the earlier version reached" about="A correction tells none of these by itself.">
+  return html`<${Card} title="What the earlier version reached" about="What cites it, and who was shown it.">
     <${Loaded} from=${chain}>${(versions) => versions.slice(1).map(version)}<//>
   <//>`;
 }

@@ -14,6 +14,7 @@ import { Decisions } from "./decisions.js";
 import { Step } from "./step.js";
 
 const POINTS = 5000;
+const PANEL_IN_VIEW = 340; // pixels
 // The API takes a blank for the outcomes that have no horizon, and a URL of the console drops blanks.
 const NO_HORIZON = " ";
 
@@ -45,7 +46,8 @@ function Results({ summary, params }) {
   function choose({ memory_id }) {
     adjust({ decision: memory_id, at: "" }, { replace: true });
     const { top } = panel.current.getBoundingClientRect();
-    if (top < 0 || top > innerHeight - 160) panel.current.scrollIntoView({ block: "nearest" });
+    if (top < 0) panel.current.scrollIntoView();
+    else scrollBy(0, Math.max(0, top + PANEL_IN_VIEW - innerHeight));
   }
 
   const figures = {
