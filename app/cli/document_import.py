@@ -27,7 +27,7 @@ _WHY_KNOWN = {
     "caller": "as stated",
     "manifest": "from the manifest",
     "edgar_header": "from its EDGAR header",
-    "now": "now, as no date was given",
+    "now": "which is now, as no date was given",
 }
 
 
@@ -93,7 +93,8 @@ class DocumentImport:
             return Result(document, problem=f"{error.strerror}.")
 
     def _store(self, document: DocumentFile) -> StoredDocument:
-        fields = document.fields | self._choices | {"file_name": click.format_filename(document.path.name)}
+        fields = document.fields | self._choices
+        fields["file_name"] = click.format_filename(document.path.name)
         if document.original:
             if not (original := self._results[document.original].stored):
                 raise FileError(f"It amends {document.original.name}, which could not be stored.")

@@ -136,6 +136,8 @@ def import_file(
         raise click.ClickException(one_line(" ".join(["There are no documents.", *skipped_lines(selection)])))
     for_tables = {"rejects": rejects, "series": choices.series, "decimal": choices.decimal}
     stray = fields.keys() - {*DOCUMENT_FIELDS, "file"} | {name for name in for_tables if for_tables[name]}
+    if choices.format and not selection.has_manifest:
+        raise click.UsageError(f"--format {choices.format} is for a table, which needs a command of its own.")
     _refuse(stray, selection.documents[0].path, "a document")
     encoding = None if selection.has_manifest else choices.encoding
     each = {"format": document_format, "allow_scanned": allow_scanned, "dry_run": dry_run}

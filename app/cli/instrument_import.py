@@ -69,7 +69,7 @@ def import_instruments(file: Path, dry_run: bool, as_json: bool, **given: Any) -
         "rows": len(versions),
         "instruments": len(separated),
         "stored": 0 if dry_run else added,
-        "already_stored": len(versions) - added,
+        "unchanged": len(versions) - added,
         "fields": {name: str(source) for name, source in master.sources.items()},
         "notes": master.notes,
     }
@@ -111,6 +111,6 @@ def _print(summary: dict[str, Any]) -> None:
     for row in summary.get("first_rows", ()):
         echo(json_text(row))
     counts = ["none stored (dry run)" if "first_rows" in summary else f"{summary['stored']:,} stored"]
-    counts += [f"{summary['already_stored']:,} already stored"] * bool(summary["already_stored"])
+    counts += [f"{summary['unchanged']:,} unchanged"] * bool(summary["unchanged"])
     whole = f"{counted(summary['rows'], 'row')} of {counted(summary['instruments'], 'instrument')}"
     echo(f"{whole}: {', '.join(counts)}.")

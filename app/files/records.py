@@ -19,6 +19,8 @@ from .readers.formats import open_table
 T = TypeVar("T")
 DateReader = Callable[[FileRow], str | None]
 
+NO_SYMBOL = ("-", "--", "N/A", "#N/A", "n/a", "nan", "NaN", "None", "null")  # NA and NAN are tickers.
+
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 

@@ -107,5 +107,16 @@ class Spool:
         """The number, line and problem of each bad row."""
         return self.database.execute("SELECT number, line, problem FROM rows WHERE state = 'bad' ORDER BY 1")
 
+    def memory_ids(self) -> dict[int, str]:
+        """The id of each line's first memory. A repeat has that of the row that it repeats."""
+        by_digest: dict[bytes | None, str] = {}
+        by_line: dict[int, str] = {}
+        query = "SELECT line, digest, memory_id FROM rows WHERE state != 'bad' ORDER BY number"
+        for line, content, memory_id in self.database.execute(query):
+            if memory_id := memory_id or by_digest.get(content):
+                by_digest[content] = memory_id
+                by_line.setdefault(line, memory_id)
+        return by_line
+
     def count(self, state: State) -> int:
         return self.database.execute("SELECT count(*) FROM rows WHERE state = ?", (state,)).fetchone()[0]

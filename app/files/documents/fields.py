@@ -6,15 +6,26 @@ from typing import Any
 
 import msgspec
 
+from ....client.importing.mapping import OWNER
 from ....client.importing.options import Options
 from ....client.importing.rows import BadRow, FileError
 from ....client.importing.values.cells import as_list, is_missing
 from ....client.importing.values.dates import DateColumn
 from ....schema.documents import StoreDocument
-from ..records import cell_text
+from ..records import NO_SYMBOL, cell_text
 
-FIELDS = ("title", "known_at", "symbols", "keywords", "kind", "visibility", "source", "amends", "review")
-FIELDS += ("agent_id", "pool_id")
+FIELDS = (
+    "title",
+    "known_at",
+    "symbols",
+    "keywords",
+    "kind",
+    "visibility",
+    "source",
+    "amends",
+    "review",
+    *OWNER,
+)
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -32,7 +43,7 @@ def field_value(name: str, cell: Any) -> Any:
     """None if it is empty. Raises `BadRow`."""
     if name in ("symbols", "keywords"):
         cell = str(cell).upper() if isinstance(cell, bool) else cell  # A spreadsheet's reading of TRUE.
-        value = None if cell is None or cell != cell or cell in ("-", "N/A", "n/a") else as_list(cell) or None
+        value = None if str(cell).strip() in NO_SYMBOL else as_list(cell) or None
     elif (value := cell_text(cell)) is None or is_missing(value):
         return None
     elif name == "review":

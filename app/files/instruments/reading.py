@@ -17,7 +17,7 @@ from ....client.importing.rows import BadRow, FileError, FileRow
 from ....client.importing.values.cells import is_missing
 from ....client.importing.values.dates import instant
 from ....schema.instruments import NewInstrument
-from ..records import Records, cell_text, hints_for
+from ..records import NO_SYMBOL, Records, cell_text, hints_for
 
 # Each field's usual column names, best first. `date_added`, `start_date` and their like are left out on
 # purpose: they tell of membership of an index, and were filled in later.
@@ -41,7 +41,6 @@ _SEC_COLUMNS = ({"cik_str", "ticker", "title"}, {"cik", "name", "ticker", "excha
 _KEPT_AS_TEXT = re.compile(r"'(.+)|=\"(.*)\"")  # Two ways to stop a spreadsheet from dropping zeros.
 _CIK = re.compile(r"(?:CIK[ :]?)?(\d{1,10}|\d{1,3}(?:[,. ]\d{3})+)(?:[.,]00?)?", re.IGNORECASE | re.ASCII)
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E\+\d\d?", re.IGNORECASE)
-_NO_SYMBOL = ("-", "--", "N/A", "#N/A", "n/a", "nan", "NaN", "None", "null")  # NA and NAN are tickers.
 _NO_END = re.compile(r"9999|2999")
 
 
@@ -192,7 +191,7 @@ def _symbol(cell: Any) -> str | None:
     if isinstance(cell, date):
         raise BadRow(f"A spreadsheet has made the date {cell} of it. Save the column as text.")
     text = str(cell).upper() if isinstance(cell, bool) else _code(cell)
-    return None if text in _NO_SYMBOL else text
+    return None if text in NO_SYMBOL else text
 
 
 def _cik(text: str) -> str:

@@ -31,7 +31,7 @@ async def test_a_file_without_dates_warns_and_adds_nothing_the_second_time(desk,
     first, again = [await output(desk.admin, f"instruments import {file}") for _ in range(2)]
 
     assert "hindsight" in first
-    assert again.endswith("2 rows of 2 instruments: 0 stored, 2 already stored.")
+    assert again.endswith("2 rows of 2 instruments: 0 stored, 2 unchanged.")
 
 
 async def test_memories_are_found_by_company_and_a_link_is_mended(desk, tmp_path):

@@ -105,3 +105,13 @@ async def test_forget_names_earlier_versions_and_erases_only_what_it_asked_about
     preview_id = (await run(desk.admin, f"{forget} --dry-run")).stderr.split()[-1]
     assert len((await reply(desk.admin, f"{forget} --yes --preview-id {preview_id}"))["forgotten"]) == 3
     assert await desk.alpha.texts(status=["corrected", "active"]) == []
+
+
+async def test_store_says_when_a_memory_restates_a_withdrawn_one(desk):
+    wrong = await output(desk.alpha, "store 'Acme has filed for bankruptcy protection in Delaware'")
+    await run(desk.alpha, f"retract {wrong} --reason Hoax")
+
+    again = await run(desk.alpha, "store 'Acme filed for bankruptcy protection in Delaware'")
+
+    assert "restates" in again.stderr
+    assert wrong in again.stderr
