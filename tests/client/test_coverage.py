@@ -17,6 +17,11 @@ from finagent_memory.protocols.table import built_in_operations
 ROUTED = [declared for declared in built_in_operations().values() if declared.route]
 # These travel inside `basis`.
 REPLAYED = {"ledger_hash", "ranker", "run_seq"}
+# The arguments for which "x" will not do.
+UNUSUAL = {
+    Operations.store_document: {"file": b"x", "text": None},
+    Operations.store_instruments: {"instruments": [{"symbol": "x"}]},
+}
 
 
 def described_calls():
@@ -30,7 +35,7 @@ def described_calls():
                 arguments |= dict.fromkeys(get_args(parameter.annotation)[0].__annotations__, "x")
             else:
                 arguments[parameter.name] = "x"
-        yield method.describe(None, **arguments)
+        yield method.describe(None, **arguments | UNUSUAL.get(method, {}))
 
 
 @pytest.mark.parametrize("declared", ROUTED, ids=lambda declared: declared.name)

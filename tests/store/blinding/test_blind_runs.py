@@ -19,7 +19,7 @@ CLOCK = "2008-09-15T12:00:00Z"
 ALIAS = re.compile(r"CO_\w{6}")
 # The names, the symbols, an identifier, the year, and the clock in seconds or microseconds.
 SECRETS = re.compile(
-    r"(?i)zorblax|quixley|\b(?:zrbx|qxly|unlstd)\b|0000912345|(?<![-\w.])2008(?!\w)|sept|(?<![\d.])122\d{7}"
+    r"(?i)zorblax|quixley|zrbx|qxly|unlstd|0000912345|(?<![-\w.])2008(?!\w)|sept|(?<![\d.])122\d{7}"
 )
 NEWS = f"{TOPIC}: Zorblax Mining Corp (NYSE: ZRBX) cut its 2008 target on September 12, 2008, and QXLY fell"
 
@@ -129,7 +129,7 @@ async def test_no_operation_shows_a_blind_key_a_name_a_symbol_or_a_date(world, p
     refused = {name for name, reply in blind.items() if is_refusal(reply) and "blind run" in reply["detail"]}
     assert refused == blind.keys() - MASKED - {"paged", "events"}
     served = {"search_memories", "get_context", "get_facts", "get_history", "get_dossier", "read_document"}
-    served |= {"who_am_i", "count_memories", "retrieve_memory", "list_tombstones", "dispute_memory", "paged"}
+    served |= {"who_am_i", "count_memories", "retrieve_memory", "list_tombstones", "correct_memory", "paged"}
     assert served <= leaking(sighted)
     assert not any(is_refusal(blind[name]) for name in served)
 
