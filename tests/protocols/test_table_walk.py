@@ -15,6 +15,7 @@ from finagent_memory.protocols.legacy.write_tools import STREAM
 from finagent_memory.store.entries import llm
 from tests.desk import PROTOCOLS
 from tests.protocols.walk import (
+    COMPANY,
     PRIVILEGED,
     READS,
     TOPIC,
@@ -23,22 +24,29 @@ from tests.protocols.walk import (
     arguments_for,
     attempt,
     call_each,
+    change_master,
     differing,
     fields_of,
     plant,
+    plant_master,
     showing,
     with_field,
     write_everything,
 )
 
 # Every other read must show what its caller planted.
-ABOUT_THE_CALLER = {"who_am_i", "health_check", "get_run", "list_runs"}
-WITHOUT_TEXT = {"get_timeline", "list_tombstones"}
+ABOUT_THE_CALLER = {"who_am_i", "health_check", "get_run", "list_runs", "get_run_summary", "compare_runs"}
+OF_THE_MASTER = {"list_instruments", "get_instrument"}
+WITHOUT_TEXT = {"get_timeline", "list_tombstones", *OF_THE_MASTER}
+REFUSED_IN_RUNS = {"get_attribution"}
 
 DATA_READS = [operation for operation in READS if operation.name not in ABOUT_THE_CALLER]
-DATED_READS = with_field(READS, "as_of")
+DATED_READS = with_field(DATA_READS, "as_of")
+RUN_READS = [operation for operation in DATA_READS if operation.name not in REFUSED_IN_RUNS]
 FACT_READS = [each for each in with_field(READS, "fact_key") if fields_of(each)["fact_key"].required]
 ID_FIELDS = ("memory_id", "source_memory_id", "derived_from")
+DOCUMENT_FIELDS = ("document_id", "amends")
+INSTRUMENT_FIELDS = ("instrument_id", "about")
 NOT_IN_RUNS = ("prune_graph_memories",)
 
 on_every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -63,13 +71,14 @@ async def key_of_a_run(desk, clock):
     return await desk.key("alpha", "alpha", run_id=run_id), run_id
 
 
-def assert_shown(replies, marker):
-    blind = names(DATA_READS) - WITHOUT_TEXT - showing(replies, marker)
+def assert_shown(replies, marker, operations=DATA_READS):
+    blind = names(operations) - WITHOUT_TEXT - showing(replies, marker)
     assert not blind, (
         f"{sorted(blind)} did not show their caller's marker. In tests/protocols/walk.py, make `plant` write"
         " what they read; or, if they show no stored text, list them at the top of this file."
     )
     assert replies["get_timeline"]["buckets"] and replies["list_tombstones"]["tombstones"]
+    assert showing(replies, COMPANY["instrument_id"]) >= OF_THE_MASTER
 
 
 async def assert_answered_as_missing(actor, own, fields, hidden_ids, operations):
@@ -113,6 +122,7 @@ def test_an_operation_that_the_walk_cannot_call_says_what_to_add():
 async def crowd(server):
     """What `alpha` read while it was alone, and everyone who wrote afterwards where it may not read."""
     desk, other_tenant = await asyncio.gather(server.desk(), server.desk())
+    await asyncio.gather(plant_master(desk, "zzlisted"), plant_master(other_tenant, "zztenant"))
     own = await plant(desk.alpha, "zzown", "tenant")
     alone = await on_each_protocol(desk.alpha, own)
 
@@ -128,6 +138,10 @@ async def crowd(server):
     embargoed = await desk.alpha.store(
         f"{TOPIC} zzfuture", derived_from=[own.decision], known_at="2990-01-01"
     )
+    embargoed_document = await desk.alpha.call(
+        "store_document", text=f"{TOPIC} zzfuture", amends=own.document, known_at="2990-01-01"
+    )
+    announced = await change_master(desk, own, "zzfuture", known_at="2990-01-01")
     return SimpleNamespace(**locals())
 
 
@@ -143,8 +157,13 @@ async def test_each_read_shows_its_callers_marker_and_nothing_of_anyone_elses(cr
 
 async def test_what_is_hidden_from_one_caller_is_shown_to_its_owner(crowd):
     for actor, planted in zip(crowd.others, crowd.theirs, strict=True):
-        assert_shown(await call_each(actor, planted), planted.marker)
-    assert await crowd.desk.alpha.texts(as_of="2991-01-01", limit=1) == [crowd.embargoed["text"]]
+        operations = RUN_READS if actor is crowd.in_run else DATA_READS
+        assert_shown(await call_each(actor, planted), planted.marker, operations)
+    future = await call_each(crowd.desk.alpha, crowd.own, DATED_READS, as_of="2991-01-01")
+    assert showing(future, "zzfuture") >= {"list_memories", "list_documents", *OF_THE_MASTER}
+    assert showing(future, crowd.embargoed["memory_id"]) and showing(future, "supplier") >= {"get_facts"}
+    for wanted in crowd.announced:
+        assert await crowd.desk.alpha.texts(about=[wanted], as_of="2991-01-01")
 
 
 async def test_naming_another_owner_opens_nothing(crowd):
@@ -167,11 +186,46 @@ async def test_every_operation_answers_a_hidden_id_as_a_missing_one(crowd, proto
     await assert_answered_as_missing(alpha, crowd.own, ID_FIELDS, ids_for_protocol, READS + WRITES)
 
 
-async def test_a_hidden_run_or_tombstone_is_answered_as_a_missing_one(crowd):
+@on_every_protocol
+async def test_every_operation_answers_a_hidden_document_or_instrument_as_a_missing_one(crowd, protocol):
+    alpha, share = crowd.desk.alpha.over(protocol), slice(PROTOCOLS.index(protocol), None, len(PROTOCOLS))
+    documents = [*(planted.document for planted in crowd.theirs), crowd.embargoed_document["document_id"]]
+
+    await assert_answered_as_missing(alpha, crowd.own, DOCUMENT_FIELDS, documents[share], READS + WRITES)
+    await assert_answered_as_missing(
+        alpha, crowd.own, INSTRUMENT_FIELDS, crowd.announced[share], READS + WRITES
+    )
+
+
+async def test_a_shared_amendment_does_not_reveal_its_private_original(crowd):
+    own, colleague = crowd.own, crowd.desk.risk
+    replies = await call_each(colleague, own)
+
+    assert showing(await call_each(crowd.desk.alpha, own), own.original) >= {"get_document"}
+    assert showing(replies, own.document) >= {"get_document", "search_memories", "watch"}
+    assert showing(replies, own.original) == set()
+    await assert_answered_as_missing(colleague, own, DOCUMENT_FIELDS, [own.original], READS + WRITES)
+
+
+async def test_a_hidden_run_tombstone_or_entry_is_answered_as_a_missing_one(crowd):
     alpha, tombstones = crowd.desk.alpha, [planted.tombstone for planted in crowd.theirs]
 
     await assert_answered_as_missing(alpha, crowd.own, ["run_id"], [crowd.run_id], READS + WRITES)
     await assert_answered_as_missing(alpha, crowd.own, ["tombstone_id"], tombstones, WRITES)
+    await assert_answered_as_missing(alpha, crowd.own, ["entry_id"], [p.entry for p in crowd.theirs], WRITES)
+
+
+async def test_a_runs_results_are_shown_to_its_owner_alone(crowd):
+    desk, operations = crowd.desk, with_field(READS + PRIVILEGED, "run_id")
+    operations = [operation for operation in operations if not operation.writes]
+    stranger = await desk.key("risk", "coordinator", "coordinator")
+    fork = (await desk.coordinator.call("create_run", fork_from=crowd.run_id))["run_id"]
+    owned = await call_each(desk.coordinator, crowd.theirs[3], operations, run_id=crowd.run_id)
+    compared = await desk.coordinator.call("compare_runs", run_id=[crowd.run_id, fork])
+
+    assert owned["get_run_summary"]["settled"] == compared["differences"][0]["pairs"] == 1
+    assert showing(owned, "zzrun") >= {"get_attribution", "read_document", "get_dossier"}
+    await assert_answered_as_missing(stranger, crowd.own, ["run_id"], [crowd.run_id, fork], operations)
 
 
 async def test_what_is_not_for_agents_is_forbidden_to_them_and_to_every_key_of_a_run(crowd):
@@ -197,11 +251,18 @@ async def test_an_admin_oversees_its_own_tenant_alone(crowd):
         replies = await call_each(desk.admin, own, overseen)
 
         expected = names(operation for operation in PRIVILEGED if not operation.writes) | {"list_runs"}
-        assert showing(replies, marker) == expected - {"verify_ledger", "list_tenants"}
+        assert showing(replies, marker) == expected - {"verify_ledger", "list_tenants", "mask", "unmask"}
         assert replies["verify_ledger"]["ok"] and replies["list_tenants"]["code"] == "forbidden"
         for sign in (foreign_marker, foreign.marker, foreign.source):
             assert showing(replies, sign) == set()
     await assert_answered_as_missing(crowd.desk.admin, crowd.own, ["run_id"], [runs[1]["run_id"]], overseen)
+
+
+async def test_no_person_judges_mends_or_forgets_what_is_another_tenants(crowd):
+    admin, foreign = crowd.desk.admin, crowd.theirs[2]
+
+    await assert_answered_as_missing(admin, crowd.own, ["memory_id"], [foreign.source], PRIVILEGED)
+    await assert_answered_as_missing(admin, crowd.own, ["document_id"], [foreign.document], PRIVILEGED)
 
 
 # Time and runs
@@ -211,12 +272,13 @@ async def test_an_admin_oversees_its_own_tenant_alone(crowd):
 async def history(server):
     """What was read at a time, in the store and in a run; then every write was made, in a run and live."""
     desk = await server.desk()
+    await plant_master(desk, "zzlisted")
     own = await plant(desk.alpha, "zzown", "tenant")
     then = await now(desk.alpha)
     live = await call_each(desk.alpha, own)
     past = await on_each_protocol(desk.alpha, own, DATED_READS, as_of=then)
     early_key, _ = await key_of_a_run(desk, then)
-    early = await on_each_protocol(early_key, own, DATA_READS)
+    early = await on_each_protocol(early_key, own, RUN_READS)
 
     rival_key, rival_run_id = await key_of_a_run(desk, then)
     rivals = await plant(rival_key, "zzrival", "tenant", citing=own)
@@ -224,6 +286,7 @@ async def history(server):
     live_beside_rival = await call_each(desk.alpha, own)
 
     later = await plant(desk.alpha, "zzlater", "tenant", citing=own)
+    announced = await change_master(desk, own, "zzlater")
     await write_everything(desk.alpha, own, "zzlater")
     present = await call_each(desk.alpha, own, DATED_READS)
     late_key, _ = await key_of_a_run(desk, then)  # Its data holds all that came later.
@@ -244,17 +307,18 @@ async def test_no_later_write_changes_a_read_of_the_past(history, protocol):
 async def test_a_run_reads_as_if_nothing_later_and_no_other_run_existed(history, protocol):
     replies = await call_each(history.late_key.over(protocol), history.own)
 
-    assert_shown(replies, "zzown")
+    assert_shown(replies, "zzown", RUN_READS)
     for sign in ("zzlater", "zzrival", history.rival_run_id):
         assert showing(replies, sign) == set()
-    assert {name: replies[name] for name in names(DATA_READS)} == history.early[protocol]
+    assert {replies[name]["code"] for name in REFUSED_IN_RUNS} == {"forbidden"}
+    assert {name: replies[name] for name in names(RUN_READS)} == history.early[protocol]
 
 
 async def test_a_run_reads_what_came_later_once_its_clock_has_passed_it(history):
     key, _ = await key_of_a_run(history.desk, await now(history.desk.alpha))
-    replies = await call_each(key, history.own, DATA_READS)
+    replies = await call_each(key, history.own, RUN_READS)
 
-    assert differing(replies, history.early["rest"]) == names(DATA_READS)
+    assert differing(replies, history.early["rest"]) == names(RUN_READS)
 
 
 @on_every_protocol
@@ -266,12 +330,17 @@ async def test_no_error_reveals_later_data_or_another_run_to_a_run(history, prot
     await assert_answered_as_missing(key, own, ID_FIELDS, [each.decision for each in hidden], READS + WRITES)
     await assert_answered_as_missing(key, own, ["tombstone_id"], [each.tombstone for each in hidden], WRITES)
     await assert_answered_as_missing(key, own, ["run_id"], [history.rival_run_id], READS + WRITES)
+    await assert_answered_as_missing(key, own, ["entry_id"], [each.entry for each in hidden], WRITES)
+    documents = [each.document for each in hidden]
+    await assert_answered_as_missing(key, own, DOCUMENT_FIELDS, documents, READS + WRITES)
+    announced = history.announced[PROTOCOLS.index(protocol) :: len(PROTOCOLS)]
+    await assert_answered_as_missing(key, own, INSTRUMENT_FIELDS, announced, READS + WRITES)
 
 
 async def test_a_run_changes_all_its_own_reads_and_no_live_one(history):
-    within = await call_each(history.rival_key, history.own, DATA_READS)
+    within = await call_each(history.rival_key, history.own, RUN_READS)
 
-    assert differing(within, history.early["rest"]) == names(DATA_READS)
+    assert differing(within, history.early["rest"]) == names(RUN_READS) - OF_THE_MASTER
     assert history.live_beside_rival == history.live
 
 
@@ -290,6 +359,7 @@ async def store_to_hide(desk, own, status):
         fact_key=status,
         event_type=f"zz{status}",
         source=STREAM,
+        symbols=[COMPANY["symbol"]],
         derived_from=[own.decision],
         review=status in ("pending", "rejected"),
     )
@@ -320,6 +390,33 @@ async def hide(desk, status, memory_id):
         await desk.alpha.call("expire_memory", memory_id=successor["memory_id"])
 
 
+async def store_document_to_hide(desk, status):
+    text = f"{TOPIC} zz{status} in a document"
+    fields = {"visibility": "pool", "symbols": [COMPANY["symbol"]], "review": status == "pending"}
+    return (await desk.alpha.call("store_document", text=text, title=text, **fields))["document_id"]
+
+
+async def hide_document(desk, status, document_id):
+    target = {"document_id": document_id, "reason": "Wrong"}
+    match status:
+        case "corrected":
+            (passage,) = (await desk.alpha.call("read_document", document_id=document_id))["passages"]
+            await desk.alpha.call(
+                "correct_memory", memory_id=passage["memory_id"], text="Right", reason="Wrong"
+            )
+        case "superseded":
+            amendment = await desk.alpha.call("store_document", text="Amended", amends=document_id)
+            document_id = amendment["document_id"]
+        case "retracted":
+            await desk.alpha.call("retract_document", **target)
+        case "rejected":
+            await desk.reviewer.call("reject_document", **target)
+        case "forgotten":
+            await desk.admin.call("forget_document", **target)
+    if status in ("corrected", "superseded", "expired"):
+        await desk.alpha.call("expire_memories", document_id=[document_id])
+
+
 async def facts_by_status(actor, own):
     return {status: await call_each(actor, own, FACT_READS, fact_key=status) for status in HIDDEN}
 
@@ -328,12 +425,15 @@ async def facts_by_status(actor, own):
 async def withdrawn(server):
     """What a colleague read before some memories were stored, and while they were served."""
     desk = await server.desk()
+    await plant_master(desk, "zzlisted")
     reader, own = desk.alpha_peer, await plant(desk.alpha, "zzown", "tenant")
     before = await on_each_protocol(reader, own)
     ids = await asyncio.gather(*(store_to_hide(desk, own, status) for status in HIDDEN))
+    documents = {status: await store_document_to_hide(desk, status) for status in HIDDEN}
     served = await on_each_protocol(reader, own)
     served_facts = await facts_by_status(reader, own)
     await asyncio.gather(*(hide(desk, *pair) for pair in zip(HIDDEN, ids, strict=True)))
+    await asyncio.gather(*(hide_document(desk, *pair) for pair in documents.items()))
     return SimpleNamespace(**locals())
 
 
@@ -343,7 +443,7 @@ async def test_no_read_serves_or_counts_a_memory_with_a_hidden_status(withdrawn,
     serving = differing(served, before)
     after = await call_each(withdrawn.reader.over(protocol), withdrawn.own)
 
-    assert serving >= names(with_field(READS, "status")) | {"get_related"}
+    assert serving >= names(with_field(READS, "status")) - {"read_document"} | {"get_related", "get_dossier"}
     for status in HIDDEN[1:]:
         assert showing(served, f"zz{status}") == serving - WITHOUT_TEXT
     assert showing(served, "zzpending") <= REPORTING
@@ -375,3 +475,15 @@ async def test_a_hidden_memory_is_labelled_wherever_it_is_reported_and_a_forgott
             assert status in (memory["status"], memory["validity"])
     assert showing(reports, "zzforgotten") == set()
     await assert_answered_as_missing(reader, withdrawn.own, ID_FIELDS, withdrawn.ids[-1:], READS)
+
+
+@on_every_protocol
+async def test_a_withdrawn_document_gives_no_passage_and_an_outdated_one_is_labelled(withdrawn, protocol):
+    reader, documents = withdrawn.reader.over(protocol), withdrawn.documents
+
+    for status in HIDDEN[:-1]:
+        read = await reader.call("read_document", document_id=documents[status])
+        passages = [each for each in read["passages"] if f"zz{status}" in each["text"]]
+        assert [each["validity"] for each in passages] == [status] * (status in ("expired", "superseded"))
+        assert status == "corrected" or status in (read["document"]["status"], read["document"]["validity"])
+    await assert_answered_as_missing(reader, withdrawn.own, DOCUMENT_FIELDS, [documents["forgotten"]], READS)

@@ -9,7 +9,7 @@ import msgspec
 
 from finagent_memory.protocols.legacy.write_tools import STREAM
 from finagent_memory.protocols.table import built_in_operations
-from finagent_memory.schema import limits
+from finagent_memory.protocols.wire import arguments as wire
 from finagent_memory.schema.fields import Kind
 from finagent_memory.store.caller import Caller
 from tests.desk import Refused
@@ -17,6 +17,10 @@ from tests.desk import Refused
 TOPIC = "Copper outlook"
 # Everyone uses the same names, so that only scope keeps their data apart.
 NAMES = {"fact_key": "copper/outlook", "session_id": "research", "path": "notes/copper.txt"}
+# What is planted states the first one's symbol, and names the last. Only a person links it to the second.
+COMPANY = {"instrument_id": "miner", "symbol": "CPRO", "names": ["Cuprum Mining"]}
+SUPPLIER = {"instrument_id": "supplier", "symbol": "ZNCO", "names": ["Zincor Holdings"]}
+NEWCOMER = {"instrument_id": "newcomer", "symbol": "STNW", "names": ["Stannum Works"]}
 
 _OPERATIONS = built_in_operations().values()
 _AGENT = Caller("any", "any", "any", "agent")
@@ -25,9 +29,12 @@ WRITES = [each for each in _OPERATIONS if _AGENT.may(each.needs) and each.writes
 PRIVILEGED = [each for each in _OPERATIONS if not _AGENT.may(each.needs)]
 
 # These take away what other writes need.
-_LAST = ("correct_memory", "retract_memory", "clear_session", "delete_file")
+_LAST = (
+    "correct_memory", "retract_memory", "retract_document", "clear_fetched", "clear_session", "delete_file",
+)  # fmt: skip
+_SIZES = ("limit", "top_k", "max_tokens")
 # What may differ between two equal reads: the ledger's position, the time, and the count of reads.
-_VOLATILE = ("basis", "timestamp", "request_id", "resume_after", "more")
+_VOLATILE = ("basis", "timestamp", "request_id", "resume_after", "more", "preview_id")
 _VOLATILE_WITHIN = ("lookup_count", "id")
 
 
@@ -40,6 +47,9 @@ class Planted:
     decision: str
     private: str
     tombstone: str
+    document: str = ""  # It amends `original`, which stays private.
+    original: str = ""
+    entry: str = ""
 
 
 def fields_of(operation):
@@ -60,6 +70,9 @@ def arguments_for(operation, planted, marker=""):
         "source_memory_id": planted.decision,
         "target_memory_id": planted.private,
         "tombstone_id": planted.tombstone,
+        "document_id": planted.document,
+        "entry_id": planted.entry,
+        "instrument_id": COMPANY["instrument_id"],
         "run_id": "no-such-run",
         "text": text,
         "content": text,
@@ -72,6 +85,7 @@ def arguments_for(operation, planted, marker=""):
         "process_name": marker,
         "role": "user",
         "value": -1,
+        "action": "add",
     }
     optional = {
         "watch": {"after_seq": 0, "kind": list(get_args(Kind))},
@@ -82,6 +96,10 @@ def arguments_for(operation, planted, marker=""):
         "keep_from_session": {"text": text},
         "put_file": {"body": text.encode()},
         "update_session": {"system_prompt": text},
+        "store_document": {"text": text, "title": text, "amends": planted.document},
+        "share_document": {"document_id": planted.original},
+        "compare_runs": {"run_id": ["no-such-run", "nor-this-one"]},
+        "mend_link": {"instrument_id": SUPPLIER["instrument_id"]},
     }
     fields = fields_of(operation)
     needed = [name for name, field in fields.items() if field.required]
@@ -89,15 +107,16 @@ def arguments_for(operation, planted, marker=""):
         f"The walk cannot call {operation.name}. In arguments_for, in tests/protocols/walk.py, add a value"
         f" for {', '.join(sorted(set(needed) - required.keys()))} to `required`."
     )
-    everything = {name: limits.PAGE_SIZE for name in ("limit", "top_k") if name in fields}
+    everything = {name: shape.le for name, shape in wire.fields_of(operation.input).items() if name in _SIZES}
     return {name: required[name] for name in needed} | everything | optional.get(operation.name, {})
 
 
 async def plant(actor, marker, visibility, *, citing=None):
     """Leave a marker wherever a read can find one. What it writes rests on `citing`, and links to it."""
+    symbols = {"symbols": [COMPANY["symbol"]]}
 
     async def store(what, **fields):
-        fields = {"visibility": visibility, "event_type": marker, "source": STREAM} | fields
+        fields = {"visibility": visibility, "event_type": marker, "source": STREAM} | symbols | fields
         return (await actor.store(f"{TOPIC} {marker} {what}", **fields))["memory_id"]
 
     cited = [citing.decision] if citing else []
@@ -109,7 +128,7 @@ async def plant(actor, marker, visibility, *, citing=None):
     decision = await store("decision", kind="decision", derived_from=[source, *cited])
     text, session = f"{TOPIC} {marker}", {"session_id": NAMES["session_id"]}
     await asyncio.gather(
-        store("sequel", derived_from=[decision]),
+        store(f"sequel on {NEWCOMER['names'][0]}", derived_from=[decision]),
         *(
             actor.call("link_memories", source_memory_id=decision, target_memory_id=other)
             for other in (source, *cited)
@@ -123,7 +142,41 @@ async def plant(actor, marker, visibility, *, citing=None):
         actor.call("log_process", process_name=marker, data=text),
     )
     (tombstone,) = (await actor.call("list_tombstones", memory_id=wrong))["tombstones"]
-    return Planted(marker, source, decision, private, tombstone["tombstone_id"])
+    documents = await _plant_documents(actor, text, visibility, **symbols)
+    entry = (await actor.call("get_session", **session))["fetched_context"][marker][-1]["entry_id"]
+    return Planted(marker, source, decision, private, tombstone["tombstone_id"], *documents, entry)
+
+
+async def _plant_documents(actor, title, visibility, **fields):
+    """The ids of an amendment of two pages, which is shared, and of its original."""
+
+    async def store(edition, **more):
+        text = f"# Results\n\n{title} in the {edition} report.\f# Risks\n\n{title} has {edition} risks."
+        return (await actor.call("store_document", text=text, title=title, **fields, **more))["document_id"]
+
+    original = await store("first")
+    amendment = await store("revised", amends=original)
+    if visibility != "private":
+        await actor.call("share_document", document_id=amendment, visibility=visibility)
+    return amendment, original
+
+
+async def plant_master(desk, marker):
+    """List the companies that `plant` writes about, but for the newcomer."""
+    listed = [each | {"sector": marker, "known_at": "2000-01-01"} for each in (COMPANY, SUPPLIER)]
+    await desk.ingester.call("create_instruments", instruments=listed)
+
+
+async def change_master(desk, planted, marker, **when):
+    """Rename the company to the marker, list the newcomer, and link the supplier to a planted memory.
+
+    Returns the ids, symbols and names that are new.
+    """
+    renamed = COMPANY | {"symbol": marker.upper(), "names": [f"{marker} Resources"]}
+    await desk.ingester.call("create_instruments", instruments=[renamed | when, NEWCOMER | when])
+    link = {"memory_id": planted.source, "instrument_id": SUPPLIER["instrument_id"], "action": "add"}
+    await desk.reviewer.call("mend_link", **link, reason=marker, **when)
+    return [NEWCOMER["instrument_id"], NEWCOMER["symbol"], renamed["symbol"], *renamed["names"]]
 
 
 async def write_everything(actor, planted, marker, *, but=()):
@@ -142,6 +195,8 @@ async def call_each(actor, planted, operations=READS, **more):
 
     def call(operation):
         taken = {name: value for name, value in more.items() if name in fields_of(operation)}
+        if operation.name == "compare_runs" and isinstance(taken.get("run_id"), str):
+            taken["run_id"] = [taken["run_id"], "no-such-run"]
         return attempt(actor, operation, arguments_for(operation, planted, "probe") | taken)
 
     replies = await asyncio.gather(*map(call, operations))
