@@ -20,6 +20,7 @@ from .storing import links, outcomes
 from .storing.candidates import candidate_of, check_size, content_of, spaces_for, unchecked_content
 from .storing.gate import Admitted, admit
 from .storing.replies import stored_memories, written_row
+from .storing.restatements.detection import load_for_gate
 from .storing.tombstones import VisibleTombstone, find_tombstone
 from .times import NEVER, to_datetime
 from .trust import corrections, sharing, status_changes
@@ -35,7 +36,7 @@ class Writer(WriteHandle):
         (vector,) = await self._embed_and_analyse([content])
 
         async def plan(draft: Draft) -> Admitted:
-            await draft.load(spaces)
+            await load_for_gate(draft, spaces)
             is_live = memory.known_at is None and not draft.scope.run
             candidate = candidate_of(draft, memory, content, vector)
             return admit(draft, candidate, on_duplicate, link_similar=is_live)
@@ -55,7 +56,7 @@ class Writer(WriteHandle):
         vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> list[Admitted]:
-            await draft.load(spaces)
+            await load_for_gate(draft, spaces)
             admitted: list[Admitted] = []
             async for index, inputs in paced(enumerate(zip(memories, contents, vectors, strict=True))):
                 try:
@@ -72,7 +73,7 @@ class Writer(WriteHandle):
         await self._prepared.analyse(map(unchecked_content, memories))
 
         async def plan(draft: Draft) -> list[Refusal]:
-            await draft.load()
+            await load_for_gate(draft)
             start = len(draft.batch.records)
             refusals: list[Refusal] = []
             async for index, memory in paced(enumerate(memories)):

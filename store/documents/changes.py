@@ -23,6 +23,7 @@ from ..search.arrays import Bools
 from ..spaces import WIDTH, space_of
 from ..storing.digests import digests_of
 from ..storing.gate import WITHDRAWALS, admit
+from ..storing.restatements.detection import catch_up
 from ..storing.review import is_protected
 from ..storing.tombstones import barring, refuse_if_barred, tombstone_for
 from ..trust.inheritance import candidate_from, inherit_later_withdrawals
@@ -137,6 +138,7 @@ async def copy_to(change: Change, visibility: Visibility, *, review: bool) -> in
     chosen = document.one_for_each_passage(wanted)
     rows = document.sample.rows(chosen)
     events = change.fetch(rows)
+    await catch_up(draft)
     async for row, position in paced(zip(rows, chosen.tolist(), strict=True)):
         if (event := events.get(row)) and draft.caller.acts_for(row.author):
             target = Target(draft, change.view, change.known_at, row, document.sample.state(position))

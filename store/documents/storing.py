@@ -21,9 +21,9 @@ from ..pacing import off_loop, paced
 from ..projection.view import View
 from ..spaces import space_of
 from ..storing.candidates import Candidate
-from ..storing.digests import digests_of
 from ..storing.gate import admit
-from ..storing.tombstones import barring, in_force
+from ..storing.restatements.detection import load_for_gate
+from ..storing.tombstones import barring_content, in_force
 from ..times import to_micros
 from .copies import VisibleDocument
 from .parsing.parsed import Parsed
@@ -60,7 +60,7 @@ class DocumentPlan:
         """Each check comes before the slow work that it could save."""
         request = self.request
         stated = draft.known_at(request.known_at)
-        await draft.load()
+        await load_for_gate(draft)
         author, space = self._owner(draft, draft.at(max(stated, draft.now)))
         parsed, contents, digest = draft.prepared.result("parsed", self._prepare)
         known_at, dated_by = self._known_at(draft, stated, parsed)
@@ -210,7 +210,7 @@ async def _barred_positions(
     """Raises `Tombstoned` if this very document was withdrawn, or if nothing of it could be served."""
     barred: list[int] = []
     async for position, content in paced(enumerate(contents)):
-        tombstones = in_force(barring(draft, then.ever, author, space, digests_of(draft, content)), then)
+        tombstones = in_force(barring_content(draft, then.ever, author, space, content), then)
         barred += [position] * bool(tombstones)
         for tombstone in tombstones:
             if tombstone.data.document or len(barred) == len(contents):

@@ -4,7 +4,7 @@ A plan asks its `Preparation` for a result. If the work is slow and has not been
 interrupted, the work is done, and the plan starts again.
 """
 
-from collections.abc import Awaitable, Callable, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from ..pacing import SHORT_TEXT, off_loop, paced
 from ..projection.analysis import TextAnalysis, analyse_text
 
 T = TypeVar("T")
+
+_FEW_TEXTS = 8
 
 
 class Unprepared(Exception):
@@ -32,13 +34,25 @@ class Preparation:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._analyses: dict[tuple[str, str], TextAnalysis] = {}
+        self._contents: dict[tuple[str, str], Content] = {}
         self._normalised: dict[str, tuple[str, str]] = {}
         self._results: dict[Hashable, Any] = {}
 
     async def analyse(self, contents: Iterable[Content]) -> None:
         """Call this before the plan, for the contents that are known by then."""
         async for content in paced(contents):
+            self._contents[_key(content)] = content
             await off_loop(self._analyse, content, characters=effort(content.searchable))
+
+    @property
+    def contents(self) -> Collection[Content]:
+        """Those given to `analyse`. Work that only some writes need is done for all of them at once."""
+        return self._contents.values()
+
+    def is_slow(self, content: Content) -> bool:
+        """Whether reading it would hold up the committer: it is long, or one of many."""
+        is_one_of_many = len(self._contents) > _FEW_TEXTS and _key(content) in self._contents
+        return is_one_of_many or effort(content.text) >= SHORT_TEXT
 
     def analysis(self, content: Content) -> TextAnalysis:
         if known := self._analyses.get(_key(content)):
@@ -53,7 +67,9 @@ class Preparation:
 
     def normal_forms(self, content: Content) -> tuple[str, str]:
         if content.text not in self._normalised:
-            self.analysis(content)
+            if self.is_slow(content):
+                raise Unprepared(partial(self._normalise, [content, *self.contents]))
+            self._normalised[content.text] = normal_forms(content.text)
         return self._normalised[content.text]
 
     def vectors(self, content: Content) -> bytes:
@@ -71,10 +87,20 @@ class Preparation:
 
         raise Unprepared(remember)
 
+    def kept(self, kind: type[T]) -> T:
+        """The request's one object of this class, for results that grow from one attempt to the next."""
+        if kind not in self._results:
+            self._results[kind] = kind()
+        return self._results[kind]
+
+    async def _normalise(self, contents: Iterable[Content]) -> None:
+        async for text in paced(content.text for content in contents):
+            if text not in self._normalised:
+                self._normalised[text] = await off_loop(normal_forms, text, characters=effort(text))
+
     def _analyse(self, content: Content) -> TextAnalysis:
         key = _key(content)
         if key not in self._analyses:
-            self._normalised[content.text] = normal_forms(content.text)
             self._analyses[key] = analyse_text(content)
         return self._analyses[key]
 

@@ -50,10 +50,14 @@ def _digests(access: Access, content: Content, plain: str, as_written: str) -> D
     return Digests(
         text=access.digest(f"text/{NORMALISER_VERSION}", plain),
         first_version=tuple(access.digest("text/1", form) for form in dict.fromkeys((as_written, plain))),
-        fact=None if content.fact_key is None else _subject_digest(access, content.fact_key),
+        fact=fact_subject(access, content.fact_key),
         symbols=tuple(sorted({_subject_digest(access, symbol) for symbol in content.symbols})),
         document=content.place and access.digest("document", content.place.digest),
     )
+
+
+def fact_subject(access: Access, fact_key: str | None) -> str | None:
+    return None if fact_key is None else _subject_digest(access, fact_key)
 
 
 def _subject_digest(access: Access, name: str) -> str:

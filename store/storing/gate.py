@@ -23,9 +23,17 @@ from ..spaces import home_spaces, narrowest
 from ..times import NEVER
 from .candidates import Candidate
 from .conflicts import Claim, rivals
-from .digests import Digests, digests_of
+from .digests import digests_of
+from .restatements.detection import dispute_restatement, ids_known_by, restated_by
 from .review import hold_after_later_verdict, is_protected, must_wait
-from .tombstones import VisibleTombstone, barring, fact_digest, in_force, refuse_if_barred, tombstone_for
+from .tombstones import (
+    VisibleTombstone,
+    barring_content,
+    fact_digest,
+    in_force,
+    refuse_if_barred,
+    tombstone_for,
+)
 
 WITHDRAWALS: dict[Withdrawal, type[Corrected | Retracted | Rejected]] = {
     "corrected": Corrected,
@@ -42,6 +50,7 @@ class Admitted(Struct, array_like=True):
     duplicate: bool = False
     similar: list[Neighbour] = []
     conflicts: list[Contradiction] = []
+    restates: list[str] = []
 
 
 def admit(
@@ -54,12 +63,11 @@ def admit(
 ) -> Admitted:
     """Refuse the candidate, merge it with a duplicate, or append it to the draft.
 
-    The draft must have loaded the author's own three spaces. With `withhold`, a barred text is stored already
-    withdrawn, so that one bad paragraph does not keep a whole document out.
+    The draft must have loaded the author's spaces, as `load_for_gate` does. With `withhold`, a barred text is
+    stored already withdrawn, so that one bad paragraph does not keep a whole document out.
     """
     then = draft.at(candidate.known_at)
-    digests = digests_of(draft, candidate.content)
-    tombstones = barring(draft, then.ever, candidate.author, candidate.space, digests)
+    tombstones = barring_content(draft, then.ever, candidate.author, candidate.space, candidate.content)
     if not withhold:
         refuse_if_barred(tombstones, then)
 
@@ -69,8 +77,11 @@ def admit(
     if may_merge and (duplicate := _duplicate_of(then, candidate, fingerprint)):
         if on_duplicate == "error":
             raise Duplicate("This memory is already stored.", context={"memory_id": duplicate.memory_id})
-        return Admitted(duplicate.memory_id, duplicate=True)
+        is_disputed = then.state(duplicate).status == "disputed"
+        restated = restated_by(draft, then, candidate, tombstones) if is_disputed else []
+        return Admitted(duplicate.memory_id, duplicate=True, restates=ids_known_by(then, restated))
 
+    restated = restated_by(draft, then, candidate, tombstones)
     fact = fact_digest(draft.access, candidate.content.fact_key)
     doubts = candidate.takes_over | _doubts_about_copies(then, candidate)
     inherits_wait = "pending" in doubts.values() and not draft.scope.run
@@ -104,14 +115,15 @@ def admit(
     doubted = (cause for cause, status in doubts.items() if status in ("pending", "disputed"))
     if not pending and (cause := next(doubted, None)):
         draft.note(Disputed(other=cause), candidate.memory_id, candidate.space, candidate.known_at)
+    dispute_restatement(draft, candidate, restated)
     if withhold and (barred_by := in_force(tombstones, then)):
         withdrawal = WITHDRAWALS[barred_by[0].data.cause]()
         draft.note(withdrawal, candidate.memory_id, candidate.space, candidate.known_at)
-    _apply_later_tombstone(draft, then, candidate, tombstones, digests)
+    _apply_later_tombstone(draft, then, candidate, tombstones)
     if (fact or candidate.amends) and not pending and is_protected(draft, candidate.space, NEVER):
         hold_after_later_verdict(draft, then, candidate, fact)
     shown = [rival.shown for rival in contradicted if not rival.is_waiting]
-    return Admitted(candidate.memory_id, False, neighbours, shown)
+    return Admitted(candidate.memory_id, False, neighbours, shown, ids_known_by(then, restated))
 
 
 def link_conflict(draft: Draft, memory_id: str, space: str, rival: MemoryRow, at: int) -> None:
@@ -162,12 +174,15 @@ def _doubts_about_copies(then: View, candidate: Candidate) -> dict[str, Status]:
 
 def _neighbours(draft: Draft, candidate: Candidate) -> list[Neighbour]:
     view = draft.searchable()
+    if not candidate.derived_from:  # Granted pools are then loaded for their tombstones alone.
+        home = {space: view.spaces[space] for space in home_spaces(candidate.author) if space in view.spaces}
+        view = View(dict(sorted(home.items())), view.as_of, view.valid_at)
     edges = similar(view, view.scan.served, candidate.vector)
     return [Neighbour(edge.other.memory_id, edge.similarity or 0) for edge in edges]
 
 
 def _apply_later_tombstone(
-    draft: Draft, then: View, candidate: Candidate, tombstones: list[VisibleTombstone], digests: Digests
+    draft: Draft, then: View, candidate: Candidate, tombstones: list[VisibleTombstone]
 ) -> None:
     """A backdated memory is withdrawn from the time of a tombstone that was left after its `known_at`."""
     later = next((tombstone for tombstone in tombstones if tombstone.header.known_at > then.as_of), None)
@@ -175,6 +190,7 @@ def _apply_later_tombstone(
         at, cause = max(later.header.known_at, candidate.known_at), later.data.cause
         draft.note(WITHDRAWALS[cause](), candidate.memory_id, candidate.space, at)
         if candidate.copy_of and later.space != candidate.space:
+            digests = digests_of(draft, candidate.content)
             tombstone = tombstone_for(
                 candidate.memory_id, digests, cause, whole_document=bool(later.data.document)
             )

@@ -26,7 +26,8 @@ async def stored_memories(
     snapshot: Snapshot, admitted: Sequence[Admitted], spaces: set[str] | None = None
 ) -> list[StoredMemory]:
     # A new memory has no children yet, so only a duplicate's track record can depend on other spaces.
-    view = await snapshot.load(None if any(entry.duplicate for entry in admitted) else spaces)
+    # What it restates may be in a granted pool.
+    view = await snapshot.load(None if any(one.duplicate or one.restates for one in admitted) else spaces)
     rows = [written_row(view, entry.memory_id) async for entry in paced(admitted)]
 
     def extras(index: int) -> dict[str, Any]:
@@ -35,6 +36,7 @@ async def stored_memories(
             "duplicate": entry.duplicate,
             "linked_memories": [other for other in entry.similar if view.find(other.memory_id)],
             "conflicts": [other for other in entry.conflicts if view.ever.find(other.memory_id)],
+            "restates": [memory_id for memory_id in entry.restates if view.ever.find(memory_id)],
         }
 
     return await render(snapshot, rows, StoredMemory, extras, as_of=NEVER)

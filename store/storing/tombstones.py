@@ -8,15 +8,15 @@ from ...schema.errors import Tombstoned
 from ...schema.fields import Agent, Withdrawal
 from ...schema.trust import Tombstone
 from ..engine.draft import Draft
-from ..format.events import Header, TombstoneLeft
+from ..format.events import Content, Header, TombstoneLeft
 from ..format.normalise import NORMALISER_VERSION
 from ..ledger.access import Access
 from ..pacing import paced
-from ..projection.rows import VisibleEvent
+from ..projection.rows import ProjectionSlice, VisibleEvent
 from ..projection.view import View
 from ..spaces import home_spaces, owner_of, visibility_of
 from ..times import NEVER, optional_datetime, show, to_datetime
-from .digests import Digests
+from .digests import Digests, digests_of
 from .format_1_tombstones import left_on_markup, only_corrected_markup
 
 
@@ -111,7 +111,7 @@ async def all_tombstones(view: View) -> AsyncIterator[VisibleTombstone]:
     for part in list(view.parts):
         async for header in paced(part.projection.events.all_tombstones()):
             if header.seq <= part.cut and header.known_at <= view.as_of:
-                tombstone = _with_lift(view, VisibleEvent(header, part))
+                tombstone = with_lift(view, VisibleEvent(header, part))
                 row = view.locate(tombstone.data.memory_id, tombstone.space)
                 if not (row and row.is_hidden):
                     yield tombstone
@@ -127,7 +127,21 @@ def left_by_same_act(view: View, tombstone: VisibleTombstone) -> list[VisibleTom
     act = (tombstone.header.actor, tombstone.header.known_at)
     digest = tombstone.data.document or tombstone.data.text
     left = view.events(view.spaces, lambda events: events.tombstones(digest))
-    return [_with_lift(view, seen) for seen in left if (seen.header.actor, seen.header.known_at) == act]
+    return [with_lift(view, seen) for seen in left if (seen.header.actor, seen.header.known_at) == act]
+
+
+def has_tombstones(part: ProjectionSlice) -> bool:
+    events = part.projection.events
+    return any(map(events.tombstones_of_normaliser, range(1, NORMALISER_VERSION + 1)))
+
+
+def barring_content(
+    draft: Draft, view: View, author: Agent, space: str, content: Content
+) -> list[VisibleTombstone]:
+    """As `barring`, but the text is normalised and digested only if there is a tombstone to compare with."""
+    if not any(has_tombstones(part) for home in home_spaces(author) for part in view.spaces.get(home, ())):
+        return []
+    return barring(draft, view, author, space, digests_of(draft, content))
 
 
 def barring(draft: Draft, view: View, author: Agent, space: str, digests: Digests) -> list[VisibleTombstone]:
@@ -138,7 +152,7 @@ def barring(draft: Draft, view: View, author: Agent, space: str, digests: Digest
     home, texts = home_spaces(author), (digests.text, *digests.first_version)
     left = view.events(home, lambda events: chain.from_iterable(map(events.tombstones, texts)))
     left += (seen for one in home for seen in left_on_markup(draft, view, one, digests.text))
-    tombstones = (_with_lift(view, seen) for seen in sorted(left, key=lambda seen: seen.when))
+    tombstones = (with_lift(view, seen) for seen in sorted(left, key=lambda seen: seen.when))
     return [
         tombstone
         for tombstone in tombstones
@@ -152,7 +166,7 @@ def barring(draft: Draft, view: View, author: Agent, space: str, digests: Digest
     ]
 
 
-def _with_lift(view: View, seen: VisibleEvent) -> VisibleTombstone:
+def with_lift(view: View, seen: VisibleEvent) -> VisibleTombstone:
     lifts = view.events((seen.part.projection.space,), lambda events: events.lifts(seen.header.subject))
     return VisibleTombstone(seen, lifts[0].header.known_at if lifts else None)
 

@@ -20,6 +20,7 @@ from ..projection.view import View
 from ..storing.candidates import Candidate, check_sources
 from ..storing.digests import digests_of, digests_of_stored
 from ..storing.gate import Admitted, admit
+from ..storing.restatements.detection import catch_up
 from .inheritance import candidate_from, inherit_later_withdrawals, set_stated_period
 from .target import Target, keeps_text
 from .withdrawal import dispute_descendants, withdraw
@@ -68,6 +69,7 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
         await withdraw(target, "corrected", request.reason, barred, ids)
         if request.cascade:
             await dispute_descendants(target)
+    await catch_up(draft)
     admitted: dict[MemoryRow, Admitted] = {}
     async for row, candidate in paced(replacements.items()):
         admitted[row] = admit(draft, candidate, "keep")

@@ -7,6 +7,7 @@ from ..engine.draft import Draft
 from ..format.events import Corrected, Rejected, Retracted, Shared
 from ..spaces import WIDTH, space_of, visibility_of
 from ..storing.gate import Admitted, admit
+from ..storing.restatements.detection import catch_up
 from .inheritance import candidate_from, inherit_later_withdrawals, set_stated_period
 from .target import Target
 
@@ -35,6 +36,7 @@ async def share(draft: Draft, request: ShareMemory) -> Admitted:
             if other.space == candidate.space and other_state.validity in validities:
                 return Admitted(other.memory_id, duplicate=True)
 
+    await catch_up(draft)
     admitted = admit(draft, candidate, "keep")
     target.note(Shared(other=candidate.memory_id), request.reason)
     inherit_later_withdrawals(target, row, candidate, (Corrected, Retracted, Rejected))

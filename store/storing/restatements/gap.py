@@ -1,0 +1,124 @@
+"""How much of two claims their common terms leave unexplained."""
+
+from collections.abc import Iterable
+from itertools import product
+from typing import NamedTuple
+
+from .claims import Claim
+from .figures import Figure
+
+NEGATIVE_AMOUNTS = frozenset(("#down", "#loss", "#deficit", "#outflow"))
+
+# What a term counts for, whether one claim has it or both do. Other kinds count 1.
+_WEIGHTS = {"measure": 1.5, "event": 1.5, "modifier": 1.5, "noun": 0.8, "thing": 0.8, "verb": 0.6}
+_WEIGHTS |= dict.fromkeys(("direction", "side", "qualifier"), 0.7)
+_NAME_WEIGHT = 0.5
+_ADDED_SHARE = 0.3  # A restatement may add detail, so its own terms count for less than those that it drops.
+_WITHOUT_FIGURES = 1.5  # Then the words are all the evidence, and their differences count for more.
+_SAME_ROOT = 5  # Letters, as in `explode` and `explosion`.
+
+_SUBJECTS = frozenset(("institution", "label", "place"))  # Like names, they say only what a claim is about.
+_PREDICATES = frozenset(("direction", "event", "side", "judgement"))
+# Two claims differ if each has a term of one of these kinds that the other lacks.
+_ALTERNATIVES = [
+    *({kind} for kind in ("direction", "event", "side", "judgement", "institution", "office", "good")),
+    {"name"},
+    {"label"},
+    {"measure", "modifier", "qualifier"},
+    {"place", "modifier", "qualifier"},
+]
+
+
+def _concepts(names: str) -> frozenset[str]:
+    return frozenset("#" + name for name in names.split())
+
+
+_FOR = _concepts("up above win approve succeed buy resume open launch renew strong high enter uphold")
+_AGAINST = _concepts("down below loss reject fail sell suspend shut weak low exit invalidate repay")
+# Added to a claim, each of these undoes it: "the strike was *called off*".
+_REVERSALS = _concepts("suspend reject delay fail resume settle sell repay")
+_NEAR = """
+loss/down loss/suspend suspend/shut suspend/reject suspend/exit suspend/fail sell/exit resign/exit up/win
+up/strong up/above down/weak down/below win/approve launch/open fail/below
+"""
+_NEAR_SYNONYMS = {_concepts(pair.replace("/", " ")) for pair in _NEAR.split()}
+
+_Terms = dict[str, str]
+
+
+class Gap(NamedTuple):
+    share: float  # From 0, if the two have the same terms, to nearly 1.
+    has_substitute: bool  # Each names a thing that the other does not.
+
+
+def gap_between(old: Claim, new: Claim, shared_figures: set[Figure], shared_names: set[str]) -> Gap | None:
+    """None if they cannot say the same."""
+    dropped, added = _own_terms(old, new, shared_names), _own_terms(new, old, shared_names)
+    common = [kind for key, kind in old.terms.items() if key in new.terms and kind != "name"]
+    for ours, theirs in list(product(dropped, added)):
+        if dropped.get(ours, "name") != "name" and theirs in added and _are_near(ours, theirs):
+            common.append(dropped[ours])
+            del dropped[ours], added[theirs]
+    if not common and (dropped or added) and not (shared_figures and shared_names):
+        return None
+    if _exclude_each_other(dropped, added) or (not shared_names and dropped and "name" in added.values()):
+        return None
+    if not old.figures and _PREDICATES & {*dropped.values()} and _PREDICATES.isdisjoint(common):
+        return None  # "Acme pays a dividend" does not say that Acme *cut* it.
+    if "measure" not in common and "measure" in added.values() and {"noun", "thing"} & {*dropped.values()}:
+        return None
+    has_subject = bool(shared_names) or not _SUBJECTS.isdisjoint(common)
+    shared = _weight(kind for kind in common if kind not in _SUBJECTS) + _NAME_WEIGHT * has_subject
+    shared += sum(map(_figure_weight, shared_figures))
+    added_share = (
+        _ADDED_SHARE if old.figures or has_subject else 1
+    )  # "Stocks rose" is part of many a headline.
+    lost, gained = _weight(dropped.values()), _weight(added.values())
+    # Terms that stand in each other's place count twice: they are as likely to differ as to be synonyms.
+    unexplained = (lost + added_share * gained + min(lost, gained)) * (1 if old.figures else _WITHOUT_FIGURES)
+    carriers = {"verb", "direction"} if old.figures else set[str]()  # Beside a figure, a verb says little.
+    has_substitute = all({*own.values()} - carriers for own in (dropped, added))
+    return Gap(unexplained and unexplained / (unexplained + shared), has_substitute)
+
+
+def _own_terms(claim: Claim, other: Claim, shared_names: set[str]) -> _Terms:
+    """Those that the other claim neither has nor implies."""
+    implied = set(shared_names)
+    if other.is_future:
+        implied.add("#forecast")
+    if any(figure.is_negative for figure in other.figures):
+        implied |= NEGATIVE_AMOUNTS
+    if any(figure.is_negative for figure in claim.figures):
+        implied.add("#profit")
+    return {key: kind for key, kind in claim.terms.items() if key not in other.terms and key not in implied}
+
+
+def _are_near(ours: str, theirs: str) -> bool:
+    if ours[0] == "#":
+        return frozenset((ours, theirs)) in _NEAR_SYNONYMS
+    is_word = ours.isalpha() and len(ours) >= _SAME_ROOT
+    return is_word and ours[:_SAME_ROOT] == theirs[:_SAME_ROOT]
+
+
+def _exclude_each_other(dropped: _Terms, added: _Terms) -> bool:
+    ours, theirs = set(dropped.values()), set(added.values())
+    return bool(
+        "frame" in ours | theirs
+        or "#loss" in dropped
+        or ("#loss" in added and "measure" in ours)
+        or any(kinds & ours and kinds & theirs for kinds in _ALTERNATIVES)
+        or any(
+            one & dropped.keys() and other & added.keys()
+            for one, other in ((_FOR, _AGAINST), (_AGAINST, _FOR))
+        )
+        or (_REVERSALS & added.keys() and not dropped)
+    )
+
+
+def _figure_weight(figure: Figure) -> float:
+    """Unrelated texts often share a small whole number."""
+    return 0.5 if not figure.unit and figure.number * figure.scale in range(11) else 1.5
+
+
+def _weight(kinds: Iterable[str]) -> float:
+    return sum(_WEIGHTS.get(kind, 1) for kind in kinds)
