@@ -3,13 +3,14 @@
 Links are never stored. Both directions are worked out from the same keys and mends, so they agree.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ..format.events import Content, Mend
 from ..linking.mentions import Mention
-from ..linking.resolving import span_of
+from ..linking.resolving import Match, span_of
 from ..pacing import paced
 from ..search.arrays import Ints
 from ..search.columns import NO_ROWS
@@ -31,11 +32,11 @@ async def links_of(view: View, known: KnownMaster, row: MemoryRow, content: Cont
         for match in known.matches(STATED + symbol):
             for instrument_id in known.meant_by(match, time):
                 links.setdefault(instrument_id, {})[symbol] = None
-    async for text, mention in paced(_mentions(index, row.number, content.text, title)):
-        for match in known.matches(mention.key):
-            for instrument_id in known.meant_by(match, time):
-                start, end = span_of(text, mention, match)
-                links.setdefault(instrument_id, {})[text[start:end]] = None
+    async for at, key in paced(enumerate(index.keys_at(row.number))):
+        if (matches := known.matches(key)) and (span := index.span(row.number, at)):
+            _add(links, known, time, content.text[slice(*span)], key, matches)
+    for key, start, end in title_mentions(title) if title else ():
+        _add(links, known, time, title[start:end], key, known.matches(key))
     return _mended(view, known, row, links)
 
 
@@ -78,10 +79,18 @@ async def positions_about(view: View, known: KnownMaster, companies: Collection[
     return positions if len(companies) == 1 else np.unique(positions)
 
 
-def _mentions(index: MentionIndex, row: int, text: str, title: str) -> Iterator[tuple[str, Mention]]:
-    yield from ((text, mention) for mention in index.in_text(row))
-    if title:
-        yield from ((title, mention) for mention in title_mentions(title))
+def _add(
+    links: Links, known: KnownMaster, time: int, phrase: str, key: str, matches: Sequence[Match]
+) -> None:
+    for match in matches:
+        for instrument_id in known.meant_by(match, time):
+            links.setdefault(instrument_id, {})[_matched_words(phrase, key, match)] = None
+
+
+@lru_cache(maxsize=10_000)
+def _matched_words(phrase: str, key: str, match: Match) -> str:
+    start, end = span_of(phrase, Mention(key, 0, len(phrase)), match)
+    return phrase[start:end]
 
 
 def _mended(view: View, known: KnownMaster, row: MemoryRow, links: Links) -> Links:

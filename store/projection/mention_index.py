@@ -1,7 +1,7 @@
 """The phrases in one space that may name a company. It knows no company, so a new one re-indexes nothing."""
 
 from array import array
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -99,10 +99,10 @@ class MentionIndex:
     def keys_at(self, row: int) -> list[str]:
         return [self.keys[number] for number in self._used[self._offsets[row] : self._offsets[row + 1]]]
 
-    def in_text(self, row: int) -> Iterator[Mention]:
-        for at in range(self._offsets[row], self._offsets[row + 1]):
-            if end := self._spans[2 * at + 1]:
-                yield Mention(self.keys[self._used[at]], self._spans[2 * at], end)
+    def span(self, row: int, number: int) -> tuple[int, int] | None:
+        """Where in a row's text one of its `keys_at` is. None for that of a stated symbol or a title."""
+        at = 2 * (self._offsets[row] + number)
+        return (self._spans[at], end) if (end := self._spans[at + 1]) else None
 
     async def keys_under(self, words: Iterable[str], start: int, stop: int) -> list[int]:
         """The numbers of the keys, within a range, that may match a name or ticker with these words."""

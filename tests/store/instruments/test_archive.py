@@ -32,7 +32,8 @@ async def test_a_restored_store_has_the_master_the_mends_and_soon_the_edges(
         await desk.admin.call(
             "mend_link", memory_id=memory["memory_id"], action="add", instrument_id="NVDA", reason="Its chips"
         )
-        dossier = await desk.admin.call("get_dossier", instrument_id="NVDA")
+        basis = (await desk.admin.call("list_instruments"))["basis"]
+        dossier = await desk.admin.call("get_dossier", instrument_id="NVDA", basis=basis)
         await back_up(own_database, tmp_path / "desk.zip", lambda done, total: None)
     await own_database.run("MATCH (n) DETACH DELETE n", {})
     with open_archive(tmp_path / "desk.zip") as archive:
@@ -43,4 +44,4 @@ async def test_a_restored_store_has_the_master_the_mends_and_soon_the_edges(
             await asyncio.sleep(0.1)
         assert await edges(desk) == [["Facebook buys chips", "META"], ["Facebook buys chips", "NVDA"]]
         admin = Actor(desk.server, desk.admin.secret)
-        assert await admin.call("get_dossier", instrument_id="NVDA", basis=dossier["basis"]) == dossier
+        assert await admin.call("get_dossier", instrument_id="NVDA", basis=basis) == dossier
