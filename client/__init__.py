@@ -21,20 +21,26 @@ from .context_manager import ContextManager
 from .directories import SyncReport
 from .errors import UnexpectedReply, Unreachable
 from .feed import AsyncEventStream, EventStream
+from .frames.arguments import DateWarning, FrameReport
+from .frames.reading import AsyncFrames, Frames
 from .outbox import Delivery, OutboxFailed, Queued
 from .runs import AsyncRunHandle, RunHandle
 
 __all__ = [
     "AsyncEventStream",
+    "AsyncFrames",
     "AsyncMemoryClient",
     "AsyncRunHandle",
     "BeyondClock",
     "Conflict",
     "ContextManager",
+    "DateWarning",
     "Delivery",
     "Duplicate",
     "EventStream",
     "Forbidden",
+    "FrameReport",
+    "Frames",
     "HistoryDiverged",
     "IdempotencyConflict",
     "InvalidInput",

@@ -9,6 +9,7 @@ from ...schema.outcomes import Outcome
 from ...schema.relationships import Related, Relationship
 from ..arguments import AtBasis, Dated, Idempotent, Listing, MemoryFields, OneOrMany, Storing
 from ..calls import Call, Pages, listing, operation, write
+from ..frames.operations import FrameOperations
 from ..wire import segment
 
 _BATCH = "/v1/memories/batch"
@@ -18,7 +19,7 @@ def memory_path(memory_id: str, action: str = "") -> str:
     return f"/v1/memories/{segment(memory_id)}/{action}".removesuffix("/")
 
 
-class MemoryOperations:
+class MemoryOperations(FrameOperations):
     @write
     def store(self, text: str, **fields: Unpack[Storing]) -> Call[schema.StoredMemory]:
         """Store one memory. Storing the same one again returns the first, with `duplicate` set."""
