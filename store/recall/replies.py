@@ -145,5 +145,7 @@ async def _outcomes(snapshot: Snapshot, row: MemoryRow) -> list[Outcome]:
             shape = _RawResult if snapshot.raw_json else Result
             result = msgspec.json.decode(event.content or "", type=shape)
             result.metrics = None if result.metrics == msgspec.Raw() else result.metrics
+        if (run := snapshot.scope.run) and run.settings.no_lessons and snapshot.scope.caller.run_id:
+            result = msgspec.structs.replace(result, lesson=None)
         outcomes.append(outcome_of(row.memory_id, header.known_at, result))
     return outcomes
