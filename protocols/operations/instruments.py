@@ -51,7 +51,7 @@ async def get_dossier(request: instruments.GetDossier, reader: InstrumentReader)
     return await reader.dossier(request)
 
 
-@operation(get=f"{_INSTRUMENT}/dossier/context", needs=Permission.READ, toolset="core", raw_json=True)
+@operation(get=f"{_INSTRUMENT}/dossier/context", needs=Permission.READ, toolset="research", raw_json=True)
 async def get_dossier_context(request: instruments.GetDossierContext, reader: InstrumentReader) -> Context:
     """Get what is known of one company as one text: its facts, news, past decisions and lessons."""
     return await reader.dossier_context(request)
