@@ -32,6 +32,7 @@ class Preparation:
     """The results that one request has needed so far."""
 
     def __init__(self, embedder: Embedder) -> None:
+        self.with_analysis: Callable[[Content], object] | None = None  # More to do while a text is embedded.
         self._embedder = embedder
         self._analyses: dict[tuple[str, str], TextAnalysis] = {}
         self._contents: dict[tuple[str, str], Content] = {}
@@ -43,6 +44,8 @@ class Preparation:
         async for content in paced(contents):
             self._contents[_key(content)] = content
             await off_loop(self._analyse, content, characters=effort(content.searchable))
+            if self.with_analysis and not self.is_slow(content):
+                self.with_analysis(content)
 
     @property
     def contents(self) -> Collection[Content]:

@@ -35,10 +35,8 @@ _WORDLESS = frozenset(("stop", "mark", "filler", "figure", "period", "negation",
 _PREDICATES = frozenset(("figure", "direction", "event", "side", "judgement"))
 _OPPOSITES = {"#succeed": "#fail", "#comply": "#breach", "#above": "#below"}  # "Did not pass" is "failed".
 _JOINTS = frozenset((",", "and", "as", "with", "on", "which"))
-_BREAKS = frozenset((";", "but", "while", "after", "because"))
-_BREAKS |= {
-    stem(word) for word in ("although", "though", "whereas", "amid", "despite", "following", "citing")
-}
+_STEMMED_BREAKS = ("although", "though", "whereas", "amid", "despite", "following", "citing")
+_BREAKS = frozenset((";", "but", "while", "after", "because", *map(stem, _STEMMED_BREAKS)))
 
 
 def statement_of(text: str, symbols: Sequence[str] = ()) -> Statement:

@@ -93,8 +93,9 @@ zero one two three four five six seven eight nine ten eleven twelve thirteen fou
 seventeen eighteen nineteen
 """
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
-_VALUES |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
+_VALUES = {word: value for value, word in enumerate(_SMALL.split())} | {
+    word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)
+}
 _WORD = f"(?:{_any_of(list(_VALUES))})"
 _SPELLED = re.compile(
     rf"\b(?:a(?=[ ](?:hundred|thousand|[mb]illion|trillion|dozen))|{_WORD})"
@@ -123,8 +124,18 @@ _IDIOMS = {
 }
 _IDIOM = re.compile(rf"\b(?:{'|'.join(f'({idiom})' for idiom in _IDIOMS)})(?!\w)", re.IGNORECASE)
 _MEANINGS = list(_IDIOMS.values())
-_HINTS = {*_VALUES, "hundred", "thousand", "million", "billion", "trillion", "dozen", "quarter", "half"}
-_HINTS |= {"percentage", "tenth", "fifth", "third", "chapter"}
+_IDIOM_HINTS = {"percentage", "tenth", "fifth", "third", "chapter"}
+_HINTS = {
+    *_VALUES,
+    "hundred",
+    "thousand",
+    "million",
+    "billion",
+    "trillion",
+    "dozen",
+    "quarter",
+    "half",
+} | _IDIOM_HINTS
 _LETTERS = re.compile("[a-z]+")
 
 

@@ -10,8 +10,17 @@ from .figures import Figure
 NEGATIVE_AMOUNTS = frozenset(("#down", "#loss", "#deficit", "#outflow"))
 
 # What a term counts for, whether one claim has it or both do. Other kinds count 1.
-_WEIGHTS = {"measure": 1.5, "event": 1.5, "modifier": 1.5, "noun": 0.8, "thing": 0.8, "verb": 0.6}
-_WEIGHTS |= dict.fromkeys(("direction", "side", "qualifier"), 0.7)
+_WEIGHTS = {
+    "measure": 1.5,
+    "event": 1.5,
+    "modifier": 1.5,
+    "noun": 0.8,
+    "thing": 0.8,
+    "verb": 0.6,
+    "direction": 0.7,
+    "side": 0.7,
+    "qualifier": 0.7,
+}
 _NAME_WEIGHT = 0.5
 _ADDED_SHARE = 0.3  # A restatement may add detail, so its own terms count for less than those that it drops.
 _WITHOUT_FIGURES = 1.5  # Then the words are all the evidence, and their differences count for more.
@@ -21,7 +30,10 @@ _SUBJECTS = frozenset(("institution", "label", "place"))  # Like names, they say
 _PREDICATES = frozenset(("direction", "event", "side", "judgement"))
 # Two claims differ if each has a term of one of these kinds that the other lacks.
 _ALTERNATIVES = [
-    *({kind} for kind in ("direction", "event", "side", "judgement", "institution", "office", "good")),
+    *(
+        {kind}
+        for kind in ("direction", "event", "side", "judgement", "institution", "office", "good", "unit")
+    ),
     {"name"},
     {"label"},
     {"measure", "modifier", "qualifier"},
@@ -63,8 +75,10 @@ def gap_between(old: Claim, new: Claim, shared_figures: set[Figure], shared_name
         return None
     if _exclude_each_other(dropped, added) or (not shared_names and dropped and "name" in added.values()):
         return None
-    if not old.figures and _PREDICATES & {*dropped.values()} and _PREDICATES.isdisjoint(common):
-        return None  # "Acme pays a dividend" does not say that Acme *cut* it.
+    # "Acme pays a dividend" does not say that Acme *cut* it, and an unknown verb may say the opposite.
+    drops_predicate = _PREDICATES & {*dropped.values()} and _PREDICATES.isdisjoint(common)
+    if drops_predicate and (not old.figures or "verb" in added.values()):
+        return None
     if "measure" not in common and "measure" in added.values() and {"noun", "thing"} & {*dropped.values()}:
         return None
     has_subject = bool(shared_names) or not _SUBJECTS.isdisjoint(common)

@@ -18,19 +18,19 @@ marketing, advertising, ad; tax; assets, aum, assets under management; liabiliti
 stockpile; backlog, order book, order backlog; orders, bookings, order intake; billings; receivables,
 receivable; payables, payable; deposits; stock, shares, share sale, share price, stock price, equities;
 market share, share of market; market cap, market capitalisation, market capitalization, market value,
-valuation, valued, worth; price target, target price, pt, price objective; yield; coupon;
-spread; volume; volatility, vol, vix; interest rate, policy rate, benchmark rate, key rate, bank rate,
-funds rate, borrowing costs, rates, base rate, cash rate, benchmark interest rate, interest rates,
-policy rates, rate cut, rate hike, rate increase; inflation, cpi, consumer prices, consumer price index,
-inflation rate, consumer price inflation; ppi, producer prices, wholesale prices; pce; gdp,
-gross domestic product, economy, economic output, economic; unemployment, jobless, unemployment rate,
-jobless rate; jobs, employees, staff, workers, workforce, headcount, positions, roles, payrolls, people,
-employ, layoff, lay off, laid off, redundancies, nonfarm payrolls, personnel; wage, salary, compensation,
-hourly earnings; pmi, purchasing managers index; confidence, sentiment; exports; imports; deficit, shortfall,
-trade deficit, trade gap; surplus, glut, trade surplus; inflow; outflow, redemptions, withdrawals,
-investors pull, clients pull; production, output, produce, pump; deliveries, deliver, shipments, ship;
-capacity; demand, appetite; supply; reserves; subscribers, users, customers, members, dau, daus, mau, maus,
-clients, subscriptions; churn, attrition; retention; occupancy, occupied; vacancy; utilisation, utilization;
+valuation, valued, worth; price target, target price, pt, price objective; yield; coupon; spread; volume;
+volatility, vol, vix; interest rate, policy rate, benchmark rate, key rate, bank rate, funds rate,
+borrowing costs, rates, base rate, cash rate, benchmark interest rate, interest rates, policy rates, rate cut,
+rate hike, rate increase; inflation, cpi, consumer prices, consumer price index, inflation rate,
+consumer price inflation; ppi, producer prices, wholesale prices; pce; gdp, gross domestic product, economy,
+economic output, economic; unemployment, jobless, unemployment rate, jobless rate; jobs, employees, staff,
+workers, workforce, headcount, positions, roles, payrolls, people, employ, layoff, lay off, laid off,
+redundancies, nonfarm payrolls, personnel; wage, salary, compensation, hourly earnings; pmi,
+purchasing managers index; confidence, sentiment; exports, export; imports; deficit, shortfall, trade deficit,
+trade gap; surplus, glut, trade surplus; inflow; outflow, redemptions, withdrawals, investors pull,
+clients pull; production, output, produce, pump; deliveries, deliver, shipments, ship; capacity; demand,
+appetite; supply; reserves; subscribers, users, customers, members, dau, daus, mau, maus, clients,
+subscriptions; churn, attrition; retention; occupancy, occupied; vacancy; utilisation, utilization;
 load factor; traffic, footfall, visits; passengers; stores, shops, outlets, locations, branches, restaurants;
 plant, factory, facility, mill; stake, holding, own, ownership, position; short interest, sold short;
 leverage, gearing, levered; roe, return on equity; roa, return on assets; roic, return on invested capital;
@@ -50,42 +50,44 @@ daus; monthly active, mau, maus; trade deficit, trade gap, trade surplus; budget
 _DIRECTIONS = """
 up, rise, raise, increase, grow, growth, gain, climb, jump, surge, soar, rally, advance, boost, lift, hike,
 higher, expand, expansion, widen, improve, improvement, strengthen, spike, swell, rebound, add, upgrade,
-upward, appreciate, accelerate, ramp up, step up, pick up, bump up, leap, leapt, tighten, hire, skyrocket,
-balloon, quicken, stronger, bigger, larger, wider, recover, upturn, uptick, build, heat up, rate hike,
-rate increase, shot up; down, fall, drop, decline, decrease, cut, lower, reduce, reduction, slash, trim,
-slump, plunge, tumble, sink, slide, slip, shrink, shrinkage, contracted, contraction, narrow, weaken, dip,
-ease, shed, pare, downgrade, downward, depreciate, slow, slowdown, cool, plummet, crash, retreat, compress,
-compression, deteriorate, worsen, eliminate, axe, layoff, lay off, laid off, redundancies, let go, scale back,
-pull back, sell off, sold off, tank, soften, rate cut, weaker, smaller, fewer, erode, downturn, curb, dive,
-decelerate, moderate, squeeze, crater; flat, unchanged, steady, hold, keep, maintain, reaffirm, reiterate,
-stable, on hold, stand pat, not change, no change, affirm, stick with, stuck with, stand by, intact
+upward, appreciate, accelerate, ramp up, step up, pick up, bump up, leap, leapt, rocket, mushroom, inflate,
+escalate, blow out, blew out, edge up, tick up, top up, hire, skyrocket, balloon, quicken, stronger, bigger,
+larger, wider, recover, upturn, uptick, build, heat up, rate hike, rate increase, shot up; down, fall, drop,
+decline, decrease, cut, lower, reduce, reduction, slash, trim, slump, plunge, tumble, sink, slide, slip,
+shrink, shrinkage, contracted, contraction, narrow, weaken, dip, ease, shed, pare, downgrade, downward,
+depreciate, slow, slowdown, cool, plummet, crash, retreat, compress, compression, deteriorate, worsen,
+eliminate, axe, layoff, lay off, laid off, redundancies, let go, scale back, pull back, sell off, sold off,
+tank, soften, rate cut, weaker, smaller, fewer, erode, downturn, curb, dive, decelerate, moderate, squeeze,
+crater, dwindle, nosedive, collapse, sag, fade, wane, taper, ebb, stumble, skid, diminish, edge down,
+tick down; tighten; loosen; flat, unchanged, steady, hold, keep, maintain, reaffirm, reiterate, stable,
+on hold, stand pat, not change, no change, affirm, stick with, stuck with, stand by, intact
 """
 _EVENTS = """
 buy, acquire, acquisition, purchase, takeover, take over, buyout, snap up, go long, long, accumulate, bid for,
 buyer; sell, divest, divestiture, dispose, disposal, offload, unload, dump, sale, short, go short; exit,
-pull out, withdraw from, quit market; enter, entry; charged, bring charges, file charges, fraud charges,
-indict, indictment, accuse, prosecute; uphold, upheld; invalidate, strike down, overturn; warn; discover,
-discovery; merge, merger, combine, tie up; spin off, spinoff, carve out, demerge, separate; split,
-stock split; reverse split, reverse stock split; ipo, initial public offering, go public, listing, float,
-flotation; delist; default, miss payment, miss interest payment, miss coupon payment, miss bond payment,
-miss debt payment, fail to pay, fail to repay, stop paying, nonpayment; repay, pay off, pay down, pay back,
-redeem; refinance; restructure, reorganise, reorganize, overhaul; bankrupt, bankruptcy, insolvent, insolvency,
-go bust, bust, chapter eleven, creditor protection, go under; resign, resignation, step down, quit, depart,
-departure, leave, left, stand down, retire, step aside, walk out; fire, oust, dismiss, sack, force out,
-push out; appoint, appointment, name, tap, promote, join; sue, sued, suing, lawsuit, suit, legal action,
-litigation, take to court; settle, settlement, resolve; probe, investigate, investigation, inquiry, scrutiny,
-look into; fine, penalty, penalise, penalize; recall; approve, approval, clear, clearance, green light,
-greenlight, authorise, authorize, sign off, okay, nod, go ahead, accept; reject, rejection, turn down, block,
-refuse, rebuff, veto, spurn, vote down; suspend, suspension, halt, pause, freeze, stop, scrap, cancel,
-cancellation, call off, terminate, abandon, end, withdraw, pull, discontinue, omit, walk away, shelve, idle,
-revoke, break down, fall through; resume, restart, reinstate, restore, reopen; delay, postpone, push back,
-defer, put off; launch, unveil, introduce, roll out, debut, initiate; open; shut, close, shut down, shutdown,
-shutter, closure, close down; strike, walkout, walk off, work stoppage; hack, cyberattack, cyber attack,
-data breach, security breach, ransomware, hacker; breach, violate, violation, break, trip; comply, compliance,
-compliant; partner, partnership, team up, alliance, collaborate, joint venture; win, award, land, secure,
-clinch, obtain; renew, extend, extension; restate, restatement; succeed, success, successful,
-meet primary endpoint, meet main goal, hit primary endpoint, pass; fail, failure, flop, miss primary endpoint,
-miss main goal, flunk; ban, prohibit, outlaw, bar; invert, inversion; steepen; flatten
+pull out, withdraw from, quit market; enter, entry; lend; borrow; grant; demote; charged, bring charges,
+file charges, fraud charges, indict, indictment, accuse, prosecute; uphold, upheld; invalidate, strike down,
+overturn; warn; discover, discovery; merge, merger, combine, tie up; spin off, spinoff, carve out, demerge,
+separate; split, stock split; reverse split, reverse stock split; ipo, initial public offering, go public,
+listing, float, flotation; delist; default, miss payment, miss interest payment, miss coupon payment,
+miss bond payment, miss debt payment, fail to pay, fail to repay, stop paying, nonpayment; repay, pay off,
+pay down, pay back, redeem; refinance; restructure, reorganise, reorganize, overhaul; bankrupt, bankruptcy,
+insolvent, insolvency, go bust, bust, chapter eleven, creditor protection, go under; resign, resignation,
+step down, quit, depart, departure, leave, left, stand down, retire, step aside, walk out; fire, oust,
+dismiss, sack, force out, push out; appoint, appointment, name, tap, promote, join; sue, sued, suing, lawsuit,
+suit, legal action, litigation, take to court; settle, settlement, resolve; probe, investigate, investigation,
+inquiry, scrutiny, look into; fine, penalty, penalise, penalize; recall; approve, approval, clear, clearance,
+green light, greenlight, authorise, authorize, sign off, okay, nod, go ahead, accept; reject, rejection,
+turn down, block, refuse, rebuff, veto, spurn, vote down; suspend, suspension, halt, pause, freeze, stop,
+scrap, cancel, cancellation, call off, terminate, abandon, end, withdraw, pull, discontinue, omit, walk away,
+shelve, idle, revoke, break down, fall through; resume, restart, reinstate, restore, reopen; delay, postpone,
+push back, defer, put off; launch, unveil, introduce, roll out, debut, initiate; open; shut, close, shut down,
+shutdown, shutter, closure, close down; strike, walkout, walk off, work stoppage; hack, cyberattack,
+cyber attack, data breach, security breach, ransomware, hacker; breach, violate, violation, break, trip;
+comply, compliance, compliant; partner, partnership, team up, alliance, collaborate, joint venture; win,
+prevail, award, land, secure, clinch, obtain; renew, extend, extension; restate, restatement; succeed,
+success, successful, meet primary endpoint, meet main goal, hit primary endpoint, pass; fail, failure, flop,
+miss primary endpoint, miss main goal, flunk; ban, prohibit, outlaw, bar; invert, inversion; steepen; flatten
 """
 _SIDES = """
 above, more than, exceed, higher than, greater than, at least, in excess of, beat, top, surpass, ahead of,
@@ -100,7 +102,7 @@ upbeat, constructive; bearish, pessimistic, negative, gloomy; overweight; underw
 undervalued, cheap, underpriced, inexpensive, bargain; overvalued, expensive, overpriced, pricey; overbought;
 oversold; hawkish; dovish; junk, high yield, speculative grade, below investment grade, non investment grade;
 investment grade; tight, scarce, shortage, constrained, short supply; ample, abundant, plentiful,
-oversupplied; support; resistance; largest, biggest; smallest; calls; puts
+oversupplied; support; resistance; largest, biggest; lead, leader; smallest; calls; puts
 """
 _PLACES = """
 usa, united states, american, america; uk, britain, british, united kingdom; eurozone, euro area, euro zone;
@@ -116,6 +118,9 @@ people bank of china; snb, swiss national bank; rba, reserve bank of australia; 
 securities and exchange commission; doj, justice department, department of justice; ftc,
 federal trade commission; fda, food and drug administration; ema, european medicines agency; imf,
 international monetary fund; opec; moody; fitch; s&p, standard & poor; nasdaq; dow, dow jones
+"""
+_UNITS = """
+barrel, bbl, bpd; tonne, ton; ounce, oz; gallon; litre, liter; bushel; acre; hectare; kilogram, kg
 """
 _OFFICES = """
 ceo, chief executive, chief executive officer, boss; cfo, chief financial officer, finance chief,
@@ -137,9 +142,8 @@ fraudulent, fraud charges; accounts, accounting, books, financial statements; un
 subsidiary; regulator, watchdog, regulatory, authorities; shareholder, investor, stockholder; board,
 directors; funding, financing, fundraising, capital, funding round; antitrust, competition; headquarters, hq,
 head office; move, relocate, shift; outage, downtime, offline; defect, fault, flaw, faulty, defective; talks,
-negotiations, negotiate, discussions; home, house, housing; barrel, bbl, bpd; tonne, ton; ounce, oz;
-recession; patent; permit, licence, license; insider; offering, issue, issuance, bid; mature, maturity, due;
-brent; wti
+negotiations, negotiate, discussions; home, house, housing; recession; patent; permit, licence, license;
+insider; offering, issue, issuance, bid; mature, maturity, due; brent; wti
 """
 # If only one of two claims has one of these, they do not say the same.
 _FRAMES = """
@@ -192,6 +196,7 @@ CLASSES = {
     "institution": _INSTITUTIONS,
     "office": _OFFICES,
     "good": _GOODS,
+    "unit": _UNITS,
     "thing": _THINGS,
     "frame": _FRAMES,
     "per share": _PER_SHARE,

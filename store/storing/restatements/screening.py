@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ...engine.draft import Draft
-from ...engine.preparation import Unprepared
+from ...engine.preparation import Preparation, Unprepared
 from ...format.events import Content
 from ...format.normalise import effort
 from ...ledger.ledger import Stale
@@ -23,6 +23,9 @@ _INTERRUPTIONS = 2
 _READ_IN_COMMITTER = 100
 
 _Text = tuple[str, ...]  # A text, and then its symbols.
+
+
+_tenants_with_tombstones: set[str] = set()  # A hint, and no more.
 
 
 @dataclass(slots=True)
@@ -52,6 +55,7 @@ class Screening:
         index = index_of(part)
         index.drop_forgotten(draft, draft.at(draft.now), part)
         self._spaces.add(part.projection.space)
+        _tenants_with_tombstones.add(draft.caller.tenant_id)
         if index.unread(draft, part):
             raise self._interruption(draft, content)
         progress = self._progress.setdefault((_text(content), index), _Progress())
@@ -74,9 +78,12 @@ class Screening:
         return progress.found
 
     def statement(self, draft: Draft, content: Content) -> Statement:
+        if _text(content) not in self._statements and draft.prepared.is_slow(content):
+            raise self._interruption(draft, content)
+        return self.read(content)
+
+    def read(self, content: Content) -> Statement:
         if (text := _text(content)) not in self._statements:
-            if draft.prepared.is_slow(content):
-                raise self._interruption(draft, content)
             self._statements[text] = statement_of(content.text, content.symbols)
         return self._statements[text]
 
@@ -133,6 +140,17 @@ class Screening:
                     progress.found.append((entry, found))
         progress.compared = end
         return progress
+
+
+def read_while_embedding(prepared: Preparation, tenant_id: str) -> None:
+    """If the gate is likely to need a text's claims and normal forms, make them while the model works."""
+
+    def read(content: Content) -> None:
+        prepared.kept(Screening).read(content)
+        prepared.normal_forms(content)
+
+    if tenant_id in _tenants_with_tombstones:
+        prepared.with_analysis = read
 
 
 def later_versions(view: View, memory_id: str, space: str) -> Iterator[MemoryRow]:

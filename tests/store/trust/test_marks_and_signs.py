@@ -36,7 +36,7 @@ async def test_a_format_1_correction_of_markup_is_not_barred_by_its_own_tombston
     with monkeypatch.context() as patch:
         patch.setattr(withdrawal, "tombstone_for", in_format_1)
         patch.setattr(corrections, "keeps_text", lambda *_: False)
-        patch.setattr("finagent_memory.store.storing.gate.barring", lambda *_: [])
+        patch.setattr("finagent_memory.store.storing.gate.barring_content", lambda *_: [])
         plain = await change(desk.alpha, "correct", bold, text="Zinc is tight")
 
     assert (await change(desk.alpha, "share", plain))["text"] == "Zinc is tight"
