@@ -103,6 +103,14 @@ def create_tenant(tenant_id: str, as_json: bool) -> None:
     _print_secret(connect().create_tenant(tenant_id), f"the admin of {tenant_id}", as_json=as_json)
 
 
+@tenants.command("key")
+@click.argument("tenant_id")
+@json_option
+def create_tenant_key(tenant_id: str, as_json: bool) -> None:
+    """Make another admin key for a tenant, such as one whose keys are lost."""
+    _print_secret(connect().create_tenant_key(tenant_id), f"the admin of {tenant_id}", as_json=as_json)
+
+
 @tenants.command("list")
 @json_option
 def list_tenants(as_json: bool) -> None:

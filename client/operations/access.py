@@ -66,6 +66,11 @@ class AccessOperations:
         return Call("POST", "/v1/tenants", NewTenant, {"tenant_id": tenant_id, **options})
 
     @operation
+    def create_tenant_key(self, tenant_id: str, **options: Unpack[Idempotent]) -> Call[NewTenant]:
+        """Make another admin key for a tenant. Only the service's first admin key may do this."""
+        return Call("POST", f"/v1/tenants/{segment(tenant_id)}/admin-keys", NewTenant, options)
+
+    @operation
     def list_tenants(self) -> Call[list[Tenant]]:
         """List the tenants. Only the service's first admin key may do this."""
         return Call("GET", "/v1/tenants", Tenants).then(lambda reply: reply.tenants)

@@ -57,6 +57,12 @@ async def create_tenant(request: access.CreateTenant, writer: TenantWriter) -> a
     return await writer.create_tenant(request.tenant_id)
 
 
+@operation(post="/v1/tenants/{tenant_id}/admin-keys", needs=Permission.ADMINISTER, creates=True)
+async def create_tenant_key(request: access.CreateTenant, writer: TenantWriter) -> access.NewTenant:
+    """Make another admin key for any tenant, in its ledger. For the service's first admin key alone."""
+    return await writer.create_admin_key(request.tenant_id)
+
+
 @operation(get="/v1/tenants", needs=Permission.ADMINISTER)
 async def list_tenants(request: Request, reader: TenantReader) -> access.Tenants:
     """List the tenants. For the first admin key of the service alone."""

@@ -4,7 +4,7 @@ import secrets
 
 from ...schema import access as api
 from ...schema.access import NewTenant
-from ...schema.errors import Conflict, Forbidden
+from ...schema.errors import Conflict, Forbidden, NotFound
 from ...schema.fields import Agent, Request
 from ..caller import FIRST_TENANT, Caller
 from ..engine.draft import Draft, new_id
@@ -42,6 +42,20 @@ class TenantWriter(KeyIssuer):
                 raise Conflict("That tenant already exists.", field="tenant_id")
             draft.actor = Actor.of(self.caller)
             _add_tenant(draft, tenant_id)
+            return self._issue_key(draft, KeyCreated(holder=FIRST_ADMIN, role="admin"))
+
+        await TenantReader.perform(self._call, authorise)
+        key_id, commit = await self._commit(plan, str, as_caller=_service_caller(tenant_id))
+        secret = self._checked_secret(commit.scope.tenant.access.keys[key_id])
+        return NewTenant(tenant_id=tenant_id, key_id=key_id, secret=secret)
+
+    async def create_admin_key(self, tenant_id: str) -> NewTenant:
+        async def authorise(reader: TenantReader) -> None:
+            if api.Tenant(tenant_id) not in (await reader.tenants()).tenants:
+                raise NotFound("No such tenant.", field="tenant_id")
+
+        async def plan(draft: Draft) -> str:
+            draft.actor = Actor.of(self.caller)
             return self._issue_key(draft, KeyCreated(holder=FIRST_ADMIN, role="admin"))
 
         await TenantReader.perform(self._call, authorise)
