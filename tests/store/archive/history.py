@@ -5,8 +5,15 @@ from datetime import UTC, datetime
 
 from tests.desk import Actor, Refused
 
-FORGOTTEN = ("Insider tip on ACME", "Run note that must go", "A private aside")
-
+KEPT = ("Short the banks", "Facebook 2014 10-K", "Servers are costly", "Its chips", "Meta Platforms")
+FORGOTTEN = (
+    "Insider tip on ACME",
+    "Run note that must go",
+    "A private aside",
+    "Leaked board minutes",
+    "The merger closes in May",
+    "The buyer is named in the leak",
+)
 
 STATUSES = ["pending", "active", "verified", "disputed", "corrected", "retracted", "rejected"]
 EVERY_MEMORY = {"status": STATUSES, "validity": ["upcoming", "current", "superseded", "expired"]}
@@ -63,6 +70,8 @@ async def write_history(desk):
     await alpha.call("put_file", path="notes/old.md", body=b"# Old", content_type="text/markdown")
     await alpha.call("delete_file", path="notes/old.md")
 
+    research = await _write_research(desk)
+
     async def run(name, **fields):
         run_id = (await owner.call("create_run", name=name, **fields))["run_id"]
         return run_id, await desk.key("alpha", "alpha", run_id=run_id)
@@ -79,6 +88,14 @@ async def write_history(desk):
     await in_discarded.store("Gone with its run")
     await owner.call("delete_run", run_id=discarded)
 
+    settings = {"experiment": "ablation", "params": {"model": "small", "k": [1, 2.5]}, "no_lessons": True}
+    ablated, in_ablated = await run("ablated", clock="2023-01-01", hide={"memory_id": [old]}, **settings)
+    await in_ablated.call(
+        "record_outcome", memory_id=await stored(in_ablated, "Sell", kind="decision"), value=1
+    )
+    await owner.call("finish_run", run_id=ablated)
+    blind, in_blind = await run("blind", clock="2023-01-01", blind=True)
+
     tip = await stored(alpha, FORGOTTEN[0])
     await alpha.search(FORGOTTEN[0])
     await in_fork.search("banks")
@@ -89,6 +106,7 @@ async def write_history(desk):
     await desk.server.store.receipts.flush()
 
     actors = {"admin": admin, "alpha": alpha, "risk": desk.risk, "revoked": desk.alpha_peer, "fork": in_fork}
+    actors |= {"ablated": in_ablated, "blind": in_blind}
     # Pinned, because sessions expire.
     now = {"as_of": datetime.now(UTC).isoformat()}
     questions = [
@@ -104,10 +122,65 @@ async def write_history(desk):
         ("alpha", "get_file", now | {"path": "notes/plan.bin"}),
         ("alpha", "list_file_versions", now | {"path": "notes/old.md"}),
         *(("fork", operation, {}) for operation in ("list_memories", "list_traces")),
+        *((name, operation, now | arguments) for name, operation, arguments in research),
+        ("ablated", "list_memories", {}),
+        ("ablated", "create_memory", {"text": "After the finish"}),
+        ("admin", "get_run_summary", {"run_id": ablated}),
+        ("admin", "mask", {"run_id": blind, "value": "$META"}),
         *(("admin", f"list_{things}", {}) for things in ("keys", "grants", "policies", "runs")),
         ("admin", "verify_ledger", {}),
     ]
     return {name: actor.secret for name, actor in actors.items()}, questions
+
+
+async def _write_research(desk):
+    """Documents, a master and mended links. Returns questions about them."""
+    feed, admin = desk.ingester, desk.admin
+    company = {"instrument_id": "meta", "cik": 1326801}
+    versions = [
+        company | {"symbol": "FB", "names": ["Facebook, Inc."], "known_at": "2012-05-18"},
+        company | {"symbol": "META", "names": ["Meta Platforms, Inc."], "known_at": "2022-06-09"},
+        {"instrument_id": "chips", "symbol": "NVDA", "names": ["Nvidai Corp"], "known_at": "2007-01-01"},
+        {"instrument_id": "chips", "symbol": "NVDA", "names": ["Nvidia Corp"], "correction": True},
+    ]
+    await feed.call("create_instruments", instruments=versions)
+
+    async def document(title, *pages, **fields):
+        fields = {"title": title, "text": "\f".join(pages), "visibility": "pool"} | fields
+        document_id = (await feed.call("store_document", **fields))["document_id"]
+        passages = (await admin.call("read_document", document_id=document_id))["passages"]
+        return {"document_id": document_id}, [{"memory_id": each["memory_id"]} for each in passages]
+
+    title, risks = "Facebook 2014 10-K", "# Risks\n\nServers are costly."
+    report, _ = await document(title, "# Results\n\nRevenue grew 57%.", risks, known_at="2015-01-29")
+    amendment, (results, servers) = await document(
+        f"{title}/A",
+        "# Results\n\nRevenue grew 85%.",
+        risks,
+        known_at="2015-02-13",
+        amends=report["document_id"],
+    )
+    await feed.call("share_document", **amendment, visibility="tenant", known_at="2015-02-14")
+    await feed.call("correct_memory", **results, text="Revenue grew 58%.", reason="Two digits were swapped")
+    await admin.call("mend_link", **servers, instrument_id="NVDA", action="add", reason="Its chips")
+    await admin.call("mend_link", **servers, instrument_id="META", action="remove", reason="Boilerplate")
+    rumour, _ = await document("A rumour", "Facebook buys a bank.")
+    await feed.call("retract_document", **rumour, reason="Denied")
+
+    leak, (passage,) = await document(*FORGOTTEN[3:5])
+    await feed.call("share_document", **leak)
+    await admin.call("mend_link", **passage, instrument_id="META", action="add", reason=FORGOTTEN[5])
+    await desk.alpha.search(FORGOTTEN[3])
+    await admin.call("forget_document", **leak)
+    return [
+        ("admin", "list_documents", EVERY_MEMORY),
+        *(("admin", "read_document", each) for each in (report, amendment, rumour, leak)),
+        ("admin", "get_history", servers),
+        *(("risk", "get_instrument", {"instrument_id": symbol}) for symbol in ("META", "NVDA")),
+        ("risk", "list_memories", {"about": "NVDA"}),
+        ("risk", "list_instruments", {"as_of": "2016-01-01"}),
+        ("risk", "get_dossier", {"instrument_id": "FB", "as_of": "2016-01-01"}),
+    ]
 
 
 async def answers(server, keys, questions):
@@ -127,11 +200,16 @@ async def answers(server, keys, questions):
 
 
 async def whole_graph(database):
-    """Every node and edge, in a form that does not depend on the order of writing."""
+    """Every node and edge, in a form that does not depend on the order of writing.
+
+    Those of instruments are left out: they are in no backup, and a server derives them in its own time.
+    """
     name = "coalesce({0}.agent_key, {0}.ledger + toString({0}.seq))"
-    (nodes,) = await database.read("MATCH (n) RETURN collect([labels(n), properties(n)])", {})
+    kept = "!Instrument & !InstrumentSync"
+    (nodes,) = await database.read(f"MATCH (n:{kept}) RETURN collect([labels(n), properties(n)])", {})
     (edges,) = await database.read(
-        f"MATCH (a)-[r]->(b) RETURN collect([{name.format('a')}, type(r), r.seq, {name.format('b')}])", {}
+        f"MATCH (a)-[r]->(b:{kept}) RETURN collect([{name.format('a')}, type(r), r.seq, {name.format('b')}])",
+        {},
     )
     nodes = [(sorted(labels), sorted(properties.items())) for labels, properties in nodes]
     return sorted(map(repr, nodes)), sorted(map(repr, edges))

@@ -13,7 +13,7 @@ from finagent_memory.store.archive.restore import restore
 from finagent_memory.store.graph import ledgers
 from tests.desk import Actor
 from tests.refusals import refusal
-from tests.store.archive.history import EVERY_MEMORY, FORGOTTEN, answers, whole_graph, write_history
+from tests.store.archive.history import EVERY_MEMORY, FORGOTTEN, KEPT, answers, whole_graph, write_history
 from tests.store.archive.stored_backup import FORMAT_1
 
 
@@ -71,6 +71,7 @@ async def test_a_restored_store_is_the_same_node_for_node_and_read_for_read(
             questions.append(
                 ("admin", "search_memories", {"query": "NVDA", "limit": 50} | past | EVERY_MEMORY)
             )
+        questions.insert(0, ("blind", "list_memories", {}))
         read = await answers(server, keys, questions)
         await server.store.receipts.flush()
         graph = await whole_graph(own_database)
@@ -79,7 +80,8 @@ async def test_a_restored_store_is_the_same_node_for_node_and_read_for_read(
     assert len(read[-1]["results"]) > 5
     assert file.stat().st_mode & 0o777 == 0o600
     assert [path.name for path in tmp_path.iterdir()] == ["desk.zip"]
-    assert "Short the banks" in text_of(file)
+    assert "CO_" in str(read[0]) and "Facebook" not in str(read[0])
+    assert all(text in text_of(file) for text in KEPT)
     assert not any(text in text_of(file) for text in (*FORGOTTEN, "Gone with its run", *keys.values()))
 
     with pytest.raises(ArchiveError, match="already holds a store"):

@@ -7,7 +7,7 @@ from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.restore import restore
 from tests.desk import Actor
 from tests.refusals import refusal
-from tests.store.archive.history import FORGOTTEN, answers, write_history
+from tests.store.archive.history import FORGOTTEN, KEPT, answers, write_history
 
 
 def text_in(folder):
@@ -30,7 +30,7 @@ async def test_a_lost_database_is_restored_from_the_mirror(own_server, own_datab
         keys, questions = await write_history(desk)
         read = await answers(server, keys, questions)
         assert "mirror" in (await server.client().get("/health")).json()["details"]["components"]
-    assert "Short the banks" in text_in(tmp_path)
+    assert all(text in text_in(tmp_path) for text in KEPT)
     assert not any(text in text_in(tmp_path) for text in FORGOTTEN)
     assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
 
