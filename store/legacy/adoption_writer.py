@@ -12,6 +12,7 @@ from ..handles import WriteHandle
 from ..storing import links
 from ..storing.candidates import candidate_of, content_of, spaces_for
 from ..storing.gate import admit
+from ..storing.restatements.detection import load_for_gate
 from .old_nodes import ConvertedMemory
 
 
@@ -22,7 +23,7 @@ class AdoptionWriter(WriteHandle):
         vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> dict[str, str]:
-            await draft.load(spaces_for(self.caller, [one.memory for one in converted]))
+            await load_for_gate(draft, spaces_for(self.caller, [one.memory for one in converted]))
             refused: dict[str, str] = {}
             for (memory_id, memory, _), content, vector in zip(converted, contents, vectors, strict=True):
                 if draft.at(draft.now).locate(memory_id):

@@ -17,6 +17,7 @@ from ...handles import WriteHandle
 from ...store import Store
 from ...storing.candidates import candidate_of, content_of, spaces_for
 from ...storing.gate import Admitted, admit
+from ...storing.restatements.detection import load_for_gate
 from ...times import parse_optional, to_datetime
 from ...writer import Writer
 from ..log import are_stored, requested_owner, write
@@ -159,7 +160,7 @@ class SessionMemoryWriter(Writer):
         async def plan(draft: Draft) -> Admitted:
             if not await are_stored(draft, [item], SessionLog):
                 raise NotFound("No such session.", field="session_id")
-            await draft.load(spaces)
+            await load_for_gate(draft, spaces)
             candidate = candidate_of(draft, memory, content, vector)
             candidate.derived_from, candidate.generated = (session_source(item.shelf),), True
             return admit(draft, candidate, "merge")
