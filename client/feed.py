@@ -30,6 +30,7 @@ class WatchQuery(TypedDict, total=False):
     memory_id: str | Iterable[str] | None
     kind: Kind | Iterable[Kind] | None
     symbols: str | Iterable[str] | None
+    about: str | Iterable[str] | None
     fact_key: str | Iterable[str] | None
     agent_id: str | Iterable[str] | None
     pool_id: str | Iterable[str] | None

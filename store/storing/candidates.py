@@ -40,6 +40,7 @@ class Candidate:
     promoted_from: str | None = None
     in_place_of: str | None = None
     text_from: str | None = None
+    first_known_at: int | None = None
     generated: bool = False
     adopted: bool = False
     document: str | None = None

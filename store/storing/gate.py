@@ -24,6 +24,7 @@ from ..times import NEVER
 from .candidates import Candidate
 from .conflicts import Claim, rivals
 from .digests import digests_of
+from .mends import inherit_mends
 from .restatements.detection import dispute_restatement, ids_known_by, restated_by
 from .review import hold_after_later_verdict, is_protected, must_wait
 from .tombstones import (
@@ -109,6 +110,8 @@ def admit(
         vector=candidate.vector,
         analysis=Analysis(candidate.content, fingerprint, analysis),
     )
+    if candidate.text_from or candidate.copy_of:
+        inherit_mends(draft, then.ever, candidate)
     for rival in contradicted:
         link_conflict(draft, candidate.memory_id, candidate.space, rival.row, candidate.known_at)
     # Nothing waits for review in a run, so there a pending source makes the new memory disputed.

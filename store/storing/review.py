@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...schema.fields import Kind
 from ..engine.draft import Draft
 from ..format.events import Held, Verified
 from ..projection.columns import Column, Flag
@@ -18,6 +19,11 @@ _Verdict = tuple[int, str]  # When a person vouched for a memory, and that memor
 def is_protected(draft: Draft, space: str, at: int) -> bool:
     """Whether this caller's change to a verified memory, or to a person's correction, must wait."""
     return _is_reviewed(draft) and draft.access.policy(space, at).protect_verified
+
+
+def kind_waits(draft: Draft, space: str, kind: Kind, at: int) -> bool:
+    """Whether this caller's memories of this kind wait in this space."""
+    return _is_reviewed(draft) and kind in draft.access.policy(space, at).review_kinds
 
 
 def _is_reviewed(draft: Draft) -> bool:

@@ -21,6 +21,7 @@ from ..storing.candidates import Candidate, check_sources
 from ..storing.digests import digests_of, digests_of_stored
 from ..storing.gate import Admitted, admit
 from ..storing.restatements.detection import catch_up
+from ..storing.review import kind_waits
 from .inheritance import candidate_from, inherit_later_withdrawals, set_stated_period
 from .target import Target, keeps_text
 from .withdrawal import dispute_descendants, withdraw
@@ -37,8 +38,12 @@ async def correct(draft: Draft, request: Correct) -> Admitted:
         raise InvalidInput("text is blank. To withdraw the memory, retract it.", field="text")
     copies = target.copies()
     events = await target.fetch(*(row for row, _ in copies))
+    waits_by_kind = any(
+        state.has_served_status and kind_waits(draft, row.space, request.kind or row.kind, target.known_at)
+        for row, state in copies
+    )
     # While a correction is held for review, the memory that it would replace stays as it is.
-    is_held = not draft.scope.run and (request.review or bool(target.protected_copies()))
+    is_held = not draft.scope.run and (request.review or bool(target.protected_copies()) or waits_by_kind)
 
     replacements: dict[MemoryRow, Candidate] = {}
     barred, changes_something = None, False

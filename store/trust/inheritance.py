@@ -27,6 +27,7 @@ def candidate_from(row: MemoryRow, state: State, event: Fetched, known_at: int) 
         valid_from=row.valid_from,
         valid_to=None if state.ends == NEVER else state.ends,
         undated=not is_dated(row),
+        first_known_at=row.part.projection.mentions.written_at(row.number),
         derived_from=data.derived_from,
         document=data.document,
         amends=data.amends,

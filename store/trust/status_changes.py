@@ -1,5 +1,6 @@
 """Retracting, disputing, expiring, verifying and rejecting memories, and lifting tombstones."""
 
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
@@ -7,17 +8,19 @@ import msgspec
 import numpy as np
 
 from ...schema import limits
-from ...schema.errors import Conflict, Forbidden, NotFound
+from ...schema.errors import Conflict, Forbidden, InvalidInput, NotFound
 from ...schema.fields import PERSON_ROLES
 from ...schema.filters import Filters
 from ...schema.trust import Change, ReasonedChange, RejectMemory, VerifyMemory, Withdraw
 from ..engine.draft import Draft
+from ..engine.snapshot import Snapshot
 from ..format import events
 from ..format.events import Content, Disputed, Held, MemoryStored, TombstoneLifted, Verified, stored_size
 from ..pacing import paced
 from ..projection.columns import Column
 from ..projection.rows import MemoryRow
 from ..projection.status import StatusCode
+from ..recall.about import about_filter
 from ..recall.filters import matching
 from ..recall.lineage import family
 from ..search.arrays import Ints
@@ -74,6 +77,8 @@ async def expire_matching(draft: Draft, filters: Filters, reason: str | None) ->
     async def ids_by_payload() -> Ints:
         return committed.view.scan[Column.ID][await matching(committed, filters)]
 
+    if filters.about:  # The first look-up of a company reads the whole index. Later ones read what is new.
+        draft.load_outside_committer("about", partial(_look_up, committed, filters.about))
     # Payloads must be fetched, so match them outside the committer. Other filters use the latest state.
     ids = draft.prepared.result("payload filter", ids_by_payload) if filters.payload else None
     mask = await matching(latest, msgspec.structs.replace(filters, payload=None))
@@ -93,6 +98,11 @@ async def expire_matching(draft: Draft, filters: Filters, reason: str | None) ->
         is_expired = _expire(draft, scan.row(position), now, reason, vouched, disputed)
         expired, held = expired + is_expired, held + (not is_expired)
     return ExpiredInCommit(expired, held)
+
+
+async def _look_up(snapshot: Snapshot, about: list[str]) -> None:
+    with suppress(InvalidInput):  # The plan refuses an ambiguous name itself.
+        await about_filter(snapshot, about)
 
 
 async def verify(draft: Draft, request: VerifyMemory) -> None:

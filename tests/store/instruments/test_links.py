@@ -233,3 +233,11 @@ async def test_a_passage_is_about_the_company_in_its_documents_title(desk):
     assert await linked_texts(desk.alpha, about="NVDA") == [
         ("Sales rose by half.", [{"instrument_id": "nvidia", "symbol": "NVDA", "matched": ["Nvidia"]}])
     ]
+
+
+async def test_a_copy_of_a_memory_about_an_earlier_period_keeps_its_holder(desk):
+    await load(desk)
+    original = await desk.alpha.store("$S was founded then", valid_from="2013-01-01")
+    copy = await desk.alpha.call("share_memory", memory_id=original["memory_id"], visibility="pool")
+
+    assert links(original) == await links_of(desk.alpha_peer, copy) == {"sentinel": "S"}

@@ -65,3 +65,20 @@ async def test_a_mend_is_forgotten_with_its_memory(desk):
     assert await database.read(stored, tenant) == [0]
     assert await desk.alpha.texts(about="NVDA") == []
     assert (await desk.admin.call("verify_ledger"))["ok"]
+
+
+async def test_a_later_copy_and_a_correction_that_keeps_the_text_inherit_a_mend(desk):
+    await load(desk)
+    original = await desk.alpha.store("Chips are scarce")
+    await mend(desk.reviewer, original, "add", "NVDA")
+
+    async def correct(memory, **change):
+        return await desk.alpha.call("correct_memory", memory_id=memory["memory_id"], reason="Oh", **change)
+
+    copy = await desk.alpha.call("share_memory", memory_id=original["memory_id"], visibility="pool")
+    assert await links_of(desk.alpha_peer, copy) == {"nvidia": "NVDA"}
+    assert "Read in full" not in str(await desk.alpha_peer.call("get_history", memory_id=copy["memory_id"]))
+    kept = await correct(original, confidence=0.5)
+    assert links(kept) == {"nvidia": "NVDA"}
+    assert await desk.alpha_peer.texts(about="NVDA") == ["Chips are scarce"]
+    assert links(await correct(kept, text="Oil is scarce")) == {}
