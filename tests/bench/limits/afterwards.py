@@ -105,6 +105,11 @@ def _read_back(tenant):
             content = tenant.call("get_file", path=file["path"], version=version["version"])
             if hashlib.sha256(content).hexdigest() != version["sha256"]:
                 raise WrongAnswer(f"{file['path']} does not match its checksum.")
+    for document in map(json.decode, _items(tenant, "list_documents", "documents", **_EVERY_STATE)):
+        whole = {"document_id": document["document_id"], "status": get_args(Status)}
+        if _count(tenant, "read_document", "passages", **whole) != document["passages"]:
+            raise WrongAnswer(f"{document['title']} does not read back whole.")
+    _count(tenant, "list_instruments", "instruments")
     _has_session(tenant)
     _count(tenant, "list_traces", "traces")
     _count(tenant, "list_receipts", "receipts")
@@ -127,7 +132,7 @@ def _compare(restored, heads, tenant):
 
 
 def _forget(tenant):
-    for run in tenant.ask("list_runs", client=tenant.client("delete_run"))["runs"]:
+    for run in tenant.ask("list_runs")["runs"]:
         tenant.call("delete_run", run_id=run["run_id"])
     for file in _files(tenant):
         tenant.call("forget_file", **OWNER, path=file["path"])

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from msgspec import Raw, json
 
 from finagent_memory.protocols.table import built_in_operations
-from tests.bench.client import A2A_HEADERS, MCP_HEADERS, a2a_message, rpc_body
+from tests.bench.client import A2A_HEADERS, MCP_HEADERS, Client, a2a_message, rpc_body
 
 OPERATIONS = built_in_operations()
 
@@ -40,6 +40,12 @@ class Reply:
         return bytes(result["content"]).decode() if json.decode(result.get("isError", b"false")) else None
 
 
+class _FileClient(Client):
+    def __init__(self, url, secret):
+        super().__init__(url, secret)
+        self._headers = self._headers.replace("application/json", "application/octet-stream")
+
+
 @dataclass(frozen=True)
 class Request:
     protocol: str
@@ -47,9 +53,12 @@ class Request:
     path: str
     body: bytes
     headers: str = ""
+    is_file: bool = False
 
     def send(self, client):
-        with closing(client.clone()) as connection:
+        with closing(
+            _FileClient(client.url, client.secret) if self.is_file else client.clone()
+        ) as connection:
             return Reply(self.protocol, *connection.exchange(self.method, self.path, self.body, self.headers))
 
 
@@ -65,7 +74,7 @@ def encode(operation, arguments, protocol=None):
         return Request(protocol, "POST", "/a2a", body, A2A_HEADERS)
     rest = dict(arguments)
     path = _PATH_FIELD.sub(lambda field: quote(rest.pop(field[1])), route.path)
-    if operation == "put_file":
+    if "body" in rest:
         body = rest.pop("body")
-        return Request(protocol, route.method, f"{path}?{urlencode(rest)}", body)
+        return Request(protocol, route.method, f"{path}?{urlencode(rest)}", body, is_file=True)
     return Request(protocol, route.method, path, json.encode(rest))

@@ -21,7 +21,7 @@ class _Changes(Struct):
 
 
 class Tenant:
-    """Its agent makes the calls that an agent may, and its admin the others."""
+    """Its agent makes the calls that an agent may. Its admin makes the others, and owns the runs."""
 
     def __init__(self, service, share):
         self._service, self._share = service, share
@@ -38,7 +38,8 @@ class Tenant:
         return range(self.size(largest))
 
     def client(self, operation):
-        by_agent = OPERATIONS[operation].needs in ("read", "write", "amend")
+        needs, subject = OPERATIONS[operation].needs, OPERATIONS[operation].subject
+        by_agent = needs in ("read", "write", "amend") and subject not in ("runs", "experiments")
         return self._service.client(self._agent_secret if by_agent else self.admin_secret)
 
     def accept(self, operation, reply):
@@ -69,11 +70,14 @@ class Tenant:
         self.call("create_memories", memories=memories, on_duplicate="keep")
         return self.memory_ids[-count:]
 
+    def agent_in(self, run_id):
+        return self._service.client(self.ask("create_key", **OWNER, run_id=run_id)["secret"])
+
     def run(self, memories=0):
         """Creates a run whose agent has stored so many memories, and gives its id."""
         run_id = self.ask("create_run", name="limits", clock="2024-01-01")["run_id"]
         if memories:
-            agent = self._service.client(self.ask("create_key", **OWNER, run_id=run_id)["secret"])
+            agent = self.agent_in(run_id)
             agent.store_all([{"text": sentence(number), "payload": number} for number in range(memories)])
             agent.close()
         return run_id

@@ -1,12 +1,23 @@
 """The cases, in the order in which they run. One that changes a tenant's data follows those that read it."""
 
-from tests.bench.limits.cases import administration, entries, original, reading, storing, trust
+from tests.bench.limits.cases import (
+    administration,
+    documents,
+    entries,
+    experiments,
+    instruments,
+    original,
+    reading,
+    storing,
+    trust,
+)
 
-CASES = [case for part in (storing, reading, original, entries, administration, trust) for case in part.CASES]
+_PARTS = (storing, reading, original, entries, administration, trust, documents, instruments, experiments)
+CASES = [case for part in _PARTS for case in part.CASES]
 
 WITHOUT_A_CASE = {
     **dict.fromkeys(
-        ("who_am_i", "health_check", "list_grants", "list_policies", "list_runs", "list_tenants"),
+        ("who_am_i", "health_check", "list_grants", "list_policies", "list_tenants"),
         "It takes no input.",
     ),
     **dict.fromkeys(

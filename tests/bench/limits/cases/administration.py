@@ -20,7 +20,7 @@ def _with_receipts(t):
 
 
 def _run_id(t):
-    return t.ask("list_runs", client=t.client("create_run"))["runs"][0]["run_id"]
+    return t.ask("list_runs")["runs"][0]["run_id"]
 
 
 _FORK = Case(
