@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from tests.bench import publish
 from tests.bench.accuracy import score
 from tests.bench.client import CallFailed, Client
+from tests.bench.instruments import is_masked, precision, recall
 from tests.bench.limits.case import names_limit
 from tests.bench.limits.cases import CASES, WITHOUT_A_CASE
 from tests.bench.limits.monitor import Killed, capped
@@ -25,6 +26,22 @@ def test_scores_count_only_the_top_ten_and_reward_early_ranks():
 
     assert score(queries, [["a", "b", "x"]]) == (1, 1)
     assert score(queries, [["x", "x", "a", *"x" * 7, "b"]]) == (0.5, pytest.approx(0.3066, abs=1e-4))
+
+
+def test_a_link_is_scored_by_its_company_for_recall_and_by_its_words_for_precision():
+    mentions = [{"cik": "0000000001"}, {"cik": "0000000002"}]
+    paragraphs = [
+        {"text": "Acme Corp met its Target at Gap", "names": ["Acme Corp", "Gap"], "mentions": mentions}
+    ]
+    words = {"1": "Acme", "3": "Target", "4": "Gap", "5": "met"}
+    links = [[{"instrument_id": number, "matched": [word]} for number, word in words.items()]]
+
+    assert (recall(paragraphs, links), precision(paragraphs, links)) == (0.5, 0.5)
+
+
+def test_a_name_is_masked_only_if_its_words_are_gone():
+    assert is_masked("Acme's", "CO_B2C3D4's rival Acmeco")
+    assert not is_masked("Acme's", "CO_B2C3D4's rival is Acme")
 
 
 @pytest.mark.parametrize(
