@@ -13,7 +13,8 @@ _RARE = {"as_of_seq", "recorded_as_of", "ledger_hash", "ranker", "run_id", "run_
 _COMMON_FILTERS = frozenset(
     {"agent_id", "kind", "symbols", "fact_key", "status", "known_after", "known_before", "settled"}
 )
-_RARE_IN_FILTERED_READS = (set(Filters.__struct_fields__) - _COMMON_FILTERS) | {"valid_at", "rerank"}
+_RARE_OPTIONS = {"valid_at", "rerank", "relevant_only"}
+_RARE_IN_FILTERED_READS = (set(Filters.__struct_fields__) - _COMMON_FILTERS) | _RARE_OPTIONS
 _OMITTED_KEYWORDS = frozenset({"title", "minLength", "maxLength", "maxItems", "pattern", "examples"})
 _TIME_EXAMPLES = msgspec.json.schema(Time)["examples"]
 _TIME_HINT = "RFC 3339 time, or a date."

@@ -8,7 +8,6 @@ from typing import Annotated
 from msgspec import Meta
 
 from ....schema import fields, limits
-from ....schema.search import QueryText
 
 MAX_RECALLED = 100
 
@@ -23,7 +22,9 @@ _Reason = Annotated[str, Meta(pattern=fields.NOT_BLANK, max_length=limits.REASON
 
 
 class RecallArguments(fields.Request, kw_only=True):
-    query: QueryText
+    query: Annotated[
+        str, Meta(max_length=limits.QUERY_CHARS, description="Empty lists the newest that pass a filter.")
+    ]
     limit: Annotated[int, Meta(ge=0, le=MAX_RECALLED, description="Default: 5.")] = 0
     max_tokens: Annotated[_Tokens, Meta(description="For the whole answer. Default: 150 a memory.")] = 0
     about: Annotated[fields.Labels, Meta(description="Companies or tickers to keep to.")] | None = None
@@ -39,7 +40,7 @@ class ReadArguments(fields.Request, kw_only=True):
         int, Meta(ge=0, le=10**6, description="With ref: this page of its document or long text. Else 0.")
     ] = 0
     company: Annotated[fields.Label, Meta(description="Instead of ref: a name or ticker.")] | None = None
-    max_tokens: Annotated[_Tokens, Meta(description="With company. Default: 1000.")] = 0
+    max_tokens: Annotated[_Tokens, Meta(description="For the whole answer. A dossier takes 1000.")] = 0
     as_of: _AsOf | None = None
 
 
@@ -75,6 +76,7 @@ class RetractArguments(fields.Request, kw_only=True):
     ref: _Ref
     reason: _Reason
     outdated: Annotated[bool, Meta(description="True if it was right, and just no longer holds.")] = False
+    whole_document: Annotated[bool, Meta(description="For a passage: all of its document.")] = False
 
 
 class DisputeArguments(fields.Request, kw_only=True):

@@ -5,6 +5,7 @@ An operation calls `count_fitting`, so that its receipt names just what is shown
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 
 from ....schema.memories import Memory
 from ....schema.outcomes import Outcome
@@ -22,6 +23,8 @@ _SHORTEST_ALONE = 20
 _TITLE_CHARS = 80
 _LESSON_CHARS = 160
 _OUTCOMES = 3
+_SYMBOLS = 3
+_SYMBOLS_CHARS = 40
 _PLAIN_HORIZON = re.compile(r"[0-9]{1,4} ?[A-Za-z]{0,7}")
 
 
@@ -48,7 +51,7 @@ async def render(
     lines: list[str] = []
     async for shown, text in paced(zip(memories, texts, strict=True)):
         part = await off_loop(_part, text, query, longest, shown.focus, characters=len(text) + len(query))
-        lines.append(f"{ref_and_day(shown, day)} {part}{braced(notes_on(shown.memory, day))}")
+        lines.append(f"{ref_and_day(shown, day)} {part}{braced(_notes_on_line(shown.memory, day))}")
     return lines
 
 
@@ -67,7 +70,7 @@ def notes_on(memory: Memory, day: DayFormat, *, lesson_chars: int = _LESSON_CHAR
         notes.append(memory.status)
     if memory.validity in ("superseded", "expired"):
         notes.append(memory.validity)
-    if memory.validity == "upcoming" or (memory.fact_key and memory.valid_from != memory.known_at):
+    if memory.validity == "upcoming" or (memory.fact_key and _is_about_another_day(memory)):
         notes.append(f"holds from {day(memory.valid_from)}")
     notes += map(_outcome, memory.outcomes[-_OUTCOMES:])
     if lessons := [outcome.lesson for outcome in memory.outcomes if outcome.lesson]:
@@ -79,6 +82,20 @@ def notes_on(memory: Memory, day: DayFormat, *, lesson_chars: int = _LESSON_CHAR
     return notes
 
 
+def _notes_on_line(memory: Memory, day: DayFormat) -> list[str]:
+    """With its symbols, if nothing else says whom it is about: "Guidance was cut" could be anyone's."""
+    symbols, start = memory.symbols[:_SYMBOLS], memory.text[:_USUAL_TEXT]
+    is_named = memory.document or any(
+        re.search(rf"(?<!\w){re.escape(each)}(?!\w)", start) for each in symbols
+    )
+    subject = [f"about {in_quotes(', '.join(symbols), _SYMBOLS_CHARS)}"] if symbols and not is_named else []
+    return [*subject, *notes_on(memory, day)]
+
+
+def _is_about_another_day(memory: Memory) -> bool:
+    return abs(memory.known_at - memory.valid_from) >= timedelta(days=1)
+
+
 def _outcome(outcome: Outcome) -> str:
     note, horizon = f"outcome {outcome.value:+.4g}", outcome.horizon
     if horizon is None:
@@ -88,7 +105,7 @@ def _outcome(outcome: Outcome) -> str:
 
 def _frame_length(shown: Shown) -> int:
     """Of all but the text, with the line's end. No day is longer than a calendar's."""
-    return len(f"{ref_and_day(shown, calendar_day)} {braced(notes_on(shown.memory, calendar_day))}\n")
+    return len(f"{ref_and_day(shown, calendar_day)} {braced(_notes_on_line(shown.memory, calendar_day))}\n")
 
 
 def _escaped(text: str) -> str:

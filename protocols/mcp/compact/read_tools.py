@@ -4,6 +4,7 @@ from typing import get_args
 
 from ....schema.errors import InvalidInput, NotFound
 from ....schema.fields import Validity
+from ...wire.errors import invalid
 from . import dossiers, lines, operations, readings
 from .arguments import ReadArguments, RecallArguments
 from .calls import Calls, single_ref
@@ -15,9 +16,12 @@ _DOSSIER_TOKENS = 1_000
 
 async def recall(given: RecallArguments, calls: Calls) -> str:
     """Search the desk's memory by words and meaning. Each line, best first, is: [ref] day text {notes}."""
+    query, is_filtered = given.query.strip(), given.about or given.kind or given.known_after
+    if not (query or is_filtered):
+        raise invalid("query", "must not be blank, unless about, kind or known_after says what to list")
     recalled: Recalled = await calls.read(
         operations.recall,
-        query=given.query,
+        query=query,
         limit=given.limit or _USUAL_LIMIT,
         max_tokens=given.max_tokens or None,
         about=given.about,
@@ -28,8 +32,10 @@ async def recall(given: RecallArguments, calls: Calls) -> str:
         relevant_only=True,
     )
     if not recalled.found:
-        is_filtered = given.about or given.kind or given.known_after
-        return "Nothing relevant in memory" + (" passes these filters." if is_filtered else ".")
+        if not is_filtered:
+            return "Nothing relevant in memory."
+        hint = " An empty query lists the newest that do." if query else ""
+        return f"Nothing relevant in memory passes these filters.{hint}"
     if not recalled.memories:
         return "Raise max_tokens: no memory fits."
     room = given.max_tokens * lines.CHARACTERS_PER_TOKEN or None
@@ -38,6 +44,11 @@ async def recall(given: RecallArguments, calls: Calls) -> str:
 
 async def read(given: ReadArguments, calls: Calls) -> str:
     """Read more: a memory whole with its sources, a page of its document, or a company's dossier."""
+    text = await _read_unbounded(given, calls)
+    return readings.within(text, given.max_tokens * lines.CHARACTERS_PER_TOKEN) if given.max_tokens else text
+
+
+async def _read_unbounded(given: ReadArguments, calls: Calls) -> str:
     if given.company and not given.ref:
         return await _read_company(given.company, given, calls)
     if given.ref is None:

@@ -7,40 +7,35 @@ from msgspec.structs import replace
 from ....schema import limits
 from ....schema.documents import ReadDocument
 from ....schema.errors import InvalidInput, NotFound
+from ....schema.filters import Filters
 from ....schema.instruments import GetDossierContext
-from ....schema.memories import Memory, PlaceInDocument
+from ....schema.memories import ListMemories, Memory, PlaceInDocument
 from ....store.documents.copies import VisibleDocument
 from ....store.documents.reader import DocumentReader
 from ....store.engine.paging import first_page
 from ....store.instruments.reader import InstrumentReader
-from ....store.pacing import paced
 from ....store.projection.rows import MemoryRow
-from ....store.recall.about import known_master
-from ....store.recall.naming import find_instrument
 from ....store.recall.refs import REF_DIGITS, candidates_for, refs_of
 from ....store.recall.replies import render, visible
-from . import dossiers, lines
+from . import companies, dossiers, lines
 from .days import calendar_day
 from .structs import Company, GetRefs, Reading, ReadMemory, Recall, Recalled, Section, Shown
 
 _SOURCES = 10
 _REASONS = 3
 _CHOICES = 5
+_SEARCHED_FOR_A_NAME = 40
 
 
 class CompactReader(DocumentReader, InstrumentReader):
     async def recall(self, request: Recall) -> Recalled:
-        request = await self._with_usable_about(request)
-        hits = await self.search(replace(request, limit=2 * request.limit))  # Some may be copies.
-        memories = await self._with_refs(
-            _without_copies([hit.memory for hit in hits.results])[: request.limit]
-        )
+        memories = await self._with_refs(_without_copies(await self._candidates(request))[: request.limit])
         found = len(memories)
         if request.max_tokens:
-            del memories[
-                await lines.count_fitting(memories, request.max_tokens * lines.CHARACTERS_PER_TOKEN) :
-            ]
-        await self._focus(memories, request.query)
+            room = request.max_tokens * lines.CHARACTERS_PER_TOKEN
+            del memories[await lines.count_fitting(memories, room) :]
+        if request.query:
+            await self._focus(memories, request.query)
         self._record_shown(memories)
         return Recalled(memories, found)
 
@@ -108,17 +103,18 @@ class CompactReader(DocumentReader, InstrumentReader):
         refs = await refs_of(view, named.values())
         return {name: refs[memory_id] for name, memory_id in named.items()}
 
-    async def _with_usable_about(self, request: Recall) -> Recall:
-        """A company that the security master lacks would match nothing, so it joins the query instead."""
-        if not request.about:
-            return request
-        view = await self._snapshot.load()
-        known = await known_master(self._snapshot)
-        if all([find_instrument(known, name, view.valid_at, "about") async for name in paced(request.about)]):
-            return request
-        return replace(
-            request, about=None, query=" ".join([request.query, *request.about])[: limits.QUERY_CHARS]
-        )
+    async def _candidates(self, request: Recall) -> list[Memory]:
+        limit = 2 * request.limit  # Some may be copies.
+        if request.about and await companies.unlisted(self._snapshot, request.about):
+            # The filter would match nothing for that name, so search for it instead.
+            query = " ".join([*request.about, request.query])[: limits.QUERY_CHARS]
+            wider = replace(request, about=None, query=query, limit=max(limit, _SEARCHED_FOR_A_NAME))
+            hits = (await self.search(wider)).results
+            return await companies.those_about(self._snapshot, [hit.memory for hit in hits], request.about)
+        if request.query:
+            return [hit.memory for hit in (await self.search(replace(request, limit=limit))).results]
+        filters = {name: getattr(request, name) for name in Filters.__struct_fields__}
+        return (await self.page(ListMemories(limit=limit, **filters))).memories
 
     async def _with_refs(self, memories: Sequence[Memory]) -> list[Shown]:
         refs = await refs_of(self._snapshot.view, [memory.memory_id for memory in memories])

@@ -14,6 +14,7 @@ from .structs import Reading, Shown
 _PAGE = re.compile(r"(?s)\S(?:.{0,7999}(?!\S)|.{7999})")  # Ends between words, if it can.
 _NAME_CHARS = 200
 _REASON_CHARS = 1_000
+_CUT_SHORT = " …\nRaise max_tokens for the rest."
 
 
 async def reading_text(reading: Reading, page: int, day: DayFormat) -> str:
@@ -32,6 +33,15 @@ async def reading_text(reading: Reading, page: int, day: DayFormat) -> str:
         else:
             blocks += await lines.render(section.memories, day, query=shown.memory.text[:1_000])
     return "\n".join(blocks)
+
+
+def within(text: str, length: int) -> str:
+    """Cut between words, so that no figure or ref is changed, and say so."""
+    if len(text) <= length:
+        return text
+    start = text[: max(length - len(_CUT_SHORT), 0)]
+    end = max(start.rfind(" "), start.rfind("\n"))
+    return start[:end] + _CUT_SHORT if end > 0 else "Raise max_tokens."
 
 
 async def _whole(shown: Shown, day: DayFormat, *, page: int = 1, details: Sequence[str] = ()) -> str:

@@ -25,6 +25,7 @@ class Section(Struct):
 
 
 class Recall(Search, kw_only=True):
+    query: str = ""  # Without one, the newest memories are listed.
     max_tokens: int | None = None
 
 

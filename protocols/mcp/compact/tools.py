@@ -25,6 +25,7 @@ from . import read_tools, write_tools
 from .calls import Calls
 from .days import calendar_day, day_of_blind_run
 from .escaping import one_line
+from .repairs import repaired
 
 # OpenAI's strict mode and Gemini both take these keywords. Limits are checked on the call instead.
 _KEYWORDS = ("type", "enum", "items", "description")
@@ -102,26 +103,9 @@ class CompactTools:
             self._dispatcher, scope, partial(day, zone=self._zone), given.pop("idempotency_key", None)
         )
         options = DecodeOptions(blank_rule=without_blanks)
-        arguments = await run_paced(decode_incrementally(tool.arguments, _with_refs_as_text(given), options))
+        given = repaired(tool.arguments, given)
+        arguments = await run_paced(decode_incrementally(tool.arguments, given, options))
         return await tool.run(arguments, calls)
-
-
-def _with_refs_as_text(given: dict[str, Any]) -> dict[str, Any]:
-    """A ref may be all digits. It then arrives as a number, or as `[12345678]`, which would parse as JSON."""
-
-    def as_text(ref: object) -> object:
-        return str(ref) if type(ref) is int else ref
-
-    if "ref" in given:
-        given["ref"] = as_text(given["ref"])
-    match given.get("derived_from"):
-        case str() | int() as ref:
-            given["derived_from"] = [as_text(ref)]
-        case [*refs]:
-            given["derived_from"] = [as_text(ref) for ref in refs]
-        case _:
-            pass
-    return given
 
 
 def _explained(error: Exception) -> str:

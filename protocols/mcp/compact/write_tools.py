@@ -1,8 +1,9 @@
 """The compact tools that write. A function's docstring is the tool's description."""
 
-from ....schema.documents import StoredDocument
+from ....schema.documents import Document, StoredDocument
 from ....schema.memories import Memory, StoredMemory
 from ....schema.outcomes import Outcome
+from ...wire.errors import invalid
 from .arguments import (
     CorrectArguments,
     DisputeArguments,
@@ -19,7 +20,7 @@ _PROTECTED = "A person has vouched for it, so it is marked disputed until a revi
 
 
 async def remember(given: RememberArguments, calls: Calls) -> str:
-    """Store one thing worth keeping: a decision, conclusion, lesson or fact. Gives its ref."""
+    """Store one thing worth keeping: a decision, conclusion, lesson or observation. Gives its ref."""
     sources = await calls.ids_of(given.derived_from or (), "derived_from")
     common = {name: getattr(given, name) for name in ("text", "kind", "symbols", "visibility", "source")}
     needs_a_memory = sources or given.fact_key or given.kind == "decision"  # A document has none of these.
@@ -40,12 +41,27 @@ async def correct(given: CorrectArguments, calls: Calls) -> str:
 
 async def retract(given: RetractArguments, calls: Calls) -> str:
     """Withdraw a memory of yours. Unless it is only outdated, its text can never be stored again."""
+    memory_id = await calls.id_of(given.ref)
+    if given.whole_document:
+        target: Memory = await calls.read(calls.dispatcher.operations["get_memory"], memory_id=memory_id)
+        if target.document:
+            return await _retract_document(target.document.document_id, given, calls)
     name = "expire_memory" if given.outdated else "retract_memory"
-    memory: Memory = await calls.write(name, memory_id=await calls.id_of(given.ref), reason=given.reason)
+    memory: Memory = await calls.write(name, memory_id=memory_id, reason=given.reason)
+    rest = " That was one passage: whole_document retracts the rest." if memory.document else ""
     if given.outdated:
         is_held = memory.status == "disputed" and memory.validity != "expired"
-        return _PROTECTED if is_held else "Expired. It is no longer recalled."
-    return "Retracted. Its text cannot be stored again." if memory.status == "retracted" else _PROTECTED
+        return _PROTECTED if is_held else f"Expired. It is no longer recalled.{rest}"
+    return (
+        f"Retracted. Its text cannot be stored again.{rest}" if memory.status == "retracted" else _PROTECTED
+    )
+
+
+async def _retract_document(document_id: str, given: RetractArguments, calls: Calls) -> str:
+    if given.outdated:
+        raise invalid("outdated", "is for one memory or passage: leave it out to retract a whole document")
+    document: Document = await calls.write("retract_document", document_id=document_id, reason=given.reason)
+    return "Retracted the whole document." if document.status == "retracted" else _PROTECTED
 
 
 async def dispute(given: DisputeArguments, calls: Calls) -> str:

@@ -194,10 +194,90 @@ async def test_a_dossier_has_sections_and_keeps_to_its_budget(desk):
         await use(desk.alpha, "read", company="ACME", as_of="2019-01-01")
 
 
-async def test_about_still_finds_a_company_that_the_security_master_lacks(desk):
-    ref = await remember(desk.alpha, "NVDA beat its guidance")
+async def test_about_keeps_to_a_company_that_the_security_master_lacks(desk):
+    named = await remember(desk.alpha, "NVDA beat its guidance")
+    tagged = await remember(desk.alpha, "Guidance was raised for next year", symbols=["NVDA"])
+    other = await remember(desk.alpha, "Guidance was cut on weak demand", symbols=["AMD"])
+    listed = await remember(desk.alpha, "Acme Anvils withdrew its guidance")
+    listing = {"instrument_id": "1", "symbol": "ACME", "names": ["Acme Anvils Inc"], "known_at": "2020-01-01"}
+    await desk.ingester.call("create_instrument", **listing)
 
-    assert refs_in(await use(desk.alpha, "recall", query="guidance", about=["NVDA"])) == [ref]
+    async def about(*names):
+        return set(refs_in(await use(desk.alpha, "recall", query="guidance", about=names)))
+
+    assert await about() == {named, tagged, other, listed}
+    assert await about("NVDA") == await about("nvda") == {named, tagged}
+    assert await about("AMD", "ACME") == {other, listed}
+    assert await about("TSLA") == await about("ON") == set()
+
+
+async def test_a_line_gives_the_symbols_that_its_text_lacks(desk):
+    await remember(desk.alpha, "Guidance was cut", symbols=["AMD"])
+    await remember(desk.alpha, "NVDA raised its guidance", symbols=["NVDA"])
+
+    answer = await use(desk.alpha, "recall", query="guidance")
+
+    texts = {line.split(" ", 2)[2] for line in answer.splitlines()}
+    assert texts == {'Guidance was cut {about "AMD"}', "NVDA raised its guidance"}
+
+
+async def test_an_empty_query_lists_the_newest_that_pass_a_filter(desk):
+    refs = [await remember(desk.alpha, text, kind="decision") for text in HEADLINES[:3]]
+    await remember(desk.alpha, HEADLINES[3])
+
+    assert "An empty query" in await use(desk.alpha, "recall", query="my latest", kind="decision")
+    assert refs_in(await use(desk.alpha, "recall", query="", kind="decision", limit=2)) == refs[:0:-1]
+    assert sorted(await receipts(desk)) == [[], refs[:0:-1]]
+    with pytest.raises(ToolError, match="query must not be blank, unless"):
+        await use(desk.alpha, "recall", query=" ")
+
+
+async def test_slips_in_arguments_are_repaired(desk):
+    await remember(desk.alpha, "Chips are dear", symbols="NVDA, AMD", fact_key="null", source="None")
+    await remember(desk.alpha, "None", symbols=["HG", "", None], fact_key="null", derived_from="null")
+
+    stored = (await desk.alpha.call("list_memories", order="oldest"))["memories"]
+
+    assert [(each["symbols"], each["fact_key"], each["source"]) for each in stored] == [
+        (["NVDA", "AMD"], None, None),
+        (["HG"], None, None),
+    ]
+    assert "Chips" in await use(desk.alpha, "recall", query="chips", kind="note,lesson", limit="null")
+
+
+async def test_a_budget_bounds_a_reading(desk):
+    ref = await remember(desk.alpha, "Sales were 1,200,000 tons. " * 100)
+
+    for max_tokens in (5, 30, 31, 32, 33, 100):
+        answer = await use(desk.alpha, "read", ref=ref, max_tokens=max_tokens)
+        assert len(answer) <= 4 * max_tokens
+        assert "Raise max_tokens" in answer
+        assert set(re.findall(r"1,\S*", answer)) <= {"1,200,000"}
+    assert "Sales were" in answer
+    assert await use(desk.alpha, "read", ref=ref, max_tokens=1_000) == await use(desk.alpha, "read", ref=ref)
+
+
+async def test_a_document_is_retracted_whole_only_when_asked(desk):
+    text = "\n\n".join(f"Zinc note {n}. {FILLER[:900]}" for n in range(4))
+    first = await remember(desk.alpha, text, title="Zinc")
+
+    assert "one passage: whole_document" in await use(desk.alpha, "retract", ref=first, reason="Forged")
+    rest = ref_in(await use(desk.alpha, "recall", query="zinc note"))
+    with pytest.raises(ToolError, match="outdated is for one"):
+        await use(desk.alpha, "retract", ref=rest, reason="Forged", whole_document=True, outdated=True)
+    answer = await use(desk.alpha, "retract", ref=first, reason="Forged", whole_document=True)
+
+    assert answer == "Retracted the whole document."
+    assert await use(desk.alpha, "recall", query="zinc note") == NOTHING
+
+
+async def test_only_a_fact_about_another_day_says_from_when_it_holds(desk):
+    ref = await remember(desk.alpha, "Nickel's target is 20", fact_key="NI/target")
+    await use(desk.alpha, "correct", ref=ref, text="Nickel's target is 30", reason="Mistyped")
+    await desk.alpha.store("Tin's output was 9", fact_key="SN/output", valid_from="2020-01-01T00:00Z")
+
+    assert (await use(desk.alpha, "recall", query="nickel", limit=1)).endswith("is 30")
+    assert (await use(desk.alpha, "recall", query="tin", limit=1)).endswith("{holds from 2020-01-01}")
 
 
 async def test_remember_says_what_became_of_the_memory(desk):

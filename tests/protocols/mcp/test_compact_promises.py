@@ -28,6 +28,8 @@ async def reads(actor, planted, **basis):
     return [
         await attempt(actor, "recall", query=TOPIC, limit=50, include_outdated=True, **basis),
         await attempt(actor, "recall", query=TOPIC, max_tokens=60, about=["CPRO"], **basis),
+        await attempt(actor, "recall", query=TOPIC, about=["CPRO", "Unlisted"], **basis),
+        await attempt(actor, "recall", query="", kind=["decision"], **basis),
         await attempt(actor, "read", company="CPRO", **basis),
         await attempt(actor, "read", ref=planted.decision[:8], **basis),
         await attempt(actor, "read", ref=planted.source[:8], **basis),
@@ -169,11 +171,14 @@ async def test_a_ref_is_taken_as_models_write_it(desk):
 
     for ref in ("12345678", 12345678, " [12345678] ", digits, digits.upper()):
         assert "Copper is cheap" in await use(desk.alpha, "read", ref=ref)
+    await store_with_id(desk.alpha, "00345678", "Buy")
+    assert "> Buy" in await use(desk.alpha, "read", ref=345678)
+    assert "quotation marks" in await attempt(desk.alpha, "read", ref=123456e7)
     for given, expected in (
         ("[12345678]", [digits]),
         ("[12345678], [12E45ABC]", [digits, letters]),
         ('["12345678", "12e45abc"]', [digits, letters]),
-        ([12345678, "[12e45abc]", ""], [digits, letters]),
+        ([12345678, "[12e45abc]", "", None], [digits, letters]),
     ):
         await remember(desk.alpha, "Buy", kind="decision", derived_from=given)
         (stored,) = (await desk.alpha.call("list_memories", limit=1))["memories"]

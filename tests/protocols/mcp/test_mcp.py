@@ -68,7 +68,10 @@ async def test_a_key_lists_only_the_tools_that_it_may_use(desk):
     agent, reviewer = await tools_of(desk.alpha), await tools_of(desk.reviewer)
 
     assert ORIGINAL_TOOLS | {"get_context", "get_memory", "list_memories", "get_facts"} <= set(agent)
-    assert len(agent) <= 18
+    assert len(agent) <= 17
+    assert (
+        not {"about", "document_id", "relevant_only"} & agent["get_context"].input_schema["properties"].keys()
+    )
     assert "retrieve_memory" in reviewer
     assert "store_memory" not in reviewer
 
