@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +26,11 @@ _YEAR_WEIGHT = 0.3
 _ASSUMED_ROWS = 100  # added to the count, since a word is not common for being in one row of two
 _RARE_IN = 100
 _SHORTEST_RARE_NAME = 5
+_MOSTLY_CAPITALS = 0.8
 _READ_CHARACTERS = 2_000
 
 _CAPITALISED = re.compile(r"(?<=[^.?!\s] )[A-Z][^\W\d_]+")
+_SHORT_WORD = re.compile(r"\b[A-Za-z][a-z]{1,4}\b")
 _YEARS = frozenset(map(str, range(1970, 2070)))
 _CALENDAR = frozenset(query_terms(" ".join((*MONTHS, *WEEKDAYS))).phrase)
 
@@ -90,4 +93,23 @@ def word_evidence(
     for term in dict.fromkeys(exact):
         if term.isupper() and len(term) > 1 and term not in NOT_TICKERS:
             is_named |= holders(term)[1]
+    is_named |= _has_lower_case_ticker(corpus, text, keywords, at)
     return np.minimum(matched / (min(asked, _RARE_WORDS) or 1), 1), is_named
+
+
+def _has_lower_case_ticker(corpus: Corpus, text: str, keywords: KeywordMatches, at: Ints) -> Bools:
+    """A query's `msft` is a ticker if the memories that have that word nearly all write it in capitals."""
+    holders: dict[str, int] = {}
+    for word in _SHORT_WORD.findall(text[:_READ_CHARACTERS]):
+        for stem in query_terms(word).phrase:  # A stop word has none.
+            if (count := len(keywords.holders.get(term_code(stem), ()))) and word.upper() not in NOT_TICKERS:
+                holders[word.upper()] = count
+    found = np.zeros(len(at), np.bool_)
+    if not holders:
+        return found
+    bounds, positions, _ = corpus.occurrences(np.array(list(map(term_code, holders)), np.uint32))
+    for count, (start, stop) in zip(holders.values(), pairwise(bounds.tolist()), strict=True):
+        in_capitals = np.unique(positions[start:stop])
+        if len(in_capitals) >= _MOSTLY_CAPITALS * count:
+            found |= np.isin(at, in_capitals)
+    return found

@@ -21,6 +21,15 @@ def test_a_ticker_or_a_rare_name_counts_in_any_query():
     assert relevant(HEADLINES[2:3] * 300, f"{filler} NVDA")
 
 
+def test_a_word_in_lower_case_is_a_ticker_if_the_memories_write_it_in_capitals():
+    filler = "remind me whatever anybody happened to scribble concerning"
+    rows = [*HEADLINES, "COST opens more stores", "The cost of freight", "Labour cost is up"]
+
+    for ticker in ("nvda", "Nvda?", "$nvda's"):
+        assert relevant(rows, f"{filler} {ticker}") == ["Trim NVDA before earnings"]
+    assert relevant(rows, f"{filler} cost") == relevant(rows, f"{filler} oil") == []
+
+
 def test_a_faint_likeness_counts_among_few_memories_and_is_chance_among_many():
     faint, unrelated = Row("Faint", vector(30, 100)), Row("Unrelated", vector(0, 100))
 
