@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..operation import Operation
+from ..wire.arguments import fields_of
 from ..wire.blanks import is_blank
 from ..wire.errors import invalid
 from ..wire.free_json import checked_json
@@ -13,6 +14,8 @@ from ..wire.json import decode_fully, members_of
 from ..wire.scanner import parse_lazily
 
 Arguments = dict[str, Any]
+
+_ACTION_ARGUMENTS = {"key", "value", "query", "memory_id", "limit"}
 
 
 def _renamed(arguments: Arguments, **names: str) -> Arguments:
@@ -32,9 +35,10 @@ def _limited(arguments: Arguments, default: int) -> Arguments:
 
 def _store(arguments: Arguments) -> tuple[str, Arguments]:
     value = arguments.get("value")
-    if value is not None and not isinstance(value, str):
+    is_filler = is_blank(value) and not is_blank(arguments.get("text"))
+    if not (value is None or isinstance(value, str) or is_filler):
         arguments["value"] = json.dumps(value, ensure_ascii=False)
-        if arguments.get("payload") in (None, ""):
+        if is_blank(arguments.get("payload")):
             arguments["payload"] = value
     return "create_memory", _renamed(arguments, value="text", key="fact_key")
 
@@ -87,6 +91,11 @@ def resolve(
         arguments["value"] = yield from decode_fully(value)
     if isinstance(action, str) and action in ACTIONS:
         action, arguments = ACTIONS[action](arguments)
+        # A model may fill in the arguments of the other actions too.
+        unused = _ACTION_ARGUMENTS - fields_of(operations[action].input).keys()
+        arguments = {
+            name: value for name, value in arguments.items() if not (name in unused and is_blank(value))
+        }
     if not isinstance(action, str) or action not in operations:
         raise invalid("action", f"must be {', '.join(ACTIONS)}, or the id of a skill on the agent card")
     return operations[action], arguments

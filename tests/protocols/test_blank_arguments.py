@@ -192,4 +192,7 @@ async def test_the_original_a2a_actions_take_blanks(desk, blank):
 
     assert by_key["memories"][0]["text"] == searched["results"][0]["memory"]["text"] == "Copper"
     assert (by_id["text"], by_id["fact_key"]) == ("Gold", None)
-    assert len((await do("list", key=blank, limit=blank))["memories"]) == 10
+    assert len((await do("list", key=blank, value=blank, query=blank, limit=blank))["memories"]) == 10
+    assert await do("stats", key=blank, value=blank, query=blank)
+    assert (await do("store", value=blank, text="Zinc", query=blank))["text"] == "Zinc"
+    assert (await do("store", value={"tin": 30}, payload=blank))["payload"] == {"tin": 30}
