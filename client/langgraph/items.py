@@ -30,7 +30,10 @@ class Lifetime(msgspec.Struct, omit_defaults=True):
     @classmethod
     def of(cls, memory: Memory) -> "Lifetime":
         """A time that was not stored is that of the version itself."""
-        stored = msgspec.json.decode(memory.correlation_id or "{}", type=cls)
+        try:
+            stored = msgspec.json.decode(memory.correlation_id or "{}", type=cls)
+        except msgspec.DecodeError:  # Another writer used the label for something else.
+            stored = cls()
         return cls(stored.created_at or memory.known_at, stored.updated_at or memory.known_at, stored.ttl)
 
     def encoded(self) -> str | None:

@@ -102,13 +102,10 @@ class MemoryStore(base.BaseStore):
         where = self._where(
             fact_key_prefix=items.prefix_of(op.namespace_prefix), payload=wanted.for_service or None
         )
-        found: list[tuple[Memory, float | None]] = []
         if op.query and op.query.strip():
-            found += self._ranked(op.query, {**where, "event_type": [items.INDEXED]}, wanted, end)
-            where["event_type"] = [items.UNINDEXED]
-        if (room := end - len(found)) > 0:
-            found += ((memory, None) for memory in islice(self._matching(where, wanted, room), room))
-        return found[op.offset : end]
+            ranked = self._ranked(op.query, {**where, "event_type": [items.INDEXED]}, wanted, end)
+            return [*ranked[op.offset : end]]
+        return [(memory, None) for memory in islice(self._matching(where, wanted, end), op.offset, end)]
 
     def _matching(self, where: Filters, wanted: ItemFilter, expected: int) -> Iterator[Memory]:
         test = wanted.for_client

@@ -80,6 +80,14 @@ async def test_a_batch_reads_first_and_keeps_the_last_put(desk, store_of):
     assert (await store.aget(("a",), "k")).value == {}
 
 
+async def test_an_item_whose_label_another_writer_changed_is_still_read(desk, store_of):
+    store = store_of(desk.alpha)
+    fields = {"event_type": "langgraph.item.v1", "fact_key": "langgraph/a/#k", "correlation_id": "ticket 7"}
+    await desk.alpha.store("n: 1", payload={"n": 1}, **fields)
+
+    assert (await store.aget(("a",), "k")).value == {"n": 1}
+
+
 async def test_a_query_searches_the_indexed_fields_by_meaning(desk, store_of):
     store = store_of(desk.alpha, fields=["note"])
     await store.abatch([PutOp(*item) for item in ITEMS])
@@ -89,8 +97,8 @@ async def test_a_query_searches_the_indexed_fields_by_meaning(desk, store_of):
 
     assert found[0].value["note"] == "Bought crude oil futures"
     assert found[0].score > 0
-    assert [item.score for item in found if item.key == "secret"] == [None]
-    assert found[-1].score is None
+    assert "secret" not in [item.key for item in found]
+    assert "secret" in [item.key for item in await store.asearch(("users",))]
     pages = [
         await store.asearch(("users",), query="energy commodities", limit=2, offset=n) for n in (0, 2, 4)
     ]

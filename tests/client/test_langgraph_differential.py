@@ -52,7 +52,7 @@ def some_op(random, addresses):
     prefix = namespace[: random.choice([0, 0, 1, 2])]
     kind = random.choice(["put", "put", "put", "delete", "get", "search", "search", "query", "list"])
     if kind == "put":
-        return PutOp(namespace, key, some_value(random), index=random.choice([None, None, False]))
+        return PutOp(namespace, key, some_value(random), index=random.choice([None, None, ["n"]]))
     if kind == "delete":
         return PutOp(namespace, key, None)
     if kind == "get":
