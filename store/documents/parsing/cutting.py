@@ -48,8 +48,7 @@ def _runs(blocks: Sequence[Block]) -> Iterator[list[Block]]:
         for block in on_page:
             opens = block.kind == "heading" or (run and block.section != run[-1].section)
             if opens and has_body:
-                # The company's name above a statement's title goes with the title.
-                start = len(run) - (block.kind == "heading" and shapes.is_company(run[-1].text))
+                start = len(run) - (_lines_above_title(run, is_first) if block.kind == "heading" else 0)
                 if start:
                     yield run[:start]
                 run, has_body, is_first = run[start:], False, False
@@ -60,6 +59,14 @@ def _runs(blocks: Sequence[Block]) -> Iterator[list[Block]]:
             yield run
     if carried:
         yield carried
+
+
+def _lines_above_title(run: Sequence[Block], starts_page: bool) -> int:
+    """How many of the last blocks go with the next heading: a company's name, or labels that top a page."""
+    is_short = starts_page and sum(len(block.text) for block in run[:CRUMB_CHARS]) < CRUMB_CHARS
+    if is_short and all(_is_label(block) and shapes.is_title(block.text) for block in run):
+        return len(run)
+    return int(shapes.is_company(run[-1].text))
 
 
 def _pieces(run: Sequence[Block], inherited: list[Block]) -> tuple[list[_Piece], list[Block]]:
@@ -73,10 +80,8 @@ def _pieces(run: Sequence[Block], inherited: list[Block]) -> tuple[list[_Piece],
         if not start and inherited and not any(block.kind == "header" for block in head):
             titles = [block for block in head if block.kind == "heading"]
             repeated = [block for block in inherited if not (titles and block.kind == "heading")]
-            head, rows = (
-                titles + repeated,
-                head[len(titles) :] + rows if head[: len(titles)] == titles else head + rows,
-            )
+            labels = head[len(titles) :] if head[: len(titles)] == titles else head
+            head, rows = titles + repeated, labels + rows
         pieces += _table(head, rows)
         done = end
     pieces += (piece for block in run[done:] for piece in _prose(block))

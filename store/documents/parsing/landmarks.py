@@ -12,8 +12,8 @@ ITEM = re.compile(
     rf"(?:\.? (?i:and) \d[A-C]?)?)"
     rf"{_AFTER_NUMBER}(?P<title>[A-Z\[(].*|)"
 )
-NOTE = re.compile(rf"(?i:note) ?(?P<number>\d\d?[A-Z]?|[A-Z]){_AFTER_NUMBER}(?P<title>[A-Z].*|)")
-NUMBERED = re.compile(rf"\(?(?P<number>\d\d?){_AFTER_NUMBER}(?P<title>[A-Z].*)")
+NOTE = re.compile(rf"(?i:note) ?(?P<number>\d\d?[A-Z]?|(?<= )[A-Z]){_AFTER_NUMBER}(?P<title>[A-Z].*|)")
+NUMBERED = re.compile(rf"\(?(?P<number>\d\d?){_AFTER_NUMBER}(?P<title>[A-Z].*|(?<=[.)]))")
 PART = re.compile(rf"(?i:part) (?:I{{1,3}}|IV)(?:{_AFTER_NUMBER}(?i:(?:financial|other) information)?)\.?")
 EXHIBIT = re.compile(r"(?i:exhibit) (?P<number>\d{1,3}(?:[.(][\w.()]{1,10})?)")
 SIGNATURES = re.compile(r"signatures?", re.I)
@@ -33,11 +33,12 @@ _NAMES: dict[StatementKind, str] = {
     "|profitandloss(?:account|statement)s?|(?<=consolidated)resultsofoperations",
     "comprehensive": f"{_STATEMENT}{_COMPREHENSIVE}|comprehensiveincomestatements?",
     "balance": f"balancesheets?|{_STATEMENT}(?:financial)?"
-    "(?:position|condition)|(?<=consolidated)financialposition",
+    f"(?:position|condition)|{_STATEMENT}assetsandliabilities|(?<=consolidated)financialposition",
     "cash": f"{_STATEMENT}cashflows?|cashflows?statements?",
     "equity": f"{_STATEMENT}(?:changesin)?(?:redeemable[a-z]{{5,40}}and|convertiblepreferredstockand)?"
     f"(?:total|common|consolidated)?{_OWNERS}?(?:equity|deficit|capital|investment){{1,2}}"
-    f"(?:and(?:{_COMPREHENSIVE}|(?:redeemable|noncontrolling){{1,2}}interests?))?",
+    f"(?:and(?:{_COMPREHENSIVE}|(?:redeemable|noncontrolling){{1,2}}interests?))?"
+    f"|{_OWNERS}equitystatements?",
 }
 _TITLE = re.compile(
     f"(?P<qualifiers>{_QUALIFIERS})(?:{'|'.join(f'(?P<{kind}>{name})' for kind, name in _NAMES.items())})"
@@ -49,12 +50,15 @@ _NOTES = re.compile(
 _AUDITOR = re.compile(
     "reports?ofindependent(?:registeredpublicaccountingfirm|auditors?)|independentauditors?report"
 )
+_DISCUSSION = re.compile(
+    "managements?discussionandanalysis(?:offinancialconditionandresultsofoperations)?(?:mdanda)?"
+)
 _VOCABULARY = """
     unaudited condensed consolidated combined interim group and statements statement of net income
     earnings losses loss operations profit or other comprehensive shareholders shareholder shareowners
     stockholders stockholder partners members retained accounts account results balance sheets sheet
     financial position condition cash flows flow changes in redeemable convertible preferred stock total
-    common equity deficit capital investment noncontrolling interests interest
+    common equity deficit capital investment noncontrolling interests interest assets liabilities
 """
 _WORDS = re.compile("|".join(sorted(_VOCABULARY.split(), key=len, reverse=True)))
 _NOT_LETTERS = re.compile("[^a-z]+")
@@ -109,11 +113,18 @@ def is_auditors_title(text: str) -> bool:
     )
 
 
+def is_discussions_title(text: str) -> bool:
+    """An annual report has management's discussion too, but not as a numbered item."""
+    is_title = len(text) < 120 and bool(_DISCUSSION.fullmatch(letters(text)))
+    return is_title and not text.endswith(".") and not shapes.ends_with_page_number(text)
+
+
 def starts_like_landmark(text: str) -> bool:
     return len(text) <= LONGEST_TITLE and bool(
         ITEM.match(text)
         or NOTE.match(text)
         or PART.fullmatch(text)
         or is_notes_title(text)
+        or is_discussions_title(text)
         or statement_titled(text)
     )

@@ -5,8 +5,9 @@ import os
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import Hashable
 from contextlib import suppress
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import msgspec
 
@@ -27,16 +28,11 @@ MOST_CPU_SECONDS = 300
 _PATIENCE = 4  # A child has a low priority, so on a busy machine it may take this many times its CPU time.
 _NOTE_CHARS = 4_000  # A plain or Markdown text this short takes less time to parse than a process to start.
 _CHUNK_BYTES = 256 * 1024
-_INHERITED = (
-    "PYTHON",
-    "PATH",
-    "LD_",
-    "DYLD_",
-    "SYSTEMROOT",
-    "HOME",
-)  # A parser needs none of the service's keys.
+# A child gets only the variables that start so, as it needs none of the service's keys.
+_INHERITED = ("PYTHON", "PATH", "LD_", "DYLD_", "SYSTEMROOT", "HOME")
 
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_turns: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
 
 async def parse(
@@ -46,19 +42,25 @@ async def parse(
     file_name: str | None = None,
     content_type: str | None = None,
     allow_scanned: bool = False,
+    sender: Hashable = None,
 ) -> Parsed:
-    """Cut a file, or a text that is already decoded, into passages. Raises InvalidInput or TooLarge."""
+    """Cut a file, or a text that is already decoded, into passages. Raises InvalidInput or TooLarge.
+
+    One sender's files are parsed one at a time, so that they cannot take every slot.
+    """
     if not source:
         raise InvalidInput("The document is empty. Check that it is the right file.")
     if len(source) > DOCUMENT_BYTES:
-        raise TooLarge(f"The document is larger than {DOCUMENT_BYTES // 2**20} MB. Split it.")
+        raise TooLarge(f"The document is larger than {DOCUMENT_BYTES // 2**20} MiB. Split it.")
     job = Job(format, valid_unicode(file_name or ""), valid_unicode(content_type or ""), allow_scanned)
     if _is_short_note(source, job):
         return await off_loop(parse_here, source, job)
     is_text = isinstance(source, str)
     data = await off_loop(_encoded, source, characters=len(source)) if isinstance(source, str) else source
     cpu_seconds = min(BASE_CPU_SECONDS + CPU_SECONDS_PER_MB * len(data) // 2**20, MOST_CPU_SECONDS)
-    async with _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE)):
+    loop = asyncio.get_running_loop()
+    turn = _turns.setdefault((loop, sender), asyncio.Lock())
+    async with turn, _slots.setdefault(loop, asyncio.Semaphore(AT_ONCE)):
         reply = await _run_child(child.Request(job, is_text, cpu_seconds, MEMORY_BYTES), data)
     if refusal := reply.refusal:
         error = TooLarge if refusal.too_large else InvalidInput
@@ -102,8 +104,7 @@ async def _run_child(request: child.Request, data: bytes) -> child.Reply:
     if process.returncode:
         raise InvalidInput(
             f"The parser crashed on this file (exit status {process.returncode}). The file is damaged, or "
-            f"needs "
-            f"more than {request.memory_bytes // 2**20:,} MB of memory. Export it again, or split it."
+            f"needs more than {request.memory_bytes // 2**20:,} MB of memory. Export it again, or split it."
         )
     return msgspec.json.decode(output, type=child.Reply)
 

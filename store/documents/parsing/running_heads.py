@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from . import shapes
 from .blocks import Block
@@ -20,6 +20,7 @@ _BARE_NUMBER = re.compile(r"\W{0,2}(?:page )?(?:[a-z]{1,3}-)?#(?: ?(?:of|/) ?\d+
 _NUMBER = re.compile(r"(?<![\d,.$])(?!19\d\d|20\d\d)\d{1,4}(?![\d,%]|\.\d|-[KQF])")
 _ROMAN = re.compile(r"\W{0,2}[ivx]{1,5}\W{0,2}")
 _NAMES_THE_DOCUMENT = re.compile(r"\b(?:page|form|10-[kq]|report|inc|corp|corporation|plc|ltd)\b", re.I)
+_ITEM_LABEL = re.compile(r"Items? \d\d?[A-C]?(?:, \d\d?[A-C]?)*", re.I)
 
 # Whether it is at the top, its words with "#" for a page number, and how far that number is from the page's.
 _Key = tuple[bool, str, int | None]
@@ -40,7 +41,7 @@ def drop_running_heads(blocks: list[Block]) -> list[Block]:
             if any(below.kind in ("row", "header") for below in page[index + 1 : index + 3]):
                 above_rows.add(id(block))
 
-    running: set[int] = set()
+    running = _part_and_item_labels(pages)
     for key, places in repeats.items():
         if _is_running(key, places, len(pages), above_rows):
             found = list(places.values())
@@ -48,6 +49,18 @@ def drop_running_heads(blocks: list[Block]) -> list[Block]:
             is_heading = starts_like_landmark(found[0].text) and not PART.fullmatch(found[0].text)
             running.update(map(id, found[1:] if is_heading else found))
     return [block for page in pages for block in _trimmed(page, running)]
+
+
+def _part_and_item_labels(pages: Sequence[Sequence[Block]]) -> set[int]:
+    """Some filers head each page "PART II" and "Item 7". Too few pages share an item to tell it by that."""
+    labels = [
+        (part, item)
+        for page in pages
+        for part, item in pairwise(page[:_DEPTH])
+        if PART.fullmatch(part.text) and _ITEM_LABEL.fullmatch(item.text)
+    ]
+    is_habit = len(labels) >= max(_FEWEST_PAGES, _SHARE_OF_PAGES * len(pages)) or len(labels) >= _LONG_RUN
+    return {id(block) for pair in labels for block in pair if is_habit}
 
 
 def _keys(block: Block, top: bool) -> Iterator[_Key]:
@@ -65,7 +78,8 @@ def _keys(block: Block, top: bool) -> Iterator[_Key]:
     for number in _NUMBER.finditer(text):
         words = f"{text[: number.start()]}#{text[number.end() :]}".lower()
         at_an_end = words[0] == "#" or words[-1] == "#" or "page #" in words
-        is_label = _NAMES_THE_DOCUMENT.search(text) or "|" in text or text.isupper()
+        is_name = words.count(" ") >= 2 and shapes.is_title(text)  # As in "Acme Tool Company 12".
+        is_label = _NAMES_THE_DOCUMENT.search(text) or "|" in text or text.isupper() or is_name
         if _BARE_NUMBER.fullmatch(words) or (at_an_end and is_label and shapes.trailing_figures(text) < 3):
             yield top, words, int(number[0]) - block.page
 

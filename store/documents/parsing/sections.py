@@ -17,6 +17,7 @@ _DISCUSSION = re.compile("discussion|selected", re.I)
 _AFTER_THE_ITEMS = re.compile(r"Item 16|Signatures?$", re.I)
 _NO_HEADING = re.compile(r"(?:table of )?contents|page|none|or|and|total|\W.*|.*[,;]|/s/.*|by:.*", re.I)
 
+# A "note" is also any other part that lasts until the next statement or note, such as the auditor's report.
 _Role = Literal["item", "note", "statement", "marked", "styled"]
 
 
@@ -47,9 +48,8 @@ class _Outline:
         self._marks_tables = marks_tables
         self._has_bold = any(block.style.bold or block.level for block in blocks)
         self._open: list[_Heading] = []
-        self._note: int | None = (
-            None  # The last note's number, 0 before the first, and None outside the notes.
-        )
+        # The last note's number: 0 before the first, and None outside the notes.
+        self._note: int | None = None
         self._past_caption = False
         self.section: str | None = None
 
@@ -80,9 +80,8 @@ class _Outline:
     def _landmark(self, index: int) -> int:
         block = self._blocks[index]
         text = block.text
-        doubtful = bool(self._note) or any(
-            h.role == "item" and _DISCUSSION.search(h.name) for h in self._open
-        )
+        in_discussion = any(h.role in ("item", "note") and _DISCUSSION.search(h.name) for h in self._open)
+        doubtful = bool(self._note) or in_discussion
         if item := self._numbered(index, landmarks.ITEM):
             self._note = None
             self._enter(f"Item {item[0]}. {item[1]}", "item", block)
@@ -106,7 +105,9 @@ class _Outline:
             if not self._note:
                 self._note = 0
                 self._enter(text, "note", block)
-        elif landmarks.is_auditors_title(text):
+        elif landmarks.is_auditors_title(text) or (
+            landmarks.is_discussions_title(text) and not in_discussion
+        ):
             self._note = None
             self._enter(text, "note", block)
         elif (

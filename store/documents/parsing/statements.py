@@ -20,7 +20,9 @@ _LINES_OF_A_PAGE = 90
 _TOP_OF_PAGE = 4
 
 _TELLTALE_ROWS: dict[StatementKind, re.Pattern[str]] = {
-    "income": re.compile(r"(?s)(?=.*(?:revenue|sales|interest income))(?=.*tax).*(?:per|basic|diluted)\b"),
+    "income": re.compile(
+        r"(?s)(?=.*(?:revenue|sales|interest income|premiums))(?=.*tax).*(?:per|basic|diluted)\b"
+    ),
     "comprehensive": re.compile(r"(?s).*other comprehensive"),
     "balance": re.compile(r"(?s)(?=.*cash).*total (?:current )?assets"),
     "cash": re.compile(r"(?s)(?=.*operati).*investing"),
@@ -31,6 +33,9 @@ _SUBHEADING = re.compile(
     r"(?:common )?share"
     r"|commitments|expenses|revenues?$|capitalization|shares|accompanying|^see |:$",
     re.I,
+)
+_PARENT_ONLY = re.compile(
+    r"parent[ -](?:company|only)|information of (?:the )?registrant|unconsolidated", re.I
 )
 _OTHER_TABLE = re.compile(r"reconciliation|non-gaap|segment|selected|summary|highlights|schedule", re.I)
 
@@ -61,7 +66,13 @@ def statement_at(blocks: Sequence[Block], index: int, *, doubtful: bool) -> tupl
             bool(page) and page[0].page == first.page and any(char.isdigit() for char in page[0].text)
         )
         found = is_telltale or (has_table and stands_out) or (at_top and statement.qualified and has_figures)
-    return title if found else None
+    if not found:
+        return None
+    above = [block for block in blocks[max(index - _TOP_OF_PAGE, 0) : index] if block.page == first.page]
+    labels = (block.text for block in (*above, first, *caption[:2]) if not shapes.is_prose(block.text))
+    if any(map(_PARENT_ONLY.search, labels)):
+        statement = statement._replace(name=f"{statement.name} (Parent Company)")
+    return statement, length
 
 
 def _title_at(blocks: Sequence[Block], index: int) -> tuple[Statement, int] | None:

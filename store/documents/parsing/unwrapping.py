@@ -15,24 +15,8 @@ BREAK = "\ufffe"  # Stands for a hyphen at the end of a line, as it does in pdfi
 _WORD = re.compile(rf"[^\W_]+(?:{BREAK}[^\W_]+)*")
 _BROKEN = re.compile(rf"(?<![^\W_])([^\W_]*){BREAK}([^\W_]*)")
 _OPEN_ENDED = re.compile(r"(?:,|\b(?:and|of|the|to|for|in|on|with|about|see))$", re.I)
-_KEEP_THEIR_HYPHEN = frozenset(
-    [
-        "non",
-        "self",
-        "long",
-        "short",
-        "third",
-        "year",
-        "well",
-        "high",
-        "low",
-        "full",
-        "one",
-        "off",
-        "anti",
-        "tax",
-    ]
-)
+_PREFIXES = "non self long short third year well high low full one off anti tax"
+_KEEP_THEIR_HYPHEN = frozenset(_PREFIXES.split())
 
 
 class Line(NamedTuple):

@@ -23,6 +23,7 @@ _LAYOUT_TAG = re.compile(r"</?(?:TABLE|CAPTION|S|C|FN|XBRL|XML)>")
 
 def read_edgar(text: str) -> Content:
     header = text[:_HEADER_CHARS].partition("<DOCUMENT>")[0].partition("</SEC-HEADER>")[0]
+    header = header.replace("\r", "\n")  # EDGAR's daily feed ends some files' lines with a return alone.
     whole = Content([], accepted_at=_accepted_at(header) if _HEADER.search(header) else None)
     pages, has_pages = 0, False
     for index, (kind, body) in enumerate(_documents(text)):

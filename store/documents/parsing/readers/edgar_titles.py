@@ -10,31 +10,39 @@ DEI_FIELDS = (
     "dei:DocumentType",
     "dei:DocumentPeriodEndDate",
 )
-_STATE = re.compile(r" ?[/\\][A-Z]{2,3}[/\\]?$")  # EDGAR tells namesakes apart with a suffix such as "/DE/".
+# EDGAR tells namesakes apart with a suffix such as "/DE/".
+_STATE = re.compile(r" ?[/\\](?: ?[A-Z]{2,3} ?[/\\]?)?$")
 
 
 def title_from_tags(fields: Mapping[str, str]) -> str | None:
     company, year, period, form, date = (fields.get(name, "") for name in DEI_FIELDS)
     when = f"{year} {period if period.startswith('Q') else ''}" if year else date
-    return " ".join(f"{company} {when} {form}".split()) if company and form else None
+    return " ".join(f"{_STATE.sub('', company)} {when} {form}".split()) if company and form else None
 
 
 def title_from_header(header: str) -> str | None:
-    company, form, period = (
-        found[1].strip() if (found := re.search(rf"(?:{labels})[ \t]*(.{{1,200}})", header)) else ""
-        for labels in (
-            "COMPANY CONFORMED NAME:|<CONFORMED-NAME>",
-            "CONFORMED SUBMISSION TYPE:|<TYPE>",
-            "CONFORMED PERIOD OF REPORT:|<PERIOD>",
-        )
-    )
+    # An insider's form names the insider first, and is about the issuer.
+    issuer = re.search("^(?:ISSUER:|<ISSUER>)", header, re.M)
+    company = _field(header[issuer.end() if issuer else 0 :], "COMPANY CONFORMED NAME:|<CONFORMED-NAME>")
+    form = _field(header, "CONFORMED SUBMISSION TYPE:|<TYPE>")
+    period = _field(header, "CONFORMED PERIOD OF REPORT:|<PERIOD>")
     if not company or not form:
         return None
-    # The header names no fiscal year, so only an annual report gets a bare year.
-    when = f"{period[:4]}-{period[4:6]}-{period[6:8]}" if len(period) == 8 else ""
-    if when and form.startswith(("10-K", "20-F", "40-F")):
-        when = (
-            str(int(period[:4]) - (period[4:] <= "0107")) if period.isdigit() else ""
-        )  # A 53rd week spills over.
     company = _STATE.sub("", company)
-    return " ".join(f"{company.title() if company.isupper() else company} {when} {form}".split())
+    return " ".join(
+        f"{company.title() if company.isupper() else company} {_when(period, form)} {form}".split()
+    )
+
+
+def _field(header: str, labels: str) -> str:
+    found = re.search(rf"(?:{labels})[ \t]*(.{{1,200}})", header)
+    return found[1].strip() if found else ""
+
+
+def _when(period: str, form: str) -> str:
+    """The header names no fiscal year, so only an annual report gets a bare year."""
+    if not re.fullmatch("[0-9]{8}", period):
+        return ""
+    if form.startswith(("10-K", "20-F", "40-F")):
+        return str(int(period[:4]) - (period[4:] <= "0107"))  # A 53rd week spills into January.
+    return f"{period[:4]}-{period[4:6]}-{period[6:]}"

@@ -31,6 +31,9 @@ _SLANT = re.compile(r"font(?:-style)?:(?:bold|normal)?(italic)|font-style:normal
 _SIZE = re.compile(r"font(?:-size)?:[a-z]{0,20}(\d{1,3}(?:\.\d{1,9})?)(pt|px)")
 _SPACED = re.compile(r"(?:padding|margin)-left:[1-9]|display:(?:inline-)?block")
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
+_INLINE_XBRL = re.compile(r"<html\b[^>]*\bxmlns:ix=", re.I)
+_SEC_REFUSAL = re.compile(r"SEC\.gov \| .*(?:Threshold Exceeded|Undeclared Automated Tool).*")
+_PARTED_ORDINAL = re.compile(r"(?<=\d) (?=(?:st|nd|rd|th)\b)")
 _USELESS_TITLE = re.compile(
     r"(?i:document|untitled.*|(?:form )?\d+-[kqf](?:/a)?|ex(?:hibit)?[- ][\d.]+)|\S*[\d_.]\S*"
 )
@@ -49,12 +52,20 @@ class _Setting(NamedTuple):
 
 
 def read_html(text: str) -> Content:
+    # Other HTML may leave out its closing tags, so that a cut file cannot be told from a whole one.
+    if _INLINE_XBRL.search(text[:20_000]) and not _EARLY_END.search(text):
+        raise InvalidInput("The HTML filing is truncated: its end is missing. Download it again.")
     reader = _Reader()
     parser = etree.HTMLParser(target=reader, encoding="utf-8", no_network=True, huge_tree=True)
     parser.feed(_EARLY_END.sub("", text).replace("\0", "").encode() or b" ")
     parser.close()
     _keep_larger_sizes(reader.blocks)
     fields = {name: clean("".join(parts)) for name, parts in reader.fields.items()}
+    if _SEC_REFUSAL.fullmatch(fields.get("title", "")[:200]):
+        raise InvalidInput(
+            "This is the page with which the SEC refuses a download, not a filing. Download it again, "
+            "more slowly and with a User-Agent that names you."
+        )
     titles = [fields.get("title"), *(block.text for block in reader.blocks[:5] if block.level == 1)]
     stated = next((title for title in titles if title and not _USELESS_TITLE.fullmatch(title[:200])), None)
     pages = reader.blocks[-1].page if reader.blocks else 1
@@ -75,9 +86,7 @@ class _Reader:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.fields: dict[str, list[str]] = {}
-        self._open: list[tuple[_Setting, bool]] = [
-            (_Setting(), False)
-        ]  # With whether a page ends after each.
+        self._open = [(_Setting(), False)]  # The open elements, with whether a page ends after each.
         self._tables: list[Table] = []
         self._in_cell: list[bool] = []
         self._texts: list[str] = []
@@ -163,7 +172,7 @@ class _Reader:
             return
         raw, settings = "".join(self._texts), self._settings or {_Setting()}
         self._texts, self._settings = [], set()
-        if not (text := clean(raw)):
+        if not (text := _PARTED_ORDINAL.sub("", clean(raw))):
             return
         self._page_has_text = True
         self._characters += len(text)

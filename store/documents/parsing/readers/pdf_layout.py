@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import hypot
+from math import copysign, hypot
 from typing import Any, NamedTuple
 
 import pypdfium2.raw
@@ -24,6 +24,9 @@ _BOLD = re.compile(r"bold|black|heavy|demi|[-,]bd", re.I)
 _ITALIC = re.compile(r"italic|oblique|[-,]it\b", re.I)
 _NAMELESS = re.compile(r"(?:[FT]T?\d+(?:_\d+)?)?")
 _MOST_RUNS = 200
+_SAMPLES = 7
+_SAME_LINE = 4  # In points. Text that is less far above or below is on the same line.
+_FOOTER = 60  # Its height, in points.
 
 
 class Font(NamedTuple):
@@ -48,10 +51,27 @@ class _Characters:
         self._aligned = len(self.text) == textpage.count_chars()
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._name, self._matrix = ctypes.create_string_buffer(128), pdfium.FS_MATRIX()
+        self._cos, self._sin = self._direction()
+        _, _, width, height = textpage.page.get_mediabox()
+        self._foot: float = width * (self._sin > 0) + height * (self._cos < 0)
+
+    def _direction(self) -> tuple[int, int]:
+        """The cosine and sine of the right angle at which most of the text runs."""
+        votes: Counter[tuple[int, int]] = Counter()
+        for start in range(0, len(self.text), len(self.text) // _SAMPLES + 1):
+            if letter := _LETTER.search(self.text, start):
+                pdfium.FPDFText_GetMatrix(self._page, self._index(letter.start()), self._matrix)
+                across, up = self._matrix.a, self._matrix.b
+                votes[
+                    (0, int(copysign(1, up))) if abs(up) > abs(across) else (int(copysign(1, across)), 0)
+                ] += 1
+        return max(votes, key=votes.__getitem__, default=(1, 0))
 
     def origin(self, at: int) -> tuple[float, float]:
+        """On the page as it is held for reading, which for a wide table may be sideways."""
         pdfium.FPDFText_GetCharOrigin(self._page, self._index(at), self._x, self._y)
-        return self._x.value, self._y.value
+        x, y = self._x.value, self._y.value
+        return x * self._cos + y * self._sin, self._foot + y * self._cos - x * self._sin
 
     def font(self, at: int) -> Font:
         index = self._index(at)
@@ -82,12 +102,12 @@ def printed_lines(textpage: Any) -> list[PrintedLine]:
 
 def _lines_between(characters: _Characters, start: int, end: int) -> Iterator[PrintedLine]:
     """pdfium sometimes runs several lines together. They are parted where the text returns to the left."""
-    if abs(characters.origin(start)[1] - characters.origin(end - 1)[1]) > 4:
+    if abs(characters.origin(start)[1] - characters.origin(end - 1)[1]) > _SAME_LINE:
         words = [
             (word, characters.origin(word.start())) for word in _WORD.finditer(characters.text, start, end)
         ]
         for (word, (x, y)), (following, (next_x, next_y)) in pairwise(words):
-            if next_x < x + 1 and next_y < y - 4 and abs(next_x - x) > 0.01:
+            if next_x < x + 1 and next_y < y - _SAME_LINE and abs(next_x - x) > 0.01:
                 yield from _line(characters, start, word.end())
                 start = following.start()
     yield from _line(characters, start, end)
@@ -108,26 +128,26 @@ def _in_reading_order(lines: Sequence[PrintedLine]) -> list[PrintedLine]:
     """Move what was drawn out of turn, such as a title, to where it is printed. Columns stay apart."""
     runs: list[list[PrintedLine]] = []
     for line in lines:
-        if not runs or not -4 < runs[-1][-1].y - line.y < 100:
+        if not runs or not -_SAME_LINE < runs[-1][-1].y - line.y < 100:
             runs.append([])
         runs[-1].append(line)
     if len(runs) > _MOST_RUNS:
         return list(lines)
     ordered: list[PrintedLine] = []
     for run in runs:
-        is_beside = any(run[-1].y - 4 < line.y < run[0].y + 4 for line in ordered)
-        below = (at for at, line in enumerate(ordered) if line.y < run[0].y)
-        # A column goes after the one beside it, but before a footer that was drawn first.
-        last_above = max((at for at, line in enumerate(ordered) if line.y > 60), default=-1)
-        at = (
-            last_above + 1
-            if is_beside and run[0].y > 60
-            else len(ordered)
-            if is_beside
-            else next(below, len(ordered))
-        )
+        at = _place_of(run, ordered)
         ordered[at:at] = run
     return ordered
+
+
+def _place_of(run: Sequence[PrintedLine], ordered: Sequence[PrintedLine]) -> int:
+    top, bottom = run[0].y, run[-1].y
+    if not any(bottom - _SAME_LINE < line.y < top + _SAME_LINE for line in ordered):
+        return next((at for at, line in enumerate(ordered) if line.y < top), len(ordered))
+    if top <= _FOOTER:
+        return len(ordered)
+    # A column goes after the one beside it, but before a footer that was drawn first.
+    return max((at + 1 for at, line in enumerate(ordered) if line.y > _FOOTER), default=0)
 
 
 def blocks_of(pages: Sequence[Sequence[PrintedLine]]) -> list[Block]:
@@ -141,7 +161,7 @@ def blocks_of(pages: Sequence[Sequence[PrintedLine]]) -> list[Block]:
 
 def _spaced(page: Sequence[PrintedLine], number: int, body: Font) -> list[Line]:
     gaps = [above.y - line.y for above, line in pairwise(page)]
-    steps = sorted(gap for gap in gaps if gap > 4)
+    steps = sorted(gap for gap in gaps if gap > _SAME_LINE)
     leading = steps[len(steps) // 4] if steps else 0
     # An exhibit may be set larger than the filing throughout.
     sizes = sorted(line.fonts[-1].size for line in page if len(line.text) > 60)
@@ -150,7 +170,7 @@ def _spaced(page: Sequence[PrintedLine], number: int, body: Font) -> list[Line]:
         Line(
             Block(line.text, number, style=_style(line, body)),
             line.width,
-            spaced=not -4 < gap < max(1.3 * leading, 1.35 * line.fonts[0].size),
+            spaced=not -_SAME_LINE < gap < max(1.3 * leading, 1.35 * line.fonts[0].size),
         )
         for line, gap in zip(page, [0, *gaps], strict=False)
     ]

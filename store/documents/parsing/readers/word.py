@@ -31,7 +31,7 @@ _HEADING = re.compile(r"heading ([1-9])")
 
 def read_word(data: bytes) -> Content:
     try:
-        _check_unpacked_size(data)
+        _check_package(data)
         return _Reader(docx.Document(io.BytesIO(data))).read()
     except (ServiceError, MemoryError):
         raise
@@ -39,13 +39,15 @@ def read_word(data: bytes) -> Content:
         raise InvalidInput("The docx file is damaged or truncated. Save it again from Word.") from None
 
 
-def _check_unpacked_size(data: bytes) -> None:
+def _check_package(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:  # It never unpacks more of an entry than this size.
         if sum(entry.file_size for entry in archive.infolist()) > DOCUMENT_UNPACKED_BYTES:
             raise TooLarge(
                 f"The docx file unpacks to more than {DOCUMENT_UNPACKED_BYTES // 2**20} MB. "
                 "Remove its pictures, or split it."
             )
+        if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
+            raise InvalidInput("The file is in Strict Open XML. Save it as an ordinary Word document.")
 
 
 class _Reader:
@@ -57,14 +59,14 @@ class _Reader:
 
     def read(self) -> Content:
         blocks = list(self._blocks(self._document.element.body))
+        headings = [block for block in blocks if block.level == 1]
+        only_heading = headings[0].text if len(headings) == 1 and headings[0] is blocks[0] else None
         for link in self._document.part.rels.values():
             if link.reltype.endswith(("/footnotes", "/endnotes")) and not link.is_external:
                 notes = list(self._blocks(parse_xml(link.target_part.blob)))
                 name = link.reltype.rpartition("/")[2].title()
                 blocks += [Block(name, kind="heading", level=1), *notes] if notes else []
         stated = clean(self._document.core_properties.title or "")
-        headings = [block for block in blocks if block.level == 1]
-        only_heading = headings[0].text if len(headings) == 1 and headings[0] is blocks[0] else None
         return Content(
             blocks, title=self._title or (stated if stated != "Word Document" else None) or only_heading
         )
