@@ -14,11 +14,12 @@ from ..format.passages import Place
 from ..search.arrays import Ints
 from ..search.columns import Table
 from ..search.passages import PassagePart, TitleColumn
-from ..search.titles import read_title
+from ..search.titles import Form, read_title
 from ..search.topics import topics_of
 from .analysis import stable_hash
 
 _DOCUMENT_BYTES = 3_500
+_COMMENTARY = (Form.RELEASE, Form.CALL)
 
 # A document and its amendments: their author, and the id of the first. Nobody amends another's document.
 Series = tuple[Agent, str]
@@ -96,6 +97,7 @@ class DocumentIndex:
             start,
             rows=cells[PassageColumn.ROW],
             documents=cells[PassageColumn.DOCUMENT],
+            places=cells[PassageColumn.POSITION],
             pages=cells[PassageColumn.PAGE],
             topics=cells[PassageColumn.TOPICS],
             titles=self._titles.cells[:, : self._titles.count],
@@ -114,12 +116,13 @@ class DocumentIndex:
         page = position = topics = 0
         if place := content.place:
             page, position = place.page or 0, place.position
-            topics = topics_of(place.section or "", content.text)
             if document.place is None:
                 document.place = place
-                self._add_title(document.number, place)
+                self._add_title(document, place)
                 self._by_digest.setdefault(place.digest, []).append(document)
             document.remaining += 1
+            form = self._titles.cells.item(TitleColumn.FORM, document.number)
+            topics = topics_of(place.section or "", content.text, is_commentary=form in _COMMENTARY)
         self._passages.append((row, document.number, page, position, topics))
 
     def erase(self, row: int) -> None:
@@ -131,11 +134,12 @@ class DocumentIndex:
                 self._erase_title(document.number, document.place)
                 document.place = None
 
-    def _add_title(self, number: int, place: Place) -> None:
+    def _add_title(self, document: IndexedDocument, place: Place) -> None:
         *numbers, keys = read_title(place.title)
-        self._titles.cells[:, number] = (stable_hash(f"{place.digest}{place.title}".encode()), *numbers)
+        hashes = (stable_hash(text.encode()) for text in (document.document_id, place.digest + place.title))
+        self._titles.cells[:, document.number] = (*hashes, *numbers)
         for key in keys:
-            self._by_name_key.setdefault(key, array("i")).append(number)
+            self._by_name_key.setdefault(key, array("i")).append(document.number)
 
     def _erase_title(self, number: int, place: Place) -> None:
         self._titles.cells[:, number] = 0

@@ -21,6 +21,7 @@ _UNDATED = 0.6
 _MISMATCH = 0.5
 _LESS_LIKELY = 0.75
 _FILED_WITHIN_DAYS = 7
+_EACH_DAY_APART = 0.02
 _WITHOUT_A_COMPANY = 0.6  # a year alone may be that of an event, not of a filing
 _NEARLY_ALL = 0.8
 
@@ -62,13 +63,14 @@ def document_bonuses(passages: Passages, question: Question, certainty: Floats) 
     """If a company is named, only its documents get any. The best fit among them gets the most."""
     naming, is_named = question.naming, bool(certainty.any())
     considered = certainty if is_named else (passages.sizes > 0).astype(np.float64)
-    _, years, quarters, days, forms = passages.titles
+    years, quarters, days, forms = passages.titles[TitleColumn.YEAR :]
     in_form = np.isin(forms, naming.forms) & (considered > 0)
     latest = _latest_fits(years, quarters, in_form if in_form.any() else considered > 0)
     fit = (_year_fits(question, years) if naming.years else latest) * _form_fits(naming, quarters, forms)
     if naming.days:
-        filed = [(days >= day) & (days <= day + _FILED_WITHIN_DAYS) for day in naming.days[:8]]
-        fit = np.where(np.logical_or.reduce(filed), 1.0, fit * _LESS_LIKELY)
+        # A title may give the day of an event and a question that of its filing, or the other way round.
+        apart = np.minimum.reduce([abs(days - day) for day in naming.days[:8]])
+        fit = np.where(apart <= _FILED_WITHIN_DAYS, 1 - _EACH_DAY_APART * apart, fit * _LESS_LIKELY)
     fit *= considered > 0
     if is_named:
         fit /= fit.max()

@@ -28,11 +28,13 @@ STATEMENTS = {
         income tax expense, NOPAT, ROA, ROE, ROIC, ROCE, return on assets, return on equity,
         return on capital, return on invested capital, turnover, DSO, DIO, DPO, days sales, days payable,
         days inventory, cash conversion, payout ratio, retention ratio, dividend cover, capital intensive,
-        capital intensity, asset light, operating leverage, DuPont analysis, growth rate, CAGR""",
+        capital intensity, asset light, operating leverage, DuPont analysis, growth rate, CAGR,
+        high growth, growth company, interest income, NII, noninterest, provision for credit losses,
+        efficiency ratio, premiums earned""",
     ),
     "balance": Topic(
-        rf"balance sheets?|statements? of {_CONSOLIDATED}financial (?:position|condition)"
-        r"|^consolidated financial position",
+        rf"balance sheets?|statements? of {_CONSOLIDATED}(?:financial )?(?:position|condition)"
+        r"|statements? of assets and liabilities|^consolidated financial position",
         "balance sheet, statement of financial position, statement of financial condition",
         """total assets, current assets, net assets, fixed assets, liabilities, working capital,
         current ratio, quick ratio, acid test, cash ratio, liquidity, solvency, inventory, receivables,
@@ -41,7 +43,7 @@ STATEMENTS = {
         leverage, gearing, cash equivalents, cash balance, cash on hand, deferred revenue, ROA, ROE, ROIC,
         ROCE, return on assets, return on equity, return on capital, return on invested capital, turnover,
         DSO, DIO, DPO, days sales, days payable, days inventory, cash conversion cycle, capital intensive,
-        capital intensity, asset light, DuPont analysis""",
+        capital intensity, asset light, DuPont analysis, TBV, liquidate, total deposits, total loans""",
     ),
     "cash": Topic(
         rf"statements? of {_CONSOLIDATED}cash flows?|cash flows? statements?",
@@ -53,7 +55,7 @@ STATEMENTS = {
         share based compensation, SBC, cash burn, capital intensive, capital intensity, asset light""",
     ),
     "equity": Topic(
-        r"statements? of .{0,60}(?:equity|deficit)",
+        r"statements? of .{0,60}(?:equity|deficit)|equity statements?",
         """statement of equity, statement of changes in equity, statement of shareholders equity,
         statement of stockholders equity, equity statement""",
     ),
@@ -67,14 +69,24 @@ STATEMENTS = {
 # A table is taken for a statement, less surely, if it has a phrase of each group, whatever its heading.
 TELLTALE_ROWS = {
     "income": (
-        ("revenue", "sales"),
+        ("revenue", "sales", "interest income", "premiums"),
         ("before income tax", "before tax", "before provision"),
         ("net income", "net earnings", "net loss"),
         ("basic",),
         ("diluted",),
     ),
-    "balance": (("total assets",), ("cash",), ("payable",), ("total current assets", "total liabilities")),
-    "cash": (("operating activities",), ("investing activities",), ("depreciation",), ("proceeds",)),
+    "balance": (
+        ("total assets",),
+        ("cash",),
+        ("payable", "deposits"),
+        ("total current assets", "total liabilities"),
+    ),
+    "cash": (
+        ("operating activities",),
+        ("investing activities",),
+        ("depreciation", "amortization"),
+        ("proceeds",),
+    ),
 }
 
 # These are known by any of a passage's headings.
@@ -88,7 +100,7 @@ SECTIONS = {
         "business section, business overview, business description",
         """business model, products and services, what products, major products, main products, industry,
         competitors, competition, customers, suppliers, employees, headcount, seasonality, cyclicality,
-        operates in""",
+        operates in, what services""",
     ),
     "risks": Topic(r"risk factors", "risk factors", "risks, threats"),
     "legal": Topic(
@@ -137,10 +149,51 @@ SECTIONS = {
     "outlook": Topic(r"outlook|guidance$", "outlook", "guidance, forecast"),
     "adjusted": Topic(r"non-gaap|reconciliation|adjusted", "non-GAAP", "adjusted, organic"),
     "votes": Topic(r"vote of security holders", "voting results", "vote, AGM, annual meeting, nominee"),
+    "officers": Topic(
+        r"executive officers|departure of directors|appointment of",
+        "executive officers",
+        "new CEO, new CFO, successor, appoint, resign",
+    ),
+    "investments": Topic(
+        r"^(?:note \w+\W+)?(?:[\w-]+ )?investments?\b|marketable securities|fair value measurement",
+        "investments note",
+        "short term investments, marketable securities, available for sale, held to maturity",
+    ),
+    "capital": Topic(
+        r"regulatory capital|capital (?:ratios?|management|adequacy|requirements|risk)",
+        "regulatory capital",
+        "CET1, tier 1, RWA, risk weighted, capital ratio",
+    ),
+    "credit": Topic(
+        r"credit (?:risk|quality|losses)|allowance for|\bloans\b",
+        "credit quality",
+        "allowance, charge offs, write offs, nonperforming, NPL, delinquent, delinquency",
+    ),
+    "reserves": Topic(
+        r"unpaid (?:losses|claims)|loss reserves|underwriting|policy benefits",
+        "loss reserves",
+        "combined ratio, loss ratio, reserve development, catastrophe",
+    ),
+    "statistics": Topic(
+        r"(?:operating|selected|key) (?:statistics|metrics|data)|key performance",
+        "operating statistics",
+        "load factor, RASM, CASM, ARPU, churn, occupancy, subscribers",
+    ),
     "controls": Topic(
         r"controls and procedures|internal control", "controls and procedures", "material weakness"
     ),
 }
+
+# A statement has the totals alone. A question about one of these needs more than those.
+NEED_DETAIL = (
+    "segments", "legal", "benefits", "outlook", "adjusted", "restructuring", "derivatives", "investments",
+    "capital", "credit",
+)  # fmt: skip
+
+# A form's cover has no heading of its own. It is known by this, the head of its table of listed securities.
+COVER_TEXT = "title of each class"
+ASKS_FOR_COVER = """registered to trade, securities are registered, registered securities, listed securities,
+national securities exchange, stock exchange, ticker, trading symbol"""
 
 # A question with one of these wants an explanation, which management gives, more than a statement's figure.
 ASKS_WHY = "drove, driver, reason, cause, attributed to, contributed to, dragged, behind"
@@ -149,7 +202,9 @@ ASKS_WHY = "drove, driver, reason, cause, attributed to, contributed to, dragged
 LOOKS_AHEAD = "guidance, outlook, forecast, expect, anticipate"
 
 # A statement under one of these headings is an extract, or that of a part of the company.
-NOT_PRIMARY = r"^note \w|parent|guarantor|consolidating|^schedule|supplemental|selected|summary|discussion"
+NOT_PRIMARY = (
+    r"^note \w|\bparent|guarantor|consolidating|^schedule|supplemental(?! data)|selected|summary|discussion"
+)
 
 # What a question says, and the words that a filing has for it or computes it from.
 WORDING = {
@@ -192,6 +247,23 @@ WORDING = {
     "wages, salaries": "payroll, compensation",
     "retiree": "pension, postretirement benefit payments",
     "spin off": "separation",
+    "high growth, growth company": "total revenue, net sales",
+    "retain customers, retain members, customer retention": "retention, churn, renewal rate",
+    "liquidate, TBV": "tangible book value per share",
+    "comps, same store sales": "comparable sales",
+    "NII": "net interest income",
+    "NIM": "net interest margin, net yield",
+    "CET1": "common equity tier 1",
+    "RWA": "risk weighted assets",
+    "ROTCE": "return on tangible common equity",
+    "NPL": "nonperforming loans, nonaccrual",
+    "AUM": "assets under management",
+    "VaR": "value at risk",
+    "RASM": "revenue per available seat mile",
+    "CASM": "cost per available seat mile",
+    "FFO": "funds from operations",
+    "NOI": "net operating income",
+    "ARPU": "average revenue per user",
 }
 
 # Words that say how to answer, not what about.
@@ -201,6 +273,12 @@ round decimal place unit usd million billion thousand percent assume perspective
 base use utilize rely refer reference according consider information detail data shown outline primarily
 clearly plainly explicitly directly following tell want need know useful relevant one two three
 amount total metric fy fiscal
+"""
+
+# In a question these are finance's own abbreviations, not a company's initials. `&` is left out of them.
+NOT_INITIALS = """
+agm ap ar aum ccc ceo cfo da dio dpo dso eps fcf ffo fx fy gaap ma nii nim noi ocf oci pl ppe rd roa roe sbc
+sec sga us usa usd var
 """
 
 COMPANY_SUFFIXES = "inc incorporated corp corporation co company ltd limited plc llc lp nv sa ag se com"

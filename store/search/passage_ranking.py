@@ -97,7 +97,9 @@ def shortlist(corpus: Corpus, query: Query, matches: PassageMatches, cosines: Fl
     total *= eligible
     factors = decay(corpus.known_at[positions], total, keyword, query)
     scores = total if factors is None else total * factors
-    chosen = _candidates(corpus, passages, scores, max(CANDIDATES, 3 * query.limit))
+    chosen = _without_copies(
+        passages, _candidates(corpus, passages, scores, max(CANDIDATES, 3 * query.limit))
+    )
     kept = {name: part[chosen].astype(np.float64) for name, part in parts.items()}
     kept["crowding"] = total[chosen] * (_shares(passages, chosen, asked_for[documents[chosen]]) - 1)
     sure = chosen[is_sure[documents[chosen]]]
@@ -128,15 +130,28 @@ def _candidates(corpus: Corpus, passages: Passages, scores: Floats32 | Floats, d
     return chosen[corpus.best(passages.positions[chosen], scores[chosen], len(chosen))]
 
 
+def _without_copies(passages: Passages, chosen: Ints) -> Ints:
+    """Sharing copies a passage into another space. Only the first of its copies is kept."""
+    documents = passages.documents[chosen]
+    ids: list[int] = passages.titles[TitleColumn.DOCUMENT_ID, documents].tolist()
+    places: list[int] = passages.places[chosen].tolist()
+    numbers: list[int] = documents.tolist()
+    first: dict[tuple[int, int], int] = {}
+    kept = [
+        first.setdefault((id_, place), n) == n for id_, place, n in zip(ids, places, numbers, strict=True)
+    ]
+    return chosen[np.array(kept, np.bool_)]
+
+
 def _shares(passages: Passages, chosen: Ints, is_asked_for: Bools) -> Floats:
     """What each passage keeps of its score, given the better ones from its page and its document."""
     identities: list[int] = passages.titles[TitleColumn.IDENTITY, passages.documents[chosen]].tolist()
     pages: list[int] = passages.pages[chosen].tolist()
-    places: list[int] = np.where(is_asked_for, UNCROWDED_IF_NAMED, UNCROWDED).tolist()
+    allowances: list[int] = np.where(is_asked_for, UNCROWDED_IF_NAMED, UNCROWDED).tolist()
     seen_pages: set[tuple[int, int]] = set()
     of_document: Counter[int] = Counter()
     shares: list[float] = []
-    for identity, page, uncrowded in zip(identities, pages, places, strict=True):
+    for identity, page, uncrowded in zip(identities, pages, allowances, strict=True):
         is_repeat = bool(page) and (identity, page) in seen_pages
         seen_pages.add((identity, page))
         of_document[identity] += not is_repeat

@@ -11,11 +11,12 @@ from .arrays import Bools, Ints
 
 
 class TitleColumn(IntEnum):
-    IDENTITY = 0  # a hash of the title and the text, so equal for a document and its copies
-    YEAR = 1
-    QUARTER = 2
-    DAY = 3
-    FORM = 4
+    DOCUMENT_ID = 0  # a hash of it, which only tells a document's copies from other documents
+    IDENTITY = 1  # a hash of the title and the text, so equal for one file that two authors stored
+    YEAR = 2
+    QUARTER = 3
+    DAY = 4
+    FORM = 5
 
 
 class PassagePart(NamedTuple):
@@ -24,6 +25,7 @@ class PassagePart(NamedTuple):
     start: int  # the position of the index's first row
     rows: Ints
     documents: Ints  # for each passage, its column in `titles`
+    places: Ints  # counted from the start of the document
     pages: Ints  # 0 for none
     topics: Ints
     titles: Ints  # a row for each `TitleColumn`
@@ -61,6 +63,10 @@ class Passages:
     def documents(self) -> Ints:
         parts = zip(self._parts, self._firsts, strict=False)
         return np.concatenate([part.documents + first for part, first in parts])[self._shown]
+
+    @cached_property
+    def places(self) -> Ints:
+        return np.concatenate([part.places for part in self._parts])[self._shown]
 
     @cached_property
     def pages(self) -> Ints:

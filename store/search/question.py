@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .filing_vocabulary import COMMON_FIRST_WORDS, COMPANY_SUFFIXES, INSTRUCTIONS
+from .filing_vocabulary import COMMON_FIRST_WORDS, COMPANY_SUFFIXES, INSTRUCTIONS, NOT_INITIALS
 from .text import QueryTerms, query_terms
 from .titles import MAX_NAME_WORDS, Naming, read_naming
 from .topics import filing_words, looks_ahead, wanted_topics
@@ -18,6 +18,7 @@ _READ_CHARACTERS = 2_000
 _READ_TERMS = 300
 _INSTRUCTIONS = frozenset(query_terms(INSTRUCTIONS).phrase)
 _SUFFIXES = frozenset(COMPANY_SUFFIXES.split())
+_NOT_INITIALS = frozenset(NOT_INITIALS.split())
 _COMMON = frozenset(COMMON_FIRST_WORDS.split())
 
 
@@ -87,6 +88,8 @@ def _keys(span: list[str], goes_on: bool) -> Iterator[tuple[str, float]]:
         yield f"<{joined}", LOWER_CASE_NAME / 2
         return
     yield f"={joined}", 1.0
+    if joined in _NOT_INITIALS:
+        return
     if not goes_on or len(span) > 1:
         yield f"<{joined}", SHORT_NAME
         if span[0].isupper() or len(joined) > 4:

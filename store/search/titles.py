@@ -31,11 +31,11 @@ class Form(IntEnum):
 
 
 _FORMS = {
-    Form.ANNUAL: r"(?:10[-\ ]?k|20[-\ ]?f|40-f)(?:/a)?s?|annual\ (?:report|filing)s?",
+    Form.ANNUAL: r"(?:10[-\ ]?k|20[-\ ]?f|40-f)(?:/a)?s?|annual\ ?(?:report|filing)s?",
     Form.QUARTERLY: r"10[-\ ]?q(?:/a)?s?|(?:quarterly|interim)\ (?:report|filing)s?",
     Form.CURRENT: r"[86]-?k(?:/a)?s?|current\ report",
-    Form.CALL: r"(?:earnings|conference)\ call(?:\ transcript)?|(?:earnings\ )?transcript",
-    Form.RELEASE: r"(?:earnings|press|results)\ (?:release|report|announcement)",
+    Form.CALL: r"(?:earnings|conference)\ ?call(?:\ transcript)?|(?:earnings\ )?transcript",
+    Form.RELEASE: r"(?:earnings|press|results)\ ?(?:release|report|announcement)",
     Form.PROXY: r"def\ ?14a|proxy(?:\ statement)?",
 }
 _YEAR = r"(?:19|20)\d\d"
@@ -56,7 +56,11 @@ _PERIOD_OR_FORM = re.compile(
 )
 _RESULTS = re.compile(r"\b(?:earnings|results)\b", re.IGNORECASE)
 _WORD = re.compile(r"(?<=[^\W_])'s\b|([^\W_]+(?:&[^\W_]+)*)|([|,:;()?!]| - )")
-_JOINED_INITIALS = re.compile(r"\b([A-Z])(?:n| & )([A-Z])\b")
+# As in `Acme2023`, `AcmeFY23` and `202310K`.
+_RUN_TOGETHER = re.compile(
+    rf"(?<=[A-Za-z]{{3}})(?={_YEAR}|FY\d\d|10-?[KQ]\b)|(?:(?<={_YEAR})|(?<=Q[1-4]))(?=10-?[KQ]\b|8-?K\b)"
+)
+_JOINED_INITIALS = re.compile(r"\b([A-Z])(?:n| & | and )([A-Z])\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_MARKS = str.maketrans("_\u2019\u2010\u2011\u2013\u2014", " '----")
 
@@ -90,7 +94,7 @@ def read_naming(text: str) -> Naming:
         _add(naming, found)
         return "|"
 
-    rest = _PERIOD_OR_FORM.sub(take, " ".join(text.split()))
+    rest = _PERIOD_OR_FORM.sub(take, _RUN_TOGETHER.sub(" ", " ".join(text.split())))
     for word, gap in _WORD.findall(_JOINED_INITIALS.sub(r"\1&\2", rest)):
         if word and word.lower() != "and":
             naming.runs[-1].append(word.replace("&", ""))
@@ -148,4 +152,6 @@ def name_keys(words: list[str]) -> list[str]:
     keys += (f"~{whole[:count]}" for count in range(_SHORTEST_PREFIX, min(len(whole), _LONGEST_PREFIX)))
     if len(words) > 1:
         keys += (f".{''.join(word[:count] for word in words)}" for count in (1, 2))  # AMD, Amex
+    if len(words) == 2:
+        keys.append(f".{words[0][0]}n{words[1][0]}")  # JNJ, where the `&` was
     return list(dict.fromkeys(keys))

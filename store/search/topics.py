@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .filing_vocabulary import (
+    ASKS_FOR_COVER,
     ASKS_WHY,
+    COVER_TEXT,
     LOOKS_AHEAD,
+    NEED_DETAIL,
     NOT_PRIMARY,
     SECTIONS,
     STATEMENTS,
@@ -24,6 +27,7 @@ BY_ITS_ROWS = 0.6  # the share of a statement's bonus for a table that only look
 _TOPICS = STATEMENTS | SECTIONS
 _BITS = {name: 1 << number for number, name in enumerate(_TOPICS)}
 _LOOKALIKE_BITS = {name: 1 << number for number, name in enumerate(TELLTALE_ROWS, len(_TOPICS))}
+_COVER_BIT = 1 << (len(_BITS) + len(_LOOKALIKE_BITS))
 
 _HEADINGS = {name: re.compile(topic.heading, re.MULTILINE) for name, topic in _TOPICS.items()}
 _NOT_PRIMARY = re.compile(NOT_PRIMARY, re.MULTILINE)
@@ -41,20 +45,28 @@ def _phrases(listed: str) -> list[Phrase]:
 
 _NAMES = {phrase: name for name, topic in _TOPICS.items() for phrase in _phrases(topic.names)}
 _IMPLIED_BY = {name: frozenset(_phrases(topic.implied_by)) for name, topic in _TOPICS.items()}
+_ASKS_FOR_COVER = frozenset(_phrases(ASKS_FOR_COVER))
 _ASKS_WHY = frozenset(_phrases(ASKS_WHY))
 _LOOKS_AHEAD = frozenset(_phrases(LOOKS_AHEAD))
 _WORDING = {phrase: query_terms(words).phrase for said, words in WORDING.items() for phrase in _phrases(said)}
 _LONGEST_PHRASE = 4
 
 
-def topics_of(section: str, text: str) -> int:
-    """The bits of a passage that stands under these headings."""
+def topics_of(section: str, text: str, *, is_commentary: bool = False) -> int:
+    """The bits of a passage that stands under these headings.
+
+    An earnings release or call `is_commentary`: all but its statements is management's discussion.
+    """
     headings = section[-_READ_CHARACTERS:].lower().split(" > ")
     inner, every = "\n".join(headings[-2:]), "\n".join(headings)
     statements = sum(_BITS[name] for name in STATEMENTS if _HEADINGS[name].search(inner))
     if statements and not _NOT_PRIMARY.search(every):
-        return statements
-    return sum(_BITS[name] for name in SECTIONS if _HEADINGS[name].search(every)) | _lookalikes(text)
+        # Some companies' statement of comprehensive income is their only income statement.
+        is_income = statements & _BITS["comprehensive"] and _lookalikes(text) & _LOOKALIKE_BITS["income"]
+        return statements | (_BITS["income"] if is_income else 0)
+    sections = sum(_BITS[name] for name in SECTIONS if _HEADINGS[name].search(every))
+    is_cover = COVER_TEXT in text[:_TABLE_CHARACTERS].lower()
+    return sections | _lookalikes(text) | _BITS["discussion"] * is_commentary | _COVER_BIT * is_cover
 
 
 def _lookalikes(text: str) -> int:
@@ -74,14 +86,16 @@ def wanted_topics(text: str, terms: Sequence[str]) -> dict[int, float]:
     named = {_NAMES[phrase] for phrase in phrases & _NAMES.keys()}
     implied = {name for name, implying in _IMPLIED_BY.items() if not phrases.isdisjoint(implying)}
     asks_why = bool(_WHY.search(text)) or not phrases.isdisjoint(_ASKS_WHY)
-    # A statement has the totals alone. A question about a segment or a lawsuit needs more than those.
-    is_detailed = asks_why or not implied.isdisjoint(("segments", "legal", "benefits", "outlook", "adjusted"))
+    asks_for_cover = not phrases.isdisjoint(_ASKS_FOR_COVER)
+    is_detailed = asks_why or asks_for_cover or not implied.isdisjoint(NEED_DETAIL)
     guessed = IMPLIED_SECTION if is_detailed or named else IMPLIED_STATEMENT
     bonuses = {name: guessed if name in STATEMENTS else IMPLIED_SECTION for name in implied}
     if asks_why:
         bonuses["discussion"] = EXPLANATION
     bonuses |= {name: NAMED_STATEMENT if name in STATEMENTS else NAMED_SECTION for name in named}
     wanted = {bit: bonuses[name] for name, bit in _BITS.items() if name in bonuses}
+    if asks_for_cover:
+        wanted[_COVER_BIT] = NAMED_SECTION
     return wanted | {
         bit: BY_ITS_ROWS * bonuses[name] for name, bit in _LOOKALIKE_BITS.items() if name in bonuses
     }

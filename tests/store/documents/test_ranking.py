@@ -162,3 +162,11 @@ async def test_relevant_only_gives_nothing_for_what_the_store_does_not_hold(desk
     assert "Trim NVDA before earnings" in await texts("what to do before a chip maker reports")
     assert "Purchases of property" in (await texts("Acme capex"))[0]
     assert not (await desk.alpha.call("get_context", query="chocolate cake", relevant_only=True))["text"]
+
+
+async def test_the_report_dated_nearest_to_a_named_day_comes_first(desk):
+    titles = [f"Acme 8-K 2023-05-{day}" for day in ("02", "08", "30")]
+    await store_filings(desk.alpha, *titles)
+
+    for day, title in zip((3, 9, 26), titles, strict=True):
+        assert cited(await desk.alpha.search(f"Acme lawsuit in its 8-K of {day} May 2023"))[0] == (title, 2)
