@@ -17,7 +17,7 @@ from ...schema.documents import Format
 from ...schema.errors import ServiceError
 from ..datadir import NotRunningError
 from ..files.documents.fields import FIELDS as DOCUMENT_FIELDS
-from ..files.documents.kinds import has_known_suffix, is_plain_text
+from ..files.documents.kinds import TEXT_SUFFIXES, has_known_suffix, is_plain_text
 from ..files.documents.selection import is_table, select
 from ..files.readers.formats import FORMATS, conversion_of
 from ..files.rejects import write_rejects
@@ -123,11 +123,13 @@ def import_file(
     document_format = given.pop("format") if given["format"] in DOCUMENT_FORMATS else None
     choices = Options(fields, **given)
     with explained():
-        if len(file) == 1 and not (manifest or document_format) and is_table(file[0], choices):
+        may_be_table = len(file) == 1 and not (manifest or document_format)
+        if may_be_table and is_table(file[0], choices, skip_bad=skip_bad):
             _refuse(
                 fields.keys() - FIELDS | ({"allow_scanned"} if allow_scanned else set()), file[0], "a table"
             )
-            if is_plain_text(file[0]) and not (choices.format or "text" in fields):
+            could_be_document = is_plain_text(file[0]) or file[0].suffix.lower() in TEXT_SUFFIXES
+            if could_be_document and not (choices.format or "text" in fields):
                 echo(f"Taking {file[0]} for a table. If it is a document, give --format text.", err=True)
             _import_table(file[0], choices, dry_run, skip_bad, rejects, as_json)
             return

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import pairwise
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -20,6 +21,7 @@ TABLE_SUFFIXES = (*SUFFIXES, ".xls")
 _SAMPLE_BYTES = 1 << 16
 _TITLE_CHARS = 600  # More than this above a header is a text that has a table in it.
 _NAME_WORDS = 8
+_MARGIN = 60  # No editor wraps a line that is shorter.
 _HINTS = Hints(*expected_names({}))
 _MARKUP = re.compile(
     r"\s*(?:-----BEGIN PRIVACY|<(?:[!?]|sec-|submission>"
@@ -48,7 +50,9 @@ def is_document(path: Path, *, has_columns: bool = False) -> bool:
         return True
     if has_columns or _JSON.match(text):
         return False
-    return bool(_MARKDOWN_RULE.search(text)) or not any(_is_grid(text, mark) for mark in ",;\t|")
+    if _MARKDOWN_RULE.search(text):
+        return not _is_table_of_texts(text)
+    return not any(_is_grid(text, mark) for mark in ",;\t|")
 
 
 def is_plain_text(path: Path) -> bool:
@@ -83,6 +87,22 @@ def _is_workbook(path: Path) -> bool:
         return False
 
 
+def _is_table_of_texts(markdown: str) -> bool:
+    """Whether it is one table with a column of texts, and at most a title.
+
+    The rule under the header is read as a row, which a column of dates would refuse.
+    """
+    lines = [Line(number, line.split("|")) for number, line in enumerate(markdown.splitlines())]
+    lines = first_lines(lines, _HINTS)
+    at = lines.index(header := find_header(lines, _HINTS))
+    return (
+        header_score(header, _HINTS)[0]
+        and all(len(line.cells) == 1 and _is_name(line.cells[0]) for line in lines[:at])
+        and all(len(line.cells) == len(header.cells) for line in lines[at:])
+        and not any(is_date(cell.strip()) for line in lines[at:] for cell in line.cells)
+    )
+
+
 def _is_grid(text: str, delimiter: str) -> bool:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -115,11 +135,17 @@ def _is_name(cell: str) -> bool:
 
 
 def _is_list(name: str, header: Line, rows: list[Line], *, is_first: bool) -> bool:
-    """One column. `Note` or `Description` could as well head a text, which has paragraphs."""
+    """One column. `Note` or `Description` could as well head a text, whose sentences run over lines."""
     if not re.fullmatch(r"[\w ]+", name):
         return False
     has_gaps = bool(rows) and rows[-1].number - header.number > len(rows)
-    return name_key(name) in ("text", "headline") or (is_first and not has_gaps)
+    is_wrapped = any(
+        below.number == above.number + 1
+        and below.filled[0][0].islower()
+        and len(",".join(above.cells)) > _MARGIN
+        for above, below in pairwise(rows)
+    )
+    return name_key(name) in ("text", "headline") or (not is_wrapped and (is_first or not has_gaps))
 
 
 def _has_column_of_figures(rows: list[Line]) -> bool:

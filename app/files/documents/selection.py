@@ -27,11 +27,11 @@ class Selection:
     has_manifest: bool = False
 
 
-def is_table(path: Path, options: Options) -> bool:
+def is_table(path: Path, options: Options, *, skip_bad: bool = False) -> bool:
     """Whether a file holds rows to store as memories: it is neither a document nor a manifest."""
     if path.is_dir():
         return False
-    if not options.format and is_document(path, has_columns=_speaks_of_columns(options)):
+    if not options.format and is_document(path, has_columns=skip_bad or _speaks_of_columns(options)):
         return False
     is_listing = "text" not in options.fields and is_manifest(
         path, options, Finder([path.parent]), may_have_texts=False

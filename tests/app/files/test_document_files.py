@@ -16,6 +16,8 @@ TABLES = {
     "no_suffix": "Date\tArticle Title\n2024-01-02\tTin rallies, again.\n",
     "titled.TXT": "Exported news\n\nDate;Title;Ticker\n2024-01-02;Tin rallies;ACME\n",
     "one_column.txt": "Headline\nTin rallies\n\nLead falls\n",
+    "spaced.txt": "Note\n\nTin is short.\n\nWe expect a squeeze, soon.\n",
+    "piped.md": "# Calls\n\n| Ticker | Comment |\n|---|---|\n| ACME | Up |\n",
     "short_rows.txt": "note,author\nTin rallies\nLead falls\n",
     "no_text.txt": "day,close\n2024-01-02,9.5\n2024-01-03,9.6\n",
     "rows.txt": '[{"text": "Tin rallies"}]',
@@ -26,7 +28,8 @@ TABLES = {
 DOCUMENTS = {
     "prose.txt": PROSE,
     "README": PROSE,
-    "headed.txt": "Note\n\nTin is short.\n\nWe expect a squeeze.\n",
+    "wrapped.txt": f"Note\n\n{'Tin is short and ' * 4}\nwe expect a squeeze.\n",
+    "commented.md": "| Ticker | Comment |\n|---|---|\n| ACME | Up |\n\nWe expect a squeeze.\n",
     "listing.txt": "We read each title, note, and comment with care.\nNone was new, we think, at all.\n",
     "call.txt": "[Operator Instructions]\nOperator: Good morning, and welcome.\nCEO: Thanks, all.\n",
     "filing.txt": "<SEC-DOCUMENT>0001.txt : 20240201\n<SEC-HEADER>\n<TEXT>\n",
@@ -67,6 +70,7 @@ def test_a_word_file_is_told_from_a_workbook_and_options_overrule_plain_text(fol
 
     assert [is_table(folder / name, Options()) for name in ("memo", "book")] == [False, True]
     assert is_table(folder / "Calls/Q1.txt", Options(format="csv"))
+    assert is_table(folder / "Calls/Q1.txt", Options(), skip_bad=True)
     assert is_table(folder / "Calls/Q1.txt", Options({"text": "Revenue rose"}))
 
 
