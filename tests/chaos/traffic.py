@@ -70,30 +70,34 @@ class Traffic:
             method, self._random.choice(self._urls) + path, json=body, headers=headers
         )
 
+    async def post(self, path, body, key):
+        """The reply, or None if the write is in doubt. Only one with an idempotency key is retried."""
+        send = self.until_answered if key else self._once
+        reply = await send("POST", path, body, {"Idempotency-Key": key} if key else {})
+        return reply.json() if reply is not None and reply.is_success else None
+
     async def _write(self, texts, key):
         # With `keep`, a write that was applied twice is there twice.
         body = {"memories": [{"text": text, "symbols": ["NVDA"]} for text in texts], "on_duplicate": "keep"}
-        send = self._until_answered if key else self._once
-        reply = await send("POST", "/v1/memories/batch", body, {"Idempotency-Key": key} if key else {})
-        if reply is None or not reply.is_success:
+        if (reply := await self.post("/v1/memories/batch", body, key)) is None:
             self.account.in_doubt.append(texts)
             return None
         self.account.counts["writes"] += 1
-        return [memory["memory_id"] for memory in reply.json()["memories"]]
+        return [memory["memory_id"] for memory in reply["memories"]]
 
     async def _read_back(self, text, memory_id):
         if self._random.random() < 0.5:
-            reply = await self._until_answered("GET", f"/v1/memories/{memory_id}")
+            reply = await self.until_answered("GET", f"/v1/memories/{memory_id}")
             found = [reply.json().get("text")]
         else:
             body = {"query": text, "memory_id": [memory_id]}
-            reply = await self._until_answered("POST", "/v1/search", body)
+            reply = await self.until_answered("POST", "/v1/search", body)
             found = [result["memory"]["text"] for result in reply.json().get("results", ())]
         self.account.counts["reads"] += 1
         if found != [text]:
             self.account.wrong.append(f"An acknowledged write was not read back: {text}")
 
-    async def _until_answered(self, *request):
+    async def until_answered(self, *request):
         while (reply := await self._once(*request)) is None:
             self.account.counts["retries"] += 1
         return reply

@@ -17,11 +17,13 @@ from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.graph import watchdog
 from tests.chaos.deleted_run import delete_run_in_use
 from tests.chaos.replica import Replica
+from tests.chaos.research import Research
 from tests.chaos.traffic import Traffic
 from tests.relay import CUTS, Relay
 from tests.small_disk import filled, forbid_writes
 
 AGENTS = 16
+RESEARCHERS = 2
 FAULTS = (*CUTS, "silence", "replica", "neo4j", "deleted run", "full disk")
 # No fault here changes history, or excuses an error of the service's own.
 ALARMS = ("history", "Starting a new mirror", "A request failed", "could not apply", "Traceback")
@@ -36,6 +38,8 @@ class Trial:
         self.disk = disk
         self.traffic, self.account, self.random = traffic, traffic.account, random
         self.agents = [asyncio.create_task(traffic.agent(number)) for number in range(AGENTS)]
+        self.research = Research(traffic, random)
+        self.agents += [asyncio.create_task(self.research.work(number)) for number in range(RESEARCHERS)]
         self.subscriber = asyncio.create_task(traffic.subscriber())
 
     async def inflict(self, fault):
@@ -60,6 +64,7 @@ class Trial:
             await self.random.choice(self.relays).cut_next(fault)()
         await asyncio.gather(*(replica.until_ready() for replica in self.replicas))
         await self.traffic.progress(AGENTS)
+        await self.research.check()
 
     async def _fill_disk(self):
         """To the replicas this Neo4j is not their own, so they keep writing until its log fails."""
@@ -90,9 +95,10 @@ class Trial:
         """All that went wrong."""
         self.traffic.stopping = True
         await asyncio.wait_for(asyncio.gather(*self.agents), SETTLE_SECONDS)
+        await self.research.check()
         account, wrong = self.account, list(self.account.wrong)
         first, second = [
-            [(memory.text, memory.memory_id) async for memory in client.iter_memories(limit=1000)]
+            [(each.text, each.memory_id) async for each in client.iter_memories(limit=1000, kind=["note"])]
             for client in self.clients
         ]
         copies = Counter(text for text, _ in first)
@@ -112,7 +118,11 @@ class Trial:
         head, other = [await client.verify_ledger() for client in self.clients]
         if not head.ok or head != other:
             wrong.append(f"The chain does not verify: {head}, {other}")
-        ledger = [(event.seq, event.subject) async for event in self.clients[0].iter_events(limit=1000)]
+        events = [event async for event in self.clients[0].iter_events(limit=1000)]
+        versions = Counter(event.subject for event in events if event.type == "instrument.recorded")
+        wrong += (f"Stored {count} times: {each}" for each, count in versions.items() if count > 1)
+        # The stream sends versions of instruments only to those who ask for them.
+        ledger = [(event.seq, event.subject) for event in events if event.subject not in versions]
         if not await _soon(lambda: len(account.streamed) >= len(ledger)) or account.streamed != ledger:
             wrong.append(
                 f"The stream gave {len(account.streamed)} events, unlike the ledger's {len(ledger)}."
