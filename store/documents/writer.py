@@ -11,6 +11,7 @@ from msgspec import structs
 from ...schema import documents as api
 from ...schema.errors import Conflict, InvalidInput
 from ...schema.trust import Forget, Forgotten
+from ..caller import Caller
 from ..engine.draft import Draft
 from ..engine.snapshot import Snapshot
 from ..forgetting.survey import Choice
@@ -57,7 +58,7 @@ class DocumentWriter(WriteHandle):
         return await self._change(partial(changes.share, request=request), request.document_id)
 
     def _plan(self, request: api.StoreDocument, made_from: str | None = None) -> DocumentPlan:
-        return DocumentPlan(request, partial(_parse, request), self._embed, made_from)
+        return DocumentPlan(request, partial(_parse, request, self.caller), self._embed, made_from)
 
     async def _store_by(self, plan: Plan[Stored]) -> api.StoredDocument:
         stored, commit = await self._commit(plan, Stored)
@@ -112,13 +113,14 @@ class DocumentForgetWriter(ForgetWriter):
         )
 
 
-async def _parse(request: api.StoreDocument) -> Parsed:
+async def _parse(request: api.StoreDocument, sender: Caller) -> Parsed:
     return await parse(
         request.text if request.text is not None else request.body or b"",
         format=request.format,
         file_name=request.file_name,
         content_type=request.content_type,
         allow_scanned=request.allow_scanned,
+        sender=sender,
     )
 
 
