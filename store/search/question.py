@@ -71,8 +71,9 @@ def _mentions(runs: list[list[str]]) -> Iterator[tuple[str, Mention]]:
         for start, first in enumerate(words):
             for stop in range(start + 1, min(start + MAX_NAME_WORDS, len(words)) + 1):
                 span, after = words[start:stop], "".join(words[stop : stop + 1])
-                # `American Express` is not short for `American Water`.
-                goes_on = after.istitle() and after.lower() not in _SUFFIXES and not first.islower()
+                # `Delta Apparel` is not short for `Delta Air Lines`, but `CVS Pharmacy` is part of CVS.
+                goes_on = after.istitle() and after.lower() not in _SUFFIXES
+                goes_on &= not (first.islower() or (first.isupper() and len(first) > 2))
                 for key, certainty in _keys(span, goes_on):
                     yield key, Mention(offset + start, span, certainty)
         offset += len(words)

@@ -39,6 +39,8 @@ def test_a_title_may_run_its_words_together(title, year, quarter, form):
         ("Acme Resources", "What is Acme's AR?", True),
         ("Acme Resources", "What is Zenith's AR?", False),
         ("Delta Alloys", "What is Zenith's D&A?", False),
+        ("ABC Health", "How did ABC Pharmacy do?", True),
+        ("Delta Alloys", "How did Delta Apparel do?", False),
         ("SGA", "What is SGA's debt?", True),
     ],
 )
