@@ -52,7 +52,7 @@ def import_instruments(file: Path, dry_run: bool, as_json: bool, **given: Any) -
     with explained(f"{file.name}: "):
         master = MasterFile(file, Options(fields, **given))
         versions = master.versions()
-        ids = {version.fields["instrument_id"] for version in versions}
+        row_count, ids = len(versions), {version.fields["instrument_id"] for version in versions}
         held = {
             one.instrument_id: [one.symbol, *one.former_symbols]
             for one in client.iter_instruments(limit=1_000)
@@ -66,7 +66,7 @@ def import_instruments(file: Path, dry_run: bool, as_json: bool, **given: Any) -
         )
         master.notes.append(f"Taken for further share classes, with ids of their own: {named}.")
     summary: dict[str, Any] = {
-        "rows": len(versions),
+        "rows": row_count,
         "instruments": len(separated),
         "stored": 0 if dry_run else added,
         "unchanged": len(versions) - added,

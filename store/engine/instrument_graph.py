@@ -5,10 +5,12 @@ one that is interrupted is simply made again, by any replica.
 """
 
 import asyncio
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from itertools import count
+from time import monotonic
+from typing import Any, TypeVar
 
 import numpy as np
 import structlog
@@ -30,9 +32,14 @@ from ..times import NEVER
 from .draft import new_id
 from .resources import Resources
 
+T = TypeVar("T")
+
 _PASS_SECONDS = 2
 _PASSES_PER_SWEEP = 30  # A sweep asks Neo4j for tenants that were left behind, as by a restart or a restore.
 _ROWS_AT_ONCE = 200
+_REST_PER_SECOND_OF_WORK = 3
+_LONGEST_REST_SECONDS = 2
+_RELEASE_SECONDS = 1  # After a failure or at shutdown. A lease that is not released expires.
 _PROPERTIES = ("symbol", "cik", "isin", "figi", "cusip", "company_id", "sector", "exchange")
 
 log = structlog.get_logger()
@@ -45,21 +52,15 @@ class InstrumentGraph:
         self._passing = asyncio.Lock()
 
     async def keep_up(self) -> None:
-        passes = 0
-        while True:
+        for passes in count():
             await asyncio.sleep(_PASS_SECONDS)
             behind = {tenant_id for tenant_id, seq in self._heads() if self._is_behind(tenant_id, seq)}
             if passes % _PASSES_PER_SWEEP == 0:
-                with suppress(Unavailable):
+                with _left_for_a_later_pass():
                     behind.update(await tenants_behind(self._resources.database, times.now()))
-            passes += 1
             for tenant_id in sorted(behind):
-                try:
+                with _left_for_a_later_pass():
                     await self.update(tenant_id)
-                except (Unavailable, LeaseLost):
-                    pass
-                except Exception as error:  # One tenant's trouble must not stop the others.
-                    log.error("The instruments in Neo4j could not be updated", exc_info=error)
 
     async def update(self, tenant_id: str) -> bool:
         """Bring one tenant up to date. False if another process is doing so."""
@@ -70,8 +71,11 @@ class InstrumentGraph:
             try:
                 attempt = partial(self._pass, lease, progress)
                 progress = await self._resources.tenants.attempt(tenant_id, attempt)
-            finally:
-                await lease.release(progress)
+            except BaseException:
+                with suppress(Exception):  # It must not replace a cancellation, or shutdown would never end.
+                    await asyncio.wait_for(lease.release(progress), _RELEASE_SECONDS)
+                raise
+            await lease.release(progress)
             self._reached[tenant_id] = progress
         return True
 
@@ -122,9 +126,9 @@ class _Pass:
         return Progress(self._cut, self._now, self._due_at)
 
     async def _write_instruments(self, known: KnownMaster, ids: list[str]) -> None:
-        for start in range(0, len(ids), _ROWS_AT_ONCE):
-            batch = paced(ids[start : start + _ROWS_AT_ONCE])
-            await self._lease.set_instruments({each: self._properties(known[each]) async for each in batch})
+        async for batch in _batches_with_rests(ids):
+            properties = {each: self._properties(known[each]) async for each in paced(batch)}
+            await self._lease.set_instruments(properties)
 
     def _properties(self, history: InstrumentHistory) -> dict[str, Any]:
         for each in history.periods:
@@ -144,17 +148,15 @@ class _Pass:
         self._resources.budget.make_room({part.projection})
         view = View({space: [part]}, self._now, self._now)
         revisited = await self._may_have_changed(part, words)
-        links: dict[str, list[str]] = {}
-        async for number in paced(sorted(revisited.union(self._newly_known(part)))):
-            if view.holds(row := MemoryRow(part, number)):
-                ids = list(await linked_ids(view, known, row))
-                if ids or number in revisited:
-                    links[row.memory_id] = ids
-            if len(links) == _ROWS_AT_ONCE:
+        async for batch in _batches_with_rests(sorted(revisited.union(self._newly_known(part)))):
+            links: dict[str, list[str]] = {}
+            async for number in paced(batch):
+                if view.holds(row := MemoryRow(part, number)):
+                    ids = list(await linked_ids(view, known, row))
+                    if ids or number in revisited:
+                        links[row.memory_id] = ids
+            if links:
                 await self._lease.set_edges(links)
-                links = {}
-        if links:
-            await self._lease.set_edges(links)
 
     def _newly_known(self, part: ProjectionSlice) -> list[int]:
         memories = part.projection.memories
@@ -180,6 +182,27 @@ class _Pass:
 
     def _look_again_at(self, *moments: int) -> None:
         self._due_at = min([self._due_at, *(moment for moment in moments if moment > self._now)])
+
+
+@contextmanager
+def _left_for_a_later_pass() -> Generator[None]:
+    """No failure may end the background task, or keep it from the other tenants."""
+    try:
+        yield
+    except (Unavailable, LeaseLost):
+        pass
+    except Exception as error:
+        log.error("The instruments in Neo4j could not be updated", exc_info=error)
+
+
+async def _batches_with_rests(items: Sequence[T]) -> AsyncIterator[Sequence[T]]:
+    """Leaves most of the event loop and of Neo4j to requests, and rests longer when they are busy."""
+    worked = 0.0
+    for start in range(0, len(items), _ROWS_AT_ONCE):
+        await asyncio.sleep(min(_REST_PER_SECOND_OF_WORK * worked, _LONGEST_REST_SECONDS))
+        began = monotonic()
+        yield items[start : start + _ROWS_AT_ONCE]
+        worked = monotonic() - began
 
 
 async def _words_affected(master: Master, changed: Collection[str]) -> set[str]:

@@ -18,6 +18,7 @@ from ..engine.snapshot import Snapshot
 from ..format import events
 from ..format.events import Header
 from ..format.names import CLOCK_SHELF, GOVERNING_SHELVES, SPACE_SHELF, space_of_shelf
+from ..graph.ledgers import Fetched
 from ..pacing import paced
 from ..projection.rows import MemoryRow
 from ..projection.view import View
@@ -59,7 +60,7 @@ async def to_feed_events(
         memory, other = memories.get(key, (None, None))
         if (memory is None and _memory_id(header)) or not _matches_filters(request, memory):
             continue
-        if about is not None and about.isdisjoint(_instruments_concerned(header, memory)):
+        if about is not None and about.isdisjoint(_instruments_concerned(header, memory, notes.get(key))):
             continue
         messages.append(
             FeedEvent(
@@ -93,10 +94,13 @@ async def _instruments_wanted(snapshot: Snapshot, about: Sequence[str]) -> set[s
     }
 
 
-def _instruments_concerned(header: Header, memory: Memory | None) -> list[str]:
+def _instruments_concerned(header: Header, memory: Memory | None, note: Fetched | None) -> list[str]:
     if isinstance(header.data, events.InstrumentRecorded):
         return [header.subject]
-    return [link.instrument_id for link in memory.instruments] if memory else []
+    linked = [link.instrument_id for link in memory.instruments] if memory else []
+    if note and isinstance(header.data, events.Mended):  # Those who follow it must hear of its removal.
+        linked.append(msgspec.json.decode(note.content or "", type=events.Mend).instrument_id)
+    return linked
 
 
 def _is_wanted(snapshot: Snapshot, request: Watch, header: Header) -> bool:

@@ -25,11 +25,18 @@ _SET_INSTRUMENTS: LiteralString = f"""{_AS_OWNER} CALL () {{
     UNWIND $rows AS row MERGE (i:Instrument {{instrument_key: row.instrument_key}}) SET i += row
 }} RETURN true"""
 
-# The memory is locked before it is checked, so that no edge is added to one that is being forgotten.
+# Only a memory whose edges change is locked, because a commit that links to it must wait for that lock.
+# It is locked before it is checked, so that no edge is added to one that is being forgotten.
 _SET_EDGES: LiteralString = f"""{_AS_OWNER} CALL () {{
     UNWIND $rows AS row MATCH (m:Memory {{memory_id: row[0]}}) USING INDEX m:Memory(memory_id)
-    SET m.seq = m.seq + 0 WITH m, row[1] AS keys WHERE m.erased_by IS NULL AND NOT m:Erasing
-    CALL (m, keys) {{ MATCH (m)-[edge:ABOUT]->(i:Instrument) WHERE NOT i.instrument_key IN keys DELETE edge }}
+    WITH m, row[1] AS keys,
+        [(m)-[:ABOUT]->(i:Instrument) WHERE i.instrument_key IS NOT NULL | i.instrument_key] AS held
+    WHERE size(held) <> size(keys) OR any(key IN keys WHERE NOT key IN held)
+    SET m.seq = m.seq + 0 WITH m, keys WHERE m.erased_by IS NULL AND NOT m:Erasing
+    CALL (m, keys) {{
+        MATCH (m)-[edge:ABOUT]->(i:Instrument)
+        WHERE i.instrument_key IS NOT NULL AND NOT i.instrument_key IN keys DELETE edge
+    }}
     UNWIND keys AS key MATCH (i:Instrument {{instrument_key: key}}) MERGE (m)-[:ABOUT]->(i)
 }} RETURN true"""
 

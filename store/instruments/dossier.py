@@ -4,12 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ...schema.instruments import Instrument, NamedWith
-from ...schema.memories import Memory
 from ..pacing import paced
 from ..projection.columns import KINDS, Column, Flag
 from ..projection.document_index import PassageColumn
@@ -22,7 +20,6 @@ from ..projection.view import View
 from ..recall.listing import first, newest_keys
 from ..recall.naming import main_class
 from ..search.arrays import Ints, run_starts
-from ..search.prompt import ContextItem
 
 _NAMED_WITH_SAMPLE = 2_000
 _NOT_IN_A_NAME = re.compile(r"[^\w .,&'()/+-]")
@@ -104,24 +101,6 @@ def profile(instrument: Instrument, partners: list[NamedWith]) -> str:
         if values
     )
     return f"<company>\n{''.join(shown)}</company>\n"
-
-
-def context_item(memory: Memory, zone: ZoneInfo) -> ContextItem:
-    notes = [f"fact {memory.fact_key}"] if memory.fact_key else []
-    notes += (f"outcome {o.value:+.4g}" + (f" ({o.horizon})" if o.horizon else "") for o in memory.outcomes)
-    notes += (f"lesson: {outcome.lesson}" for outcome in memory.outcomes[-1:] if outcome.lesson)
-    place = memory.document
-    return ContextItem(
-        memory.text,
-        memory.kind,
-        memory.status,
-        memory.validity,
-        memory.known_at.astimezone(zone),
-        memory.source,
-        "; ".join(notes) or None,
-        title=place.title if place else None,
-        page=place.page if place else None,
-    )
 
 
 def _partner(instrument: InstrumentHistory, view: View, count: int) -> NamedWith:

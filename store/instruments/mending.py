@@ -18,7 +18,7 @@ async def mend(draft: Draft, request: MendLink) -> None:
     master = await master_for(draft)
     await draft.load()
     known_at = draft.known_at(request.known_at)
-    view, known = draft.at(known_at), master.at(draft.scope.top.cut, known_at)
+    view, known = draft.at(known_at), master.at(draft.scope.layers[0].cut, known_at)
     row = visible(view, request.memory_id)
     instrument = named(known, request.instrument_id, known_at)
     content = Mend(request.action, instrument.instrument_id, request.reason)

@@ -13,9 +13,10 @@ from ..format.events import encode
 from ..pacing import off_loop, paced
 from ..reader import Reader
 from ..recall.about import known_master
+from ..recall.context_items import context_item
 from ..recall.replies import render
 from ..search.prompt import count_tokens, render_context
-from .dossier import Sections, context_item, named_with, profile
+from .dossier import Sections, named_with, profile
 from .finding import find
 from .replies import describe, named, versions_of
 
@@ -72,7 +73,8 @@ class InstrumentReader(Reader):
         snapshot = self._snapshot
         instrument, sections, partners = await self._gather(request.instrument_id, request.limit)
         rows = await first_page(snapshot.view, sections.newest(request.limit))
-        items = [context_item(memory, snapshot.resources.timezone) for memory in await render(snapshot, rows)]
+        zone = snapshot.resources.timezone
+        items = [context_item(memory, zone, name_fact=True) for memory in await render(snapshot, rows)]
         opening = profile(instrument, partners)
         if 2 * count_tokens(opening) > request.max_tokens:  # The memories matter more.
             opening = ""

@@ -15,7 +15,7 @@ from .tickers import EXCHANGE_SUFFIXES, ticker_word
 from .vocabulary import FUNCTION_WORDS
 from .words import LETTER, plain_marks
 
-__all__ = ["Mention", "find_mentions", "lookup_words", "mention_keys", "query_mentions", "ticker_word"]
+__all__ = ["Mention", "find_mentions", "first_uses", "lookup_words", "query_mentions", "ticker_word"]
 
 _MOST_WORDS = 12
 _SHORT_QUERY = 3
@@ -57,7 +57,9 @@ def _pattern(first_letters: str, function_words: Iterable[str]) -> re.Pattern[st
     untagged = rf"(?!(?:{_EXCHANGE}){_MARKET} ?:)"
     more = rf"{_ABBREVIATION_DOT}?{_SPACE}(?:{_JOINER})?{untagged}{word}|{_LEGAL_FORM}|{_NUMBER}"
     run = rf"(?P<run>{word}(?:{more}){{0,{_MOST_WORDS - 1}}}+(?:\.? \({_SYMBOL}\))?)"
-    return re.compile(rf"(?<![{LETTER}$\u00a3\u20ac_@])(?:{_TAG}|{run}{context.FOLLOWING}|{_CASHTAG})")
+    # The look-ahead only saves time: most words of a text fail it at once.
+    start = rf"(?<![{LETTER}$\u00a3\u20ac_@])(?=\$|{first_letters})"
+    return re.compile(rf"{start}(?:{_TAG}|{run}{context.FOLLOWING}|{_CASHTAG})")
 
 
 _CAPITALISED_FUNCTION_WORDS = {case(word) for word in FUNCTION_WORDS for case in (str.title, str.upper)}
@@ -75,9 +77,12 @@ def find_mentions(text: str) -> list[Mention]:
     return [Mention(*found) for found in _scan(text, _IN_TEXT)]
 
 
-def mention_keys(text: str) -> tuple[str, ...]:
-    """The distinct keys of `find_mentions`."""
-    return tuple({key: None for key, _, _ in _scan(text, _IN_TEXT)})
+def first_uses(text: str) -> dict[str, tuple[int, int]]:
+    """The distinct keys of `find_mentions`, in order, each with the start and the end of its first use."""
+    spans: dict[str, tuple[int, int]] = {}
+    for key, start, end in _scan(text, _IN_TEXT):
+        spans.setdefault(key, (start, end))
+    return spans
 
 
 def query_mentions(query: str) -> list[Mention]:

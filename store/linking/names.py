@@ -1,8 +1,9 @@
 """The forms in which a company's name may be written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from .english import Usage, usage
@@ -56,17 +57,19 @@ class NameForm(NamedTuple):
     legal_form: str
 
 
-def name_forms(name: str) -> list[NameForm]:
+@lru_cache(maxsize=20_000)
+def name_forms(name: str) -> Sequence[NameForm]:
+    """Cached, so that a read finds the forms that were worked out when the master was indexed."""
     words, legal_form = _without_legal_form(_words(name))
     if not words:
-        return []
+        return ()
     key = name_key(name)
     forms: dict[str, NameForm] = {}
     for letters, fit, word_count in sorted(_forms(name, words, legal_form), key=lambda form: form[1]):
         forms.setdefault(
             letters, NameForm(letters[:FILING_LENGTH], letters, fit, word_count, key, legal_form)
         )
-    return list(forms.values())
+    return tuple(forms.values())
 
 
 def name_key(name: str) -> str:

@@ -30,6 +30,14 @@ def ticker_word(symbol: str) -> str:
     return "$" + _SEPARATORS.sub(".", symbol.strip().removeprefix("$").upper())
 
 
+def qualified_ticker(symbol: str) -> str | None:
+    """The ticker word of a symbol that comes with its exchange, as NASDAQ:AAPL and AAPL.O do."""
+    exchange, _, ticker = (part.strip() for part in symbol.upper().partition(":"))
+    if ticker and exchange in EXCHANGE_SUFFIXES:
+        return ticker_word(ticker + EXCHANGE_SUFFIXES[exchange])
+    return ric_ticker(symbol.strip()) or ric_ticker(symbol.strip().upper())
+
+
 def ric_ticker(written: str) -> str | None:
     """The ticker word of a Reuters code such as AAPL.O or BRKb.N, if `written` is one."""
     if "." not in written or not _RIC.fullmatch(written):

@@ -124,10 +124,15 @@ def _uncorrected(versions: Sequence[Version]) -> list[Period]:
             standing = [period for period in standing if period not in wrong]
             if listing.valid_from is None:
                 start, listing = wrong[0].start, replace(listing, valid_from=wrong[0].listing.valid_from)
+        place = len(standing)
+        if (ended := _ended_by(listing, standing)) is not None:
+            place = ended + 1
+            start = standing[ended].start if listing.valid_from is None else start
         if standing:
-            before = standing[-1].listing
+            before = standing[place - 1].listing
             omitted = (name for name in _CARRIED_OVER if not getattr(listing, name))
             listing = replace(listing, **{name: getattr(before, name) for name in omitted})
+        standing.insert(place, Period(start, known_at, seq, listing))
         if listing.valid_from is not None:  # Stating a symbol's period again corrects what was said of it.
             standing = [
                 period
@@ -135,8 +140,17 @@ def _uncorrected(versions: Sequence[Version]) -> list[Period]:
                 if period.known_at == known_at
                 or (period.listing.symbol, period.listing.valid_from) != (listing.symbol, listing.valid_from)
             ]
-        standing.append(Period(start, known_at, seq, listing))
     return standing
+
+
+def _ended_by(listing: Listing, standing: list[Period]) -> int | None:
+    """If this gives the end of a former symbol, where that symbol's version is. It is no second rename."""
+    if listing.valid_to is None or listing.correction:
+        return None
+    same = [at for at, period in enumerate(standing) if period.listing.symbol == listing.symbol]
+    if not same or same[-1] == len(standing) - 1:
+        return None
+    return same[-1] if listing.valid_from is None or listing.valid_from <= standing[same[-1]].start else None
 
 
 def _corrected_by(correction: Listing, standing: list[Period]) -> list[Period]:
@@ -204,6 +218,5 @@ def holder_at(holdings: Sequence[Holding], time: int) -> str | None:
         if holding := [held for held in begun if time < held.end]:
             return max(holding, key=lambda held: (held.start, -held.end, held.instrument_id)).instrument_id
         return max(begun, key=lambda held: (held.end, held.start, held.instrument_id)).instrument_id
-    undated = [(held.start, held.end, held.instrument_id) for held in holdings if not held.start_is_stated]
-    first = min(undated, default=None)
-    return first and holder_at([held for held in holdings if not held.start_is_stated], first[0])
+    undated = [held for held in holdings if not held.start_is_stated]
+    return holder_at(undated, min(held.start for held in undated)) if undated else None

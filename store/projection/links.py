@@ -3,8 +3,9 @@
 Links are never stored. Both directions are worked out from the same keys and mends, so they agree.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from .view import View
 
 Links = dict[str, dict[str, None]]  # By instrument id, the words that matched, in order.
 
+_FEW_KEYS = 16
+
 
 async def links_of(view: View, known: KnownMaster, row: MemoryRow, content: Content) -> Links:
     """In the order: stated symbols, the text, a document's title, and what a person added."""
@@ -32,9 +35,12 @@ async def links_of(view: View, known: KnownMaster, row: MemoryRow, content: Cont
         for match in known.matches(STATED + symbol):
             for instrument_id in known.meant_by(match, time):
                 links.setdefault(instrument_id, {})[symbol] = None
-    async for at, key in paced(enumerate(index.keys_at(row.number))):
-        if (matches := known.matches(key)) and (span := index.span(row.number, at)):
-            _add(links, known, time, content.text[slice(*span)], key, matches)
+
+    def add(at: int, key: str, matches: Sequence[Match]) -> None:
+        if span := index.span(row.number, at):
+            _add(links, known, time, content.text[span[0] : span[1]], key, matches)
+
+    await for_each_match(known, index.keys_at(row.number), add)
     for key, start, end in title_mentions(title) if title else ():
         _add(links, known, time, title[start:end], key, known.matches(key))
     return _mended(view, known, row, links)
@@ -44,20 +50,34 @@ async def linked_ids(view: View, known: KnownMaster, row: MemoryRow) -> Collecti
     """The ids that `links_of` gives, with no need of the memory's content."""
     index = row.part.projection.mentions
     time = index.written_at(row.number)
-    links: Links = {
-        instrument_id: {}
-        async for key in paced(index.keys_at(row.number))
-        for match in known.matches(key)
-        for instrument_id in known.meant_by(match, time)
-    }
+    links: Links = {}
+
+    def add(at: int, key: str, matches: Sequence[Match]) -> None:
+        links.update((each, {}) for match in matches for each in known.meant_by(match, time))
+
+    await for_each_match(known, index.keys_at(row.number), add)
     return _mended(view, known, row, links).keys()
+
+
+async def for_each_match(
+    known: KnownMaster, keys: Sequence[str], take: Callable[[int, str, Sequence[Match]], None]
+) -> None:
+    """Give `take` the index, the key and the matches of each key that has any."""
+    if len(keys) <= _FEW_KEYS:  # The usual case, in which pacing would cost more than the work.
+        for at, key in enumerate(keys):
+            if matches := known.matches(key):
+                take(at, key, matches)
+    else:
+        async for at, key in paced(enumerate(keys)):
+            if matches := known.matches(key):
+                take(at, key, matches)
 
 
 def mends_of(view: View, row: MemoryRow) -> list[tuple[VisibleEvent, Mend]]:
     """In the order that they take effect."""
-    if not any(part.projection.events.mended for part in view.spaces[row.space]):
-        return []
     memory_id = row.memory_id
+    if not [part for part in view.spaces[row.space] if memory_id in part.projection.events.mended]:
+        return []
     found = view.events((row.space,), lambda events: events.mended.get(memory_id, ()))
     return [(seen, mend) for seen in found if (mend := seen.part.projection.events.mend(seen.header.seq))]
 
@@ -67,11 +87,9 @@ async def positions_about(view: View, known: KnownMaster, companies: Collection[
     if not companies:
         return NO_ROWS
     scan, found = view.scan, [NO_ROWS]
-    async for part in paced([part for part in view.parts if part.count]):
-        start, count = scan.position(MemoryRow(part, 0)), part.count
-        async for company in paced(companies):
-            rows = await _rows_naming(part.projection.mentions, known, company)
-            found.append(rows[: rows.searchsorted(count)] + start)
+    async for part, company in paced(product([part for part in view.parts if part.count], companies)):
+        rows = await _rows_naming(part.projection.mentions, known, company)
+        found.append(rows[: rows.searchsorted(part.count)] + scan.position(MemoryRow(part, 0)))
     positions = found[1] if len(found) == 2 else np.concatenate(found)
     if verdicts := await _mended_positions(view, known, companies):
         added = np.array([position for position, is_about in verdicts.items() if is_about], np.int64)
@@ -107,11 +125,12 @@ def _mended(view: View, known: KnownMaster, row: MemoryRow, links: Links) -> Lin
 
 async def _mended_positions(view: View, known: KnownMaster, companies: Collection[str]) -> dict[int, bool]:
     """For each memory whose link to one of these companies was mended: whether it is about any of them."""
+    if not (parts := [part for part in view.parts if part.projection.events.mended]):
+        return {}
     ids = [each.instrument_id for company in companies for each in known.share_classes(company)]
     mended = {
         (part.projection.space, memory_id)
-        for part in view.parts
-        if part.projection.events.mended
+        for part in parts
         for instrument_id in ids
         for memory_id in part.projection.events.mended_about(instrument_id)
     }

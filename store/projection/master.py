@@ -150,6 +150,7 @@ class KnownMaster:
         self.edition = edition
         self.is_empty = not edition.written or edition.known_at == -NEVER
         self._cut = cut
+        self._ids: list[str] | None = None
         self._histories: dict[str, InstrumentHistory] = {}
         self._names: dict[str, list[tuple[str, NameForm]]] = {}
         self._holders: dict[str, Holders] = {}
@@ -158,7 +159,9 @@ class KnownMaster:
         self._changed_words: dict[int, set[str] | None] = {}
 
     def ids(self) -> list[str]:
-        return sorted(set(self.master.ids_in(self.edition)))
+        if self._ids is None:
+            self._ids = sorted(set(self.master.ids_in(self.edition)))
+        return self._ids
 
     def get(self, instrument_id: str) -> InstrumentHistory | None:
         if (history := self._histories.get(instrument_id)) is None:
@@ -190,7 +193,7 @@ class KnownMaster:
             found = self._names[word] = list(dict.fromkeys(pair for pair in forms if pair[1].word == word))
         return found
 
-    def holdings(self, ticker: str) -> list[Holding]:
+    def _holdings(self, ticker: str) -> list[Holding]:
         return [held for each in self.under(ticker) for held in each.holdings if held.ticker == ticker]
 
     def holders(self, word: str) -> Holders:
@@ -198,7 +201,7 @@ class KnownMaster:
         if not self.master.under(word):
             return _NOBODY
         if (found := self._holders.get(word)) is None:
-            if holdings := self.holdings(word):
+            if holdings := self._holdings(word):
                 changes = sorted({time for held in holdings for time in (held.start, held.end)})
                 each_holder = (holder_at(holdings, time) for time in (changes[0] - 1, *changes))
                 found = Holders(changes, [(holder,) if holder else () for holder in each_holder])
@@ -214,13 +217,14 @@ class KnownMaster:
 
     def resolved(self, key: str) -> Resolved:
         found = self.master.resolved.get(key)
-        if found is not None and found.stretch.covers(self.edition):
-            if found.written == self.edition.written:
-                return found
-            found = found._replace(written=self.edition.written) if self._is_unaffected(found) else None
+        is_in_time = found is not None and found.stretch.covers(self.edition)
+        if found and is_in_time and found.written == self.edition.written:
+            return found
+        if found and is_in_time and self._is_unaffected(found):
+            found = found._replace(written=self.edition.written)
         else:
-            found = None
-        _keep(self.master.resolved, key, found := found or self._resolve(key))
+            found = self._resolve(key)
+        _keep(self.master.resolved, key, found)
         return found
 
     def stretch_of(self, words: Iterable[str]) -> Stretch:

@@ -3,12 +3,14 @@
 from array import array
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..format.events import Content
-from ..linking.mentions import Mention, find_mentions, lookup_words
+from ..linking.mentions import Mention, find_mentions, first_uses, lookup_words
+from ..linking.tickers import qualified_ticker
 from ..pacing import paced
 from ..search.arrays import Ints
 from ..search.columns import NO_ROWS, HashIndex
@@ -31,10 +33,8 @@ class Mentions(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Mentions":
-        first = {mention.key: mention for mention in reversed(find_mentions(text))}
-        ordered = sorted(first.values(), key=lambda mention: mention.start)
-        spans = array("i", [edge for mention in ordered for edge in (mention.start, mention.end)])
-        return cls([mention.key for mention in ordered], spans)
+        first = first_uses(text)
+        return cls(list(first), array("i", chain.from_iterable(first.values())))
 
 
 class CompanyRows(NamedTuple):
@@ -140,9 +140,11 @@ class MentionIndex:
             self._rows_kept -= len(self._companies.pop(next(iter(self._companies))).rows)
 
 
-def stated_words(key: str) -> tuple[str, str]:
+def stated_words(key: str) -> list[str]:
+    """What a stated symbol may be: a ticker, with or without its exchange, or an identifier."""
     symbol = key.removeprefix(STATED)
-    return symbol_word(symbol), identifier_word(symbol)
+    words = symbol_word(symbol), qualified_ticker(symbol), identifier_word(symbol)
+    return list(dict.fromkeys(filter(None, words)))
 
 
 @lru_cache(maxsize=64)

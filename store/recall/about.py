@@ -1,13 +1,14 @@
 """Finding the memories that are about a company, and the companies that a memory is about."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...schema.memories import LinkedInstrument
 from ..engine.snapshot import Snapshot
 from ..format.events import Content
 from ..linking.mentions import query_mentions
+from ..linking.resolving import Match
 from ..pacing import off_loop, paced
-from ..projection.links import links_of, positions_about
+from ..projection.links import for_each_match, links_of, positions_about
 from ..projection.master import KnownMaster, Master
 from ..projection.rows import MemoryRow
 from ..search.arrays import Ints
@@ -44,12 +45,13 @@ async def about_query(snapshot: Snapshot, query: str) -> Ints:
     if known.is_empty:
         return NO_ROWS
     mentions = await off_loop(query_mentions, query, characters=len(query))
-    companies = {
-        known[instrument_id].company: None
-        async for mention in paced(mentions)
-        for match in known.matches(mention.key)
-        for instrument_id in known.meant_by(match, view.valid_at)
-    }
+    companies: dict[str, None] = {}
+
+    def add(at: int, key: str, matches: Sequence[Match]) -> None:
+        for match in matches:
+            companies.update((known[each].company, None) for each in known.meant_by(match, view.valid_at))
+
+    await for_each_match(known, [mention.key for mention in mentions], add)
     return await positions_about(view, known, list(companies)[:_COMPANIES_PER_QUERY])
 
 

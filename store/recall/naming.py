@@ -6,6 +6,7 @@ from ...schema.errors import InvalidInput
 from ..linking.mentions import query_mentions
 from ..linking.names import name_key
 from ..linking.resolving import span_of
+from ..linking.tickers import qualified_ticker
 from ..projection.instrument_history import InstrumentHistory, identifier_word, plain_words, symbol_word
 from ..projection.master import KnownMaster, first_word, whole_name_word
 
@@ -21,8 +22,16 @@ def find_instrument(known: KnownMaster, wanted: str, time: int, field: str) -> I
 
 
 def main_class(share_classes: Iterable[InstrumentHistory], time: int) -> InstrumentHistory:
-    """The one that stands for its company."""
-    return min(share_classes, key=lambda each: _prominence(each, time))
+    """The one that stands for its company: listed, then first in an import, then newest, then shortest."""
+    by_id = {each.instrument_id: each for each in share_classes}
+
+    def prominence(instrument: InstrumentHistory) -> tuple[bool, bool, int, int, str]:
+        period, instrument_id = instrument.at(time), instrument.instrument_id
+        is_delisted = (end := instrument.delisted_at(period)) is not None and end <= time
+        is_further = instrument_id.rpartition(":")[0] in by_id  # As 0001652044:GOOG is to 0001652044.
+        return is_delisted, is_further, -period.start, len(period.listing.symbol), instrument_id
+
+    return min(by_id.values(), key=prominence)
 
 
 def candidates(known: KnownMaster, wanted: str, time: int) -> list[InstrumentHistory]:
@@ -42,9 +51,12 @@ def candidates(known: KnownMaster, wanted: str, time: int) -> list[InstrumentHis
 
 
 def _by_symbol(known: KnownMaster, symbol: str, time: int) -> list[InstrumentHistory]:
-    holders = known.holders(symbol_word(symbol))
-    announced = next(filter(None, holders.ids), ())
-    return [known[each] for each in holders.at(time) or announced]
+    for word in filter(None, (symbol_word(symbol), qualified_ticker(symbol))):
+        holders = known.holders(word)
+        announced = next(filter(None, holders.ids), ())
+        if ids := holders.at(time) or announced:
+            return [known[each] for each in ids]
+    return []
 
 
 def _by_name(known: KnownMaster, name: str) -> list[InstrumentHistory]:
@@ -68,13 +80,6 @@ def _linked_whole(known: KnownMaster, name: str) -> Iterable[str]:
         for match in known.matches(mention.key)
         if match.company and name_key(name[slice(*span_of(name, mention, match))]) == name_key(name)
     )
-
-
-def _prominence(instrument: InstrumentHistory, time: int) -> tuple[bool, int, int, str]:
-    """Sorts first the share class that is listed, then the one that began last, then the shortest symbol."""
-    period = instrument.at(time)
-    is_delisted = (end := instrument.delisted_at(period)) is not None and end <= time
-    return is_delisted, -period.start, len(period.listing.symbol), instrument.instrument_id
 
 
 def _ambiguous(wanted: str, found: list[InstrumentHistory], time: int, field: str) -> InvalidInput:

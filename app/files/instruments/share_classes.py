@@ -14,7 +14,7 @@ from ....client.importing.values.dates import instant
 from .reading import Version
 
 _CLASS_IN_NAME = re.compile(r"\b(?i:class|series|cl|ser)\.? ([A-Z])\b|'([A-Z])'$")
-_CLASS_IN_SYMBOL = re.compile(r"(\w+)[-./ ]([A-Z])")
+_CLASS_IN_SYMBOL = re.compile(r"(\w+)[-./ ]([ABC])")  # Other letters name an exchange, as in KFT.N.
 _UNDATED = datetime.max.replace(tzinfo=UTC)
 
 
@@ -39,8 +39,9 @@ def separate_share_classes(versions: list[Version], held: Mapping[str, Iterable[
     for version in versions:
         companies[version.fields["instrument_id"]].append(version)
     for company, rows in companies.items():
-        # Among rows that start together, those already stored choose their ids first.
-        rows.sort(key=lambda row: (_start(row), (company, _symbol(row)) not in stored, _symbol(row)))
+        # Among rows that start together, those already stored choose their ids first. The rest keep
+        # the file's order, because the SEC lists a company's common stock before its notes and warrants.
+        rows.sort(key=lambda row: (_start(row), (company, _symbol(row)) not in stored))
         shares: list[_Share] = []
         for row in rows:
             share = _share_of(row, shares, stored.get((company, _symbol(row))))
@@ -48,10 +49,31 @@ def separate_share_classes(versions: list[Version], held: Mapping[str, Iterable[
             share.latest = row
             row.fields["instrument_id"] = share.instrument_id
         if len(shares) > 1 and not any(row.fields.keys() & {"cik", "company_id"} for row in rows):
-            for row in rows:
-                row.fields["company_id"] = company
+            rows += _join(company, rows)
     ordered = [row for rows in companies.values() for row in rows]
     return sorted(ordered, key=lambda row: _time(row, "known_at"))
+
+
+def _join(company: str, rows: list[Version]) -> list[Version]:
+    """Give the classes a `company_id`, but only from when a second is known: any sooner would tell of it.
+
+    Returns the further version that the first class needs for that, if any.
+    """
+    by_time = sorted(rows, key=lambda row: _time(row, "known_at"))
+    first_id = by_time[0].fields["instrument_id"]
+    second = next(row for row in by_time if row.fields["instrument_id"] != first_id)
+    joined_at = _time(second, "known_at")
+    for row in rows:
+        if _time(row, "known_at") >= joined_at:
+            row.fields["company_id"] = company
+    last = [
+        row
+        for row in by_time
+        if row.fields["instrument_id"] == first_id and _time(row, "known_at") <= joined_at
+    ][-1]
+    if "company_id" in last.fields:
+        return []
+    return [Version(last.place, last.fields | {"known_at": second.fields["known_at"], "company_id": company})]
 
 
 def _share_of(row: Version, shares: list[_Share], stored_id: str | None) -> _Share:

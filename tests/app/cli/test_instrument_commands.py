@@ -1,3 +1,5 @@
+import json
+
 from tests.command_line import output, reply, run
 
 MASTER = """symbol,cik,name,created_at
@@ -32,6 +34,15 @@ async def test_a_file_without_dates_warns_and_adds_nothing_the_second_time(desk,
 
     assert "hindsight" in first
     assert again.endswith("2 rows of 2 instruments: 0 stored, 2 unchanged.")
+
+
+async def test_a_name_means_the_common_stock_among_the_secs_other_tickers(desk, tmp_path):
+    for tickers in (["CMCSA", "CCZ"], ["CMCSA", "CCZ", "CMCSA-PA"]):
+        rows = [{"cik_str": 1166691, "ticker": each, "title": "COMCAST CORP"} for each in tickers]
+        (file := tmp_path / "company_tickers.json").write_text(json.dumps(dict(enumerate(rows))))
+        await run(desk.admin, f"instruments import {file}")
+
+        assert (await reply(desk.alpha, "instruments show Comcast"))["symbol"] == "CMCSA"
 
 
 async def test_memories_are_found_by_company_and_a_link_is_mended(desk, tmp_path):

@@ -54,14 +54,25 @@ def test_tickers_stay_text(master, tmp_path):
         ("CMCSA,Comcast,2007-03-05", "CMCSK,Comcast Special Class A,2015-09-25", "x:CMCSK"),
         ("BRK.A,Berkshire,2007-03-05", "BRK.B,Berkshire,2010-02-16", "x:BRK.B"),
         ("BRK.B,Berkshire,2007-03-05", "BRK-B,Berkshire,2010-02-16", "x"),
-        ("FOX,Fox,2019-03-19", "FOXA,Fox,2019-03-19", "x:FOXA"),
+        ("KFT.N,Kraft Foods,2007-03-05", "MDLZ.O,Mondelez,2012-10-02", "x"),
     ],
 )
 def test_a_new_symbol_is_a_rename_unless_it_is_another_class(master, first, second, second_id):
     versions = master(f"id,symbol,name,date\nx,{second}\nx,{first}")
 
-    assert [version["instrument_id"] for version in versions] == ["x", second_id]
-    assert {version.get("company_id") for version in versions} == {None if second_id == "x" else "x"}
+    assert ids(versions) == {first.split(",")[0]: "x", second.split(",")[0]: second_id}
+
+
+def test_a_first_class_says_nothing_of_a_second_until_that_is_known(master):
+    header, first = "id,symbol,name,date", "x,BRK.A,Berkshire,2007-03-05"
+    alone = master(f"{header}\n{first}")
+    early, *later = master(f"{header}\n{first}\nx,BRK.B,Berkshire,2010-02-16")
+
+    assert [early] == alone
+    assert {(each["instrument_id"], each["known_at"], each["company_id"]) for each in later} == {
+        ("x", "2010-02-16", "x"),
+        ("x:BRK.B", "2010-02-16", "x"),
+    }
 
 
 def test_a_class_keeps_the_id_that_it_was_stored_under(master):
@@ -77,7 +88,7 @@ def test_both_lists_of_the_sec_are_recognised_and_are_hindsight(master):
 
     for content in (keyed, matrix):
         versions = master(json.dumps(content), "tickers.json")
-        assert ids(versions) == {"GOOG": "0001652044", "GOOGL": "0001652044:GOOGL"}
+        assert ids(versions) == {"GOOGL": "0001652044", "GOOG": "0001652044:GOOG"}
         assert versions[0]["names"] == ["Alphabet Inc."]
         assert "hindsight" in master.notes
 

@@ -6,7 +6,7 @@ import pytest
 
 from finagent_memory.store import times
 from finagent_memory.store.engine import instrument_graph
-from finagent_memory.store.graph.instruments import Lease, LeaseLost, tenants_behind
+from finagent_memory.store.graph.instruments import Lease, LeaseLost, Progress, tenants_behind
 from tests.store.instruments.master import load, publish, version
 
 EDGES = """MATCH (m:Memory)-[:ABOUT]->(i:Instrument {tenant_id: $tenant})
@@ -85,6 +85,52 @@ async def test_one_replica_works_at_a_time_and_another_takes_up_what_is_left(des
     assert desk.tenant_id not in await tenants_behind(store.database, times.now())
     with pytest.raises(LeaseLost):
         await slow.set_edges({})
+
+
+async def test_a_users_own_edge_to_an_instrument_of_their_own_is_left_alone(desk):
+    await load(desk)
+    memory = await desk.alpha.store("Buy $NVDA")
+    await desk.server.store.database.run(
+        """MATCH (m:Memory {memory_id: $id})
+        CREATE (m)-[:ABOUT]->(:Instrument {tenant_id: $tenant, symbol: 'OWN'})""",
+        {"id": memory["memory_id"], "tenant": desk.tenant_id},
+    )
+    assert await updated_edges(desk) == [["Buy $NVDA", "NVDA"], ["Buy $NVDA", "OWN"]]
+
+    await desk.admin.call(
+        "mend_link", memory_id=memory["memory_id"], action="remove", instrument_id="NVDA", reason="No"
+    )
+    assert await updated_edges(desk) == [["Buy $NVDA", "OWN"]]
+
+
+async def test_a_memory_whose_edges_are_right_is_not_locked(desk):
+    await load(desk)
+    memory = await desk.alpha.store("Buy $NVDA")
+    await updated_edges(desk)
+
+    async with desk.server.store.database.transaction() as commit:
+        await commit.run(
+            "MATCH (m:Memory {memory_id: $id}) SET m.seq = m.seq + 0", {"id": memory["memory_id"]}
+        )
+        await load(desk, [version("nvidia", "NVDA", "Nvidia Corp", sector="chips")])
+        assert await updated_edges(desk) == [["Buy $NVDA", "NVDA"]]
+
+
+async def test_a_pass_can_be_cancelled_although_its_lease_cannot_be_released(desk, monkeypatch):
+    graph, working = instrument_graph.InstrumentGraph(desk.server.store.resources), asyncio.Event()
+
+    async def endless_pass(lease, *_):
+        await lease.release(Progress(0, 0, times.NEVER))  # As if another replica had taken it over.
+        working.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(graph, "_pass", endless_pass)
+    task = asyncio.create_task(graph.update(desk.tenant_id))
+    await working.wait()
+    task.cancel()
+
+    with pytest.raises(asyncio.CancelledError):
+        await task
 
 
 @pytest.mark.slow

@@ -154,13 +154,25 @@ async def test_share_classes_posted_under_one_id_both_keep_working(desk):
     )
 
 
-@pytest.mark.parametrize("stated", ["nvda", "$NVDA", "CIK0001045810", "US67066G1040"])
+@pytest.mark.parametrize(
+    "stated", ["nvda", "$NVDA", "NVDA.O", "Nasdaq:nvda", "CIK0001045810", "US67066G1040"]
+)
 async def test_a_stated_symbol_may_be_a_ticker_or_an_identifier(desk, stated):
     await load(desk)
     memory = await desk.alpha.store("Revenue doubled", symbols=[stated])
 
     assert memory["instruments"] == [{"instrument_id": "nvidia", "symbol": "NVDA", "matched": [stated]}]
     assert await desk.alpha.texts(about=stated) == ["Revenue doubled"]
+
+
+async def test_a_text_with_many_phrases_is_linked_in_both_directions(desk):
+    await load(desk)
+    memory = await desk.alpha.store(
+        " ".join(f"We met Smith{at}x there." for at in range(40)) + " Nvidia rose."
+    )
+
+    assert links(memory) == {"nvidia": "NVDA"}
+    assert await desk.alpha.texts(about="NVDA") == [memory["text"]]
 
 
 async def test_an_ambiguous_name_gets_the_candidates_known_by_then(any_desk):

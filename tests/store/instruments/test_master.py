@@ -66,6 +66,23 @@ async def test_a_dated_rename_follows_a_version_without_dates(desk):
     assert (await get(desk.alpha, "FB"))["symbol"] == "META"
 
 
+@pytest.mark.parametrize("starts", [{}, {"valid_from": "2012-05-18"}])
+@pytest.mark.parametrize("renamed", [{}, {"valid_from": "2022-06-09"}])
+async def test_giving_the_end_of_a_former_symbol_does_not_undo_the_rename(desk, starts, renamed):
+    end = {"instrument_id": "1", "symbol": "FB", "known_at": "2022-06-10", "valid_to": "2022-06-09", **starts}
+    old = version("1", "FB", "Facebook", "2012-05-18", **starts)
+    new = version("1", "META", "Meta Platforms", "2022-06-08", **renamed)
+    await load(desk, [old, new, end])
+    today = await get(desk.alpha, "Facebook")
+    assert (today["symbol"], today["status"], today["former_names"]) == ("META", "listed", ["Facebook"])
+
+    await load(desk, [{"instrument_id": "1", "symbol": "META", "sector": "media"}])
+    assert (await get(desk.alpha, "FB"))["names"] == ["Meta Platforms"]
+    for unknown in ("META", "Meta Platforms", "meta"):
+        with pytest.raises(Refused, match="404"):
+            await get(desk.alpha, unknown, as_of="2015-01-01")
+
+
 @pytest.mark.parametrize(
     "right", [{"symbol": "NVDA", "correction": True}, {"symbol": "NVDA", "valid_from": "1999-01-22"}]
 )

@@ -82,3 +82,16 @@ async def test_a_later_copy_and_a_correction_that_keeps_the_text_inherit_a_mend(
     assert links(kept) == {"nvidia": "NVDA"}
     assert await desk.alpha_peer.texts(about="NVDA") == ["Chips are scarce"]
     assert links(await correct(kept, text="Oil is scarce")) == {}
+
+
+async def test_those_who_follow_a_company_hear_that_a_link_to_it_was_removed(desk):
+    await load(desk)
+    await mend(desk.reviewer, await desk.alpha.store("Nvidia is a typo here"), "remove", "NVDA")
+
+    async def types(about):
+        return [
+            event["type"] for event in (await desk.alpha.call("watch", after_seq=0, about=about))["events"]
+        ]
+
+    assert await types("NVDA") == ["memory.mended"]
+    assert await types("META") == []

@@ -2,9 +2,13 @@ import random
 
 import pytest
 
-from finagent_memory.store.linking.mentions import find_mentions, mention_keys, query_mentions, ticker_word
+from finagent_memory.store.linking.mentions import find_mentions, first_uses, query_mentions, ticker_word
 from finagent_memory.store.linking.names import name_forms, name_key
 from tests.store.linking.master import Master
+
+
+def mention_keys(text):
+    return tuple(first_uses(text))
 
 
 def test_equal_phrases_in_like_contexts_share_a_key():
