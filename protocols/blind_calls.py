@@ -4,10 +4,11 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from ..schema.errors import Forbidden, ServiceError
 from ..schema.feed import EventBatch, Watch
+from ..schema.original import SemanticArguments, SemanticReply
 from ..store.blinding.blindfold import Blindfold
 from ..store.blinding.replies import masked_error, masked_item, masked_reply
 from ..store.blinding.requests import real_request
@@ -35,19 +36,25 @@ def require_masked(operation: Operation) -> None:
 
 
 async def call_blind(blindfold: Blindfold, call: Call, perform: Callable[[Call], Awaitable[Any]]) -> Any:
+    # A refusal here quotes only the key's own words. Masking those would tell it what they stand for.
+    request = await real_request(blindfold, call.request)
+    mask_item = partial(masked_item, blindfold)
     try:
-        request = await real_request(blindfold, call.request)
-        reply = await perform(replace(call, request=request, mask_item=partial(masked_item, blindfold)))
+        reply = await perform(replace(call, request=request, as_sent=call.request, mask_item=mask_item))
     except ServiceError as error:
         raise masked_error(blindfold, error) from None
-    return await masked_reply(blindfold, reply)
+    reply = await masked_reply(blindfold, reply)
+    if isinstance(reply, SemanticReply):  # It repeats the query, in which the aliases were spelt out.
+        reply.query = cast(SemanticArguments, call.request).query
+    return reply
 
 
 async def follow_blind(
     blindfold: Blindfold, request: Watch, follow: Callable[[Watch], AsyncGenerator[EventBatch]]
 ) -> AsyncGenerator[EventBatch]:
+    request = await real_request(blindfold, request)
     try:
-        async with aclosing(follow(await real_request(blindfold, request))) as batches:
+        async with aclosing(follow(request)) as batches:
             async for batch in batches:
                 yield await masked_reply(blindfold, batch)
     except ServiceError as error:

@@ -46,6 +46,8 @@ class Call:
     large_reply_turn: Callable[[], Awaitable[None]] | None = None
     on_progress: Callable[[Struct], None] | None = None  # Set if the caller follows a slow operation.
     mask_item: MaskItem | None = None  # Set for a key of a blind run.
+    # That key's request as it was sent. A retry may be translated differently, as after a ticker's change.
+    as_sent: Struct | None = None
 
 
 class Handle(ABC):
@@ -199,7 +201,8 @@ class WriteHandle(Handle):
             return None, ""
         owner = (caller.tenant_id, caller.pool_id, caller.agent_id, caller.role, caller.run_id)
         key = encode((*owner, call.operation, self._commits, call.idempotency_key))
-        return sha256(key), await request_digest(key, call.request, has_raw_json=call.raw_json)
+        request = call.as_sent or call.request
+        return sha256(key), await request_digest(key, request, has_raw_json=call.raw_json)
 
 
 def _hiding(scope: Scope, *, keep_own: bool) -> Hide | None:

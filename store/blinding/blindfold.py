@@ -14,7 +14,8 @@ from ...schema.errors import InvalidInput
 from ..caller import Caller
 from ..concurrency import SharedWork
 from ..engine.resources import Resources
-from ..engine.scope import Scope, bind
+from ..engine.scope import Scope, bind, own_ledger
+from ..engine.snapshot import Snapshot
 from ..ledger.tenant import Tenant
 from ..pacing import paced
 from ..projection.columns import Column
@@ -23,7 +24,8 @@ from ..projection.master import Master
 from ..projection.projection import Projection
 from ..projection.rows import ProjectionSlice
 from ..projection.scan import Spaces
-from ..times import NEVER
+from ..recall.replies import render
+from ..times import NEVER, to_micros
 from .aliases import Aliases
 from .days import Calendar
 from .lexicon import Lexicon
@@ -68,7 +70,10 @@ def is_blind(resources: Resources, caller: Caller) -> bool | None:
 
 
 class Blindfold:
-    def __init__(self, scope: Scope, spaces: Spaces, mask: _RunMask, blind_key: str) -> None:
+    def __init__(
+        self, resources: Resources, scope: Scope, spaces: Spaces, mask: _RunMask, blind_key: str
+    ) -> None:
+        self._resources = resources
         self.caller = scope.caller
         self.clock = scope.now()
         self.texts = mask.texts
@@ -89,7 +94,7 @@ class Blindfold:
             calendar = Calendar(scope.run.settings.day_zero or 0, resources.timezone)
             build = partial(_build, scope, real, caches, blind_key, calendar)
             mask = caches.masks[name] = await caches.work.join(name, build)
-        return cls(scope, spaces, mask, blind_key)
+        return cls(resources, scope, spaces, mask, blind_key)
 
     @classmethod
     async def for_key(cls, resources: Resources, caller: Caller) -> "Blindfold | None":
@@ -120,6 +125,20 @@ class Blindfold:
         return list(
             dict.fromkeys(label for _, label in sorted(found, key=lambda pair: (pair[0] <= self.clock, pair)))
         )
+
+    async def companies_of(self, memory_id: str) -> set[str]:
+        """Those that a memory concerns. There are none if the key cannot see it."""
+
+        async def attempt(tenant: Tenant, is_retry: bool) -> set[str]:
+            await tenant.sync([await own_ledger(tenant, self.caller.run_id, "memories")])
+            snapshot = await Snapshot.of(self._resources, await bind(tenant, self.caller, self.caller.run_id))
+            if (row := (await snapshot.load()).find(memory_id)) is None:
+                return set()
+            (memory,) = await render(snapshot, [row])
+            linked = [each.instrument_id for each in memory.instruments]
+            return self.texts.about(memory.symbols, linked, to_micros(memory.known_at))
+
+        return await self._resources.tenants.attempt(self.caller.tenant_id, attempt)
 
     def seal(self, cursor: str) -> str:
         """A cursor holds real times."""

@@ -12,7 +12,7 @@ from ..linking import vocabulary
 from ..linking.english import Usage, usage
 from ..linking.mentions import Mention, find_mentions, query_mentions
 from ..linking.names import Fit
-from ..linking.resolving import resolve, span_of
+from ..linking.resolving import span_of
 from ..linking.words import FILING_LENGTH, fold
 from ..projection.instrument_history import identifier_word, symbol_word
 from .lexicon import Lexicon
@@ -20,11 +20,11 @@ from .lexicon import Lexicon
 _WORD = re.compile(r"[0-9A-Za-z\u00c0-\u024f\u0300-\u052f]+")
 _BETWEEN_WORDS = re.compile(r"[-_.'\u2019&+\s]{1,4}(?:(?:and|of)\s)?")
 _LEGAL_FORM = re.compile(r"(?i),? (?:inc|corp|corporation|ltd|plc|llc|& co)\b")
-# Any company at all, by its legal form or its exchange.
-_UNLISTED = re.compile(
-    r"\b(?:[A-Z][\w&'\u2019.-]{0,30},? (?:& )?){1,4}"
-    r"(?:Inc|Corp|Corporation|Ltd|Plc|PLC|plc|LLC|AG|SA|NV|SE|Co)\b"
-)
+# Any company at all, by its legal form.
+_ENDING = re.compile(r"(?:Inc|Corp|Corporation|Ltd|Plc|PLC|plc|LLC|AG|SA|NV|SE|Co)\b")
+_UNLISTED = re.compile(rf"\b(?:[A-Z][\w&'\u2019.-]{{0,30}},? (?:& )?){{1,4}}{_ENDING.pattern}")
+# Not the S of S&P, the K of 10-K, the U of U.S. or the T of T+5.
+_LONE_LETTER = re.compile(r"(?<![^\s(\[\"])[B-HJ-Z](?![-&/+*]|\.\w)")
 _NOT_NAMES = vocabulary.ABBREVIATIONS | vocabulary.LEGAL_FORMS | vocabulary.FUNCTION_WORDS
 _LONGEST_NAME_WORDS = 8
 
@@ -59,10 +59,11 @@ class CompanyFinder:
                 yield code
 
     def unlisted(self, text: str) -> Iterator[Named]:
-        return (Named(*found.span(), None) for found in _UNLISTED.finditer(text))
+        if _ENDING.search(text):
+            yield from (Named(*found.span(), None) for found in _UNLISTED.finditer(text))
 
     def _linked(self, text: str, mention: Mention, time: int) -> Iterator[Named]:
-        for match in resolve(mention.key, self._lexicon):
+        for match in self._lexicon.matches(mention.key):
             instrument_id = match.company or self.holder(match.ticker or "", time)
             is_tagged = mention.key.startswith("$") or "." in text[slice(*span_of(text, mention, match))]
             if instrument_id or is_tagged:
@@ -93,8 +94,11 @@ class CompanyFinder:
         written = word[0]
         if len(written) >= 9 and (identified := self._lexicon.identifiers.get(identifier_word(written))):
             return Named(*word.span(), identified)
-        if not 1 < len(written) <= 10 or written.isdigit():
+        if len(written) > 10 or written.isdigit():
             return None
+        if len(written) == 1:
+            holder = _LONE_LETTER.match(word.string, word.start()) and self.holder(symbol_word(written), time)
+            return Named(*word.span(), holder, is_sure=False) if holder else None
         is_ordinary = usage(letters) > Usage.NONE or letters in _NOT_NAMES
         if not written.isupper() and (is_ordinary or len(written) < 3):
             return None

@@ -1,7 +1,7 @@
 """Real dates as days, months and years from a run's start, and back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -14,7 +14,9 @@ DAY_ZERO = date(2200, 1, 1)
 UNKNOWN_DATE = "[date]"
 
 _YEARS = range(1900, 2100)
+_NEAR_DAY_ZERO = range(2100, 2300)
 _SHIFTED_YEARS = range(1000, 9000)  # Far enough from the calendar's ends that no overflow reveals the shift.
+_NEVER_FROM = _SHIFTED_YEARS.stop  # A time from this year on stands for "never", and is not shifted.
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
 _YEAR = r"(?:19|20)\d\d"
 _ORDINAL = r"(?:st|nd|rd|th)?"
@@ -32,6 +34,8 @@ _DATE = re.compile(
     | (?<=\ )'(?P<y8>\d\d)\b
     )"""
 )
+_DIGIT = re.compile(r"\d")
+_ISO_DATE = re.compile(r"(?<![\w-])\d{4}-\d\d-\d\d(?!\d)")
 _RELATIVE = re.compile(
     r"(?i)\b(?:day (?P<days>[-+]?\d{1,5})|(?P<unit>month|year) (?P<count>[-+]\d{1,4}))\b(?![.,]\d|%)"
 )
@@ -46,7 +50,7 @@ class Calendar:
 
     def dates_in(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start and end of each real date, month or year in a text, and what stands for it."""
-        for found in _DATE.finditer(text):
+        for found in _DATE.finditer(text) if _DIGIT.search(text) else ():
             if relative := self._relative(found):
                 start, end = found.span()
                 before, after = text[start - 1 : start].isalnum(), text[end : end + 1].isalnum()
@@ -55,6 +59,14 @@ class Calendar:
     def with_real_dates(self, text: str) -> str:
         return _RELATIVE.sub(self._real, text)
 
+    def unshifted(self, text: str) -> str:
+        """With real dates in place of those on the shifted calendar, which a model may copy from a field."""
+        return _with_dates(text, lambda day: str(day - self._shift * (day.year in _NEAR_DAY_ZERO)))
+
+    def with_days(self, text: str) -> str:
+        """With days in place of the dates that the service itself wrote, in any century."""
+        return _with_dates(text, self.day)
+
     def day(self, real: date) -> str:
         return f"day {(real - self._start).days}"
 
@@ -62,7 +74,7 @@ class Calendar:
         return self.day(instant.astimezone(self._zone).date())
 
     def shifted(self, instant: datetime) -> datetime:
-        if instant.year >= _SHIFTED_YEARS.stop:  # It stands for "never".
+        if instant.year >= _NEVER_FROM:
             return instant
         local = max(instant, datetime(_SHIFTED_YEARS.start // 2, 1, 1, tzinfo=UTC)).astimezone(self._zone)
         return (local + self._shift).astimezone(UTC)  # The local time of day stays, so a day's end does too.
@@ -72,7 +84,10 @@ class Calendar:
         if relative := _RELATIVE_TIME.fullmatch(stated):
             stated = f"{DAY_ZERO + timedelta(int(relative['days']))}{relative['time'] or ''}"
         parse(stated, field, self._zone)
-        if (day := date.fromisoformat(stated[:10])).year not in _SHIFTED_YEARS:
+        day = date.fromisoformat(stated[:10])
+        if day.year > _NEVER_FROM:
+            return stated
+        if day.year not in _SHIFTED_YEARS:
             raise InvalidInput(
                 f"{field} is too far from the run's start. Give a day, such as day 5.", field=field
             )
@@ -112,6 +127,16 @@ class Calendar:
             year, month = divmod(12 * start.year + start.month - 1 + int(found["count"]), 12)
             written = f"{year}-{month + 1:02}"
         return written if year in _YEARS else found[0]
+
+
+def _with_dates(text: str, convert: Callable[[date], str]) -> str:
+    def converted(found: re.Match[str]) -> str:
+        try:
+            return convert(date.fromisoformat(found[0]))
+        except ValueError:
+            return found[0]
+
+    return _ISO_DATE.sub(converted, text)
 
 
 def _full_year(written: str | None) -> int | None:

@@ -1,14 +1,20 @@
 """All the names that a blind run masks. It never changes once built, so worker threads may read it."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from ..linking.english import Usage, usage
 from ..linking.names import Fit, NameForm
+from ..linking.resolving import Match, resolve
+from ..linking.vocabulary import ABBREVIATIONS, INDEXES, LEGAL_FORMS
 from ..linking.words import FILING_LENGTH, fold, split_words
 from ..pacing import paced
 from ..projection.instrument_history import Holding, InstrumentHistory, holder_at, symbol_word
 from ..search.text import query_terms
+
+_PHRASES_KEPT = 20_000
+_NOT_TELLING = ABBREVIATIONS | INDEXES | LEGAL_FORMS
 
 
 class Spelling(NamedTuple):
@@ -28,6 +34,7 @@ class Lexicon:
         self._forms: dict[str, list[tuple[str, NameForm]]] = {}
         self._holdings: dict[str, list[Holding]] = {}
         self._first_class: dict[str, str] = {}
+        self.matches = lru_cache(_PHRASES_KEPT)(self._matches)
 
     @classmethod
     async def of(cls, instruments: Iterable[InstrumentHistory]) -> Self:
@@ -48,6 +55,9 @@ class Lexicon:
     def first_class(self, instrument_id: str) -> str:
         instrument = self.instruments.get(instrument_id)
         return self._first_class[instrument.company] if instrument else instrument_id
+
+    def _matches(self, mention_key: str) -> list[Match]:
+        return resolve(mention_key, self)
 
     def _add(self, instrument: InstrumentHistory) -> None:
         self.instruments[instrument.instrument_id] = instrument
@@ -76,4 +86,7 @@ class Lexicon:
 def telling_terms(word: str) -> set[str]:
     """The search terms of a word in a name, or of a symbol, unless it is an ordinary word."""
     is_ordinary = usage(fold(word)) > Usage.RARE or word.isdigit() or len(symbol_word(word)) < 3
-    return set() if is_ordinary else {term for term in query_terms(word).phrase if len(term) > 1}
+    if is_ordinary or fold(word) in _NOT_TELLING:
+        return set()
+    # E*TRADE must not take "trade" out of every query.
+    return {term for term in query_terms(word).phrase if len(term) > 1 and usage(term) <= Usage.UNCOMMON}

@@ -12,7 +12,7 @@ from ...schema.errors import ServiceError
 from ...schema.feed import FeedEvent
 from ...schema.instruments import Instrument, NamedWith
 from ...schema.memories import LinkedInstrument
-from ..pacing import off_loop
+from ..pacing import off_loop, paced
 from ..search.prompt import ContextItem
 from ..times import to_micros
 from . import payloads
@@ -34,23 +34,32 @@ _CURSORS = frozenset({"next_cursor", "resume_after"})
 _FREE_JSON = frozenset({"payload", "metrics", "facts"})
 LOG_LEVELS = frozenset({"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"})
 _IDENTIFIERS = ("cik", "isin", "figi", "cusip", "company_id", "exchange")
-_BYTES_PER_STEP = 16  # Masking this much of a reply takes about as long as analysing one character.
+_BYTES_AT_ONCE = 50_000  # All callers share the worker threads, so a larger reply goes one item at a time.
 
 
 async def masked_reply(blindfold: Blindfold, reply: T) -> T:
-    size = len(msgspec.json.encode(reply)) // _BYTES_PER_STEP
-    return await off_loop(_Masker(blindfold, blindfold.clock).value, reply, "", characters=size)
+    size, masker = len(msgspec.json.encode(reply)), _Masker(blindfold, blindfold.clock)
+    if size < _BYTES_AT_ONCE or not isinstance(reply, Struct) or hasattr(reply, "known_at"):
+        return await off_loop(masker.value, reply, "", characters=size)
+    lists = {
+        name: [await off_loop(masker.value, item, name) async for item in paced(cast(list[Any], value))]
+        for name, value in structs.asdict(reply).items()
+        if isinstance(value, list)
+    }
+    rest = await off_loop(masker.value, structs.replace(reply, **dict.fromkeys(lists)), "")
+    return structs.replace(rest, **lists)
 
 
 def masked_error(blindfold: Blindfold, error: ServiceError) -> ServiceError:
     masker = _Masker(blindfold, blindfold.clock)
     context = masker.value(error.context, "payload")
-    return type(error)(masker.value(error.detail, "text"), field=error.field, context=context)
+    detail = blindfold.texts.calendar.with_days(error.detail)
+    return type(error)(masker.value(detail, "text"), field=error.field, context=context)
 
 
 async def masked_item(blindfold: Blindfold, item: ContextItem) -> ContextItem:
     """A context is masked before it is cut to fit, since half a name would not be recognised."""
-    return await off_loop(_masked_item, blindfold, item, characters=len(item.text))
+    return await off_loop(_masked_item, blindfold, item, characters=len(item.text) + len(item.note or ""))
 
 
 def _masked_item(blindfold: Blindfold, item: ContextItem) -> ContextItem:
@@ -69,9 +78,7 @@ class _Masker:
     about: Collection[str] = ()
 
     def knowing(self, symbols: Collection[str], instrument_ids: Collection[str]) -> "_Masker":
-        texts = self.blindfold.texts
-        holders = filter(None, (texts.holder(symbol, self.time) for symbol in symbols))
-        return replace(self, about={texts.lexicon.first_class(each) for each in (*holders, *instrument_ids)})
+        return replace(self, about=self.blindfold.texts.about(symbols, instrument_ids, self.time))
 
     def value(self, value: Any, name: str) -> Any:
         if not value or name in _UNMASKED or (isinstance(value, int | float) and name not in _FREE_JSON):
@@ -83,7 +90,7 @@ class _Masker:
         if isinstance(value, list):
             return [self.value(item, name) for item in cast(list[Any], value)]
         if name in _FREE_JSON:
-            return payloads.converted(value, self._text)
+            return payloads.masked(value, self._text)
         if isinstance(value, dict):
             return self._counts(cast(dict[str, Any], value))
         if not isinstance(value, str):
@@ -103,11 +110,13 @@ class _Masker:
         return self.blindfold.texts.mask(text, self.time, self.about, is_label=is_label)
 
     def _counts(self, counts: dict[str, Any]) -> dict[str, Any]:
-        """Labels that are masked alike are counted together."""
+        """Labels that are masked alike are counted together. Ties lose the order of their real names."""
         masked: dict[str, Any] = {}
         for label, count in counts.items():
             shown = self._text(label, True)
             masked[shown] = masked.get(shown, 0) + count if isinstance(count, int) else self.value(count, "")
+        if all(isinstance(count, int) for count in masked.values()):
+            return dict(sorted(masked.items(), key=lambda pair: (-pair[1], pair[0])))
         return masked
 
     def _struct(self, struct: Struct) -> Struct:
@@ -119,8 +128,10 @@ class _Masker:
         if "recorded_at" in fields:  # Shifting a time that the key can guess would give the shift away.
             fields["recorded_at"] = known_at
         replaced = self._replaced_fields(struct)
-        masked = {name: masker.value(value, name) for name, value in fields.items() if name not in replaced}
-        return type(struct)(**masked, **replaced)
+        for name, value in fields.items():
+            if value and name not in replaced:
+                fields[name] = masker.value(value, name)
+        return type(struct)(**fields | replaced)
 
     def _replaced_fields(self, struct: Struct) -> dict[str, Any]:
         aliases = self.blindfold.texts.aliases

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..linking.english import Usage, usage
 from ..linking.names import Fit
+from ..linking.vocabulary import INDEXES
 from ..linking.words import fold
 from ..projection.instrument_history import identifier_word, symbol_word
 from ..search.text import query_terms
@@ -17,12 +19,24 @@ from .lexicon import Lexicon
 
 UNKNOWN_COMPANY = "[company]"
 
+_LABELS_KEPT = 500
+
 ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _KEPT = re.compile(rf"{ID.pattern}|{ALIAS.pattern}|link_[A-Z2-9]{{6}}|\[(?:company|date)\]")
+# These only look like a year or a symbol. "Russell year -8" would even give the year away.
+_MARKET_TERM = re.compile(
+    r"""(?ix) \b(?: Russell\ [12]000
+    | (?:buy|sell|short|cover|bought|sold|add|trim|hold)\ \d{4}(?=\ (?:shares|units|contracts|lots)\b)
+    | (?:limit|stop|price|strike|qty|quantity|size)(?:\ at|:)?\ \d{4}(?![-/]|\ \w|[._]?\d)
+    | (?<![-/.\d])\d{1,3}[-\ ]?(?:day|week|d)\ MA )\b"""
+)
+_PRICE_TARGET = re.compile(r"(?i)(price[ _]targets?|target[ _]prices?)")
 # An address holds names and dates in forms that cannot be found, so the whole of it is replaced.
 _ADDRESS = re.compile(r"(?i)\b(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s<>\"')\]]+")
 _SEGMENT = re.compile(r"[^/:|,;=]+")
 _CHUNK = re.compile(r"\S+")
+# A company goes by each of these, but few of the texts that use one are about it.
+_TOPICS = INDEXES | {"news"}
 _MONTH_TERMS = {term for month in MONTHS for term in query_terms(month).phrase}
 
 
@@ -42,67 +56,79 @@ class TextMask:
         self.calendar = calendar
         self._other_symbols = other_symbols
         self._finder = CompanyFinder(lexicon, other_symbols)
+        self._is_plain_label = lru_cache(_LABELS_KEPT)(self._has_nothing_to_mask)
 
     def mask(self, text: str, time: int, about: Collection[str] = (), *, is_label: bool = False) -> str:
         """`about` has the companies that the text is known to concern. Their names are masked eagerly."""
+        if is_label and self._is_plain_label(text):  # Every hit repeats its agent, pool and source.
+            return text
 
         def company(found: Named) -> str | None:
-            if not found.is_sure and self.lexicon.first_class(found.instrument_id or "") not in about:
+            if not found.is_sure and not self._is_among(found, about):
                 return None
             return self.aliases[found.instrument_id] if found.instrument_id else UNKNOWN_COMPANY
 
         return _replaced(text, self._spans(text, time, company, lambda relative: relative, is_label=is_label))
 
-    def scrub(self, text: str, time: int, *, is_label: bool = False) -> str:
+    def scrub(self, text: str, time: int, about: Collection[str] = (), *, is_label: bool = False) -> str:
         """Take the real names and dates out of what a blind key wrote.
 
         Otherwise the key could write "Apple", read it back masked, and so learn Apple's alias. For the same
-        reason, an ordinary word that is also a name loses its capitals.
+        reason, "Target" loses its capital, but only in a text that is `about` that company.
         """
 
-        def company(found: Named) -> str:
-            return UNKNOWN_COMPANY if found.is_sure else text[found.start : found.end].lower()
+        def company(found: Named) -> str | None:
+            if found.is_sure:
+                return UNKNOWN_COMPANY
+            return text[found.start : found.end].lower() if self._is_among(found, about) else None
 
         return _replaced(text, self._spans(text, time, company, lambda _: UNKNOWN_DATE, is_label=is_label))
 
-    def unmask(self, text: str, time: int, *, prefix: str = "") -> str:
+    def unmask(self, text: str, time: int) -> str:
         """An alias becomes its instrument's symbol at `time`."""
+        return self._with_symbols(self.calendar.with_real_dates(self.calendar.unshifted(text)), time, "")
 
-        def symbol(found: re.Match[str]) -> str:
-            meant = self.aliases.meaning(found[0])
-            return prefix + self.symbol(meant, time) if meant else found[0]
-
-        return ALIAS.sub(symbol, self.calendar.with_real_dates(text))
-
-    def to_store(self, text: str, time: int, *, is_label: bool = False) -> str:
-        """What a blind key wrote, in real names, provided that masking it again hides them all."""
-        text = self.scrub(text, time, is_label=is_label)
-        expected = _comparable(text)
-        for prefix in ("", "$"):
-            real = self.unmask(text, time, prefix=prefix)
-            if real == text or _comparable(self.mask(real, time, is_label=is_label)) == expected:
-                return real
+    def to_store(self, text: str, time: int, about: Collection[str] = (), *, is_label: bool = False) -> str:
+        """What a blind key wrote, in real names and dates, as far as masking it again gives it back."""
+        text = self.scrub(text, time, about, is_label=is_label)
+        for dated in dict.fromkeys((self.calendar.with_real_dates(text), text)):
+            for prefix in ("", "$"):
+                real = self._with_symbols(dated, time, prefix)
+                if real == text or _comparable(self.mask(real, time, is_label=is_label)) == _comparable(text):
+                    return real
         return text
 
     def to_query(self, query: str, time: int) -> str:
         """Without any word that could single a company or a date out; then with the aliases spelt out."""
         spans = self._spans(
-            query, time, lambda found: "company" if found.is_sure else None, lambda _: "date", is_query=True
+            query, time, lambda found: " " if found.is_sure else None, lambda _: " ", is_query=True
         )
 
         def unless_telling(chunk: re.Match[str]) -> str:
-            terms = query_terms(ALIAS.sub(" ", chunk[0])).phrase
-            return "company" if any(map(self._is_telling, terms)) or self._is_a_name(chunk[0]) else chunk[0]
+            is_telling = self._is_telling(ALIAS.sub(" ", chunk[0]), time)
+            return " ".join(ALIAS.findall(chunk[0])) if is_telling else chunk[0]
 
         def spelt_out(found: re.Match[str]) -> str:
             if (meant := self.aliases.meaning(found[0])) is None:
                 return found[0]
             instrument = self.lexicon.instruments.get(meant)
             names = instrument.at(time).listing.names[:1] if instrument else ()
-            return " ".join((*names, f"${self.symbol(meant, time)}"))
+            return " ".join(("", *names, f"${self.symbol(meant, time)}", ""))
 
-        scrubbed = _CHUNK.sub(unless_telling, _replaced(query, spans))
-        return ALIAS.sub(spelt_out, self.calendar.with_real_dates(scrubbed))
+        pieces = _PRICE_TARGET.split(_replaced(query, spans))  # Every second piece is that phrase.
+        pieces[::2] = [_CHUNK.sub(unless_telling, piece) for piece in pieces[::2]]
+        real = ALIAS.sub(spelt_out, self.calendar.with_real_dates("".join(pieces)))
+        return " ".join(real.split()) or "company"
+
+    def companies(self, text: str) -> set[str]:
+        """Those whose aliases are in a text."""
+        meant = filter(None, map(self.aliases.meaning, ALIAS.findall(text)))
+        return set(map(self.lexicon.first_class, meant))
+
+    def about(self, symbols: Iterable[str], instrument_ids: Iterable[str], time: int) -> set[str]:
+        """The companies that a memory concerns, by its symbols and its links."""
+        holders = filter(None, (self.holder(symbol, time) for symbol in symbols))
+        return set(map(self.lexicon.first_class, (*holders, *instrument_ids)))
 
     def symbol(self, meant: str, time: int) -> str:
         instrument = self.lexicon.instruments.get(meant)
@@ -112,12 +138,38 @@ class TextMask:
         identified = self.lexicon.identifiers.get(identifier_word(symbol))
         return self._finder.holder(symbol_word(symbol), time) or identified
 
-    def _is_telling(self, term: str) -> bool:
+    def _has_nothing_to_mask(self, label: str) -> bool:
+        """At any time, and whatever its memory is about."""
+        return not any(map(list, self._spans(label, 0, lambda _: "", str, is_label=True)))
+
+    def _with_symbols(self, text: str, time: int, prefix: str) -> str:
+        def symbol(found: re.Match[str]) -> str:
+            meant = self.aliases.meaning(found[0])
+            return prefix + self.symbol(meant, time) if meant else found[0]
+
+        return ALIAS.sub(symbol, text)
+
+    def _is_among(self, found: Named, companies: Collection[str]) -> bool:
+        return self.lexicon.first_class(found.instrument_id or "") in companies
+
+    def _is_telling(self, chunk: str, time: int) -> bool:
+        """Whether searching for these characters could single out a company or a month."""
+        if (letters := fold(chunk.removesuffix("'s"))) in _TOPICS or letters in ("a", ""):
+            return False
+        could_be_symbol = chunk.isupper() or len(letters) == 1 or usage(letters) <= Usage.UNCOMMON
+        is_symbol = could_be_symbol and self.holder(letters, time)
+        return (
+            bool(is_symbol)
+            or self._is_a_name(letters)
+            or any(map(self._is_telling_term, query_terms(chunk).phrase))
+        )
+
+    def _is_telling_term(self, term: str) -> bool:
         is_symbol = symbol_word(term) in self._other_symbols and usage(term) <= Usage.RARE
         return is_symbol or term in self.lexicon.terms or term in _MONTH_TERMS or self._is_a_name(term)
 
     def _is_a_name(self, word: str) -> bool:
-        spelling = self.lexicon.spellings.get(fold(word.removesuffix("'s")))
+        spelling = self.lexicon.spellings.get(fold(word))
         return spelling is not None and spelling.fit <= Fit.STEM
 
     def _spans(
@@ -138,7 +190,8 @@ class TextMask:
         yield (
             Span(*found.span(), f"link_{self.aliases.code(found[0])}") for found in _ADDRESS.finditer(text)
         )
-        yield (Span(*found.span(), found[0]) for found in _KEPT.finditer(text))
+        for kept in (_KEPT, _MARKET_TERM):
+            yield (Span(*found.span(), found[0]) for found in kept.finditer(text))
         if is_label:
             yield named(self._whole_segments(text, time))
         yield (Span(start, end, date(relative)) for start, end, relative in self.calendar.dates_in(text))
@@ -161,7 +214,7 @@ class TextMask:
 def _replaced(text: str, groups: Iterable[Iterable[Span]]) -> str:
     taken = bytearray(len(text))
     chosen: list[Span] = []
-    for group in groups:
+    for group in filter(None, map(list, groups)):
         for span in sorted(group, key=lambda span: (span.start - span.end, span.start)):
             if not any(taken[span.start : span.end]):
                 taken[span.start : span.end] = b"\1" * (span.end - span.start)

@@ -230,6 +230,11 @@ async def test_real_names_and_dates_in_a_request_reveal_no_alias(world):
     assert right[1:] == ("[company] and [company] on [date]", ["[company]"], {"[company]": "[date]"}, [])
     echo = await world.blind.store("Target is cheap", symbols=[await world.mask("TGT")])
     assert echo["text"] == "target is cheap"
+    decision = await world.blind.store("Buy", kind="decision", symbols=[await world.mask("TGT")])
+    settled = {"memory_id": decision["memory_id"], "value": 1, "lesson": "Target was hit"}
+    await world.blind.call("record_outcome", **settled)
+    (outcome,) = (await world.blind.call("get_memory", memory_id=decision["memory_id"]))["outcomes"]
+    assert outcome["lesson"] == "target was hit"
     for probe in (
         {"payload": {"note": {"$lt": "CIK1"}}},
         {"payload": {"ts": {"$gt": 5}}},
@@ -237,6 +242,58 @@ async def test_real_names_and_dates_in_a_request_reveal_no_alias(world):
     ):
         with pytest.raises(Refused, match="blind run"):
             await world.blind.texts(**probe)
+
+
+async def test_ordinary_words_and_figures_read_back_as_written(world):
+    agent = await blind_agent(world.desk, fork_from=world.blind.run_id)
+    written = {
+        "text": f"Target is 12. Buy 2000 shares of {world.alias}",
+        "payload": {"sell_at": 1999.5, "t": 2000, "volume": 20080912, "day_volume": 150_000_000},
+        "valid_to": "9999-12-31T00:00:00Z",
+    }
+
+    stored = await agent.store(**written)
+
+    assert {name: stored[name] for name in written} == written
+    assert await agent.texts(payload={"day_volume": {"$gt": 5}}) == [written["text"]]
+
+
+async def test_no_reply_masks_words_that_the_key_knows_already(world):
+    async def refusal(**run):
+        with pytest.raises(Refused) as raised:
+            await (await blind_agent(world.desk, **run)).texts(as_of="soon")
+        return str(raised.value)
+
+    assert "2024-03-01" in await refusal()  # As a day, the message's example would give day 0 away.
+    query = f"Is {await world.mask('TGT')} cheap?"
+    assert (await world.blind.over("mcp").call("semantic_search", query=query))["query"] == query
+
+
+async def test_a_retry_is_recognised_after_the_symbol_has_changed(desk):
+    for symbol, day in (("OLDZ", "2000-01-01"), ("NEWZ", "2008-09-20")):
+        await desk.admin.call("create_instrument", instrument_id="z", symbol=symbol, known_at=day)
+    agent = await blind_agent(desk)
+    alias = (await desk.admin.call("mask", run_id=agent.run_id, value="OLDZ"))["value"]
+
+    async def buy():
+        body = {"text": f"Buy {alias}", "kind": "decision", "symbols": [alias]}
+        return (await agent.http.post("/v1/memories", json=body, headers={"Idempotency-Key": "1"})).json()
+
+    first = await buy()
+    await desk.admin.call("move_clock", run_id=agent.run_id, to="2008-10-01")
+
+    assert (await buy())["memory_id"] == first["memory_id"]
+
+
+async def test_a_large_page_is_masked_as_a_small_one_is(world):
+    agent = await blind_agent(world.desk, fork_from=world.blind.run_id)
+    small = await agent.call("list_memories")
+    await agent.store("Quiet day", payload=[0.5] * 20_000)
+
+    large = await agent.call("list_memories")
+
+    assert [each for each in large["memories"] if each["text"] != "Quiet day"] == small["memories"]
+    assert large["basis"]["as_of"] == small["basis"]["as_of"] and leaking({"page": large}) == set()
 
 
 async def test_an_operation_is_refused_until_it_is_listed_as_masked(world, extended):
@@ -253,6 +310,8 @@ async def test_only_the_owner_masks_and_unmasks(world):
 
         assert order == {"buy": world.alias, "on": "day 0", "size": 100}
         assert await run.unmask(order) == {"buy": "ZRBX", "on": "2008-09-15", "size": 100}
+        untouched = {"cusip": "X1", "year": 2008, "order": 20080915, "ts": 1221220800}
+        assert await run.unmask([untouched, "2200-01-02T10:00:00Z"]) == [untouched, "2008-09-16T10:00:00Z"]
     for caller, run_id in (
         (world.blind, world.blind.run_id),
         (world.desk.coordinator, world.blind.run_id),
