@@ -104,7 +104,8 @@ class Snapshot:
 
     async def load(self, spaces: Iterable[str] | None = None) -> View:
         """Make `view` hold at least these spaces; by default, all that the caller reads."""
-        wanted = None if spaces is None else frozenset(spaces)
+        # A copy is hidden with its original, which may be in any space.
+        wanted = None if spaces is None or self.hide else frozenset(spaces)
         if not (self._loaded and self._loaded.covers(wanted)):
             self._loaded = Loaded(await self.scope.load(self.resources.embedder.dimensions, wanted), wanted)
             self.view = View(self._loaded.spaces, self.as_of, self.valid_at)
