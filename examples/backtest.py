@@ -33,6 +33,7 @@ POOLS = ("alpha", "risk", "execution", "cost")
 GRANTS = (("alpha", "execution"), ("risk", "execution"), ("execution", "cost"))
 VARIANTS = ("memory", "no lessons", "no memory")
 HORIZON_DAYS = 5
+MOST_STEPS = 60  # By default. It is enough for an interval, and soon over.
 BASIS_POINTS_PER_TRADE = 2
 SIDES = {1: "long", 0: "flat", -1: "short"}
 WARNINGS_HEEDED = 4  # Of the five lessons that a search recalls.
@@ -160,6 +161,7 @@ def start_runs(memory: MemoryClient, days: list[Day], every: int) -> list[RunHan
 
 
 def with_run_keys(run: RunHandle, days: list[Day], every: int) -> Desk:
+    print(f"Running with {run.name}.", flush=True)
     with run:
         desk = walk(Desk({pool: run.agent(pool, "rules") for pool in POOLS}), days, every, run.advance)
         run.finish()
@@ -242,15 +244,16 @@ def main() -> None:
     parser.add_argument("--date-format", help="such as %%d/%%m/%%Y (default: ISO 8601)")
     parser.add_argument("--encoding", default="utf-8")
     parser.add_argument(
-        "--every", type=int, default=HORIZON_DAYS, help="trade on every Nth date (default: 5)"
+        "--every", type=int, help=f"trade on every Nth date (default: 5, or as needed for {MOST_STEPS} steps)"
     )
     options = parser.parse_args()
-    if options.every < 1:
+    if options.every is not None and options.every < 1:
         parser.error("--every must be 1 or more")
     try:
         days = read_days(options.file, options)
     except (OSError, ValueError, LookupError, csv.Error) as error:
         sys.exit(f"Cannot read {options.file}: {error}")
+    every = options.every or max(HORIZON_DAYS, math.ceil(len(days) / MOST_STEPS))
 
     # The local server and its admin key, or MEMORY_URL and MEMORY_API_KEY.
     with connect() as admin:
@@ -258,12 +261,12 @@ def main() -> None:
         memory = admin.with_key(tenant.secret)
         count = sum(len(day.headlines) for day in days)
         print(f"Loading {count:,} headlines, {days[0].date} to {days[-1].date}, into {tenant.tenant_id}.")
-        print(f"Trading on {len(days[:: options.every]):,} of {len(days):,} dates.", flush=True)
+        print(f"Trading on {len(days[::every]):,} of {len(days):,} dates (--every {every}).", flush=True)
         set_up(memory, days)
-        runs = start_runs(memory, days, options.every)
-        desks = [with_run_keys(run, days, options.every) for run in runs]
+        runs = start_runs(memory, days, every)
+        desks = [with_run_keys(run, days, every) for run in runs]
         report("With run keys", desks[0])
-        report("With plain keys", with_plain_keys(memory, days, options.every))
+        report("With plain keys", with_plain_keys(memory, days, every))
         print("\nThe same toy rules, with less to remember. This says nothing about returns.\n", flush=True)
         print_comparison(memory.compare(runs))
         viewer = memory.create_key(
