@@ -15,15 +15,18 @@ import io
 import math
 import re
 import secrets
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time
 from pathlib import Path
 
 from finagent_memory.app.cli.experiments import print_comparison
-from finagent_memory.app.cli.support import connect
+from finagent_memory.app.cli.support import connect, variable
+from finagent_memory.app.datadir import DataDir, write_private
+from finagent_memory.app.settings import Settings
 from finagent_memory.client import MemoryClient, RunHandle, ServiceError
 from finagent_memory.schema.errors import StartupError
 from finagent_memory.schema.fields import Kind
@@ -258,6 +261,9 @@ def main() -> None:
     # The local server and its admin key, or MEMORY_URL and MEMORY_API_KEY.
     with connect() as admin:
         tenant = admin.create_tenant(f"backtest-{secrets.token_hex(4)}")
+        folder = DataDir(Settings.from_environment().data_dir)
+        folder.create()
+        write_private(key_file := folder.root / "backtest.key", tenant.secret)
         memory = admin.with_key(tenant.secret)
         count = sum(len(day.headlines) for day in days)
         print(f"Loading {count:,} headlines, {days[0].date} to {days[-1].date}, into {tenant.tenant_id}.")
@@ -269,11 +275,9 @@ def main() -> None:
         report("With plain keys", with_plain_keys(memory, days, every))
         print("\nThe same toy rules, with less to remember. This says nothing about returns.\n", flush=True)
         print_comparison(memory.compare(runs))
-        viewer = memory.create_key(
-            "desk", "viewer", role="reviewer", expires_at=datetime.now(UTC) + timedelta(days=7)
-        )
-        print("\nThe runs stay on the server. To look at them within a week:")
-        print(f"  MEMORY_URL={memory.url} MEMORY_API_KEY={viewer.secret} finagent-memory console")
+        print("\nThe runs stay on the server. To look at them:")
+        key = f"MEMORY_API_KEY=$(cat {shlex.quote(str(key_file))}) " if variable("MEMORY_API_KEY") else ""
+        print(f"  {key}finagent-memory console")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ...client import MemoryClient
 
 KEY_LIFETIME = timedelta(hours=12)
-SAMPLE_KEYS = ("demo.key",)
+SAMPLE_KEYS = ("demo.key", "backtest.key")
 
 
 class _Holder(NamedTuple):
@@ -52,7 +52,7 @@ def console(no_browser: bool, wait: int) -> None:
     """Open the web console, signed in.
 
     An admin's browser gets a new key that lasts 12 hours. For other roles it gets the current key.
-    On the local server it can also switch to the demo's tenant, and opens on the one last written to.
+    On the local server it can also switch to the samples' tenants, and opens on the one last written to.
     """
     client = connect()
     own = _Holder(client, client.me(), credentials()[1])

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.slow
 EXAMPLE = ROOT / "examples" / "backtest.py"
 
 
-async def test_only_plain_keys_recall_the_future_and_three_runs_are_compared(server):
+async def test_only_plain_keys_recall_the_future_and_three_runs_are_compared(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMORY_DATA_DIR", str(tmp_path))
     result = await execute(server.root, sys.executable, EXAMPLE, ROOT / "app" / "demo" / "headlines.csv")
 
     assert result.returncode == 0, result.stdout
@@ -25,7 +26,7 @@ async def test_only_plain_keys_recall_the_future_and_three_runs_are_compared(ser
         *("memory", "no lessons", "no memory"),
         *("no lessons", "no memory"),
     ]
-    viewer = Actor(server, re.search(r"MEMORY_API_KEY=(\S+)", table)[1])
+    viewer = Actor(server, (tmp_path / "backtest.key").read_text().strip())
     assert len((await viewer.call("list_runs", experiment="example", finished=True))["runs"]) == 3
 
 
