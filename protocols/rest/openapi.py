@@ -13,9 +13,14 @@ from ..json_schema import Schema, without_null
 from ..operation import Operation, Route
 from ..wire.responses import PROBLEM_MEDIA_TYPE
 from . import events
+from .examples import EXAMPLES
 from .routes import travels_raw
 
 _COMPONENTS = "#/components/schemas/"
+_KEYS = (
+    "\n\nPress **Authorize** and paste an API key. The server's first keys are `admin.key` and `agent.key` in"
+    " its data folder, and `finagent-memory keys create --pool alpha --agent momentum` makes another."
+)
 _RAW: Schema = {"*/*": {"schema": {"type": "string", "format": "binary"}}}
 _PROBLEM: Schema = {"$ref": "#/components/responses/Problem"}
 _IDEMPOTENCY_KEY: Schema = {
@@ -46,7 +51,7 @@ def describe(operations: Iterable[Operation]) -> Schema:
     paths[events.PATH] = {"get": _stream(components[watch["$ref"].removeprefix(_COMPONENTS)], event)}
     return {
         "openapi": "3.1.0",
-        "info": {"title": about.NAME, "version": about.VERSION, "description": about.SUMMARY},
+        "info": {"title": about.NAME, "version": about.VERSION, "description": about.SUMMARY + _KEYS},
         "security": [{"key": []}],
         "paths": paths,
         "components": {
@@ -96,11 +101,15 @@ def _request(operation: Operation, route: Route, reference: Schema, schema: Sche
     request: Schema = {"parameters": parameters}
     if travels_raw(operation.input):
         del fields["body"], fields["content_type"]
-        request["requestBody"] = {"content": _RAW | _json(reference) if operation.uploads else _RAW}
+        request["requestBody"] = {
+            "content": _RAW | _with_example(operation, reference) if operation.uploads else _RAW
+        }
     elif route.method in ("POST", "PUT"):
         body = schema | {"properties": fields, "required": required} if in_path else reference
-        content = _json(body)
-        if all(fields[name].get("type") == "string" and "enum" not in fields[name] for name in required):
+        content = _with_example(operation, body)
+        if operation.name not in EXAMPLES and all(
+            fields[name].get("type") == "string" and "enum" not in fields[name] for name in required
+        ):
             # Swagger UI's own example fills every optional field, and so is refused.
             example = {name: fields[name].get("examples", ["string"])[0] for name in required}
             content["application/json"]["example"] = example
@@ -133,6 +142,11 @@ def _responses(operation: Operation, output: Schema) -> Schema:
     else:
         responses["200"] = {"description": "Done.", "content": content}
     return responses | {"default": _PROBLEM}
+
+
+def _with_example(operation: Operation, schema: Schema) -> Schema:
+    example = {"example": EXAMPLES[operation.name]} if operation.name in EXAMPLES else {}
+    return {"application/json": {"schema": schema, **example}}
 
 
 def _json(schema: Schema) -> Schema:

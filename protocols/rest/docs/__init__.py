@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -34,9 +34,13 @@ def docs_routes(operations: Collection[Operation]) -> list[BaseRoute]:
     async def page(request: Request) -> Response:
         return FileResponse(_STATIC / "index.html", headers={"Content-Security-Policy": _POLICY})
 
+    async def without_slash(request: Request) -> Response:
+        return RedirectResponse("../docs")
+
     return [
         Route("/", index),
         Route("/openapi.json", openapi),
         Route("/docs", page),
+        Route("/docs/", without_slash),
         Mount("/docs/static", StaticFiles(directory=_STATIC)),
     ]
