@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from .fields import Agent, Id, Ids, Kind, Label, Request, Seq, Time, Visibility
+from .fields import Agent, Cursor, Id, Ids, Kind, Label, Request, Seq, Time, Visibility
 from .filters import Filters
+from .memories import NextCursor
 
 PARAMS_BYTES = 64 * 1024  # As JSON. Every replica holds the params of every run in memory.
 
@@ -39,14 +40,16 @@ class Run(Struct, kw_only=True):
     finished_at: Annotated[datetime | None, Meta(description="In real time. Null until then.")] = None
 
 
-class Runs(Struct):
+class Runs(Struct, omit_defaults=True):
     runs: list[Run]
+    next_cursor: NextCursor = None
 
 
 class ListRuns(Request, kw_only=True):
     experiment: Label | None = None
     params: _ParamsFilter | None = None
     finished: bool | None = None
+    cursor: Cursor | None = None
 
 
 class CreateRun(Request, kw_only=True):

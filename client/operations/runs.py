@@ -8,8 +8,13 @@ from ...schema.memories import StoredBatch, StoredMemory
 from ...schema.runs import Run, Runs
 from ..arguments import Idempotent, Promoting, When
 from ..calls import Call, operation
+from ..paged import whole
 from ..run_options import CreatingRun
 from ..wire import segment
+
+
+def _all_runs(pages: list[Runs]) -> list[Run]:
+    return [run for page in pages for run in page.runs]
 
 
 class RunOperations:
@@ -27,17 +32,18 @@ class RunOperations:
         fields = {"name": name, "clock": clock, "as_of_seq": as_of_seq, "fork_from": fork_from, **options}
         return Call("POST", "/v1/runs", Run, fields)
 
-    @operation
+    @whole(_all_runs)
     def list_runs(
         self,
         *,
         experiment: str | None = None,
         params: Mapping[str, Any] | None = None,
         finished: bool | None = None,
-    ) -> Call[list[Run]]:
+        cursor: str | None = None,
+    ) -> Call[Runs]:
         """List your runs, newest first. Reviewers and admins see everyone's."""
-        fields = {"experiment": experiment, "params": params, "finished": finished}
-        return Call("GET", "/v1/runs", Runs, fields).then(lambda reply: reply.runs)
+        fields = {"experiment": experiment, "params": params, "finished": finished, "cursor": cursor}
+        return Call("GET", "/v1/runs", Runs, fields)
 
     @operation
     def get_run(self, run_id: str) -> Call[Run]:

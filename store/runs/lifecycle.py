@@ -12,7 +12,9 @@ from ...schema.memories import StoredMemory
 from ...schema.runs import PARAMS_BYTES, CreateRun, ListRuns, MoveClock, Promote, Run, Runs
 from .. import times
 from ..caller import Caller
+from ..engine.cursors import cursor_key, write_cursor
 from ..engine.draft import Draft, new_id
+from ..engine.paging import pages
 from ..engine.scope import clock_of, own_ledger, owns, visible_run
 from ..format.events import ClockMoved, Header, RunCreated, RunDeleted, RunFinished, encode, stored_size
 from ..format.names import ACCESS_SHELF, CLOCK_SHELF, run_ledger, run_of
@@ -29,6 +31,8 @@ from ..storing.replies import stored_memories
 from .isolation import with_isolation
 from .promotion import promote
 
+_RUN_BYTES = 500  # What a reply adds to a run's settings.
+
 
 class RunReader(ReadHandle):
     async def one(self, run_id: str) -> Run:
@@ -39,18 +43,22 @@ class RunReader(ReadHandle):
     async def all(self, request: ListRuns | None = None) -> Runs:
         tenant, caller, wanted = self._snapshot.scope.tenant, self.caller, request or ListRuns()
         has_params = _params_filter(wanted.params)
+        (before,) = cursor_key(wanted.cursor, tuple[int]) or (times.NEVER,)
         visible = [
             _as_shown_to(caller, run)
             for run in reversed(tenant.access.runs.values())
-            if run.run_id == caller.run_id or caller.is_person or owns(caller, run)
+            if run.created_at < before
+            and (run.run_id == caller.run_id or caller.is_person or owns(caller, run))
         ]
         matching = [
             run
             async for run in paced(visible)
             if wanted.experiment in (None, run.settings.experiment) and has_params(run.settings.params)
         ]
-        runs = await _with_clocks(tenant, matching)
-        return Runs([run for run in runs if wanted.finished in (None, run.finished_at is not None)])
+        page = next(pages(matching, lambda run: _RUN_BYTES + len(encode(run.settings))), matching)
+        cursor = write_cursor(None, [page[-1].created_at]) if len(page) < len(matching) else None
+        runs = await _with_clocks(tenant, page)
+        return Runs([run for run in runs if wanted.finished in (None, run.finished_at is not None)], cursor)
 
 
 class RunWriter(WriteHandle):

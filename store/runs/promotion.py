@@ -26,6 +26,7 @@ from ..recall.lineage import family
 from ..spaces import space_of, visibility_of
 from ..storing.candidates import Candidate
 from ..storing.gate import Admitted, admit
+from ..storing.restatements.detection import load_for_gate
 from ..trust.bulk_filters import require_value
 from ..trust.inheritance import candidate_from
 
@@ -44,7 +45,7 @@ async def promote(draft: Draft, request: Promote) -> list[Admitted]:
     content = draft.prepared.result("promotion", read_run)  # This also loads the run, outside the committer.
     run = await (await _snapshot_of_run(draft, draft.scope.tenant, request.run_id)).load()
 
-    await draft.load()
+    await load_for_gate(draft)
     promotion = _Promotion(draft, request, run)
     admitted: list[Admitted] = []
     links = list(content.ancestry)
