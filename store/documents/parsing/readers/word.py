@@ -43,7 +43,7 @@ def _check_package(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:  # It never unpacks more of an entry than this size.
         if sum(entry.file_size for entry in archive.infolist()) > DOCUMENT_UNPACKED_BYTES:
             raise TooLarge(
-                f"The docx file unpacks to more than {DOCUMENT_UNPACKED_BYTES // 2**20} MB. "
+                f"The docx file unpacks to more than {DOCUMENT_UNPACKED_BYTES // 2**20} MiB. "
                 "Remove its pictures, or split it."
             )
         if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
