@@ -17,7 +17,8 @@ def demo() -> None:
     It starts the local server if need be, and works in a new tenant of its own.
     """
     from ..datadir import DataDir, write_private
-    from ..demo.tour import DATES, QUESTION, Tour
+    from ..demo.stage import Stage
+    from ..demo.tour import DATES, QUESTION, play
     from ..service.daemon import ensure_running
     from ..settings import Settings
 
@@ -34,7 +35,7 @@ def demo() -> None:
     tenant = client.create_tenant(f"demo-{secrets.token_hex(4)}")
     key_file = folder.root / "demo.key"
     write_private(key_file, tenant.secret)
-    Tour(client.with_key(tenant.secret), _heading, echo).play()
+    play(Stage(client.with_key(tenant.secret), _heading, echo))
 
     _heading("Your turn")
     echo(f"All of this is in the tenant {tenant.tenant_id}, apart from your own data.")
@@ -42,6 +43,8 @@ def demo() -> None:
     echo(f'  {key} finagent-memory search "{QUESTION}" --as-of {DATES[1]}')
     # Only on the local server does `console` find the demo's key by itself.
     echo(f"  {key} finagent-memory console" if variable("MEMORY_API_KEY") else "  finagent-memory console")
+    echo("In the console, open Documents for the filing, Instruments for the rename,")
+    echo("Review for the restatement, and Runs to compare the two backtests.")
     if starting:
         echo(f"The server is still running at {client.url}. `finagent-memory stop` ends it.")
 

@@ -139,9 +139,9 @@ async def test_an_unused_link_makes_no_key(desk):
 @pytest.mark.parametrize(
     ("member", "pages"),
     [
-        ("alpha", ["Memories"]),
-        ("coordinator", ["Memories", "Runs"]),
-        ("reviewer", ["Memories", "Review", "Runs", "Access", "Ledger"]),
+        ("alpha", ["Memories", "Documents", "Instruments"]),
+        ("coordinator", ["Memories", "Documents", "Instruments", "Runs"]),
+        ("reviewer", ["Memories", "Documents", "Instruments", "Review", "Runs", "Access", "Ledger"]),
     ],
 )
 async def test_a_role_is_offered_only_what_it_may_use(desk, visitor, member, pages):

@@ -3,7 +3,7 @@ import re
 from tests.command_line import invoke
 
 
-async def test_the_demo_shows_its_four_scenes_in_a_tenant_of_its_own(server, tmp_path):
+async def test_the_demo_shows_its_scenes_in_a_tenant_of_its_own(server, tmp_path):
     env = {"MEMORY_URL": server.url, "MEMORY_API_KEY": server.admin_key, "MEMORY_DATA_DIR": str(tmp_path)}
 
     result = await invoke("demo", env=env)
@@ -24,6 +24,15 @@ async def test_the_demo_shows_its_four_scenes_in_a_tenant_of_its_own(server, tmp
         "after": "$0.25",
         "the trade": "disputed",
         "said again": "refused",
+        "in other words": "disputed, as it restates",
+        "found": "$600 million",
+        "where": "annual report, page 2",
+        "before the rename": "Tern Freight (TERN), with 3 headlines",
+        "after the rename": "Ternway Logistics (TWAY), with 5 headlines",
+        "oldest on TWAY": "Tern Freight warns",
+        "without it": "20 decisions",
+        "they part": "2024-02-28",
+        "difference": "95% interval",
     }
     assert {label: rows[label] for label, words in expected.items() if words not in rows[label]} == {}
     assert await server.root.texts(source=["fictional sample"]) == []

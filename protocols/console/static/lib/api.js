@@ -1,10 +1,12 @@
 // Calls to the public API. A failure is an Error whose message can be shown.
 import { forget, kept } from "./credential.js";
+import { events } from "./events.js";
 
 // Relative to /console, so that a proxy may serve the whole service under a prefix.
 const ROOT = new URL(".", location.href);
 const PATIENCE_SECONDS = 60;
 const CHECK_SECONDS = 8;
+const STREAM = "text/event-stream";
 
 /** Builds a query string. A list becomes a repeated parameter, and empty values are left out. */
 export function queryString(values) {
@@ -15,10 +17,11 @@ export function queryString(values) {
 
 async function send(method, path, options = {}) {
   const { query = {}, body, secret = kept()?.secret, accept, idempotencyKey, keepalive } = options;
-  const { seconds = PATIENCE_SECONDS } = options;
+  const { seconds = PATIENCE_SECONDS, file } = options;
   const headers = {
     Authorization: `Bearer ${secret}`,
     ...(body && { "Content-Type": "application/json" }),
+    ...(file && { "Content-Type": "application/octet-stream", Accept: `${STREAM}, application/json` }),
     ...(idempotencyKey && { "Idempotency-Key": idempotencyKey }),
   };
   const signal = AbortSignal.any(
@@ -30,16 +33,17 @@ async function send(method, path, options = {}) {
     signal,
     keepalive,
     cache: "no-store",
-    body: body && JSON.stringify(body),
+    body: file ?? (body && JSON.stringify(body)),
   };
   const response = await fetch(new URL(path + queryString(query), ROOT), request).catch(unanswered);
   if (response.ok || response.status === accept) return response;
   const problem = await response.json().catch(() => ({}));
-  const error = Object.assign(
-    new Error(problem.detail ?? `The server answered ${response.status}.`),
-    problem,
-  );
-  if (response.status === 401 && secret && secret === kept()?.secret) forget(error);
+  refuse(problem, response.status, secret);
+}
+
+function refuse(problem, status, secret) {
+  const error = Object.assign(new Error(problem.detail ?? `The server answered ${status}.`), problem);
+  if (status === 401 && secret && secret === kept()?.secret) forget(error);
   throw error;
 }
 
@@ -65,6 +69,20 @@ async function write(method, path, body) {
   return reply;
 }
 
+/** Sends a file, however long that takes. It needs no idempotency key: a document stored again adds nothing. */
+async function upload(path, query, file, onProgress) {
+  const secret = kept()?.secret;
+  const response = await send("POST", path, { query, file, secret, seconds: null });
+  if (!response.headers.get("Content-Type")?.startsWith(STREAM)) return response.json().catch(unanswered);
+  const stream = events(response);
+  for (;;) {
+    const { name, data } = (await stream.next().catch(unanswered)).value ?? unanswered();
+    if (name === "result") return data;
+    if (name === "problem") refuse(data, data.status, secret);
+    onProgress(data);
+  }
+}
+
 /** A template tag that escapes the ids in a path. */
 const path = (parts, ...ids) => String.raw({ raw: parts }, ...ids.map(encodeURIComponent));
 
@@ -76,6 +94,7 @@ export const api = {
   post: (path, body) => write("POST", path, body),
   put: (path, body) => write("PUT", path, body),
   delete: (path) => write("DELETE", path),
+  upload,
   /** The response itself, however long it takes. */
   open: (path, query, signal) => send("GET", path, { query, signal, seconds: null }),
   whose: (secret) => call("GET", "v1/me", { secret, seconds: CHECK_SECONDS }),

@@ -1,5 +1,6 @@
 // Live events. EventSource cannot send a key, so the stream is read with fetch.
 import { api } from "./api.js";
+import { events } from "./events.js";
 import { useEffect, useState } from "./ui.js";
 
 const GATHER_MS = 400;
@@ -25,7 +26,7 @@ export function useFeed(types, matters) {
     async function listen() {
       const response = await api.open("v1/ledger/stream", { type: types }, abort.signal);
       setState((last) => ({ connected: true, pulse: last.pulse + 1 })); // events may have been missed
-      for await (const event of events(response)) if (matters(event)) beat();
+      for await (const { data } of events(response)) if (matters(data)) beat();
     }
 
     (async () => {
@@ -39,16 +40,6 @@ export function useFeed(types, matters) {
   }, [visible]);
 
   return state;
-}
-
-async function* events(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done;) {
-    const lines = (rest + chunk.value).split("\n");
-    rest = lines.pop();
-    for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice("data:".length));
-  }
 }
 
 function useVisible() {

@@ -8,7 +8,7 @@ export function useShortcuts(actions) {
         event.target.closest("input, textarea, select") || document.querySelector("dialog[open]");
       if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
       event.preventDefault();
-      actions[event.key]();
+      actions[event.key](event);
     }
     addEventListener("keydown", press);
     return () => removeEventListener("keydown", press);

@@ -12,7 +12,8 @@ export const VALIDITIES = ["current", "upcoming", "superseded", "expired"];
 /** Filters that match every status and validity, including those that reads hide by default. */
 export const EVERY_STATE = { status: STATUSES, validity: VALIDITIES };
 
-const IDS_PER_URL = 100;
+/** About 5 KB, which a proxy's usual limit on a URL allows. */
+export const IDS_PER_URL = 100;
 
 export const memoryPath = (id, action = "") => api.path`v1/memories/${id}` + (action && `/${action}`);
 

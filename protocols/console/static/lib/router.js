@@ -1,18 +1,25 @@
 // The view lives in the URL's fragment, such as #/memories?kind=lesson, which no server's log receives.
 import { queryString } from "./api.js";
+import { capital } from "./format.js";
 import { scrolls } from "./place.js";
 import { useLayoutEffect, useState } from "./ui.js";
 
 export const link = (path, params = {}) => `#/${path}${queryString(params)}`;
 
 export const runLink = (id, params) => link(`runs/${encodeURIComponent(id)}`, params);
+export const comparisonLink = (ids) => link("comparison", { runs: ids.join(",") });
+export const instrumentLink = (id, at) => link(`instruments/${encodeURIComponent(id)}`, at);
 
 const listeners = new Set();
 let shown = current();
-let origin = null;
+const origins = new Map();
 
-/** The view from which the visitor came to a memory's page, if any. */
-export const cameFrom = () => origin;
+/** From a page of `section`: the last view that was not such a page, or else the section's list. */
+export function wayBack(section, at) {
+  const view = origins.get(section);
+  if (!view) return { href: link(section, at), label: capital(section) };
+  return { href: view.hash || link("memories"), label: view.id ? "Back" : capital(view.section) };
+}
 
 export function go(path, params) {
   location.hash = link(path, params);
@@ -42,8 +49,11 @@ export function useRoute() {
 function follow() {
   if (location.hash === shown.hash) return;
   scrolls.set(shown.hash, scrollY);
-  if (!(shown.section === "memories" && shown.id)) origin = shown;
+  const left = shown;
   shown = current();
+  // Going back must not make the page just left the origin, or two pages would lead only to each other.
+  const isReturn = left.id && origins.get(left.section)?.hash === shown.hash;
+  if (!isReturn && !(left.id && left.section === shown.section)) origins.set(shown.section, left);
   for (const listener of listeners) listener(shown);
 }
 

@@ -3,6 +3,8 @@ import { DAY, HOUR, MINUTE, SECOND, date, minute, second } from "./format.js";
 
 const LEAST_STEPS = 20;
 
+export const percent = (share) => `${100 * share}%`;
+
 /** Covers `first` to `last` in whole steps of the coarsest unit that fits, with room on both sides. */
 export function timeScale(first, last) {
   const step = [DAY, HOUR, MINUTE].find((unit) => last - first >= LEAST_STEPS * unit) ?? SECOND;

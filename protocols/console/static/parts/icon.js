@@ -2,6 +2,9 @@ import { html } from "../lib/ui.js";
 
 const PATHS = {
   memories: "M4 6h16M4 12h16M4 18h10",
+  documents: "M6 3h8l4.5 4.5V21H6zM14 3v4.5h4.5M9 12.5h6.5M9 16.5h6.5",
+  instruments: "M3 20h18M5.5 20V5H14v15M14 10h4.5v10M8.5 9H11M8.5 12.5H11M8.5 16H11",
+  upload: "M12 15V4M7.5 8.5L12 4l4.5 4.5M4.5 15v5h15v-5",
   review: "M4 13l2.5-8h11L20 13v6H4zM4 13h5l1 2h4l1-2h5",
   runs: "M4 4v16h16M8 15l3.5-4.5 3 2.5L20 6",
   access: "M12 12a4.2 4.2 0 1 1-8.4 0 4.2 4.2 0 0 1 8.4 0zh9v3.5M17 12v2.5",

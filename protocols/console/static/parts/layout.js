@@ -28,11 +28,11 @@ export function Card({ title, about, actions, children }) {
   </section>`;
 }
 
-/** `tabs` maps the URL's `tab` to a label. */
-export const Tabs = ({ path, tabs, current }) => html`<nav class="tabs" aria-label="Sections">
+/** `tabs` maps the URL's `tab` to a label. `keep` holds the parameters that every tab shares. */
+export const Tabs = ({ path, tabs, current, keep }) => html`<nav class="tabs" aria-label="Sections">
   ${Object.entries(tabs).map(
     ([tab, label]) =>
-      html`<a href=${link(path, { tab })} aria-current=${tab === current && "page"}>${label}</a>`,
+      html`<a href=${link(path, { ...keep, tab })} aria-current=${tab === current && "page"}>${label}</a>`,
   )}
 </nav>`;
 

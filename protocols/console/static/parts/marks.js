@@ -1,6 +1,8 @@
 // Small labelled values.
+import { pageOrPosition, passageLink } from "../lib/documents.js";
 import { count, excerpt, minute, second, signed } from "../lib/format.js";
-import { latestOutcome, memoryLink } from "../lib/memories.js";
+import { WITHDRAWN, latestOutcome, memoryLink } from "../lib/memories.js";
+import { instrumentLink } from "../lib/router.js";
 import { html } from "../lib/ui.js";
 
 const TONES = {
@@ -41,5 +43,23 @@ export function TrackRecord({ memory }) {
   </span>`;
 }
 
-export const MemoryLink = ({ memory, at }) =>
-  html`<a class="memory-link" dir="auto" href=${memoryLink(memory.memory_id, at)}>${excerpt(memory.text)}</a>`;
+/** A passage opens in its document, unless it was withdrawn, when another text may stand in its place. */
+export function MemoryLink({ memory, at }) {
+  const isInPlace = memory.document && !WITHDRAWN.includes(memory.status);
+  const href = isInPlace ? passageLink(memory.document, at) : memoryLink(memory.memory_id, at);
+  return html`<a class="memory-link" dir="auto" href=${href}>${excerpt(memory.text)}</a>`;
+}
+
+export const Citation = ({ memory: { document: place }, at }) =>
+  place && html`<a href=${passageLink(place, at)}><bdi>${place.title}</bdi>, ${pageOrPosition(place)}</a>`;
+
+/** The companies that a memory is about, and then the symbols that it states and that name none of them. */
+export function Companies({ memory: { instruments, symbols }, at, most = Infinity }) {
+  const linked = instruments.flatMap(({ symbol, matched }) => [symbol, ...matched]);
+  const company = ({ instrument_id, symbol }) =>
+    html`<a class="tag" href=${instrumentLink(instrument_id, at)}>${symbol}</a>`;
+  return html`
+    ${instruments.slice(0, most).map(company)}
+    <${Tags} of=${symbols.filter((symbol) => !linked.includes(symbol)).slice(0, most)} />
+  `;
+}

@@ -7,8 +7,10 @@ const TYPED = /^(\d{4}-\d\d-\d\d)(?:[T ]\s*(\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?))
 const START = "00:00:00";
 const END = "23:59:59.999999";
 
+export const HOW_TO_TYPE = "Type it as 2024-03-08 or 2024-03-08 14:30.";
+
 /** RFC 3339 for the start of the day, minute or second that `text` names or, if `late`, for its end. Or null. */
-function read(text, late) {
+export function readTime(text, late) {
   const [, day, given] = TYPED.exec(text.trim()) ?? [];
   const clock = given?.replace(/^\d:/, "0$&") ?? "";
   const time = `${day}T${clock}${(late ? END : START).slice(clock.length)}Z`;
@@ -35,7 +37,7 @@ export function Moment({ time, late, onTime, ...rest }) {
     setWrong(false);
   }, [time]);
 
-  const timeIn = ({ value }) => value.trim() && read(value, late);
+  const timeIn = ({ value }) => value.trim() && readTime(value, late);
 
   function type({ target }) {
     setText(target.value);
@@ -50,7 +52,7 @@ export function Moment({ time, late, onTime, ...rest }) {
     onInput=${type}
     onChange=${({ target }) => setWrong(timeIn(target) === null)}
     aria-invalid=${isWrong}
-    hint=${isWrong && html`<span role="alert">Not applied. Type it as 2024-03-08 or 2024-03-08 14:30.</span>`}
+    hint=${isWrong && html`<span role="alert">Not applied. ${HOW_TO_TYPE}</span>`}
     ...${rest}
   />`;
 }

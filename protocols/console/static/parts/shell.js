@@ -5,6 +5,11 @@ import { scrolls, useScrollRestoration } from "../lib/place.js";
 import { link, useRoute } from "../lib/router.js";
 import { html, useErrorBoundary, useLayoutEffect, useRef } from "../lib/ui.js";
 import { AccessPage } from "../pages/access/page.js";
+import { ComparisonPage } from "../pages/comparison/page.js";
+import { DocumentPage } from "../pages/document/page.js";
+import { DocumentsPage } from "../pages/documents/page.js";
+import { DossierPage } from "../pages/instruments/dossier.js";
+import { InstrumentsPage } from "../pages/instruments/list.js";
 import { LedgerPage } from "../pages/ledger/page.js";
 import { MemoriesPage } from "../pages/memories/page.js";
 import { MemoryPage } from "../pages/memory/page.js";
@@ -20,8 +25,11 @@ import { Tenants } from "./tenants.js";
 
 const SECTIONS = [
   { name: "memories", label: "Memories", all: MemoriesPage, one: MemoryPage, needs: ["read"] },
+  { name: "documents", label: "Documents", all: DocumentsPage, one: DocumentPage, needs: ["read"] },
+  { name: "instruments", label: "Instruments", all: InstrumentsPage, one: DossierPage, needs: ["read"] },
   { name: "review", label: "Review", all: ReviewPage, needs: ["judge"] },
   { name: "runs", label: "Runs", all: RunsPage, one: RunPage, needs: ["run", "audit"] },
+  { name: "comparison", under: "runs", all: ComparisonPage, needs: ["run", "audit"] },
   { name: "access", label: "Access", all: AccessPage, needs: ["audit"] },
   { name: "ledger", label: "Ledger", all: LedgerPage, needs: ["audit"] },
 ];
@@ -32,13 +40,16 @@ export function Shell({ onSignOut, onSwitch }) {
   const waiting = useWaiting();
   const main = useRef();
   const sections = SECTIONS.filter(({ needs }) => needs.some((permission) => may(me, permission)));
-  const page = sections.find((section) => section.name === name)?.[id ? "one" : "all"] ?? NoPage;
+  const current = sections.find((section) => section.name === name);
+  const page = current?.[id ? "one" : "all"] ?? NoPage;
+  const listed = sections.filter((section) => section.label);
+  const listedName = current?.under ?? name;
 
   useScrollRestoration(path);
   useLayoutEffect(() => main.current.focus({ preventScroll: true }), [path]);
 
   function switchTo(tenantId) {
-    location.hash = link(name); // The ids in a view mean nothing in another tenant.
+    location.hash = link(listedName); // The ids in a view mean nothing in another tenant.
     onSwitch(tenantId);
   }
 
@@ -46,10 +57,10 @@ export function Shell({ onSignOut, onSwitch }) {
     <header class="side">
       <a class="brand" href=${link("memories")}><img src="console/static/icon.svg" alt="" />finagent-memory</a>
       <nav aria-label="Pages">
-        ${sections.map(
+        ${listed.map(
           (section) => html`<a
             href=${link(section.name)}
-            aria-current=${section.name === name && "page"}
+            aria-current=${section.name === listedName && "page"}
             onClick=${() => scrolls.delete(link(section.name))}
           >
             <${Icon} name=${section.name} />${section.label}

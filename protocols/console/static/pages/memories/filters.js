@@ -11,6 +11,7 @@ const CHOSEN = [
   ["visibility", "Space", [["", "Any"], ...VISIBILITIES]],
 ];
 const TYPED = [
+  ["about", "Company"],
   ["symbols", "Symbols"],
   ["pool_id", "Pool"],
   ["agent_id", "Agent"],
@@ -19,6 +20,7 @@ const TYPED = [
 const LINKED = [
   ["fact_key", "Fact"],
   ["source", "Source"],
+  ["document_id", "Document"],
   ["derived_from", "Derived from"],
 ];
 const NAMES = [...CHOSEN, ...TYPED, ...LINKED].map(([name]) => name);

@@ -1,13 +1,14 @@
 import { age, space, who } from "../../lib/format.js";
 import { html } from "../../lib/ui.js";
-import { MemoryLink, Standing, Tags, Time, TrackRecord } from "../../parts/marks.js";
+import { Citation, Companies, MemoryLink, Standing, Time, TrackRecord } from "../../parts/marks.js";
 import { Table } from "../../parts/table.js";
 
 export function MemoryTable({ memories, basis, at, more, empty }) {
   const summary = (memory) => html`
     <${MemoryLink} memory=${memory} at=${at} />
     <div class="byline">
-      <${Tags} of=${memory.symbols.slice(0, 5)} />
+      <${Companies} memory=${memory} at=${at} most=${5} />
+      <${Citation} memory=${memory} at=${at} />
       <span>${who(memory)} · <span title=${space(memory)}>${memory.visibility}</span></span>
     </div>
   `;

@@ -4,7 +4,7 @@ import { WAITING, WITHDRAWN, isWaitingCorrection, memoryLink } from "../../lib/m
 import { go } from "../../lib/router.js";
 import { html, useState } from "../../lib/ui.js";
 import { Correct, Dispute, Expire, Reject, Retract, Share, Verify } from "./changes.js";
-import { Forget } from "./forget.js";
+import { ForgetMemory } from "./forget.js";
 
 export function Actions({ memory, onChanged }) {
   const me = useMe();
@@ -20,7 +20,7 @@ export function Actions({ memory, onChanged }) {
     ["Dispute", Dispute, isServed],
     ["Expire", Expire, mayChange && memory.validity !== "expired"],
     ["Retract", Retract, mayChange],
-    ["Forget", Forget, may(me, "administer")],
+    ["Forget", ForgetMemory, may(me, "administer")],
   ].filter(([, , isAllowed]) => isAllowed);
 
   function done(result) {
@@ -35,7 +35,7 @@ export function Actions({ memory, onChanged }) {
         html`<button
           key=${label}
           type="button"
-          class=${dialog === Forget ? "wary" : ""}
+          class=${dialog === ForgetMemory ? "wary" : ""}
           onClick=${() => setOpen({ dialog, seenSeq: memory.basis.as_of_seq })}
         >
           ${label}

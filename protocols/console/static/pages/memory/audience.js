@@ -7,8 +7,11 @@ import { Badge, Time } from "../../parts/marks.js";
 import { Empty, Loaded } from "../../parts/states.js";
 import { Table } from "../../parts/table.js";
 
-export const asked = ({ request }) =>
-  request ? excerpt(request.query ?? "") : "Erased with a forgotten memory";
+export function asked({ request }) {
+  if (!request) return "Erased with a forgotten memory";
+  if (request.instrument_id) return `The dossier of ${request.instrument_id}`;
+  return excerpt(request.query ?? (request.document_id ? "To read a document" : ""));
+}
 
 export const NO_RECEIPT = "Listing memories, or reading one by its id, leaves no receipt.";
 

@@ -12,7 +12,8 @@ import { announce } from "../../parts/notices.js";
 const VERDICTS = ["Verify", "Reject"];
 const WITHDRAWALS = ["Correct", "Retract", "Expire"];
 
-const Cascade = () => html`<${Check} name="cascade" label="Also dispute the memories derived from it" />`;
+export const Cascade = () =>
+  html`<${Check} name="cascade" label="Also dispute the memories derived from it" />`;
 
 const isPending = (result) => result.status === "pending";
 
@@ -188,12 +189,15 @@ export function Correct(props) {
   <//>`;
 }
 
-export function Share(props) {
-  const { visibility, pool_id } = props.memory;
+export function WiderSpace({ than: { visibility, pool_id } }) {
   const wider = [
     ["pool", `The pool ${pool_id}`],
     ["tenant", "The whole tenant"],
   ].filter(([name]) => name !== visibility);
+  return html`<${Select} name="visibility" label="With" options=${wider} />`;
+}
+
+export function Share(props) {
   return html`<${Change}
     ...${props}
     verb="Share"
@@ -201,7 +205,7 @@ export function Share(props) {
     effect="A copy goes to the wider space. Later corrections reach it."
     isHeld=${isPending}
   >
-    <${Select} name="visibility" label="With" options=${wider} />
+    <${WiderSpace} than=${props.memory} />
     <${Reason} optional />
   <//>`;
 }

@@ -4,15 +4,21 @@ import { memoryLink } from "../../lib/memories.js";
 import { link } from "../../lib/router.js";
 import { html } from "../../lib/ui.js";
 import { Card, Facts, Json } from "../../parts/layout.js";
-import { Standing, Tags, Time } from "../../parts/marks.js";
+import { Citation, Companies, Standing, Time } from "../../parts/marks.js";
+import { PassageText } from "../../parts/passage-text.js";
 
 export const Content = ({ memory, at }) => html`<section class="card content" aria-label="Text">
   <div class="marks">
     <${Standing} memory=${memory} />
-    <${Tags} of=${memory.symbols} />
+    <${Companies} memory=${memory} at=${at} />
+    <${Citation} memory=${memory} at=${at} />
     ${memory.corrected_by && html`<a href=${memoryLink(memory.corrected_by, at)}>Read the correction</a>`}
   </div>
-  <p class="prose lead" dir="auto">${memory.text}</p>
+  ${
+    memory.document
+      ? html`<${PassageText} text=${memory.text} section=${memory.document.section} />`
+      : html`<p class="prose lead" dir="auto">${memory.text}</p>`
+  }
   ${memory.summary && html`<p class="prose quiet" dir="auto">${memory.summary}</p>`}
   ${
     memory.payload !== null &&
@@ -27,6 +33,7 @@ export function Details({ memory, at }) {
   const facts = {
     Space: space(memory),
     "Written by": memory.written_by && who(memory.written_by),
+    Symbols: memory.symbols.join(", "),
     Source: others("source"),
     Fact: others("fact_key"),
     Confidence: memory.confidence,

@@ -11,11 +11,13 @@ import { Loaded, More } from "../../parts/states.js";
 
 const PAGE = 100;
 
-export function Forget({ memory, onDone, onClose }) {
-  const path = memoryPath(memory.memory_id, "forget");
+export const ForgetMemory = ({ memory: { memory_id }, ...props }) =>
+  html`<${Forget} ...${props} noun="memory" id=${memory_id} path=${memoryPath(memory_id, "forget")} />`;
+
+export function Forget({ noun, id, path, onDone, onClose }) {
   const [cascade, setCascade] = useState(false);
   const [earlier, setEarlier] = useState(false);
-  const options = { cascade, earlier_versions: earlier };
+  const options = { cascade, ...(earlier && { earlier_versions: true }) };
   const preview = useLoad((signal) => api.ask(path, { ...options, dry_run: true }, signal), [options]);
 
   async function submit({ reason }) {
@@ -31,8 +33,8 @@ export function Forget({ memory, onDone, onClose }) {
   }
 
   return html`<${FormDialog}
-    title="Forget this memory"
-    subject=${memory.memory_id}
+    title="Forget this ${noun}"
+    subject=${id}
     verb="Erase for good"
     danger
     disabled=${preview.busy || !preview.data}
@@ -57,6 +59,7 @@ export function Forget({ memory, onDone, onClose }) {
       onChange=${({ target }) => setCascade(target.checked)}
     />
     ${
+      noun === "memory" &&
       (earlier || preview.data?.earlier_versions.length > 0) &&
       html`<${Check}
         label="Erase its earlier versions too"

@@ -1,5 +1,5 @@
 import { allPages, api } from "../../lib/api.js";
-import { capital, excerpt, minute, who } from "../../lib/format.js";
+import { capital, excerpt, who } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
 import { may, useMe } from "../../lib/me.js";
 import {
@@ -10,10 +10,12 @@ import {
   memoryPath,
   pointOfView,
 } from "../../lib/memories.js";
-import { cameFrom, link, runLink } from "../../lib/router.js";
+import { wayBack } from "../../lib/router.js";
 import { html } from "../../lib/ui.js";
 import { Heading } from "../../parts/layout.js";
 import { Loaded } from "../../parts/states.js";
+import { Vantage, isPresent } from "../../parts/vantage.js";
+import { Instruments } from "../instruments/links.js";
 import { Actions } from "./actions.js";
 import { Audience } from "./audience.js";
 import { Content, Details } from "./details.js";
@@ -34,7 +36,6 @@ export function MemoryPage({ id, params, waiting }) {
     return { memory, events, proposed: await waitingCorrections(memory, signal) };
   }, at);
   const memory = story.data?.memory;
-  const isPresent = !at.as_of && !at.run_id;
 
   function changed() {
     story.reload();
@@ -44,11 +45,11 @@ export function MemoryPage({ id, params, waiting }) {
   return html`
     <${Heading}
       title=${memory ? `${capital(memory.kind)} by ${who(memory)}` : "Memory"}
-      back=${wayBack(at)}
+      back=${wayBack("memories", at)}
     >
-      ${memory && isPresent && html`<${Actions} memory=${memory} onChanged=${changed} />`}
+      ${memory && isPresent(at) && html`<${Actions} memory=${memory} onChanged=${changed} />`}
     <//>
-    ${!isPresent && html`<${Vantage} id=${id} at=${at} basis=${memory?.basis} />`}
+    <${Vantage} at=${at} basis=${memory?.basis} now=${memoryLink(id)} />
     <${Loaded} from=${story}>
       ${({ memory, events, proposed }) => html`<div class="split">
         <div class="stack">
@@ -62,17 +63,12 @@ export function MemoryPage({ id, params, waiting }) {
         </div>
         <div class="stack">
           <${History} events=${events} at=${at} />
+          <${Instruments} memory=${memory} at=${at} onChanged=${story.reload} />
           <${Details} memory=${memory} at=${at} />
         </div>
       </div>`}
     <//>
   `;
-}
-
-function wayBack(at) {
-  const view = cameFrom();
-  if (!view) return { href: link("memories", at), label: "Memories" };
-  return { href: view.hash || link("memories"), label: view.id ? "Back" : capital(view.section) };
 }
 
 /** A correction that waits leaves no event on its original, so look among what its author has waiting. */
@@ -94,19 +90,4 @@ async function waitingCorrections(
 const Proposed = ({ correction, at }) => html`<p class="banner">
   <span>A correction waits for review: <bdi>${excerpt(correction.text, 120)}</bdi></span>
   <a href=${memoryLink(correction.memory_id, at)}>Open the correction</a>
-</p>`;
-
-const tense = (basis) =>
-  Date.parse(basis?.as_of) > Date.now() ? "ahead, with what is known today" : "at the past";
-
-const Vantage = ({ id, at, basis }) => html`<p class="banner">
-  <span>
-    You are looking ${at.run_id ? "inside a run" : tense(basis)}${basis && `, as of ${minute(basis.as_of)} UTC`}.
-    ${" "}Nothing can be changed from here.
-  </span>
-  ${
-    at.run_id
-      ? html`<a href=${runLink(at.run_id)}>Open the run</a>`
-      : html`<a href=${memoryLink(id)}>See it as it is now</a>`
-  }
 </p>`;

@@ -14,14 +14,15 @@ import {
 import { html, useLayoutEffect } from "../../lib/ui.js";
 import { Difference } from "../../parts/difference.js";
 import { Card, Json } from "../../parts/layout.js";
-import { MemoryLink, Standing, Tags, Time, TrackRecord } from "../../parts/marks.js";
+import { Citation, MemoryLink, Standing, Tags, Time, TrackRecord } from "../../parts/marks.js";
 import { Loaded } from "../../parts/states.js";
 import { ChangedFields } from "../memory/versions.js";
+import { Withdrawal, restatedBy } from "./restatement.js";
 
 const LISTED = 5;
 
 /** `onShown` gets the evidence on display, with the ledger seq at which it was read. */
-export function Case({ memory, twins, version, buttons, onShown }) {
+export function Case({ memory, twins, version, buttons, answers, onShown }) {
   const evidence = useLoad((signal) => evidenceOn(memory, signal), [version]);
   useLayoutEffect(() => {
     if (evidence.data) onShown(evidence.data);
@@ -32,6 +33,13 @@ export function Case({ memory, twins, version, buttons, onShown }) {
     <div class="case">
       ${!mayJudge(useMe(), memory) && html`<p class="banner">You wrote this, so another person must judge it.</p>`}
       ${evidence.data && html`<${Request} memory=${memory} ...${evidence.data} />`}
+      ${
+        evidence.data?.restates &&
+        html`<div class="banner">
+          <span>It seems to restate a withdrawn memory. Is it the same claim?</span>
+          <span class="actions">${answers}</span>
+        </div>`
+      }
       <div class="beside">
         <div class="claim">
           <h3>Under review</h3>
@@ -73,19 +81,26 @@ function Request({ memory, original, authorWithdraws }) {
 
 const Byline = ({ memory, children }) => html`<div class="byline">
   <${Standing} memory=${memory} /><${Tags} of=${memory.symbols} />
+  <${Citation} memory=${memory} />
   ${memory.source && html`<span>${memory.source}</span>`}
   ${memory.confidence !== null && html`<span>confidence ${memory.confidence}</span>`}
   <${TrackRecord} memory=${memory} />
   ${children}
 </div>`;
 
-const Rival = ({ relation, other, memory }) => html`<div class="claim">
+const Rival = ({ relation, other, memory, withdrawal, correction }) => html`<div class="claim">
   <h3>${relation} · <a href=${memoryLink(other.memory_id)}>Open</a></h3>
   <${Difference} before=${other.text} after=${memory.text} hide="added" />
+  ${withdrawal && html`<${Withdrawal} withdrawal=${withdrawal} correction=${correction} />`}
   <${Byline} memory=${other}><span>${who(other)}</span><//>
 </div>`;
 
-function Grounds({ doubts, rivals, sources, similar, twins }) {
+const causeOf = (event, restates) =>
+  event.other_memory_id === restates
+    ? "When it was stored, it said what a withdrawn memory had said."
+    : "A memory that it rests on was withdrawn.";
+
+function Grounds({ restates, doubts, rivals, sources, similar, twins }) {
   const listed = (title, memories) =>
     memories.length > 0 &&
     html`<h3>${title}</h3>
@@ -96,7 +111,7 @@ function Grounds({ doubts, rivals, sources, similar, twins }) {
     <h3>Why it waits</h3>
     ${doubts.map(
       (event) => html`<blockquote>
-        <p class="prose" dir="auto">${event.reason ?? "A memory that it rests on was withdrawn."}</p>
+        <p class="prose" dir="auto">${event.reason ?? causeOf(event, restates)}</p>
         <p class="quiet">${who(event.actor)} · <${Time} of=${event.known_at} /></p>
       </blockquote>`,
     )}
@@ -130,7 +145,9 @@ async function evidenceOn(memory, signal) {
       byIds(memory.derived_from.slice(0, LISTED), {}, signal),
       isWaitingShare(memory) && shareOf(memory, signal),
     ]);
-  const seen = new Set([memory_id, memory.copy_of]);
+  const sinceVerified = events.slice(events.findLastIndex((event) => event.status === "verified") + 1);
+  const restated = await restatedBy(memory, sinceVerified, signal);
+  const seen = new Set([memory_id, memory.copy_of, restated?.other.memory_id, restated?.correction?.memory_id]);
   const fresh = (memories) =>
     memories.filter((other) => !seen.has(other.memory_id) && seen.add(other.memory_id));
   const linked = (type) =>
@@ -140,7 +157,7 @@ async function evidenceOn(memory, signal) {
     ["Conflicts with", linked("CONTRADICTS")],
     ["The same fact", facts?.memories ?? []],
   ].flatMap(([relation, memories]) => fresh(memories).map((other) => ({ relation, other })));
-  const sinceVerified = events.slice(events.findLastIndex((event) => event.status === "verified") + 1);
+  if (restated) rivals.unshift({ relation: "Withdrawn", ...restated });
   const doubts = sinceVerified.filter(
     (event) => event.type === "memory.disputed" || (event.reason && event.status === "pending"),
   );
@@ -151,6 +168,7 @@ async function evidenceOn(memory, signal) {
     id: memory_id,
     seq: Math.min(basis.as_of_seq, linksBasis.as_of_seq),
     original: share.original,
+    restates: restated?.other.memory_id,
     authorWithdraws: doubts.some(isByAuthor),
     doubts: [...(share.reasons ?? []), ...doubts],
     rivals: rivals.slice(0, LISTED),

@@ -1,20 +1,48 @@
 // The queue as cases, and the case under the cursor. Only the visitor moves the cursor.
+import { api } from "../../lib/api.js";
 import { space } from "../../lib/format.js";
-import { useLoad, usePages } from "../../lib/loading.js";
+import { useLoad, usePaged } from "../../lib/loading.js";
 import { mayJudge, useMe } from "../../lib/me.js";
 import { byIds, wording } from "../../lib/memories.js";
 import { adjust } from "../../lib/router.js";
 import { useLayoutEffect, useRef, useState } from "../../lib/ui.js";
 import { announce } from "../../parts/notices.js";
+import { waitsWithItsDocument } from "./documents.js";
 
 const PAGE = 100;
+const PASSAGES = 1000;
 
 const choose = (one) => adjust({ item: one?.memory.memory_id }, { replace: true });
 
-/** A case is a memory and its twins: others that wait in the same space, and say just the same. */
-function casesOf(memories, me) {
+/** Reads on to the end of a document that a page stops in, so that it cannot crowd out the cases after it. */
+async function queuePage(query, cursor, signal) {
+  const page = await api.get("v1/memories", { ...query, limit: PAGE, cursor }, signal);
+  const lastDocument = () => page.memories.at(-1)?.document?.document_id;
+  for (const begun = lastDocument(); begun && page.next_cursor && lastDocument() === begun;) {
+    const next = await api.get("v1/memories", { ...query, limit: PASSAGES, cursor: page.next_cursor }, signal);
+    page.memories.push(...next.memories);
+    page.next_cursor = next.next_cursor;
+  }
+  return page;
+}
+
+/**
+ * A case is a memory and its twins: others that wait in the same space, and say just the same.
+ * In the case of a whole `document`, the twins are its other passages.
+ */
+function casesOf(memories, me, contested) {
   const cases = new Map();
+
+  function add(key, memory, document) {
+    if (cases.has(key)) cases.get(key).twins.push(memory);
+    else cases.set(key, { memory, twins: [], document });
+  }
+
   for (const memory of memories) {
+    if (waitsWithItsDocument(memory, contested)) {
+      add(`${memory.status} ${memory.document.document_id}`, memory, memory.document);
+      continue;
+    }
     const { memory_id, status, kind, symbols, summary, payload, fact_key, valid_from, valid_to, corrects } =
       memory;
     const claim = [
@@ -28,9 +56,7 @@ function casesOf(memories, me) {
     ];
     const request = [space(memory), corrects, Boolean(memory.copy_of), mayJudge(me, memory)];
     // Each dispute has its own grounds.
-    const key = status === "pending" ? JSON.stringify([claim, request]) : memory_id;
-    if (cases.has(key)) cases.get(key).twins.push(memory);
-    else cases.set(key, { memory, twins: [] });
+    add(status === "pending" ? JSON.stringify([claim, request]) : memory_id, memory);
   }
   return [...cases.values()];
 }
@@ -38,15 +64,15 @@ function casesOf(memories, me) {
 const holds = ({ memory, twins }, id) => [memory, ...twins].some((one) => one.memory_id === id);
 
 /** `chosen` is the case that `itemId` names. If that has left the queue, `departed` holds its memory, or null. */
-export function useCases(query, itemId, version) {
+export function useCases(query, itemId, version, contested = []) {
   const me = useMe();
-  const queue = usePages("v1/memories", "memories", { ...query, limit: PAGE }, version);
+  const queue = usePaged((cursor, signal) => queuePage(query, cursor, signal), "memories", query, version);
   const [judged, setJudged] = useState({});
   const seq = useRef();
   seq.current = queue.data?.basis.as_of_seq;
   const isJudged = (memory) =>
     judged.seq === seq.current && judged.ids.includes(memory.memory_id);
-  const cases = casesOf(queue.data?.memories.filter((memory) => !isJudged(memory)) ?? [], me);
+  const cases = casesOf(queue.data?.memories.filter((memory) => !isJudged(memory)) ?? [], me, contested);
   const index = cases.findIndex((one) => holds(one, itemId));
 
   const isUnlisted = Boolean(queue.data && itemId && index < 0);
@@ -77,7 +103,7 @@ export function useCases(query, itemId, version) {
     queue,
     cases,
     lookup,
-    chosen: cases[index] ?? (isFurtherOn ? { memory: unlisted, twins: [] } : undefined),
+    chosen: cases[index] ?? (isFurtherOn ? casesOf([unlisted], me, contested)[0] : undefined),
     departed: isFurtherOn ? undefined : unlisted,
     successor: next ?? previous,
     choose,

@@ -1,4 +1,3 @@
-import { api } from "../../lib/api.js";
 import { number } from "../../lib/format.js";
 import { useLoad } from "../../lib/loading.js";
 import { html } from "../../lib/ui.js";
@@ -6,16 +5,13 @@ import { Heading, Tabs } from "../../parts/layout.js";
 import { Badge } from "../../parts/marks.js";
 import { Queue } from "./queue.js";
 import { Tombstones } from "./tombstones.js";
-import { EXPIRED_QUEUE, QUEUE } from "./waiting.js";
+import { EXPIRED_QUEUE, QUEUE, tallyOf } from "./waiting.js";
 
 export function ReviewPage({ params, waiting }) {
-  const expired = useLoad(
-    (signal) => api.get("v1/memories", { ...EXPIRED_QUEUE, limit: 1 }, signal),
-    waiting.version,
-  ).data?.total;
+  const expired = useLoad((signal) => tallyOf(EXPIRED_QUEUE, signal), waiting.version).data;
   const tabs = {
     queue: "Queue",
-    expired: expired ? `Expired (${number(expired)})` : "Expired",
+    expired: expired?.total ? `Expired (${number(expired.total)})` : "Expired",
     tombstones: "Tombstones",
   };
   const tab = Object.hasOwn(tabs, params.tab) ? params.tab : "queue";
@@ -27,6 +23,7 @@ export function ReviewPage({ params, waiting }) {
     <${tab === "tombstones" ? Tombstones : Queue}
       key=${tab}
       query=${tab === "expired" ? EXPIRED_QUEUE : QUEUE}
+      tally=${tab === "expired" ? expired : waiting.tally}
       params=${params}
       waiting=${waiting}
     />

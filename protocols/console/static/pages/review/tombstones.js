@@ -1,4 +1,5 @@
 import { api } from "../../lib/api.js";
+import { documentLink } from "../../lib/documents.js";
 import { count, excerpt, space, who } from "../../lib/format.js";
 import { useLoad, usePaged } from "../../lib/loading.js";
 import { byIds, wording } from "../../lib/memories.js";
@@ -14,6 +15,8 @@ import { Table } from "../../parts/table.js";
 
 const PAGE = 50;
 const SCANNED = 1000;
+const MOST_READS = 4;
+const MOST_COPIES = 3;
 const ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 
 /** Adds each tombstone's `memory`, unless that was forgotten. */
@@ -27,26 +30,67 @@ async function withMemories(tombstones, signal) {
   return tombstones.map((tombstone) => ({ ...tombstone, memory: found.get(tombstone.memory_id) }));
 }
 
+const actOf = ({ known_at, cause, left_by }) => JSON.stringify([known_at, cause, left_by]);
+
+/** As `withMemories`, but of the many that one withdrawal of a document left, only the first is kept and read. */
+async function onePerDocument(tombstones, signal) {
+  const acts = [...Map.groupBy(tombstones, actOf).values()].filter((act) => act.length > MOST_COPIES);
+  const ends = await withMemories(
+    acts.flatMap((act) => [act[0], act.at(-1)]),
+    signal,
+  );
+  // Withdrawals that were backdated to one time look like one act, so both ends must be of the same document.
+  const documentAt = (index) => (ends[index].memory ? ends[index].memory.document?.document_id : "forgotten");
+  const whole = acts.filter((_, index) => documentAt(2 * index) && documentAt(2 * index) === documentAt(2 * index + 1));
+  const [firsts, dropped] = [new Set(whole.map((act) => act[0])), new Set(whole.flatMap((act) => act.slice(1)))];
+  const kept = tombstones.filter((tombstone) => !dropped.has(tombstone));
+  return withMemories(
+    kept.map((tombstone) => ({ ...tombstone, isWhole: firsts.has(tombstone) })),
+    signal,
+  );
+}
+
+/** One row for each withdrawal of a document, whose tombstones may have come on several pages. */
+function rowsOf(tombstones) {
+  const keyOf = (one) =>
+    one.memory?.document || one.isWhole ? actOf(one) + one.memory?.document.document_id : one.tombstone_id;
+  return [...Map.groupBy(tombstones, keyOf).values()].map((group) => ({
+    ...group[0],
+    isWhole: group.some((one) => one.isWhole || one.memory?.document?.position !== group[0].memory?.document?.position),
+  }));
+}
+
+function Refused({ memory, isWhole }) {
+  if (!memory) return html`<span class="quiet">Forgotten</span>`;
+  if (!isWhole) return html`<${MemoryLink} memory=${memory} />`;
+  const { document_id, title } = memory.document;
+  return html`<span class="marks">
+    <a class="memory-link" dir="auto" href=${documentLink(document_id)}>${title}</a>
+    <${Badge} tone="outline">whole document<//>
+  </span>`;
+}
+
 /** Reads pages until `enough` tombstones pass `select`. The ledger holds no text, so the service cannot search it. */
-async function scan(query, select, enough, signal) {
+async function scan(query, select, enough, signal, reads = Infinity) {
   const tombstones = [];
-  let { cursor } = query;
+  let { cursor, limit } = query;
   do {
-    const page = await api.get("v1/tombstones", { ...query, cursor }, signal);
+    const page = await api.get("v1/tombstones", { ...query, cursor, limit }, signal);
     tombstones.push(...(await select(page.tombstones, signal)));
-    cursor = page.next_cursor;
-  } while (cursor && tombstones.length < enough);
+    [cursor, limit] = [page.next_cursor, SCANNED];
+  } while (cursor && tombstones.length < enough && --reads);
   return { tombstones, next_cursor: cursor };
 }
 
 /** Selects by the ids in `search`, which may be a whole refusal, or else by its words. */
 function selector(search) {
+  if (!search) return onePerDocument;
   const ids = search.toLowerCase().match(ID);
   const isNamed = ({ tombstone_id, memory_id }) => ids.includes(tombstone_id) || ids.includes(memory_id);
   if (ids) return (page, signal) => withMemories(page.filter(isNamed), signal);
   const words = wording(search).split(" ");
   const matches = ({ memory, left_by }) => {
-    const text = wording(`${memory?.text ?? ""} ${who(left_by)}`);
+    const text = wording(`${memory?.text ?? ""} ${memory?.document?.title ?? ""} ${who(left_by)}`);
     return words.every((word) => text.includes(word));
   };
   return async (page, signal) => (await withMemories(page, signal)).filter(matches);
@@ -55,17 +99,13 @@ function selector(search) {
 export function Tombstones({ params, waiting }) {
   const search = params.q ?? "";
   const query = { include_lifted: Boolean(params.lifted), limit: search ? SCANNED : PAGE };
-  const fetchPage = (cursor, signal) => scan({ ...query, cursor }, selector(search), PAGE, signal);
+  const fetchPage = (cursor, signal) =>
+    scan({ ...query, cursor }, selector(search), PAGE, signal, search ? Infinity : MOST_READS);
   const pages = usePaged(fetchPage, "tombstones", [query, search], waiting.version);
   const [lifting, setLifting] = useState(null);
 
   const columns = [
-    [
-      "Refused text",
-      ({ memory }) =>
-        memory ? html`<${MemoryLink} memory=${memory} />` : html`<span class="quiet">Forgotten</span>`,
-      "wide",
-    ],
+    ["Refused text", (tombstone) => html`<${Refused} ...${tombstone} />`, "wide"],
     ["Cause", (tombstone) => html`<${Badge} tone="bad">${tombstone.cause}<//>`],
     ["Space", space],
     ["Left by", (tombstone) => who(tombstone.left_by)],
@@ -105,7 +145,7 @@ export function Tombstones({ params, waiting }) {
         html`<${Table}
           label="Tombstones"
           columns=${columns}
-          rows=${tombstones}
+          rows=${rowsOf(tombstones)}
           id=${(tombstone) => tombstone.tombstone_id}
           more=${pages.more}
           empty=${empty}
@@ -127,12 +167,12 @@ function isSameClaim(one, other) {
 }
 
 function Lift({ tombstone, onLifted, onClose }) {
-  const { tombstone_id, memory, cause, known_at } = tombstone;
+  const { tombstone_id, memory, cause, known_at, isWhole } = tombstone;
   // The service itself lifts those that the same withdrawal left in other spaces.
   const isTwin = (other) => other.known_at !== known_at && isSameClaim(memory, other.memory);
-  const select = async (page, signal) => (await withMemories(page, signal)).filter(isTwin);
+  const select = async (page, signal) => (await onePerDocument(page, signal)).filter(isTwin);
   const twins = useLoad(
-    async (signal) => (await scan({ limit: SCANNED }, select, Infinity, signal)).tombstones,
+    async (signal) => (isWhole ? [] : (await scan({ limit: SCANNED }, select, Infinity, signal)).tombstones),
   );
 
   async function lift({ reason, with_twins }) {
@@ -162,7 +202,8 @@ function Lift({ tombstone, onLifted, onClose }) {
     onSubmit=${lift}
     onClose=${onClose}
   >
-    ${memory && html`<blockquote class="prose" dir="auto">${excerpt(memory.text)}</blockquote>`}
+    ${memory && html`<blockquote class="prose" dir="auto">${isWhole ? memory.document.title : excerpt(memory.text)}</blockquote>`}
+    ${isWhole && html`<p class="quiet">This lifts the tombstones of all its passages.</p>`}
     <p class="quiet">Agents may store this text again once no tombstone refuses it. The memory itself stays ${cause}.</p>
     <${Loaded} from=${twins}>${offer}<//>
     <${Reason} optional hint="Kept in the ledger." />

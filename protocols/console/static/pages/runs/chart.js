@@ -1,11 +1,22 @@
 // Charts each outcome at the time of its decision, and their running sum.
 import { count, minute, signed, who } from "../../lib/format.js";
-import { timeScale, valueScale } from "../../lib/scales.js";
+import { percent, timeScale, valueScale } from "../../lib/scales.js";
 import { html } from "../../lib/ui.js";
 
 const SHORT = { notation: "compact", maximumSignificantDigits: 3 };
 
-const percent = (share) => `${100 * share}%`;
+export const Gridlines = ({ scale }) =>
+  scale.ticks.map((tick) => {
+    const at = percent(1 - scale.place(tick));
+    return html`
+      <line class=${tick ? "grid" : "zero"} x2="100%" y1=${at} y2=${at} />
+      <text x="-8" y=${at}>${signed(tick, SHORT)}</text>
+    `;
+  });
+
+export const Axis = ({ scale }) => html`<div class="axis" aria-hidden="true">
+  ${scale.ticks(5).map((time) => html`<span>${scale.label(time)}</span>`)}
+</div>`;
 
 export function OutcomeChart({ summary: { run, series, outcomes, total }, chosenId, onChoose }) {
   const first = Math.min(Date.parse(run.started_at), Date.parse(series[0].decided_at));
@@ -42,20 +53,12 @@ export function OutcomeChart({ summary: { run, series, outcomes, total }, chosen
         aria-label="${count(outcomes, "decision")}, whose outcomes sum to ${signed(total)}"
         onClick=${chooseNearest}
       >
-        ${up.ticks.map((tick) => {
-          const at = percent(y(tick));
-          return html`
-            <line class=${tick ? "grid" : "zero"} x2="100%" y1=${at} y2=${at} />
-            <text x="-8" y=${at}>${signed(tick, SHORT)}</text>
-          `;
-        })}
+        <${Gridlines} scale=${up} />
         ${chosen && html`<line class="cursor" x1=${percent(x(chosen))} x2=${percent(x(chosen))} y2="100%" />`}
         <svg viewBox="0 0 1 1" preserveAspectRatio="none"><path class="sum" d="M0 ${y(0)} ${steps} H1" /></svg>
         ${series.map(mark)}
       </svg>
-      <div class="axis" aria-hidden="true">
-        ${across.ticks(5).map((time) => html`<span>${across.label(time)}</span>`)}
-      </div>
+      <${Axis} scale=${across} />
     </div>
     <p class="legend">
       <span class="sum">running sum</span>

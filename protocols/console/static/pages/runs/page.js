@@ -4,30 +4,33 @@ import { useLoad } from "../../lib/loading.js";
 import { may, useMe } from "../../lib/me.js";
 import { adjust, link, runLink } from "../../lib/router.js";
 import { html, useRef } from "../../lib/ui.js";
-import { Select } from "../../parts/fields.js";
-import { Card, Figures, Heading } from "../../parts/layout.js";
-import { Return, Time } from "../../parts/marks.js";
+import { Card, Figures, Heading, Tabs } from "../../parts/layout.js";
 import { Loaded } from "../../parts/states.js";
 import { RunActions } from "./actions.js";
+import { Attribution } from "./attribution.js";
+import { Breakdown } from "./breakdown.js";
 import { OutcomeChart } from "./chart.js";
 import { Decisions } from "./decisions.js";
+import { FIGURES } from "./figures.js";
+import { Horizons, getForHorizon } from "./horizon.js";
+import { RunMarks, RunState, Setup } from "./setup.js";
 import { Step } from "./step.js";
 
 const POINTS = 5000;
 const PANEL_IN_VIEW = 340; // pixels
-// The API takes a blank for the outcomes that have no horizon, and a URL of the console drops blanks.
-const NO_HORIZON = " ";
+const TABS = { decisions: "Decisions", breakdown: "Breakdown", attribution: "Attribution", setup: "Set-up" };
+const PANELS = { breakdown: Breakdown, attribution: Attribution, setup: Setup };
 
 export function RunPage({ id, params }) {
   const me = useMe();
-  const query = new URLSearchParams({ points: POINTS });
-  if (params.horizon) query.set("horizon", params.horizon === NO_HORIZON ? "" : params.horizon);
-  const path = api.path`v1/runs/${id}/summary` + `?${query}`;
-  const loading = useLoad((signal) => api.get(path, {}, signal), [path]);
+  const loading = useLoad(
+    (signal) => getForHorizon(api.path`v1/runs/${id}/summary`, { points: POINTS }, params.horizon, signal),
+    [params.horizon],
+  );
   const run = loading.data?.run;
   const about =
     run &&
-    html`Owned by ${who(run.owner)}. It began at ${minute(run.started_at)}, over the real data at seq ${run.as_of_seq}.
+    html`Owned by ${who(run.owner)}. Its clock went from ${minute(run.started_at)} to ${minute(run.clock)}, over the real data at seq ${run.as_of_seq}.
       ${run.fork_from && html` It is a fork of <a href=${runLink(run.fork_from)}>another run</a>.`}`;
   return html`
     <${Heading} title=${run?.name ?? "Run"} about=${about} back=${{ href: link("runs"), label: "Runs" }}>
@@ -40,23 +43,24 @@ export function RunPage({ id, params }) {
 }
 
 function Results({ summary, params }) {
-  const { run, series, hit_rate, total } = summary;
+  const { run, series, horizon, by_horizon } = summary;
+  const tab = Object.hasOwn(TABS, params.tab) ? params.tab : "decisions";
   const panel = useRef();
 
   function choose({ memory_id }) {
-    adjust({ decision: memory_id, at: "" }, { replace: true });
+    adjust({ decision: memory_id, at: "", tab: "" }, { replace: true });
+    if (!panel.current) return;
     const { top } = panel.current.getBoundingClientRect();
     if (top < 0) panel.current.scrollIntoView();
     else scrollBy(0, Math.max(0, top + PANEL_IN_VIEW - innerHeight));
   }
 
-  const figures = {
-    Clock: html`<${Time} of=${run.clock} />`,
-    Decisions: number(summary.decisions),
-    Settled: number(summary.outcomes),
-    Won: hit_rate === null ? "–" : `${number(100 * hit_rate)}%`,
-    "Sum of outcomes": html`<${Return} value=${total ?? 0} />`,
-  };
+  const figures = Object.fromEntries(FIGURES.map(([heading, cell]) => [heading, cell(summary)]));
+  const scope = `Over the whole run${horizon ? `, for the horizon ${horizon}` : ""}.`;
+  const marks = html`
+    <${RunMarks} run=${run} /><${RunState} run=${run} />
+    <${Horizons} horizon=${horizon} horizons=${by_horizon.map((one) => one.horizon)} />
+  `;
   return html`<div class="stack">
     ${
       summary.series_thinned &&
@@ -65,27 +69,26 @@ function Results({ summary, params }) {
         ${" "}${number(summary.outcomes)} outcomes.
       </p>`
     }
-    <div class="card"><${Figures} of=${figures} /></div>
+    <${Card} title="Summary" about="${scope} Only outcomes known at its clock count." actions=${marks}>
+      <div class="compact"><${Figures} of=${figures} /></div>
+    <//>
     ${
       series.length > 0 &&
       html`<${Card}
         title="Outcomes over simulated time"
         about="Choose a decision to see what its agent had been shown."
-        actions=${summary.by_horizon.length > 1 && html`<${Horizons} ...${summary} />`}
       >
         <${OutcomeChart} summary=${summary} chosenId=${params.decision} onChoose=${choose} />
       <//>`
     }
-    <div class="halves">
-      <${Decisions} summary=${summary} params=${params} onChoose=${choose} />
-      <div class="step" ref=${panel}><${Step} run=${run} decisionId=${params.decision} time=${params.at} /></div>
-    </div>
+    <${Tabs} path="runs/${run.run_id}" tabs=${TABS} current=${tab} keep=${params} />
+    ${
+      tab === "decisions"
+        ? html`<div class="halves">
+          <${Decisions} summary=${summary} params=${params} onChoose=${choose} />
+          <div class="step" ref=${panel}><${Step} run=${run} decisionId=${params.decision} time=${params.at} /></div>
+        </div>`
+        : html`<${PANELS[tab]} summary=${summary} params=${params} />`
+    }
   </div>`;
 }
-
-const Horizons = ({ horizon, by_horizon }) => html`<${Select}
-  label="Horizon"
-  options=${by_horizon.map((one) => [one.horizon ?? NO_HORIZON, one.horizon ?? "None"])}
-  value=${horizon ?? NO_HORIZON}
-  onChange=${({ target }) => adjust({ horizon: target.value }, { replace: true })}
-/>`;
