@@ -42,6 +42,7 @@ _KEPT_AS_TEXT = re.compile(r"'(.+)|=\"(.*)\"")  # Two ways to stop a spreadsheet
 _CIK = re.compile(r"(?:CIK[ :]?)?(\d{1,10}|\d{1,3}(?:[,. ]\d{3})+)(?:[.,]00?)?", re.IGNORECASE | re.ASCII)
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?E\+\d\d?", re.IGNORECASE)
 _NO_END = re.compile(r"9999|2999")
+_FOOTER = re.compile(r"\w+ [\w ]+: ")  # Nasdaq's lists end with "File Creation Time: ...".
 
 
 @dataclass
@@ -72,6 +73,8 @@ class MasterFile:
         versions = [version for version in rows if version]
         if unlisted := len(rows) - len(versions):
             self.notes.append(f"Left out, as the SEC gives them no ticker: {unlisted:,}.")
+        if versions and not versions[-1].fields["names"] and _FOOTER.match(versions[-1].fields["symbol"]):
+            self.notes.append(f"Left out, as a footer: {versions.pop().place}.")
         self._warn(versions)
         return versions
 
@@ -127,10 +130,9 @@ class MasterFile:
     def _value(self, name: str, row: FileRow) -> str | list[str] | None:
         source = self.sources[name]
         if name in self._dates:
-            is_open = name == "valid_to" and _NO_END.search(str(source.value(row.cells))[:10])
-            return (
-                None if is_open and not str(source.value(row.cells)).isdecimal() else self._dates[name](row)
-            )
+            written = str(source.value(row.cells))
+            is_open = name == "valid_to" and _NO_END.search(written[:10]) and not _is_timestamp(written)
+            return None if is_open else self._dates[name](row)
         try:
             cell = source.value(row.cells)
             if name == "name":
@@ -174,11 +176,21 @@ class MasterFile:
             notes.append(
                 "The symbols serve as ids, so a rename is not followed. Name a lasting one with --id."
             )
+            if reused := _with_several_names(versions):
+                notes.append(
+                    f"Warning: rows with different names share {len(reused):,} of the symbols, such as "
+                    f"{', '.join(reused[:5])}. Each counts as one company, even if it was reused."
+                )
         if "name" not in sources:
             notes.append("With no names, only tickers are linked. Name their column with --name.")
         examples = records.columns.examples[sources["symbol"].column or ""]
         if any(type(cell) in (int, float) for cell in examples):
             notes.append("Some symbols are saved as numbers, so one such as 0700 may have lost its zeros.")
+
+
+def _is_timestamp(written: str) -> bool:
+    """A count of seconds may hold 9999 by chance. Eight digits are a date, as in 99991231."""
+    return written.isdecimal() and len(written) > 8
 
 
 def _code(cell: Any) -> str | None:
@@ -211,6 +223,14 @@ def _lost_zeros(cusip: str) -> bool:
         return False
     *digits, check = map(int, cusip.zfill(9))
     return (sum(sum(divmod(digit * (1 + at % 2), 10)) for at, digit in enumerate(digits)) + check) % 10 == 0
+
+
+def _with_several_names(versions: list[Version]) -> list[str]:
+    """The symbols whose rows differ in name."""
+    names: dict[str, set[str]] = {}
+    for version in versions:
+        names.setdefault(version.fields["symbol"], set()).update(version.fields["names"][:1])
+    return [symbol for symbol, found in names.items() if len(found) > 1]
 
 
 def _ends_after_known(fields: dict[str, Any]) -> bool:

@@ -99,6 +99,30 @@ def test_membership_of_an_index_dates_nothing(master):
     assert version == {"instrument_id": "FB", "symbol": "FB", "names": [], "known_at": "2013-12-20"}
 
 
+def test_a_ticker_that_may_be_reused_gets_a_warning_where_symbols_are_the_ids(master):
+    master("symbol,name\nS,Sprint\nA,Agilent\nS,SentinelOne")
+    assert "1 of the symbols, such as S." in master.notes
+
+    master("id,symbol,name\n1,S,Sprint\n2,S,SentinelOne")
+    assert "reused" not in master.notes
+
+
+def test_the_footer_of_nasdaqs_list_is_no_instrument(master):
+    listed = (
+        "Symbol|Security Name|ETF\nAAPL|Apple Inc.|N\nNA|Nano Labs|N\nFile Creation Time: 1217202421:31||"
+    )
+
+    assert list(ids(master(listed, "nasdaqlisted.txt"))) == ["AAPL", "NA"]
+    assert "footer" in master.notes
+
+
+@pytest.mark.parametrize("never", ["9999-12-31", "12/31/2999", "99991231"])
+def test_an_end_in_the_far_future_is_no_end(master, never):
+    (version,) = master(f"symbol,valid_to\nA,{never}")
+
+    assert "valid_to" not in version
+
+
 def test_every_bad_row_is_named(master):
     with pytest.raises(BadRows) as refusal:
         master("cik,symbol,date\n1,A,2024-01-02\n1.33E+06,B,2024-01-02\n3,,2024-01-02\n4,D,\n5,E,soon")
