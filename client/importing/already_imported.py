@@ -5,7 +5,7 @@ are compared with its memories here, so that importing a file again, even an edi
 """
 
 import os
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any, get_args
@@ -16,13 +16,14 @@ from ...schema import limits
 from ...schema.access import Me
 from ...schema.fields import SERVED_STATUSES, Status, Validity
 from ..clients import MemoryClient
+from .conversion import Conversion
 from .mapping import FIELDS
 from .paths import members
 from .row_times import TIMES
 from .spool import Spool, SpooledRow, digest
 
 # The ids in `derived_from` change when an export moves to another store.
-_CONTENT = [name for name in FIELDS if name not in (*TIMES, "review", "derived_from")]
+_CONTENT = [name for name in FIELDS if name not in (*TIMES, "review", "derived_from", "payload")]
 _SERVED_OR_PENDING = ("pending", *SERVED_STATUSES)
 _ZONE_MARGIN = timedelta(days=2)  # Wider than any difference between time zones.
 _HOUR = timedelta(hours=1)
@@ -37,12 +38,11 @@ def server_merges(memory: Mapping[str, Any]) -> bool:
 class ExistingMemories:
     """Copies the server's candidate memories to the spool's database, and matches rows against them."""
 
-    def __init__(
-        self, client: MemoryClient, me: Me, spool: Spool, inferred: Set[str], *, vintages: bool
-    ) -> None:
-        """A row also matches a memory that lacks only its `inferred` fields. `vintages` match by value."""
-        self._inferred = inferred
-        self._vintages = vintages
+    def __init__(self, client: MemoryClient, me: Me, spool: Spool, conversion: Conversion) -> None:
+        """A row also matches a memory that lacks only its inferred fields. Vintages match by value."""
+        self._inferred = conversion.map.inferred
+        self._vintages = conversion.layout.vintages
+        self._open_marks = conversion.open_marks
         self._client = client
         self._me = me
         self._spool = spool
@@ -72,7 +72,8 @@ class ExistingMemories:
                 self._match_without_inferred(row)
 
     def _needs_matching(self, row: SpooledRow) -> bool:
-        return self._any_pending or not server_merges(row.memory) or bool(row.memory.keys() & self._inferred)
+        may_differ = bool(self._open_marks or row.memory.keys() & self._inferred)
+        return self._any_pending or may_differ or not server_merges(row.memory)
 
     def _filters(self) -> dict[str, Any] | None:
         """The narrowest filters that cover every row to be matched. None if there is no such row."""
@@ -115,7 +116,7 @@ class ExistingMemories:
             state = (memory.seq, memory.status, memory.validity)
             self._database.execute(
                 "INSERT INTO existing VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
-                (memory.memory_id, _content(fields), *times, *state, *_figure(fields)),
+                (memory.memory_id, self._content(fields), *times, *state, *_figure(fields)),
             )
 
     def _match_vintage(self, row: SpooledRow) -> None:
@@ -151,7 +152,7 @@ class ExistingMemories:
             self._match(row, memory)
 
     def _match(self, row: SpooledRow, memory: Mapping[str, Any], *required: str) -> bool:
-        content = _content(self._defaults | dict(memory))
+        content = self._content(self._defaults | dict(memory))
         if not self._database.execute("SELECT 1 FROM existing WHERE content = ?", (content,)).fetchone():
             return False
         # A run stamps a write with its clock, whatever earlier time is asked for.
@@ -178,6 +179,9 @@ class ExistingMemories:
             self._spool.set_follows(row, seq)
         return False
 
+    def _content(self, memory: Mapping[str, Any]) -> bytes:
+        return digest(*map(memory.get, _CONTENT), self._open_marks.comparable(memory.get("payload")))
+
     def _instant(self, field: str, text: str) -> datetime:
         """The instant that the server would store for this time."""
         when = datetime.fromisoformat(text)
@@ -199,10 +203,6 @@ class ExistingMemories:
         """Only the server knows its zone. The basis of a read shows a local time converted to UTC."""
         page = self._client.list_memories(valid_at=local.isoformat(), memory_id="none", limit=1)
         return page.basis.valid_at
-
-
-def _content(memory: Mapping[str, Any]) -> bytes:
-    return digest(*map(memory.get, _CONTENT))
 
 
 def _is_vintage(memory: Mapping[str, Any]) -> bool:

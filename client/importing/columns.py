@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, cast
 
-from .names import date_role
+from .names import date_role, is_date, names_publication_time
 from .paths import items, last_step, walk
 from .rows import FileError, Table, column_name, is_blank, name_key
 
@@ -25,6 +25,7 @@ class Columns:
         self.examples: dict[str, list[Any]] = defaultdict(list)
         self.lists: set[str] = set()
         self._objects: set[str] = set()
+        self._dated: set[str] = set()
         self._layout = layout = table.layout
         names = dict.fromkeys(layout.columns)
         paths: dict[str, None] = {}
@@ -33,7 +34,7 @@ class Columns:
         dates = [name for name in names if date_role(name) in ("published", "revised")]
         first_problem = None
         for count, row in enumerate(table.rows()):
-            if are_declared and count >= _SURVEYED_ROWS and all(self.examples[name] for name in dates):
+            if are_declared and count >= _SURVEYED_ROWS and not any(map(self._awaits_date, dates)):
                 break
             if row.problem:
                 first_problem = first_problem or f"{layout.position.capitalize()} {row.line}: {row.problem}"
@@ -64,6 +65,13 @@ class Columns:
                 self._objects.add(path)
             elif not is_blank(item):
                 examples.append(item[:_EXAMPLE_CHARS] if isinstance(item, str) else item)
+        if names_publication_time(path) and path not in self._dated and is_date(cast("object", value)):
+            self._dated.add(path)
+            examples.append(value)
+
+    def _awaits_date(self, name: str) -> bool:
+        """The first dates of publication may come far down, after empty cells or `TBD`."""
+        return name not in self._dated if names_publication_time(name) else not self.examples[name]
 
     def holds_objects(self, path: str) -> bool:
         return path in self._objects and not self.examples[path]

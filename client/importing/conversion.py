@@ -21,7 +21,7 @@ from .row_times import TIMES, RowTimes
 from .rows import BadRow, FileError, FileRow, Hints, Table, is_blank, tidy
 from .values.cells import as_fraction, as_json, as_list, as_text, is_missing, whole_if_possible
 from .values.formulas import unguard
-from .values.numbers import NumberColumn, settle_marks
+from .values.numbers import NumberColumn, OpenMarks, settle_marks
 from .vendors.fred import as_vintages
 
 __all__ = ["Conversion", "Options"]
@@ -49,6 +49,7 @@ class Conversion:
         self.row_count = self._scan(on_row)
         self.layout.notes += self._times.warnings()
         self.layout.notes += settle_marks(self._numbers, comma_separated=self.layout.comma_separated)
+        self.open_marks = OpenMarks(self._numbers)
         if isinstance(self.table, Exploded) and (count := self.table.without_items):
             self.layout.notes.append(f"Left out {count:,} of the rows, with nothing in {self.table.path}.")
 

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .columns import Columns
-from .names import DateRole, date_role, describes_row, holds_dates, may_hold_dates
+from .names import (
+    DateRole,
+    date_role,
+    describes_row,
+    holds_dates,
+    may_be_publication,
+    may_hold_dates,
+    may_hold_numbered_dates,
+    names_filing,
+)
 from .rows import FileError, name_key
 
 
@@ -28,13 +37,7 @@ def unclear(first: str, second: str, cause: str = "") -> FileError:
 
 def choose_dates(columns: Columns, free: Sequence[str], usual: Sequence[str], text_path: str) -> DateChoice:
     """Choose among the `free` paths. Those in `usual` have one of the usual names of `known_at`."""
-    free = [*usual, *(path for path in free if path not in usual and not columns.first_list(path))]
-    found: dict[DateRole | None, list[str]] = defaultdict(list)
-    for path in free:
-        role = date_role(path) if path in columns.names or describes_row(path, text_path) else None
-        test = may_hold_dates if role in ("published", "revised") else holds_dates
-        if test(path, columns.examples[path]):
-            found[role].append(path)
+    found = _dates_by_role(columns, [*usual, *(path for path in free if path not in usual)], text_path)
     published, revised, vague = found["published"], found["revised"], found["unclear"]
     plain = found["plain"]
     if published or len(plain) > 1:
@@ -43,7 +46,11 @@ def choose_dates(columns: Columns, free: Sequence[str], usual: Sequence[str], te
     subjects = [*periods, *plain, *vague, *found["event"]]
 
     if published or (revised and not plain):
-        return DateChoice(published + revised, next(iter(subjects), None), plain + vague)
+        # A filing's report date is what it covers, which for a proxy statement is a meeting yet to come.
+        is_filing = any(map(names_filing, published))
+        return DateChoice(
+            published + revised, next(iter(subjects), None), plain + ([] if is_filing else vague)
+        )
     if not (plain or (vague and periods)):
         dated = [path for paths in found.values() for path in paths]
         # A column named `date` that holds none makes bad rows, which is safer than rows known now.
@@ -54,5 +61,27 @@ def choose_dates(columns: Columns, free: Sequence[str], usual: Sequence[str], te
         if other in usual or other == f"{main}_2":
             raise unclear(main, other)
     about = next(iter(periods), main if revised else None)
-    rivals += [] if plain else periods
-    return DateChoice([main, *revised], about, rivals, is_plain=True, unused=found[None] + found["event"])
+    unused = found[None] + found["event"]
+    rivals += [path for path in periods if not plain or may_be_publication(path)]
+    rivals += filter(may_be_publication, unused)
+    unused = [path for path in unused if path not in rivals]
+    return DateChoice([main, *revised], about, rivals, is_plain=True, unused=unused)
+
+
+def _dates_by_role(
+    columns: Columns, paths: Sequence[str], text_path: str
+) -> dict[DateRole | None, list[str]]:
+    """The paths that hold dates. Under None are those that cannot be chosen without asking."""
+    found: dict[DateRole | None, list[str]] = defaultdict(list)
+    for path in paths:
+        role, examples = date_role(path), columns.examples[path]
+        if path in columns.in_wrapper or columns.first_list(path):  # These are not one to a row.
+            if role == "published" and holds_dates(path, examples):
+                found[None].append(path)
+            continue
+        role = role if path in columns.names or describes_row(path, text_path) else None
+        if (may_hold_dates if role in ("published", "revised") else holds_dates)(path, examples):
+            found[role].append(path)
+        elif may_hold_numbered_dates(path, examples):
+            found[None].append(path)
+    return found

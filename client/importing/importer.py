@@ -102,8 +102,7 @@ class Importer:
     def check(self, advance: Advance) -> None:
         """Mark the rows that the server already holds, and those that it would refuse."""
         assert self._client and self._me
-        inferred, vintages = self._conversion.map.inferred, self._conversion.layout.vintages
-        ExistingMemories(self._client, self._me, self._spool, inferred, vintages=vintages).mark_rows()
+        ExistingMemories(self._client, self._me, self._spool, self._conversion).mark_rows()
         for batch, refusals in self._overlapped(self._check_batch, self._batches()):
             for index, problem in refusals.items():
                 self._spool.mark(batch[index], "bad", problem=problem)

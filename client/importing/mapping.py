@@ -128,7 +128,7 @@ class ColumnMap:
         """Raises `FileError` if it is unclear which column says when a row became known."""
         if self.is_export or self._vintages:
             return
-        free = self._free([*self.columns.names, *self.columns.nested])
+        free = self._free([*self.columns.names, *self.columns.nested, *self.columns.in_wrapper])
         text_path = next(iter(self._sources["text"].columns), "")
         if "known_at" not in self._sources:
             usual = self._named("known_at")

@@ -4,11 +4,12 @@ import calendar
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, tzinfo
+from itertools import filterfalse
 from typing import Any
 
 from .date_choice import unclear
 from .mapping import ColumnMap, Latest, Source
-from .paths import last_step
+from .paths import items, last_step
 from .rows import BadRow, FileError, is_blank
 from .values.cells import is_missing
 from .values.dates import DateColumn, instant, read
@@ -43,7 +44,7 @@ class RowTimes:
     def observe(self, cells: Cells, place: str) -> None:
         for source, dates in self._all:
             with suppress(BadRow):
-                if not is_blank(value := source.value(cells)):
+                for value in filterfalse(is_blank, items(source.value(cells))):
                     dates.observe(value, place)
         if self._choice.is_plain and self._month_edges.is_possible:
             self._month_edges.observe(self._fields["known_at"][0][0].value(cells))
@@ -114,10 +115,16 @@ class RowTimes:
     def _compare_with_rivals(self, rows: Iterable[tuple[str, Cells]]) -> None:
         for place, cells in rows:
             for rival, dates in self._rivals:
-                with suppress(BadRow):
-                    known = instant(self.iso_text("known_at", cells) or "")
-                    if instant(dates.iso_text(rival.value(cells)), bare_is_end=False) > known:
-                        raise unclear(str(rival), self._choice.known[0], f": in {place}, {rival} is later")
+                if any(self._is_later(dates, value, cells) for value in items(rival.value(cells))):
+                    raise unclear(str(rival), self._choice.known[0], f": in {place}, {rival} is later")
+
+    def _is_later(self, dates: DateColumn, value: object, cells: Cells) -> bool:
+        """Whether this date comes after the row's `known_at`."""
+        try:
+            known = instant(self.iso_text("known_at", cells) or "")
+            return instant(dates.iso_text(value), bare_is_end=False) > known
+        except BadRow:
+            return False
 
 
 class _MonthEdges:

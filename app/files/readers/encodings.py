@@ -13,6 +13,8 @@ UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "u
 # Given every encoding to choose from, chardet garbles a third of short Windows-1252 files. The others here
 # are candidates only so that such a file is not taken for Windows-1252. The user confirms with --encoding.
 _OLDER = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949", "big5hkscs")
+# Windows-1250 is the rarer, and chardet scores it about as high as 1252 for many Western words.
+_CENTRAL_EUROPEAN_ODDS = 0.6
 _WORD = re.compile(rb"[A-Za-z\x80-\xff]+")
 _BLOCK_BYTES = 256
 _SAMPLE_BLOCKS = 1_000
@@ -43,13 +45,24 @@ def _detected(sample: bytes) -> str:
         return encoding
     # English text and numbers around a few accented words mislead chardet, so it judges those words alone.
     words = list(filterfalse(bytes.isascii, _WORD.findall(sample)))
-    encoding = detect(b" ".join(words), UNICODE + _OLDER)
+    encoding = _likeliest(b" ".join(words))
     for word in words:
         western, other = word.decode("cp1252", "replace"), word.decode(encoding, "replace")
         if western != other and len(word) > 2:  # A shorter one is a sign, such as that of pounds.
             readings = f"{encoding} ({other[:30]!r}) or cp1252 ({western[:30]!r})"
             raise FileError(f"It is not UTF-8, and may be {readings}. {_ADVICE}")
     return "cp1252"
+
+
+def _likeliest(words: bytes) -> str:
+    import chardet
+
+    found = chardet.detect_all(
+        words, ignore_threshold=True, include_encodings=UNICODE + _OLDER, compat_names=False
+    )
+    scores = {one["encoding"] or "utf-8": one["confidence"] for one in found}
+    scores["cp1250"] = scores.get("cp1250", 0) * _CENTRAL_EUROPEAN_ODDS
+    return max(scores, key=scores.__getitem__)
 
 
 def _codec(name: str) -> str:

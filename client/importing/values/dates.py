@@ -31,7 +31,7 @@ _CLOCK = re.compile(
     r"|(?= ?[ap]\.?m\b))(?: ?(?P<half>[ap])\.?m\b\.?)?(?P<zone>.*?)(?P<year> \d{4})?$"
 )
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?):?([0-5]\d)?")
-_COMPACT = re.compile(r"(?:19|20)\d{6}(?:t?\d{4}(?:\d\d)?z?)?")
+_COMPACT = re.compile(r"(?:19|20)\d{6}(?:[t; ]?\d{4}(?:\d\d)?z?)?")
 _ZONE_NAME = re.compile(r"(?<=[+-]\d{4}) \([^()]*\)$")  # JavaScript names the zone after its offset.
 _NUMBER = re.compile(r"-?\d{1,19}(?:[.,]\d{1,20})?(?:e\+?\d\d?)?")
 _AS_OF = re.compile(r"\s+\(?as\s+of\s+", re.IGNORECASE)
@@ -246,7 +246,7 @@ def _read_text(written: str) -> Reading:
     if _COMPACT.fullmatch(text):
         if not text[8:]:
             return read(date.fromisoformat(text))
-        return read(datetime.fromisoformat(f"{text[:8]}T{text[8:].lstrip('t').upper()}"))
+        return read(datetime.fromisoformat(f"{text[:8]}T{text[8:].lstrip('t; ').upper()}"))
     if _NUMBER.fullmatch(text):
         number = Decimal(text.replace(",", "."))
         if "e" in text and len(number.as_tuple().digits) < 10:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 
+from ..paths import members
 from .cells import whole_if_possible
 
 DECIMAL_MARKS = ("point", "comma")
@@ -49,6 +50,27 @@ class NumberColumn:
             return text
         kept = re.sub(rf"[^\deE+\-{',' if mark == 'comma' else '.'}]", "", digits).replace(",", ".")
         return int(kept) if kept.lstrip("+-").isdigit() else whole_if_possible(float(kept))
+
+
+class OpenMarks:
+    """The columns that an earlier import may have read otherwise, since more rows can settle their mark."""
+
+    def __init__(self, columns: Mapping[str, NumberColumn]) -> None:
+        self._columns = {
+            name: NumberColumn(next(iter(column.shown), column.assumed or "point"))
+            for name, column in columns.items()
+            if not column.stated and (column.doubtful or column.doubtful_comma or len(column.shown) > 1)
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self._columns)
+
+    def comparable(self, payload: object) -> object:
+        """The payload with these columns' texts as numbers, so that "4.125" equals 4.125."""
+        cells = members(payload)
+        texts = (name for name in self._columns if isinstance(cells.get(name), str))
+        numbers = {name: self._columns[name].value(cells[name]) for name in texts}
+        return {**cells, **numbers} if numbers else payload
 
 
 def settle_marks(columns: Mapping[str, NumberColumn], *, comma_separated: bool) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ..names import names_text
 from ..options import Options
 from ..rows import BadRow, FileError, FileRow, Table, name_key
 from ..values.cells import as_text, is_missing
@@ -51,7 +52,7 @@ def _shape(columns: Sequence[str]) -> _Shape | None:
     others = [name for name in columns if name not in (period, start, series)]
     values = [name for name in others if not _UNUSED.fullmatch(name_key(name))]
     fits = len(values) == 1 if start else values and all(map(_VINTAGE_COLUMN.fullmatch, values))
-    return _Shape(period, start, values, series) if period and fits else None
+    return _Shape(period, start, values, series) if period and fits and not names_text(values[0]) else None
 
 
 class _Vintages:

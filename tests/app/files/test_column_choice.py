@@ -39,6 +39,10 @@ def test_a_publication_date_is_recognised_by_its_words(read, name, cell):
         ("period_of_report", "report_date"),
         ("date", "revised_at"),
         ("date", "available_from"),
+        ("end_date", "f_ann_date"),
+        ("Date", "dateSubmitted"),
+        ("Date", "Notification Date"),
+        ("date", "realtime_start"),
         ("reported_period", "quarter_release_date"),
     ],
 )
@@ -79,6 +83,62 @@ def test_when_it_is_unclear_which_date_is_which_the_import_asks(read, content):
     with pytest.raises(FileError, match="--known-at"):
         read(content)
     assert read(content, fields={"known_at": "Date"})[0]["known_at"]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"Veröffentlicht": "2024-02-20"},
+        {"publish_date_of_period": "2024-02-20"},
+        {"author_posted_at": "2024-02-20"},
+        {"filing": 20240220},
+        {"received": 1708423200},
+        {"sec": {"filed": "2024-02-20"}},
+        {"versions": [{"published": "2023-12-01"}, {"published": "2024-02-20"}]},
+    ],
+)
+def test_a_later_date_that_could_be_the_publication_makes_the_import_ask(read, other):
+    with pytest.raises(FileError, match=r"is later.*--known-at"):
+        read([{"title": "Q4", "date": "2023-12-31", **other}], "a.json")
+    assert read([{"title": "Q4", "date": "2024-03-01", **other}], "a.json")[0]["known_at"] == "2024-03-01"
+
+
+def test_a_filing_may_be_about_a_day_that_is_yet_to_come(read):
+    proxy = "Title,filingDate,reportDate\nDEF 14A,2023-04-06,2023-05-16"
+
+    assert times(read(proxy)) == [("2023-04-06", "2023-05-16")]
+
+
+def test_a_publication_date_around_the_rows_is_not_passed_over(read):
+    with pytest.raises(FileError, match="published is later"):
+        read({"published": "2024-02-20", "rows": [{"title": "Q4", "date": "2023-12-31"}]}, "a.json")
+
+    read({"published": "2024-02-20", "rows": [{"title": "Q4"}]}, "a.json")
+    assert "--known-at published" in read.notes
+
+
+@pytest.mark.parametrize("name", ["Settlement Date", "expiry", "pay_date", "next_release", "scraped_at"])
+def test_a_date_that_follows_publication_as_a_matter_of_course_gets_only_a_note(read, name):
+    assert times(read(f"Title,Date,{name}\nBuy,2024-03-04,2024-03-06")) == [("2024-03-04", None)]
+    assert "There are dates in" in read.notes
+
+
+@pytest.mark.parametrize("stamp", [{"seconds": 1709562600}, {"raw": 1709562600}, "20240304;143000Z"])
+def test_a_publication_time_is_found_however_it_is_wrapped(read, stamp):
+    rows = [{"title": "Q4", "date": "2023-12-31", "publishedAt": stamp}]
+
+    assert times(read(rows, "a.json")) == [("2024-03-04T14:30:00Z", "2023-12-31")]
+
+
+def test_rows_that_are_yet_to_be_filed_do_not_hide_the_column_of_filing_dates(read):
+    *unfiled, filed = read("Title,Date,Filed\n" + "Q4,2023-12-31,TBD\n" * 600 + "Q3,2023-09-30,2023-11-01")
+
+    assert "'TBD' is not a date" in unfiled[0][1]
+    assert times([filed]) == [("2023-11-01", "2023-09-30")]
+
+
+def test_a_time_of_day_in_digits_is_not_a_date(read):
+    assert times(read("Title,Release Date,Release Time\nCPI,2024-03-04,0830")) == [("2024-03-04", None)]
 
 
 def test_monthly_figures_are_not_known_on_the_first_day_of_their_month(read):

@@ -150,7 +150,7 @@ def test_what_could_make_a_row_known_too_early_is_noted(tmp_path, clocks, zone, 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("plain_rows", [0, 300])
 @pytest.mark.parametrize(
-    "text", ["£5m deal", "São Paulo", "Ørsted falls", "Moody’s cuts", "Visit the café", "Hermès"]
+    "text", ["£5m deal", "São Paulo", "Ørsted falls", "Moody’s cuts", "Visit the café", "Genève", "España"]
 )
 def test_a_lone_accent_is_read_wherever_it_is(read, text, plain_rows, encoding):
     content = "Title\n" + f"{'plain ' * 200}\n" * plain_rows + text

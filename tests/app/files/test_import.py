@@ -196,3 +196,15 @@ async def test_a_numbered_ticker_in_a_query_does_not_favour_that_year(desk, shel
     first, _ = await desk.admin.search("2002.TW steel prices")
 
     assert "Island Steel" in first["memory"]["text"]
+
+
+async def test_a_row_is_not_new_because_its_columns_decimal_mark_is_settled_or_open(desk, shell):
+    def imports(*lines, options=()):
+        return shell.imports(desk.alpha, ["Title;Value", *lines], *options)
+
+    assert await imports("Yield;4.125", options=("--decimal", "point")) == {"stored": 1}
+    assert await imports("Yield;4.125") == {"already_stored": 1}
+
+    assert await imports("Volume;12.000") == {"stored": 1}
+    assert await imports("Volume;12.000", "Total volume;1.234.567") == {"stored": 1, "already_stored": 1}
+    assert await imports("Volume;12.000", options=("--decimal", "comma")) == {"stored": 1}

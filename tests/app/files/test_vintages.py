@@ -115,6 +115,27 @@ async def test_a_backtest_reads_a_figure_as_it_stood_and_a_newer_download_adds_o
     )
 
 
+async def test_a_companys_figures_are_found_by_its_instrument_as_they_stood(desk, shell):
+    acme = {
+        "instrument_id": "acme",
+        "symbol": "ACME",
+        "names": ["Acme"],
+        "cik": "42",
+        "known_at": "2010-01-04",
+    }
+    await desk.ingester.call("create_instruments", instruments=[acme])
+    restated = company(figure(100, "2018-11-05"), figure(90, "2020-10-30"), name="The Filer")
+    await imports(shell, desk.ingester, "a.json", restated)
+    await imports(shell, desk.ingester, "b.json", company(figure(7, "2018-11-05"), name="Bolt") | {"cik": 43})
+
+    async def values(about, as_of):
+        page = await desk.alpha.call("list_memories", about=about, as_of=as_of)
+        return [memory["payload"]["value"] for memory in page["memories"]]
+
+    for about in ("ACME", "42", "0000000042", "CIK0000000042"):
+        assert (await values(about, "2019-12-31"), await values(about, "2020-12-31")) == ([100], [90])
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
