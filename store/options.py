@@ -37,9 +37,9 @@ class EntryOptions:
     """The model to ask for at that endpoint."""
     llm_api_key: str | None = setting("MEMORY_LLM_API_KEY", str, secret=True)
     """That endpoint's API key."""
-    llm_context_tokens: int = setting("MEMORY_LLM_CONTEXT_TOKENS", integer(2048), 4096)
-    """The context length that the endpoint runs the model with. Prompts are kept within it. The default is
-    Ollama's, so raise it for a hosted model."""
+    llm_context_tokens: int | None = setting("MEMORY_LLM_CONTEXT_TOKENS", integer(2048))
+    """The context length that the endpoint runs the model with. Prompts are kept within it. If it is unset,
+    a question's prompt is shortened only when the endpoint cuts it, and summaries assume 4096."""
 
 
 @dataclass(frozen=True, kw_only=True)

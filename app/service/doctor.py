@@ -166,8 +166,10 @@ def _llm(settings: Settings) -> Results:
 
     if settings.llm_url:
         _run_or_abort(try_once())
-        context = f"{settings.llm_context_tokens:,} tokens (MEMORY_LLM_CONTEXT_TOKENS)"
-        yield "ok", f"{settings.llm_model} works. Prompts are kept within {context}."
+        if tokens := settings.llm_context_tokens:
+            yield "ok", f"{settings.llm_model} works. Prompts are kept within {tokens:,} tokens."
+        else:
+            yield "ok", f"{settings.llm_model} works. If its context is short, set MEMORY_LLM_CONTEXT_TOKENS."
 
 
 def _sign_in(settings: Settings) -> Results:

@@ -18,6 +18,8 @@ _REASONING_MARK = re.compile(
     r"|<\|(?:END_THINKING|end_of_thought)\|>",
     re.I,
 )
+# IBM's Granite marks its reasoning in plain words, so these count only as a pair that opens the reply.
+_GRANITE_REASONING = re.compile(r"^\s*Here(?: is|'s) my thought process:.*?Here(?: is|'s) my response:", re.S)
 _ANSWER_MARK = re.compile(r"</?(?:answer|response)>|<\|start\|>assistant|<\|\w{1,30}\|>")
 
 
@@ -47,6 +49,7 @@ class _Usage(Struct):
 class Completion(Struct):
     choices: list[_Choice]
     usage: _Usage | None = None
+    system_fingerprint: str | None = None
 
     @staticmethod
     def decode(content: bytes) -> "Completion":
@@ -81,6 +84,7 @@ class Completion(Struct):
 
 def _without_reasoning(content: str) -> str:
     """A closing mark alone ends reasoning too: some chat templates put the opening one in the prompt."""
+    content = _GRANITE_REASONING.sub("", content)
     kept: list[str] = []
     position, is_open = 0, False
     for mark in _REASONING_MARK.finditer(content):

@@ -15,15 +15,21 @@ _ASCII_TOKEN = re.compile(r" ?[a-z]{1,5}| ?[A-Z][a-z]{0,4}|[\x00-\x7f]")
 _LOWER_THE_SETTING = "Set MEMORY_LLM_CONTEXT_TOKENS to the length that the endpoint runs the model with."
 
 
+class CutPromptError(TooLongError):
+    def __init__(self, tokens_read: int) -> None:
+        super().__init__(f"cut the prompt to {tokens_read:,} tokens", _LOWER_THE_SETTING)
+        self.tokens_read = tokens_read
+
+
 def estimate_tokens(text: str) -> int:
     """Errs high. The usual four characters a token fails on figures, where a digit is often a token."""
     other_bytes = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
     return _ASCII_TOKEN.subn("", text)[1] + math.ceil(other_bytes / 2)
 
 
-def room(options: EntryOptions, instruction: str, share: float) -> int:
+def room(context_tokens: int, instruction: str, share: float) -> int:
     """The tokens left for material, if the prompt takes this share of the context and the reply the rest."""
-    return int(options.llm_context_tokens * share) - estimate_tokens(instruction) - _TEMPLATE_TOKENS
+    return int(context_tokens * share) - estimate_tokens(instruction) - _TEMPLATE_TOKENS
 
 
 async def complete(options: EntryOptions, instruction: str, material: str) -> str:
@@ -49,9 +55,12 @@ async def complete(options: EntryOptions, instruction: str, material: str) -> st
 
 def _answer(reply: bytes, prompt: str) -> str:
     completion = Completion.decode(reply)
-    # Ollama cuts a long prompt without a word. The one sign is that what it read exactly fills a context.
+    # Ollama cuts a long prompt without an error. The one sign is a round count of tokens read: its whole
+    # context (4,096 or 4,095) or, in newer versions, half of it and the few that it keeps (2,050).
     read = (completion.usage and completion.usage.prompt_tokens) or 0
-    fills_a_context = read >= 2047 and 1 in (read.bit_count(), (read + 1).bit_count())
-    if fills_a_context and estimate_tokens(prompt) > 1.25 * read:
-        raise TooLongError(f"cut the prompt to {read:,} tokens", _LOWER_THE_SETTING)
+    is_round = read > 1000 and (read + 1) % 1024 <= 4
+    # Any other endpoint may be a proxy for Ollama, but is more likely to have met such a count by chance.
+    margin = 1 if completion.system_fingerprint == "fp_ollama" else 2
+    if is_round and estimate_tokens(prompt) > margin * read:
+        raise CutPromptError(read)
     return completion.answer()

@@ -34,18 +34,15 @@ class AnswerReader(Reader):
             raise InvalidInput(
                 "Answering needs an LLM. Start the server with MEMORY_LLM_URL, or use get_context with yours."
             )
-        question = f"\n\nQuestion: {request.query}"
-        context = await self._context_within(
-            request, llm.room(options, _INSTRUCTION + question, _PROMPT_SHARE)
-        )
-        reply = _NO_ANSWER
-        if context.memory_ids:
+        try:
             try:
-                reply = await llm.complete(options, _INSTRUCTION, context.text + question)
-            except (FilteredError, TooLongError) as error:
-                raise InvalidInput(f"The LLM endpoint {error}") from None
-            except EndpointError as error:
-                raise error.as_unavailable("LLM") from None
+                context, reply = await self._ask(request, options.llm_context_tokens)
+            except llm.CutPromptError as error:
+                context, reply = await self._ask(request, error.tokens_read)
+        except (FilteredError, TooLongError) as error:
+            raise InvalidInput(f"The LLM endpoint {error}") from None
+        except EndpointError as error:
+            raise error.as_unavailable("LLM") from None
         reply = _WIDE_CITATION.sub(r"[\1]", reply)
         if _DECLINED.search(reply):
             return Answer(answer=None, citations=[], unsupported=[], basis=self.basis)
@@ -60,12 +57,26 @@ class AnswerReader(Reader):
             basis=self.basis,
         )
 
+    async def _ask(self, request: AskMemory, context_tokens: int | None) -> tuple[Context, str]:
+        """What the LLM was shown, and its reply."""
+        question = f"\n\nQuestion: {request.query}"
+        if context_tokens:
+            room = llm.room(context_tokens, _INSTRUCTION + question, _PROMPT_SHARE)
+            context = await self._context_within(request, room)
+        else:
+            rows, context = await search.context(self._snapshot, request)
+            self._leave_receipt(rows)
+        if not context.memory_ids:
+            return context, _NO_ANSWER
+        options = self._snapshot.resources.entry_options
+        return context, await llm.complete(options, _INSTRUCTION, context.text + question)
+
     async def _context_within(self, request: AskMemory, room: int) -> Context:
         """The best memories that fit in `room` of the LLM's tokens."""
         if room < _LEAST_ROOM:
             raise InvalidInput(
                 "This question leaves no room for memories in the LLM's context. "
-                "Shorten it, or raise MEMORY_LLM_CONTEXT_TOKENS on the server.",
+                "Shorten it, or give the model a longer context and set MEMORY_LLM_CONTEXT_TOKENS to that.",
                 field="query",
             )
         # A context counts four characters as a token, and the estimate never counts more than six as one.

@@ -15,6 +15,7 @@ from ..completions import NoAnswerError
 from .log import StoredItem, StoredMessage, StoredPage, StoredSettings
 
 _LLM_INPUT_CHARS = 24_000
+_ASSUMED_CONTEXT_TOKENS = 4096  # Ollama's default. For a larger model, small parts only take more requests.
 _PROMPT_SHARE = 0.5  # A summary that keeps every figure can be nearly as long as its source.
 _INSTRUCTION = (
     "Condense these research notes into short lines. Keep every figure exactly as written, with its unit,"
@@ -51,7 +52,7 @@ async def summarise(options: EntryOptions, steps: Sequence[StoredItem], rules: S
     """Chunks summarised by the LLM. Where it fails or invents a figure or URL, the key lines are used."""
     chunks: list[Chunk] = []
     is_available, size = True, max(_LLM_INPUT_CHARS, rules.max_chars)
-    room = llm.room(options, _INSTRUCTION, _PROMPT_SHARE)
+    room = llm.room(options.llm_context_tokens or _ASSUMED_CONTEXT_TOKENS, _INSTRUCTION, _PROMPT_SHARE)
     for part in await asyncio.to_thread(_parts_within, room, steps, size, rules.target_ratio):
         summary = None
         try:

@@ -5,6 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from finagent_memory.app.service import doctor
+from finagent_memory.app.settings import Settings
+from finagent_memory.schema.errors import StartupError
 from finagent_memory.store.embedding.openai_api import EndpointError
 from finagent_memory.store.entries.completions import Completion
 from finagent_memory.store.entries.llm import estimate_tokens
@@ -56,6 +59,7 @@ async def summaries(server, text):
         completion(f"<seed:think>see [2]</seed:think>{ANSWER}"),
         completion(f"◁think▷see [2]◁/think▷{ANSWER}"),
         completion(f"<|channel|>analysis<|message|>[2]<|start|>assistant<|channel|>final<|message|>{ANSWER}"),
+        completion(f"Here is my thought process:\nsee [2]\nHere is my response:\n{ANSWER}"),
         completion(ANSWER, reasoning_content="see [2]", reasoning="see [2]", refusal=None),
         completion([{"type": "thinking", "thinking": [{"text": "[2]"}]}, {"type": "text", "text": ANSWER}]),
         completion(ANSWER, finish_reason=None),
@@ -131,23 +135,50 @@ async def test_a_passing_failure_is_retried_and_a_long_pause_is_passed_on(server
     assert (reply.status_code, reply.headers["Retry-After"]) == (503, "600")
 
 
-async def test_a_question_is_sent_with_as_many_memories_as_the_context_holds(server, desk, llm, monkeypatch):
+async def store_long_memories(desk):
     await desk.alpha.call("create_memories", memories=[{"text": figures(20, n * 20)} for n in range(12)])
+
+
+async def test_a_question_is_sent_with_as_many_memories_as_the_context_holds(server, desk, llm, monkeypatch):
+    await store_long_memories(desk)
     llm.answer = lambda material: "Many [1]."
 
-    assert (await ask(desk.alpha, "Tonnes sold?", max_tokens=20_000))["citations"]
-    assert 2000 < estimate_tokens(prompt_of(llm.requests[0])) <= 3072
-    assert "MEMORY_LLM_CONTEXT_TOKENS" in (await refusal(ask(desk.alpha, figures(200)))).detail
+    assert (await ask(desk.alpha, figures(200), max_tokens=20_000))["citations"]
+    assert prompt_of(llm.requests[0]).count("> Mine") == 12
 
     resources = server.store.resources
-    monkeypatch.setattr(
-        resources, "entry_options", replace(resources.entry_options, llm_context_tokens=32768)
-    )
-    await ask(desk.alpha, "Tonnes sold?", max_tokens=20_000)
-    assert prompt_of(llm.requests[1]).count("> Mine") == 12
+    monkeypatch.setattr(resources, "entry_options", replace(resources.entry_options, llm_context_tokens=4096))
+    assert (await ask(desk.alpha, "Tonnes sold?", max_tokens=20_000))["citations"]
+    assert 2000 < estimate_tokens(prompt_of(llm.requests[1])) <= 3072
+    assert "MEMORY_LLM_CONTEXT_TOKENS" in (await refusal(ask(desk.alpha, figures(200)))).detail
 
-    llm.reply = lambda _: (200, {}, completion("Many [1].", prompt_tokens=2048))
-    assert "cut the prompt" in (await refusal(ask(desk.alpha, "Tonnes sold?", max_tokens=20_000))).detail
+
+@pytest.mark.parametrize("cut_to", [2048, 2050, 4095])
+async def test_a_prompt_that_ollama_cuts_is_sent_again_with_fewer_memories(desk, llm, cut_to):
+    def ollama(request):
+        tokens = estimate_tokens(prompt_of(request))
+        reply = completion("Whole [1]." if tokens < cut_to else "Cut [1].", prompt_tokens=min(tokens, cut_to))
+        return 200, {}, json.dumps(json.loads(reply) | {"system_fingerprint": "fp_ollama"}).encode()
+
+    await store_long_memories(desk)
+    llm.reply = ollama
+
+    assert (await ask(desk.alpha, "Tonnes sold?", max_tokens=20_000))["answer"] == "Whole [1]."
+    assert len(llm.requests) == 2
+    assert "MEMORY_LLM_CONTEXT_TOKENS" in (await refusal(ask(desk.alpha, figures(200)))).detail
+
+
+def test_the_doctor_tries_the_llm(mock_server):
+    settings = Settings(llm_url=mock_server.url, llm_model="small")
+
+    mock_server.reply = lambda _: (200, {}, completion("Yes"))
+    ((verdict, detail),) = doctor._llm(settings)
+    assert (verdict, detail.startswith("small works")) == ("ok", True)
+
+    mock_server.reply = lambda _: (401, {}, b"{}")
+    with pytest.raises(StartupError, match="refuses the key"):
+        list(doctor._llm(settings))
+    assert list(doctor._llm(Settings())) == []
 
 
 async def test_long_notes_are_summarised_in_parts_that_fit_and_without_the_reasoning(server, llm):
