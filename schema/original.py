@@ -76,6 +76,7 @@ class StoredRow(Row, kw_only=True):
     duplicate: bool
     linked_memories: list[Neighbour]
     conflicts: list[Contradiction]
+    restates: list[str] = []
 
 
 class Hit(Row, kw_only=True):

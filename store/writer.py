@@ -21,7 +21,7 @@ from .storing.candidates import candidate_of, check_size, content_of, spaces_for
 from .storing.gate import Admitted, admit
 from .storing.replies import stored_memories, written_row
 from .storing.restatements.detection import load_for_gate
-from .storing.restatements.screening import read_while_embedding
+from .storing.restatements.screening import screen_while_embedding
 from .storing.tombstones import VisibleTombstone, find_tombstone
 from .times import NEVER, to_datetime
 from .trust import corrections, sharing, status_changes
@@ -34,7 +34,7 @@ class Writer(WriteHandle):
     async def store(self, memory: NewMemory, on_duplicate: OnDuplicate = "merge") -> StoredMemory:
         content = content_of(self.caller, memory)
         spaces = spaces_for(self.caller, [memory])
-        read_while_embedding(self._prepared, self.caller.tenant_id)
+        screen_while_embedding(self._prepared, self.caller)
         (vector,) = await self._embed_and_analyse([content])
 
         async def plan(draft: Draft) -> Admitted:

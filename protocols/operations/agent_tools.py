@@ -36,6 +36,7 @@ async def store_memory(request: original.StoreArguments, writer: Writer) -> orig
             duplicate=stored.duplicate,
             linked_memories=stored.linked_memories,
             conflicts=stored.conflicts,
+            restates=stored.restates,
         ),
     )
 

@@ -1,7 +1,9 @@
 """How many restatements are caught and near misses flagged, and what tombstones add to a store.
 
 The pairs in restatements.tsv are model-labelled. A label is `restatement`, or says how a near miss differs.
-A seeded shuffle held out a third before the rules were tuned. Do not tune on those.
+A third are held out: do not tune on those. `held out` is a seeded third of the pairs that came with the
+first rules. `second writer` is a seeded third of those by a model that had not seen the rules. `written last`
+are by that model, after tuning.
 """
 
 import csv
@@ -23,7 +25,7 @@ class Pair(NamedTuple):
 
 
 def labelled_pairs():
-    """The pairs by set: `tuning` or `held out`."""
+    """The pairs by set: `tuning`, or one of those that are held out."""
     sets = {}
     with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
@@ -41,7 +43,7 @@ def _accuracy(bench):
     for name, pairs in labelled_pairs().items():
         flags = {True: [], False: []}
         for number, pair in enumerate(pairs[: bench.size(None, quick=10)]):
-            agent = admin.key("restatements", f"{name.replace(' ', '-')}-{number}")
+            agent = admin.key("restatements", f"{name.replace(',', '').replace(' ', '-')}-{number}")
             _retract(agent, agent.store(pair.withdrawn))
             flags[pair.is_restatement].append(100 * bool(agent.store(pair.new)["restates"]))
         caught, flagged = flags[True], flags[False]

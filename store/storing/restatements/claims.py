@@ -6,9 +6,11 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .clauses import clauses
 from .figures import Figure
 from .periods import Period
-from .roles import REFERENCES, with_roles
+from .roles import REFERENCES
+from .terms import SUBJECTS, WORDLESS, terms_of
 from .tokens import Token, sentences, stem
 
 Name = tuple[str, ...]  # Its words, as written.
@@ -20,9 +22,13 @@ class Claim(Struct, gc=False):
     figures: tuple[Figure, ...]
     periods: tuple[Period, ...]
     is_negated: bool
+    frames: frozenset[str]  # What makes it less than a fact, or one about another: a forecast, a rival.
     is_future: bool
+    is_bound: bool  # It gives a limit, as in "below 12%".
     relation: tuple[str, ...]  # The terms between its first two names, as in "Acme *buys* Borealis".
     is_passive: bool | None  # None if either name may be the one that acts.
+    wording: tuple[str, ...]  # Its words as written, in lower case.
+    features: tuple[object, ...] = ()  # Its terms, periods and amounts, for a quick measure of likeness.
 
 
 class Statement(Struct, gc=False):
@@ -31,12 +37,8 @@ class Statement(Struct, gc=False):
 
 
 _MOST_FIGURES = 12  # In one claim. Comparing two claims compares every pair of their figures.
-_WORDLESS = frozenset(("stop", "mark", "filler", "figure", "period", "negation", "denial", "future"))
-_PREDICATES = frozenset(("figure", "direction", "event", "side", "judgement"))
+_RATINGS = ("judgement", "event", "direction")  # Such as neutral, buy and hold.
 _OPPOSITES = {"#succeed": "#fail", "#comply": "#breach", "#above": "#below"}  # "Did not pass" is "failed".
-_JOINTS = frozenset((",", "and", "as", "with", "on", "which"))
-_STEMMED_BREAKS = ("although", "though", "whereas", "amid", "despite", "following", "citing")
-_BREAKS = frozenset((";", "but", "while", "after", "because", *map(stem, _STEMMED_BREAKS)))
 
 
 def statement_of(text: str, symbols: Sequence[str] = ()) -> Statement:
@@ -44,9 +46,10 @@ def statement_of(text: str, symbols: Sequence[str] = ()) -> Statement:
     subject: tuple[Name, ...] = tuple((symbol.strip().upper(),) for symbol in symbols[:1])
     periods: tuple[Period, ...] = ()
     for sentence in sentences(text):
-        tokens = with_roles(sentence)
-        own = [_claim(clause) for clause in _clauses(tokens)]
-        if any(token.kind == "denial" for token in tokens):
+        if sentence[-1].key == "?":  # A question claims nothing.
+            continue
+        own = [_claim(clause) for clause in clauses(sentence)]
+        if any(token.kind == "denial" for token in sentence):
             own = [replace(claim, is_negated=True) for claim in own]
             if claims and not any(claim.names or _has_topic(claim) for claim in own):  # "That was wrong."
                 claims[-1].is_negated = True
@@ -57,44 +60,26 @@ def statement_of(text: str, symbols: Sequence[str] = ()) -> Statement:
             subject, periods = claim.names[:1] or subject, claim.periods or periods
             if place and claim.figures and not _has_topic(claim):  # "10% in May and 12% in June"
                 claim.terms = own[place - 1].terms | claim.terms
+                claim.frames |= own[place - 1].frames
             if not claim.names and not any(kind == "institution" for kind in claim.terms.values()):
                 claim.names = subject
                 claim.terms |= {stem(word): "name" for name in subject for word in name}
             claim.periods = periods
-            if claim.figures or any(kind != "name" for kind in claim.terms.values()) or len(claim.terms) > 2:
+            claim.features = (*claim.terms, *periods, *(figure.size for figure in claim.figures))
+            if _says_something(claim):
                 claims.append(claim)
     return Statement(claims, frozenset(stem(symbol.strip()) for symbol in symbols))
 
 
+def _says_something(claim: Claim) -> bool:
+    """A subject alone does not, nor one word. In a headline's capitals, every word looks like a name."""
+    kinds = [kind for kind in claim.terms.values() if kind not in SUBJECTS]
+    names = kinds.count("name")
+    return bool(claim.figures) or names > 2 or (len(kinds) > names and len(claim.terms) > 1)
+
+
 def _has_topic(claim: Claim) -> bool:
     return any(kind in ("measure", "event", "noun", "good") for kind in claim.terms.values())
-
-
-def _clauses(tokens: list[Token]) -> Iterator[list[Token]]:
-    """Cut a sentence where each side says something of its own."""
-    cuts = [at for at, token in enumerate(tokens) if at and (token.key in _JOINTS or token.key in _BREAKS)]
-    clause: list[Token] = []
-    for start, end in pairwise((0, *cuts, len(tokens))):
-        piece = tokens[start:end]
-        says_something = any(token.kind in _PREDICATES for token in clause)
-        if says_something and (piece[0].key in _BREAKS or _stands_alone(piece, clause)):
-            yield clause
-            clause = []
-        clause += piece[1:] if start and piece[0].key in _BREAKS else piece
-    yield clause
-
-
-def _stands_alone(piece: list[Token], before: list[Token]) -> bool:
-    kinds = {token.kind for token in piece}
-    roles = {token.figure.role for token in piece if token.figure}
-    if roles & {"reference", "denied", "range"}:
-        return "measure" in kinds and "range" in roles
-    if roles and not any(token.figure for token in before):
-        return piece[0].key == "and" and "measure" in kinds
-    if piece[0].key in ("with", "on") and not roles:
-        return piece[0].key == "on" and bool(kinds & {"direction", "judgement"})
-    has_subject = kinds & {"measure", "name", "event", "noun", "good", "qualifier", "place"}
-    return bool(kinds & _PREDICATES and (has_subject or (piece[0].key == "and" and roles)))
 
 
 def _claim(tokens: list[Token]) -> Claim:
@@ -106,7 +91,7 @@ def _claim(tokens: list[Token]) -> Claim:
     names = list(_names(tokens))
     between = tokens[names[0][0] : names[1][0]] if len(names) > 1 else []
     main = list(_without_references(tokens))
-    terms = _terms(main)
+    terms = terms_of(main)
     if negations % 2 and not figures and (denied := next((key for key in _OPPOSITES if key in terms), None)):
         terms[_OPPOSITES[denied]], negations = terms.pop(denied), 0
     return Claim(
@@ -115,52 +100,35 @@ def _claim(tokens: list[Token]) -> Claim:
         figures=tuple(dict.fromkeys(asserted or figures))[:_MOST_FIGURES],
         periods=tuple({period for token in main for period in token.periods}),
         is_negated=negations % 2 == 1,
+        frames=frozenset(key for key, kind in terms.items() if kind == "frame"),
         is_future=any(token.kind == "future" for token in tokens),
-        relation=tuple(t.key for t in between if t.kind not in _WORDLESS and t.kind != "name"),
-        is_passive=_is_passive({token.key for token in between[-2:]}),
+        is_bound=any(one.kind == "side" and after.kind == "figure" for one, after in pairwise(tokens)),
+        relation=tuple(t.key for t in between if t.kind not in WORDLESS and t.kind not in ("name", "office")),
+        is_passive=_is_passive([token.key for token in between]),
+        wording=tuple(token.written.lower() for token in tokens),
     )
 
 
-def _is_passive(before_second_name: set[str]) -> bool | None:
-    return None if before_second_name & {"from", "at"} else "by" in before_second_name
+def _is_passive(between_names: list[str]) -> bool | None:
+    last = between_names[-2:]
+    if last[-1:] in (["is"], ["was"]):  # "Acme's owner is Lee" is "Acme is owned by Lee".
+        return True
+    if "at" in last or "with" in last or ("from" in last and "#buy" not in between_names):
+        return None
+    return "by" in last
 
 
 def _without_references(tokens: list[Token]) -> Iterator[Token]:
     """Leave out what a claim only compares itself with: "from 10% *in May*", "from *neutral*"."""
-    in_reference = False
+    in_reference, is_move = False, any(token.kind == "direction" for token in tokens)
     for before, token in pairwise((*tokens[:1], *tokens)):
         if token.figure:
             in_reference = token.figure.role == "reference"
         elif token.key in (",", "to"):
             in_reference = False
-        is_old_rating = before.key in REFERENCES and token.kind in ("judgement", "event", "direction")
+        is_old_rating = is_move and before.key in REFERENCES and token.kind in _RATINGS
         if not (is_old_rating or (in_reference and token.kind in ("period", "frame"))):
             yield token
-
-
-def _terms(tokens: list[Token]) -> dict[str, str]:
-    terms = {token.key: token.kind for token in tokens if token.kind not in _WORDLESS}
-    for token, following in pairwise(tokens):
-        if token.kind == "noun" and following.kind == "measure" and not token.written.endswith("s"):
-            terms[token.key] = "modifier"  # "*cloud* revenue"
-        elif token.kind in ("noun", "verb") and following.written == "ratio":
-            terms[token.key] = "modifier"  # "*combined* ratio"
-        elif token.kind == "figure" and following.kind == "noun":
-            terms[following.key] = "modifier"  # "300 *hotels*"
-    if any(token.key == "?" for token in tokens):
-        terms["#maybe"] = "frame"
-    if "#above" in terms or "#below" in terms:  # "Beat" says the same as "beat estimates".
-        terms.pop("#forecast", None)
-    if any(token.figure and token.figure.unit == "x" for token in tokens) and terms.pop("#profit", None):
-        terms["#p/e"] = "measure"  # "14 times earnings"
-    has_amount = any(token.figure and token.figure.unit for token in tokens)
-    if has_amount and not terms.keys() & {"#stores", "#plant"}:  # "*Closed* 2% higher"
-        terms.pop("#shut", None)
-    if "#flat" in terms:  # "*Left* unchanged"
-        terms.pop("#resign", None)
-    if "#per share" in terms and "#loss" in terms:
-        terms.pop("#profit", None)
-    return terms
 
 
 def _names(tokens: Iterable[Token]) -> Iterator[tuple[int, Name]]:

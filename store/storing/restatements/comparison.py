@@ -6,7 +6,10 @@ small gap is a restatement. So is a larger one, if the two texts' vectors are cl
 """
 
 from collections.abc import Iterator
+from heapq import nlargest
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from . import periods
 from .claims import Claim, Statement
@@ -14,7 +17,10 @@ from .figures import Figure
 from .gap import NEGATIVE_AMOUNTS, gap_between
 from .names import shared_names
 
-MOST_CLAIMS = 32  # Of a withdrawn text. The rest are not compared.
+MOST_CLAIMS = 32  # That are compared: a withdrawn text's first, and the most alike of a new one.
+
+_TRADES = ("#buy", "#sell", "#exit", "#stock", "#stake", "#exposure")
+_CONVERSES = (("#buy", "#sell"), ("#sell", "#buy"))
 
 _SMALL_GAP = 0.36
 _LARGEST_GAP = 0.62
@@ -27,6 +33,7 @@ class Repeat(NamedTuple):
 
     claim: Claim
     gap: float
+    is_passing: bool  # The old claim was about its own day.
 
     def holds(self, cosine: float | None) -> bool:
         if self.gap <= _SMALL_GAP or cosine is None:
@@ -48,6 +55,7 @@ def repeats(old: Statement, new: Statement) -> list[Repeat]:
     """The closest repeat of each main claim. There is none if the new text changes another of the claims."""
     if old.symbols and new.symbols and old.symbols.isdisjoint(new.symbols):
         return []
+    new = _most_alike(old, new)
     main = [(claim, repeat) for claim in main_claims(old) if (repeat := _closest(claim, old, new))]
     if not main:
         return []
@@ -59,12 +67,11 @@ def repeats(old: Statement, new: Statement) -> list[Repeat]:
     return [repeat for claim, repeat in main if not unmatched or _is_specific(claim)]
 
 
-def required_terms(claim: Claim) -> list[str]:
-    """A claim with no figure and no name is repeated only with all of these. The rarer kinds come first."""
+def required_terms(claim: Claim) -> set[str]:
+    """A claim with no figure and no name is repeated only with all of these."""
     if claim.figures or claim.names:
-        return []
-    telling = (key for key, kind in claim.terms.items() if kind not in ("verb", "direction"))
-    return sorted(telling, key=lambda key: (key[0] == "#", claim.terms[key] == "measure"))
+        return set()
+    return {key for key, kind in claim.terms.items() if kind not in ("verb", "direction")}
 
 
 def is_also_said_by(correction: Statement, new: Statement, repeat: Repeat) -> bool:
@@ -72,6 +79,25 @@ def is_also_said_by(correction: Statement, new: Statement, repeat: Repeat) -> bo
     alone = Statement([repeat.claim], new.symbols)
     closest = (_closest(claim, correction, alone) for claim in correction.claims[:MOST_CLAIMS])
     return any(one and one.gap <= repeat.gap for one in closest)
+
+
+def _most_alike(old: Statement, new: Statement) -> Statement:
+    """Of a long text, the claims that share most with the old one. Comparing them all would take seconds."""
+    if len(new.claims) <= MOST_CLAIMS:
+        return new
+    wanted = {feature for claim in old.claims[:MOST_CLAIMS] for feature in claim.features}
+    alike = nlargest(MOST_CLAIMS, new.claims, key=lambda claim: len(wanted.intersection(claim.features)))
+    return Statement(alike, new.symbols)
+
+
+def _is_passing(claim: Claim) -> bool:
+    """Whether it is about its own day, and may be true on another: "Trim Acme", "Acme rose 2% today"."""
+    kinds = {kind for kind, _ in claim.periods}
+    if kinds:
+        return kinds <= {"near_day", "weekday"}
+    moves = _TRADES if len(claim.names) < 2 else ()  # With two names, to buy is to take over.
+    is_move = (kind in ("name", "direction", "good") or key in moves for key, kind in claim.terms.items())
+    return not claim.figures and all(is_move)
 
 
 def _is_specific(claim: Claim) -> bool:
@@ -85,19 +111,39 @@ def _closest(claim: Claim, old: Statement, new: Statement) -> Repeat | None:
 
 
 def _repeats(claim: Claim, old: Statement, new: Statement) -> Iterator[Repeat]:
-    required = set(required_terms(claim))
+    required = required_terms(claim)
     for other in new.claims:
-        if not required <= other.terms.keys():
+        if not (_are_asserted_alike(claim, other) and required <= other.terms.keys()):
             continue
-        if claim.is_negated != other.is_negated or (shared := _shared_figures(claim, other)) is None:
+        if (shared := _shared_figures(claim, other)) is None or periods.clash(claim.periods, other.periods):
             continue
-        if periods.clash(claim.periods, other.periods):
-            continue
-        names = shared_names(claim, other, old.symbols, new.symbols)
-        gap = None if names is None else gap_between(claim, other, shared, names)
-        # Vectors cannot tell a synonym from an alternative: "fuel costs" are close to "labour costs".
-        if gap and gap.share <= (_SMALL_GAP if gap.has_substitute else _LARGEST_GAP):
-            yield Repeat(other, gap.share)
+        turned = _from_same_side(claim, other)
+        names = shared_names(claim, turned, old.symbols, new.symbols)
+        gap = None if names is None else gap_between(claim, turned, shared, names)
+        if gap is not None and gap <= _LARGEST_GAP:
+            yield Repeat(other, gap, _is_passing(claim))
+
+
+def _are_asserted_alike(old: Claim, new: Claim) -> bool:
+    """False if only one is denied, supposed or forecast, or if an exact figure has become a limit."""
+    if old.is_negated != new.is_negated or (
+        new.is_bound and old.figures and "side" not in old.terms.values()
+    ):
+        return False
+    differing = old.frames ^ new.frames
+    if differing == frozenset({"#forecast"}):  # "Will be" says the same as "is expected to be".
+        return (new if "#forecast" in old.frames else old).is_future
+    return not differing
+
+
+def _from_same_side(old: Claim, new: Claim) -> Claim:
+    """The new claim with the old one's verb, if it has the converse: "B bought from A" is "A sold to B"."""
+    for ours, theirs in _CONVERSES:
+        is_converse = ours in old.relation and theirs in new.relation and ours not in new.terms
+        if is_converse and old.is_passive is not None and new.is_passive is not None:
+            terms = {ours if key == theirs else key: kind for key, kind in new.terms.items()}
+            return replace(new, terms=terms, relation=(ours,), is_passive=not new.is_passive)
+    return new
 
 
 def _shared_figures(old: Claim, new: Claim) -> set[Figure] | None:

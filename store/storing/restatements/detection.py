@@ -11,7 +11,8 @@ from ...format.events import Disputed
 from ...projection.rows import MemoryRow, ProjectionSlice, VisibleEvent
 from ...projection.view import View
 from ...recall.lineage import family
-from ...spaces import WIDTH, home_spaces, owner_of, pool_space, visibility_of
+from ...spaces import WIDTH, enclosing, home_spaces, owner_of, pool_space, visibility_of
+from ...times import DAY
 from ..candidates import Candidate
 from ..conflicts import is_dated
 from ..digests import fact_subject
@@ -21,6 +22,7 @@ from .index import Withdrawn
 from .screening import Screening, later_versions
 
 _MOST_LISTED = 10
+_SAME_DAY = DAY // 2  # Less than the time from one day's close to the next day's open.
 
 
 class Restated(NamedTuple):
@@ -63,11 +65,14 @@ def restated_by(
         at = withdrawn.tombstone.known_at
         if len(found) == _MOST_LISTED or (found and at > then.as_of):
             break
+        if at > then.as_of and not _is_seen_by_readers_of(candidate.space, part.projection.space):
+            continue  # The time of the dispute would tell them that of the withdrawal.
         view = then.at(max(at, then.as_of))
         row = None if withdrawn.data.memory_id in exempt else _standing(view, part, withdrawn, candidate)
         if row and _is_on_same_subject(draft, row, withdrawn, candidate):
             cosine = _cosine(draft, withdrawn.vector, candidate.vector)
-            if _says_what_was_wrong(draft, view, row, candidate, [r for r in repeats if r.holds(cosine)]):
+            holding = [one for one in repeats if one.holds(cosine) and _is_timely(one, row, at, candidate)]
+            if _says_what_was_wrong(draft, view, row, candidate, holding):
                 found.append(Restated(row, at))
     return found
 
@@ -88,15 +93,14 @@ def _granted(draft: Draft, pool_id: str) -> Iterator[str]:
     return map(pool_space, draft.access.granted_pools(pool_id))
 
 
+def _is_seen_by_readers_of(space: str, other: str) -> bool:
+    return visibility_of(space) == "private" or other in enclosing(space)
+
+
 def _precedence(then: View, part: ProjectionSlice, withdrawn: Withdrawn) -> tuple[int, int, int, str, str]:
+    """Those in force first, then the widest and the latest. Ties break on content, never on an id."""
     at, space = withdrawn.tombstone.known_at, part.projection.space
-    return (
-        max(at, then.as_of),
-        -WIDTH[visibility_of(space)],
-        -at,
-        space,
-        str(withdrawn.statement.claims[0].terms),
-    )
+    return max(at, then.as_of), -WIDTH[visibility_of(space)], -at, space, withdrawn.data.text
 
 
 def _is_vouched_for(draft: Draft, then: View, candidate: Candidate) -> bool:
@@ -134,11 +138,21 @@ def _standing(
 
 
 def _is_on_same_subject(draft: Draft, row: MemoryRow, withdrawn: Withdrawn, candidate: Candidate) -> bool:
-    """False if both name a fact, or state a period, and those differ."""
+    """False for another fact or stated period, and for a fact's version that begins after the withdrawal."""
     fact = fact_subject(draft.access, candidate.content.fact_key)
     if fact and withdrawn.data.fact and fact != withdrawn.data.fact:
         return False
-    return candidate.valid_from in (None, row.valid_from) or candidate.undated or not is_dated(row)
+    if candidate.valid_from is None or candidate.undated:
+        return True
+    if is_dated(row):
+        return candidate.valid_from == row.valid_from
+    return not fact or candidate.valid_from <= withdrawn.tombstone.known_at
+
+
+def _is_timely(repeat: Repeat, row: MemoryRow, withdrawn_at: int, candidate: Candidate) -> bool:
+    """A decision, or a claim about its own day, is a new one when it is made again on another day."""
+    is_passing = repeat.is_passing or row.kind == candidate.kind == "decision"
+    return not is_passing or row.known_at - _SAME_DAY < candidate.known_at < withdrawn_at + _SAME_DAY
 
 
 def _says_what_was_wrong(

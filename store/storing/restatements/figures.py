@@ -115,16 +115,19 @@ _IDIOMS = {
     r"(?:a|one)[ -]tenth|one in ten": "10%",
     r"(?:a|one)[ -]fifth|one in five": "20%",
     r"(?<=by )a quarter|(?:a|one)[ -]quarter(?= of)": "25%",
-    r"(?:a|one)[ -]third(?![ -](?:quarter|party))": "33%",
+    r"(?:a|one)[ -]third(?![ -](?:quarter|party|consecutive|straight|time))": "33%",
     r"(?<=by |in )half(?![ -]year)": "50%",
     r"halv(?:ed|es|e|ing)": "cut 50%",
     r"doubl(?:ed|es|e|ing)(?![ -]digit)": "up 100%",
     r"tripl(?:ed|es|e|ing)(?![ -][a-c]\b)": "up 200%",
     r"chapter 11": "bankruptcy",
+    r"phase[ -](?:1|i)": "phase 1",
+    r"phase[ -](?:2|ii)": "phase 2",
+    r"phase[ -](?:3|iii)": "phase 3",
 }
 _IDIOM = re.compile(rf"\b(?:{'|'.join(f'({idiom})' for idiom in _IDIOMS)})(?!\w)", re.IGNORECASE)
 _MEANINGS = list(_IDIOMS.values())
-_IDIOM_HINTS = {"percentage", "tenth", "fifth", "third", "chapter"}
+_IDIOM_HINTS = {"percentage", "tenth", "fifth", "third", "chapter", "phase"}
 _HINTS = {
     *_VALUES,
     "hundred",

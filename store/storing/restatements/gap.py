@@ -1,11 +1,12 @@
 """How much of two claims their common terms leave unexplained."""
 
 from collections.abc import Iterable
-from itertools import product
-from typing import NamedTuple
+from itertools import product, takewhile
+from operator import eq
 
 from .claims import Claim
 from .figures import Figure
+from .terms import SUBJECTS
 
 NEGATIVE_AMOUNTS = frozenset(("#down", "#loss", "#deficit", "#outflow"))
 
@@ -24,9 +25,9 @@ _WEIGHTS = {
 _NAME_WEIGHT = 0.5
 _ADDED_SHARE = 0.3  # A restatement may add detail, so its own terms count for less than those that it drops.
 _WITHOUT_FIGURES = 1.5  # Then the words are all the evidence, and their differences count for more.
+_WORDS_IN_SLOT = 2
 _SAME_ROOT = 5  # Letters, as in `explode` and `explosion`.
 
-_SUBJECTS = frozenset(("institution", "label", "place"))  # Like names, they say only what a claim is about.
 _PREDICATES = frozenset(("direction", "event", "side", "judgement"))
 # Two claims differ if each has a term of one of these kinds that the other lacks.
 _ALTERNATIVES = [
@@ -48,7 +49,9 @@ def _concepts(names: str) -> frozenset[str]:
 _FOR = _concepts("up above win approve succeed buy resume open launch renew strong high enter uphold")
 _AGAINST = _concepts("down below loss reject fail sell suspend shut weak low exit invalidate repay")
 # Added to a claim, each of these undoes it: "the strike was *called off*".
-_REVERSALS = _concepts("suspend reject delay fail resume settle sell repay")
+_REVERSALS = _concepts("suspend reject delay fail resume settle sell repay exit")
+# Added to a measure, each of these makes it another: "*core* inflation".
+_NARROWING = _concepts("core organic online domestic international adjusted recurring") | {"#same store"}
 _NEAR = """
 loss/down loss/suspend suspend/shut suspend/reject suspend/exit suspend/fail sell/exit resign/exit up/win
 up/strong up/above down/weak down/below win/approve launch/open fail/below
@@ -58,13 +61,8 @@ _NEAR_SYNONYMS = {_concepts(pair.replace("/", " ")) for pair in _NEAR.split()}
 _Terms = dict[str, str]
 
 
-class Gap(NamedTuple):
-    share: float  # From 0, if the two have the same terms, to nearly 1.
-    has_substitute: bool  # Each names a thing that the other does not.
-
-
-def gap_between(old: Claim, new: Claim, shared_figures: set[Figure], shared_names: set[str]) -> Gap | None:
-    """None if they cannot say the same."""
+def gap_between(old: Claim, new: Claim, shared_figures: set[Figure], shared_names: set[str]) -> float | None:
+    """From 0, if the two have the same terms, to nearly 1. None if they cannot say the same."""
     dropped, added = _own_terms(old, new, shared_names), _own_terms(new, old, shared_names)
     common = [kind for key, kind in old.terms.items() if key in new.terms and kind != "name"]
     for ours, theirs in list(product(dropped, added)):
@@ -73,33 +71,46 @@ def gap_between(old: Claim, new: Claim, shared_figures: set[Figure], shared_name
             del dropped[ours], added[theirs]
     if not common and (dropped or added) and not (shared_figures and shared_names):
         return None
-    if _exclude_each_other(dropped, added) or (not shared_names and dropped and "name" in added.values()):
+    if not shared_names and dropped and "name" in added.values():
+        return None
+    if _exclude_each_other(dropped, added) or _refills_a_slot(old, new, dropped, added):
         return None
     # "Acme pays a dividend" does not say that Acme *cut* it, and an unknown verb may say the opposite.
     drops_predicate = _PREDICATES & {*dropped.values()} and _PREDICATES.isdisjoint(common)
     if drops_predicate and (not old.figures or "verb" in added.values()):
         return None
-    if "measure" not in common and "measure" in added.values() and {"noun", "thing"} & {*dropped.values()}:
-        return None
-    has_subject = bool(shared_names) or not _SUBJECTS.isdisjoint(common)
-    shared = _weight(kind for kind in common if kind not in _SUBJECTS) + _NAME_WEIGHT * has_subject
+
+    has_subject = bool(shared_names) or not SUBJECTS.isdisjoint(common)
+    shared = _weight(kind for kind in common if kind not in SUBJECTS) + _NAME_WEIGHT * has_subject
     shared += sum(map(_figure_weight, shared_figures))
-    added_share = (
-        _ADDED_SHARE if old.figures or has_subject else 1
-    )  # "Stocks rose" is part of many a headline.
     lost, gained = _weight(dropped.values()), _weight(added.values())
+    is_vague = not (old.figures or has_subject)  # "Stocks rose" is part of many a headline.
     # Terms that stand in each other's place count twice: they are as likely to differ as to be synonyms.
-    unexplained = (lost + added_share * gained + min(lost, gained)) * (1 if old.figures else _WITHOUT_FIGURES)
-    carriers = {"verb", "direction"} if old.figures else set[str]()  # Beside a figure, a verb says little.
-    has_substitute = all({*own.values()} - carriers for own in (dropped, added))
-    return Gap(unexplained and unexplained / (unexplained + shared), has_substitute)
+    unexplained = lost + (1 if is_vague else _ADDED_SHARE) * gained + min(lost, gained)
+    unexplained *= 1 if old.figures else _WITHOUT_FIGURES
+    return unexplained and unexplained / (unexplained + shared)
+
+
+def _refills_a_slot(old: Claim, new: Claim, dropped: _Terms, added: _Terms) -> bool:
+    """A claim that is reworded changes throughout. The same sentence with another word in it is another fact.
+
+    Vectors cannot tell the two apart: "fuel hedges" are as close to "currency hedges" as to a synonym.
+    """
+    minor = {"verb", "direction"} if old.figures else set[str]()  # Beside a figure, a verb says little.
+    if not ("modifier" in added.values() or all({*own.values()} - minor for own in (dropped, added))):
+        return False
+    ours, theirs = old.wording, new.wording
+    same = _same_start(ours, theirs) + _same_start(ours[::-1], theirs[::-1])
+    return max(len(ours), len(theirs)) - same <= _WORDS_IN_SLOT
+
+
+def _same_start(ours: Iterable[str], theirs: Iterable[str]) -> int:
+    return sum(takewhile(bool, map(eq, ours, theirs)))
 
 
 def _own_terms(claim: Claim, other: Claim, shared_names: set[str]) -> _Terms:
     """Those that the other claim neither has nor implies."""
-    implied = set(shared_names)
-    if other.is_future:
-        implied.add("#forecast")
+    implied = {*shared_names, *claim.frames}
     if any(figure.is_negative for figure in other.figures):
         implied |= NEGATIVE_AMOUNTS
     if any(figure.is_negative for figure in claim.figures):
@@ -117,15 +128,15 @@ def _are_near(ours: str, theirs: str) -> bool:
 def _exclude_each_other(dropped: _Terms, added: _Terms) -> bool:
     ours, theirs = set(dropped.values()), set(added.values())
     return bool(
-        "frame" in ours | theirs
-        or "#loss" in dropped
+        "#loss" in dropped
         or ("#loss" in added and "measure" in ours)
         or any(kinds & ours and kinds & theirs for kinds in _ALTERNATIVES)
         or any(
             one & dropped.keys() and other & added.keys()
             for one, other in ((_FOR, _AGAINST), (_AGAINST, _FOR))
         )
-        or (_REVERSALS & added.keys() and not dropped)
+        or (_REVERSALS & added.keys() and ours <= {"verb"})
+        or not _NARROWING.isdisjoint(added)
     )
 
 

@@ -2,17 +2,18 @@
 
 import asyncio
 from bisect import bisect_left
-from collections.abc import AsyncIterator, Sequence
-from itertools import takewhile
+from collections.abc import AsyncIterator, Collection, Sequence
+from functools import partial
+from itertools import product, takewhile
 from typing import NamedTuple, cast
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
-from ...concurrency import detach
 from ...engine.draft import Draft
 from ...engine.paging import fetch_size, pages
 from ...format.events import Header, TombstoneLeft, skim_content
 from ...format.names import SPACE_SHELF
 from ...format.normalise import NORMALISER_VERSION, effort
+from ...ledger.cache import Shelf
 from ...pacing import off_loop, paced
 from ...projection.projection import Projection
 from ...projection.rows import MemoryRow, ProjectionSlice
@@ -21,10 +22,14 @@ from ...times import NEVER
 from .claims import Claim, Statement, statement_of
 from .comparison import main_claims, required_terms
 from .names import subjects
+from .terms import SUBJECTS
 
 _READ_AT_ONCE = 1_000
 _CHARACTERS_READ = 6_000  # Of a withdrawn text, or of its correction.
 _VERSIONS = range(1, NORMALISER_VERSION + 1)
+_COMMON_KINDS = {"measure", *SUBJECTS}  # As in "S&P 500 stocks".
+_ERASER = "withdrawn claims"  # The name of its shelf.
+_ENTRY_BYTES, _WORD_BYTES, _KEY_BYTES = 1_000, 200, 150
 
 
 class Withdrawn(NamedTuple):
@@ -42,10 +47,10 @@ class WithdrawnIndex:
 
     def __init__(self) -> None:
         self.entries: list[Withdrawn | None] = []  # None once it is forgotten.
+        self.by_origin: dict[str, dict[int, list[int]]] = {}  # Entries by their memory's ledger and seq.
         self._numbers: dict[str, dict[str, list[int]]] = {}  # By subject, then by figure or term.
         self._read_counts = dict.fromkeys(_VERSIONS, 0)
         self._reading = asyncio.Lock()
-        self._swept_at: int | None = None
 
     def candidates(self, claim: Claim, symbols: frozenset[str], start: int) -> set[int]:
         """The entries from `start` on that share a subject with the claim, and a figure or else a term."""
@@ -67,6 +72,9 @@ class WithdrawnIndex:
 
     async def read(self, draft: Draft, view: View, part: ProjectionSlice) -> None:
         async with self._reading:
+            for layer in draft.scope.layers:
+                eraser = await layer.ledger.shelf(_ERASER, partial(_Eraser, layer.ledger.name), pinned=True)
+                eraser.indexes.add(self)
             while headers := self.unread(draft, part):
                 rows = [_withdrawn_row(view, part, header) async for header in paced(headers)]
                 reading = read_statements(draft, [row for row in rows if row])
@@ -74,32 +82,47 @@ class WithdrawnIndex:
                 async for header, row in paced(zip(headers, rows, strict=True)):
                     self._read_counts[cast(TombstoneLeft, header.data).normaliser] += 1
                     if row and row in found and not row.is_erased:
-                        self._add(Withdrawn(header, *found[row]))
+                        # It counts with the tombstones, so that the budget evicts it with their space.
+                        part.projection.events.nbytes += self._add(Withdrawn(header, *found[row]), row)
+                draft.resources.budget.remeasure(part.projection)
 
-    def drop_forgotten(self, draft: Draft, view: View, part: ProjectionSlice) -> None:
-        """In the background, if something may have been forgotten since the last call."""
-        governed_at = draft.scope.tenant.main.head.governed_at
-        if self.entries and governed_at != self._swept_at:
-            detach(self._sweep(view, part))
-        self._swept_at = governed_at
+    def erase(self, ledger: str, seq: int) -> None:
+        """Drop what was read from the memory that is stored there."""
+        for number in self.by_origin.get(ledger, {}).pop(seq, ()):
+            entry, self.entries[number] = cast(Withdrawn, self.entries[number]), None
+            for subject, key in _keys(entry.statement):
+                by_key = self._numbers[subject]
+                del by_key[key][bisect_left(by_key[key], number)]
+                if not by_key[key]:
+                    del by_key[key]
+                if not by_key:
+                    del self._numbers[subject]
 
-    async def _sweep(self, view: View, part: ProjectionSlice) -> None:
-        async for number, entry in paced(enumerate(self.entries)):
-            row = entry and view.locate(entry.data.memory_id, part.projection.space)
-            if entry and row and row.is_erased and self.entries[number]:
-                self.entries[number] = None
-                for subject, key in _keys(entry.statement):
-                    by_key = self._numbers[subject]
-                    del by_key[key][bisect_left(by_key[key], number)]
-                    if not by_key[key]:
-                        del by_key[key]
-                    if not by_key:
-                        del self._numbers[subject]
-
-    def _add(self, entry: Withdrawn) -> None:
-        for subject, key in _keys(entry.statement):
-            self._numbers.setdefault(subject, {}).setdefault(key, []).append(len(self.entries))
+    def _add(self, entry: Withdrawn, row: MemoryRow) -> int:
+        """Returns about how many bytes it takes."""
+        number, keys = len(self.entries), _keys(entry.statement)
+        for subject, key in keys:
+            self._numbers.setdefault(subject, {}).setdefault(key, []).append(number)
+        self.by_origin.setdefault(row.ledger, {}).setdefault(row.seq, []).append(number)
         self.entries.append(entry)
+        words = sum(len(claim.wording) for claim in entry.statement.claims)
+        return _ENTRY_BYTES + len(entry.vector) + _WORD_BYTES * words + _KEY_BYTES * len(keys)
+
+
+class _Eraser(Shelf):
+    """A shelf with no events. A ledger tells its shelves what is forgotten, and this tells the indexes."""
+
+    def __init__(self, ledger: str) -> None:
+        self._ledger = ledger
+        self.indexes: WeakSet[WithdrawnIndex] = WeakSet()
+
+    def among(self, seqs: Sequence[int]) -> Sequence[int]:
+        held = (index.by_origin.get(self._ledger, {}).keys() for index in self.indexes)
+        return list(set[int]().union(*held).intersection(seqs))
+
+    def erase(self, seq: int) -> None:
+        for index in self.indexes:
+            index.erase(self._ledger, seq)
 
 
 _indexes: WeakKeyDictionary[Projection, WithdrawnIndex] = WeakKeyDictionary()
@@ -136,12 +159,18 @@ def _withdrawn_row(view: View, part: ProjectionSlice, tombstone: Header) -> Memo
 
 def _keys(statement: Statement) -> set[tuple[str, str]]:
     keys = set[tuple[str, str]]()
+    symbols = statement.symbols if len(statement.symbols) == 1 else ()
     for claim in main_claims(statement):
-        telling = [key for key, kind in claim.terms.items() if kind not in ("name", "direction")]
-        anchors = (
-            [figure.size for figure in claim.figures] or required_terms(claim)[:1] or telling or claim.terms
-        )
-        symbols = statement.symbols if len(statement.symbols) == 1 else ()
         about = (*subjects(claim, sought=False), *symbols) if claim.names else ("",)
-        keys.update((subject, anchor) for subject in about for anchor in anchors)
+        keys.update(product(about, _anchors(claim)))
     return keys
+
+
+def _anchors(claim: Claim) -> Collection[str]:
+    """Figures or terms, at least one of which any repeat of the claim has. The rarer, the better."""
+    if claim.figures:
+        return [figure.size for figure in claim.figures]
+    if required := required_terms(claim):
+        return [min(required, key=lambda key: (claim.terms[key] in _COMMON_KINDS, key[0] == "#", key))]
+    said = [key for key, kind in claim.terms.items() if kind != "name" and kind not in SUBJECTS]
+    return [key for key in said if claim.terms[key] != "direction"] or said or claim.terms

@@ -7,10 +7,10 @@ count: in most, two concepts exclude each other, as revenue does profit.
 
 _MEASURES = """
 revenue, sales, turnover, top line, arr, takings, comps; profit, earnings, income, interest income, earn,
-bottom line, profitable, eps, ebit, profitability, in black; loss, lose, in red, unprofitable; ebitda; margin;
-cash, liquidity, cash pile, cash balance, cash on hand; cash flow, fcf, cashflow, cash generation,
-cash from operations; debt, debt free, borrowings, bond, notes, indebtedness, owe, debenture, treasury, gilt,
-bund, jgb; loan, lend, borrow, credit facility, credit line, line of credit, revolver,
+bottom line, profitable, eps, ebit, profitability, in black; loss, lose, in red, unprofitable; ebitda; margin,
+nim; cash, liquidity, cash pile, cash balance, cash on hand; cash flow, fcf, cashflow, cash generation,
+cash from operations; debt, debt free, borrowings, bond, notes, indebtedness, indebted, owe, debenture,
+treasury, gilt, bund, jgb; loan, lend, borrow, credit facility, credit line, line of credit, revolver,
 revolving credit facility; dividend, payout, distribution; buyback, buy back, repurchase, share buyback,
 share repurchase, stock buyback, stock repurchase; capex, capital expenditure, capital spending,
 capital investment, capital budget; cost, expense, opex, overhead; r&d, research and development, research;
@@ -35,9 +35,9 @@ load factor; traffic, footfall, visits; passengers; stores, shops, outlets, loca
 plant, factory, facility, mill; stake, holding, own, ownership, position; short interest, sold short;
 leverage, gearing, levered; roe, return on equity; roa, return on assets; roic, return on invested capital;
 p/e, pe, price to earnings, earnings multiple, times earnings; cet, common equity tier; sharpe; drawdown;
-beta; var, value at risk; provision, loan loss provision, set aside; delinquency, delinquent, arrears;
-impairment, writedown, write down, write off, writeoff, impair; tariff, duty, levy; fee, commission; rent;
-premium; discount; exposure
+beta; var, value at risk; provision, loan loss provision, set aside; delinquency, npl, npls, non performing,
+delinquent, arrears; impairment, writedown, write down, write off, writeoff, impair; tariff, duty, levy; fee,
+commission; rent; premium; discount; exposure
 """
 _QUALIFIERS = """
 gross; operating, ebit, from operations, cash from operations; net, after tax, bottom line; pretax, pre tax,
@@ -45,49 +45,52 @@ before tax; free, fcf; adjusted, non gaap, underlying; gaap, statutory; core; he
 comparable, like for like, comps, comparable store; recurring, arr; domestic; international, overseas, abroad;
 online, e commerce, ecommerce, digital; retail; wholesale; senior; subordinated, junior; preferred; special,
 one off, one time; manufacturing; services; new home; existing home; long term; short term; daily active, dau,
-daus; monthly active, mau, maus; trade deficit, trade gap, trade surplus; budget; current account
+daus; monthly active, mau, maus; trade deficit, trade gap, trade surplus; budget; current account; initial;
+continuing
 """
 _DIRECTIONS = """
 up, rise, raise, increase, grow, growth, gain, climb, jump, surge, soar, rally, advance, boost, lift, hike,
 higher, expand, expansion, widen, improve, improvement, strengthen, spike, swell, rebound, add, upgrade,
-upward, appreciate, accelerate, ramp up, step up, pick up, bump up, leap, leapt, rocket, mushroom, inflate,
-escalate, blow out, blew out, edge up, tick up, top up, hire, skyrocket, balloon, quicken, stronger, bigger,
-larger, wider, recover, upturn, uptick, build, heat up, rate hike, rate increase, shot up; down, fall, drop,
-decline, decrease, cut, lower, reduce, reduction, slash, trim, slump, plunge, tumble, sink, slide, slip,
-shrink, shrinkage, contracted, contraction, narrow, weaken, dip, ease, shed, pare, downgrade, downward,
-depreciate, slow, slowdown, cool, plummet, crash, retreat, compress, compression, deteriorate, worsen,
-eliminate, axe, layoff, lay off, laid off, redundancies, let go, scale back, pull back, sell off, sold off,
-tank, soften, rate cut, weaker, smaller, fewer, erode, downturn, curb, dive, decelerate, moderate, squeeze,
-crater, dwindle, nosedive, collapse, sag, fade, wane, taper, ebb, stumble, skid, diminish, edge down,
-tick down; tighten; loosen; flat, unchanged, steady, hold, keep, maintain, reaffirm, reiterate, stable,
-on hold, stand pat, not change, no change, affirm, stick with, stuck with, stand by, intact
+upward, appreciate, accelerate, ramp up, step up, pick up, bump up, leap, leapt, rocket, mushroom, escalate,
+blow out, blew out, edge up, tick up, top up, hire, skyrocket, balloon, quicken, stronger, bigger, larger,
+wider, recover, upturn, uptick, build, heat up, rate hike, rate increase, shot up; down, fall, drop, decline,
+decrease, cut, lower, reduce, reduction, slash, trim, slump, plunge, tumble, sink, slide, slip, shrink,
+shrinkage, contracted, contraction, narrow, weaken, dip, ease, shed, pare, downgrade, downward, depreciate,
+slow, slowdown, cool, plummet, crash, retreat, compress, compression, deteriorate, worsen, eliminate, axe,
+layoff, lay off, laid off, redundancies, let go, scale back, pull back, sell off, sold off, tank, soften,
+rate cut, weaker, smaller, fewer, erode, downturn, curb, dive, decelerate, moderate, squeeze, crater, dwindle,
+nosedive, collapse, sag, fade, wane, taper, ebb, stumble, skid, diminish, edge down, tick down; tighten;
+loosen; flat, unchanged, steady, hold, keep, maintain, reaffirm, reiterate, stable, on hold, stand pat,
+not change, no change, affirm, stick with, stuck with, stand by, intact
 """
 _EVENTS = """
 buy, acquire, acquisition, purchase, takeover, take over, buyout, snap up, go long, long, accumulate, bid for,
 buyer; sell, divest, divestiture, dispose, disposal, offload, unload, dump, sale, short, go short; exit,
-pull out, withdraw from, quit market; enter, entry; lend; borrow; grant; demote; charged, bring charges,
-file charges, fraud charges, indict, indictment, accuse, prosecute; uphold, upheld; invalidate, strike down,
-overturn; warn; discover, discovery; merge, merger, combine, tie up; spin off, spinoff, carve out, demerge,
-separate; split, stock split; reverse split, reverse stock split; ipo, initial public offering, go public,
-listing, float, flotation; delist; default, miss payment, miss interest payment, miss coupon payment,
-miss bond payment, miss debt payment, fail to pay, fail to repay, stop paying, nonpayment; repay, pay off,
-pay down, pay back, redeem; refinance; restructure, reorganise, reorganize, overhaul; bankrupt, bankruptcy,
-insolvent, insolvency, go bust, bust, chapter eleven, creditor protection, go under; resign, resignation,
-step down, quit, depart, departure, leave, left, stand down, retire, step aside, walk out; fire, oust,
-dismiss, sack, force out, push out; appoint, appointment, name, tap, promote, join; sue, sued, suing, lawsuit,
-suit, legal action, litigation, take to court; settle, settlement, resolve; probe, investigate, investigation,
-inquiry, scrutiny, look into; fine, penalty, penalise, penalize; recall; approve, approval, clear, clearance,
-green light, greenlight, authorise, authorize, sign off, okay, nod, go ahead, accept; reject, rejection,
-turn down, block, refuse, rebuff, veto, spurn, vote down; suspend, suspension, halt, pause, freeze, stop,
-scrap, cancel, cancellation, call off, terminate, abandon, end, withdraw, pull, discontinue, omit, walk away,
-shelve, idle, revoke, break down, fall through; resume, restart, reinstate, restore, reopen; delay, postpone,
-push back, defer, put off; launch, unveil, introduce, roll out, debut, initiate; open; shut, close, shut down,
-shutdown, shutter, closure, close down; strike, walkout, walk off, work stoppage; hack, cyberattack,
-cyber attack, data breach, security breach, ransomware, hacker; breach, violate, violation, break, trip;
-comply, compliance, compliant; partner, partnership, team up, alliance, collaborate, joint venture; win,
-prevail, award, land, secure, clinch, obtain; renew, extend, extension; restate, restatement; succeed,
-success, successful, meet primary endpoint, meet main goal, hit primary endpoint, pass; fail, failure, flop,
-miss primary endpoint, miss main goal, flunk; ban, prohibit, outlaw, bar; invert, inversion; steepen; flatten
+emerge from, pull out, withdraw from, quit market; enter, entry; lend; borrow; grant; demote; charged,
+bring charges, file charges, fraud charges, indict, indictment, accuse, prosecute; uphold, upheld; invalidate,
+strike down, overturn; warn; discover, discovery; merge, merger, combine, tie up; spin off, spinoff,
+carve out, demerge, separate; split, stock split; reverse split, reverse stock split; ipo,
+initial public offering, go public, listing, float, flotation; delist; default, miss payment,
+miss interest payment, miss coupon payment, miss bond payment, miss debt payment, fail to pay, fail to repay,
+stop paying, nonpayment; repay, pay off, pay down, pay back, redeem; refinance; restructure, reorganise,
+reorganize, overhaul; bankrupt, bankruptcy, insolvent, insolvency, go bust, bust, chapter eleven,
+creditor protection, go under; resign, resignation, step down, quit, depart, departure, leave, left,
+stand down, retire, step aside, walk out; fire, oust, dismiss, sack, force out, push out; appoint,
+appointment, name, tap, promote, join; sue, sued, suing, lawsuit, suit, legal action, litigation,
+take to court; settle, settlement, resolve; probe, investigate, investigation, inquiry, scrutiny, look into;
+fine, penalty, penalise, penalize; recall; approve, approval, clear, clearance, green light, greenlight,
+authorise, authorize, sign off, okay, nod, go ahead, accept; reject, rejection, turn down, block, refuse,
+rebuff, veto, spurn, vote down; suspend, suspension, halt, pause, freeze, stop, scrap, cancel, cancellation,
+call off, terminate, abandon, end, withdraw, pull, discontinue, omit, walk away, shelve, idle, revoke,
+break down, fall through; resume, restart, reinstate, restore, reopen; delay, postpone, push back, defer,
+put off; launch, unveil, introduce, roll out, debut, initiate; open; shut, close, shut down, shutdown,
+shutter, closure, close down; strike, walkout, walk off, work stoppage; hack, cyberattack, cyber attack,
+data breach, security breach, ransomware, hacker; breach, violate, violation, break, trip; comply, compliance,
+compliant; partner, partnership, team up, alliance, collaborate, joint venture; win, prevail, award, land,
+secure, clinch, obtain; renew, extend, extension; restate, restatement; replace, successor, take over from;
+succeed, success, successful, meet primary endpoint, meet main goal, hit primary endpoint, pass; fail,
+failure, flop, miss primary endpoint, miss main goal, flunk; ban, prohibit, outlaw, bar; invert, inversion;
+steepen; flatten
 """
 _SIDES = """
 above, more than, exceed, higher than, greater than, at least, in excess of, beat, top, surpass, ahead of,
@@ -147,11 +150,11 @@ insider; offering, issue, issuance, bid; mature, maturity, due; brent; wti
 """
 # If only one of two claims has one of these, they do not say the same.
 _FRAMES = """
-forecast, expect, expectation, guidance, guide, outlook, projected, projection, predict, anticipate, estimate,
-consensus, sees, foresee, target, aim, goal; maybe, may, might, could, possibly, perhaps, whether, if,
-consider, weigh, mull, explore, unless, at risk, potential, unclear, would have; rival, competitor, peer;
-supplier, vendor; industry average, sector average; outside, exclude; interest income; burn, cash burn;
-open at
+forecast, expect, expectation, guidance, guide, outlook, projected, projection, projections, predict,
+anticipate, estimate, consensus, sees, foresee, target, aim, goal; maybe, may, might, could, possibly,
+perhaps, whether, if, consider, weigh, mull, explore, unless, at risk, potential, unclear, would have, want,
+hope, try, attempt, threaten, propose; rival, competitor, peer; supplier, vendor; industry average,
+sector average; outside, exclude; interest income; burn, cash burn; open at; former, formerly
 """
 _PER_SHARE = "per share, eps"
 _FUTURE = "will, plan, intend, set to, going to, should, likely, poised, on track, about to, would, schedule"
@@ -181,8 +184,10 @@ ended year, finish, look, seem, appear, remain, continue, face, receive, carry, 
 equivalent, not only, one, another, additional, further, however, meanwhile, separately, also, indeed,
 analyst, think, believe, view, become, turn, seek, suffer, experience, basis, protection, market, reading,
 size, worldwide, global, outstanding, point, percent, mr, ms, away, back, range, via, round, out, off, last,
-session, quote, close at, close to, end day, end session, end week, account for, make up, represent, control,
-base, cost to
+session, quote, close at, close to, end day, end session, end week, account for, accounts for, make up,
+represent, control, base, cost to, complete, finalise, finalize, activist, set up, relative, compare,
+indicate, suggest, acknowledge, mention, understand, apparently, actually, notably, heavily, broadly,
+research note
 """
 
 CLASSES = {
@@ -212,6 +217,8 @@ rating ratings rated rates earnings holding holdings shares operating positive p
 billings bookings housing contracted recorded corrected projected sees notes calls puts valued orders economic
 listing takings accounts books receivables payables competition production organic international comparable
 adjusted services united authorities expensive constructive reserves fed goal separate exports deliveries
-contraction sales withdrawals funding charged combined
+contraction sales withdrawals funding charged combined initial continuing underlying receivable france
+borrowings unlikely likely locations projection projections digital terminal inside author utility utilities
+custom liquid distributor
 """
 UNSTEMMED = frozenset(_UNSTEMMED.split())

@@ -7,7 +7,8 @@ from .claims import Claim, Name
 from .tokens import stem
 
 _LONGEST_TICKER = 5
-_MUTUAL = frozenset(("#merge", "#partner", "#settle", "#talks"))
+# Around these, two names mean the same in either order: "Lee joins Acme" is "Acme appoints Lee".
+_IN_EITHER_ORDER = frozenset(("#merge", "#partner", "#settle", "#talks", "#appoint", "#resign"))
 
 
 def shared_names(
@@ -32,12 +33,16 @@ def shared_names(
     keys.update(key for name in old.names for key in _keys(name) if key in new.terms)
     if old.names and not keys:
         return None
-    if ({*old.relation} & {*new.relation}) - _MUTUAL and None not in (old.is_passive, new.is_passive):
-        is_in_order = {(0, 0), (1, 1)} <= pairs
-        is_swapped = {(0, 1), (1, 0)} <= pairs and not is_in_order
-        if (is_swapped or is_in_order) and is_swapped == (old.is_passive == new.is_passive):
-            return None
-    return keys
+    return None if _change_places(old, new, pairs) else keys
+
+
+def _change_places(old: Claim, new: Claim, pairs: set[tuple[int, int]]) -> bool:
+    """Whether the name that acts in one claim is acted on in the other. `pairs` number the equal names."""
+    if not ({*old.relation} & {*new.relation}) - _IN_EITHER_ORDER or None in (old.is_passive, new.is_passive):
+        return False
+    if {(0, 0), (1, 1)} <= pairs:
+        return old.is_passive != new.is_passive
+    return {(0, 1), (1, 0)} <= pairs and old.is_passive == new.is_passive
 
 
 def subjects(claim: Claim, *, sought: bool) -> Iterator[str]:
@@ -53,8 +58,11 @@ def _keys(name: Name) -> set[str]:
 
 def _are_same(ours: Name, theirs: Name) -> bool:
     """`Delta` is `Delta Air Lines`, but `General Motors` is not `General Electric`."""
-    if _keys(ours) <= _keys(theirs) or _keys(theirs) <= _keys(ours):
+    our_keys, their_keys = _keys(ours), _keys(theirs)
+    if our_keys <= their_keys or their_keys <= our_keys:
         return True
+    if ours[0][:1].upper() != theirs[0][:1].upper():
+        return False
     if "".join(ours).lower() == "".join(theirs).lower():
         return True
     return _abbreviates(ours, theirs) or _abbreviates(theirs, ours)
@@ -66,9 +74,11 @@ def _is_ticker(name: Name) -> bool:
 
 def _abbreviates(short: Name, full: Name) -> bool:
     """`GM` has the initials of General Motors, and `MSFT` has letters of Microsoft, in their order."""
-    if not _is_ticker(short) or _is_ticker(full) or short[0][0] != full[0][:1].upper():
+    if not _is_ticker(short) or _is_ticker(full):
         return False
     if short[0] == "".join(word[:1] for word in full).upper():
+        return True
+    if len(short[0]) == 4 and full[0].upper().startswith(short[0][:3]):  # The last letter may be for "Corp".
         return True
     letters = iter("".join(full).upper())
     return len(short[0]) > 2 and all(letter in letters for letter, _ in groupby(short[0]))

@@ -14,7 +14,7 @@ _NOT_AN_AMOUNT = r"(?![.,]?\d|\ ?(?:%|percent|per\ cent|[mb]illion|bps?\b|basis)
 PATTERN = rf"""
   \b(?:
       (?:q(?P<q>[1-4])|(?P<q_first>[1-4])q|h(?P<h>[12])|(?P<h_first>[12])h)
-      (?:\ ?'?(?P<its_year>\d\d)(?![\d%.]))?
+      (?:\ ?'?(?P<its_year>\d\d)(?![\d%]|\.\d))?
     | (?P<ordinal>first|second|third|fourth|final|[1-4](?:st|nd|rd|th))[ -](?:fiscal\ )?(?P<part>quarter|half)
     | (?:fy|fiscal(?:\ year)?)\ ?'?(?P<fiscal>(?:19|20)?\d\d)
     | (?P<iso>(?:19|20)\d\d-[01]\d-[0-3]\d)(?:t[\d:.]++z?)?
@@ -29,7 +29,7 @@ PATTERN = rf"""
     | (?P<relative>last|this|next)\ (?:fiscal\ )?(?P<step>year|quarter|month|week)
     | (?P<near_day>yesterday|today|tomorrow)
     | (?P<length>\d{{1,3}})[ -]?(?P<length_unit>years?|yrs?|y|months?|weeks?|days?)
-    | (?P<span>full[ -]year|annual|yearly|fy|for\ the\ year|quarterly|monthly|weekly)(?:ly)?
+    | (?P<span>full[ -]year|annual(?:i[sz]ed)?|yearly|fy|for\ the\ year|quarterly|monthly|weekly)(?:ly)?
   )\b
 """
 
@@ -52,7 +52,7 @@ def periods_of(match: re.Match[str]) -> Iterator[Period]:
     if basis := found.get("basis") or found.get("short_basis") or found.get("ago") or found.get("prior"):
         yield "basis", basis[0]
     if relative := found.get("relative"):
-        yield found["step"] + " from now", relative
+        yield "from now", f"{relative} {found['step']}"
     if length := found.get("length"):
         count, unit = int(length), found["length_unit"][0]
         yield "length", f"{12 * count}m" if unit == "y" else f"{count}{unit}"
@@ -62,6 +62,6 @@ def periods_of(match: re.Match[str]) -> Iterator[Period]:
 
 
 def clash(ours: tuple[Period, ...], theirs: tuple[Period, ...]) -> bool:
-    """Whether both name a period of some kind, and no period of that kind is in both."""
-    kinds = {kind for kind, _ in ours} & {kind for kind, _ in theirs}
-    return bool(kinds - {kind for kind, value in ours if (kind, value) in theirs})
+    """Whether each names a period of the same kind, such as a month, that the other does not."""
+    only_ours = {period[0] for period in ours if period not in theirs}
+    return any(period[0] in only_ours for period in theirs if period not in ours)

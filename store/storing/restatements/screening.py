@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from weakref import WeakValueDictionary
 
+from ....schema.fields import Agent
+from ...caller import Caller
 from ...engine.draft import Draft
 from ...engine.preparation import Preparation, Unprepared
 from ...format.events import Content
@@ -18,14 +21,15 @@ from .claims import Statement, statement_of
 from .comparison import Repeat, repeats
 from .index import Withdrawn, WithdrawnIndex, index_of, is_committed, read_statements
 
-_PAIRS_IN_COMMITTER = 200  # Of claims, for one text and one space.
+_QUICK_PAIRS = 200  # Of claims, for one text and one space. So many may be compared on the event loop.
+_CHARACTERS_PER_PAIR = 10  # Comparing two claims takes about as long as analysing this much text.
 _INTERRUPTIONS = 2
 _READ_IN_COMMITTER = 100
 
 _Text = tuple[str, ...]  # A text, and then its symbols.
 
-
-_tenants_with_tombstones: set[str] = set()  # A hint, and no more.
+# By writer and space. They only decide what is compared early: the gate chooses the indexes that count.
+_recent_indexes: dict[tuple[str, Agent], WeakValueDictionary[str, WithdrawnIndex]] = {}
 
 
 @dataclass(slots=True)
@@ -53,36 +57,37 @@ class Screening:
     ) -> Sequence[tuple[Withdrawn, list[Repeat]]]:
         """The withdrawn texts of a space that this one may restate."""
         index = index_of(part)
-        index.drop_forgotten(draft, draft.at(draft.now), part)
         self._spaces.add(part.projection.space)
-        _tenants_with_tombstones.add(draft.caller.tenant_id)
+        if is_committed(part):
+            recent = _recent_indexes.setdefault(_writer(draft.caller), WeakValueDictionary())
+            recent[part.projection.space] = index
         if index.unread(draft, part):
             raise self._interruption(draft, content)
-        progress = self._progress.setdefault((_text(content), index), _Progress())
-        if progress.compared < len(index.entries):
-            statement = self.statement(draft, content)
-            start = progress.compared
-            numbers = {
-                n for claim in statement.claims for n in index.candidates(claim, statement.symbols, start)
-            }
-            entries = [entry for number in numbers if (entry := index.entries[number])]
-            if (
-                sum(len(one.statement.claims) for one in entries) * len(statement.claims)
-                > _PAIRS_IN_COMMITTER
-            ):
-                raise self._interruption(draft, content)
-            progress.found += [
-                (one, found) for one in entries if (found := repeats(one.statement, statement))
-            ]
-            progress.compared = len(index.entries)
+        if not index.entries:
+            return ()
+        self.statement(draft, content)  # A slow text is read outside the committer.
+        if (progress := self.compare_if_quick(content, index)) is None:
+            raise self._interruption(draft, content)
         return progress.found
+
+    def compare_if_quick(self, content: Content, index: WithdrawnIndex) -> _Progress | None:
+        statement = self._read(content)
+        progress = self._progress.setdefault((_text(content), index), _Progress())
+        if (start := progress.compared) < len(index.entries):
+            found = (index.candidates(claim, statement.symbols, start) for claim in statement.claims)
+            entries = [entry for number in set[int]().union(*found) if (entry := index.entries[number])]
+            if sum(len(one.statement.claims) for one in entries) * len(statement.claims) > _QUICK_PAIRS:
+                return None
+            progress.found += [(one, its) for one in entries if (its := repeats(one.statement, statement))]
+            progress.compared = len(index.entries)
+        return progress
 
     def statement(self, draft: Draft, content: Content) -> Statement:
         if _text(content) not in self._statements and draft.prepared.is_slow(content):
             raise self._interruption(draft, content)
-        return self.read(content)
+        return self._read(content)
 
-    def read(self, content: Content) -> Statement:
+    def _read(self, content: Content) -> Statement:
         if (text := _text(content)) not in self._statements:
             self._statements[text] = statement_of(content.text, content.symbols)
         return self._statements[text]
@@ -135,22 +140,29 @@ class Screening:
             numbers |= index.candidates(claim, statement.symbols, progress.compared)
         async for number in paced(numbers):
             if number < end and (entry := index.entries[number]):
-                pairs = len(entry.statement.claims) * len(statement.claims)
-                if found := await off_loop(repeats, entry.statement, statement, characters=pairs):
+                cost = _CHARACTERS_PER_PAIR * len(entry.statement.claims) * len(statement.claims)
+                if found := await off_loop(repeats, entry.statement, statement, characters=cost):
                     progress.found.append((entry, found))
         progress.compared = end
         return progress
 
 
-def read_while_embedding(prepared: Preparation, tenant_id: str) -> None:
-    """If the gate is likely to need a text's claims and normal forms, make them while the model works."""
+def screen_while_embedding(prepared: Preparation, caller: Caller) -> None:
+    """While the model works, do what the gate needed for this caller's last write."""
+    recent = _recent_indexes.get(_writer(caller))
+    indexes = list(recent.values()) if recent else []
 
-    def read(content: Content) -> None:
-        prepared.kept(Screening).read(content)
+    def screen(content: Content) -> None:
         prepared.normal_forms(content)
+        for index in indexes:
+            prepared.kept(Screening).compare_if_quick(content, index)
 
-    if tenant_id in _tenants_with_tombstones:
-        prepared.with_analysis = read
+    if indexes:
+        prepared.with_analysis = screen
+
+
+def _writer(caller: Caller) -> tuple[str, Agent]:
+    return caller.tenant_id, caller.agent
 
 
 def later_versions(view: View, memory_id: str, space: str) -> Iterator[MemoryRow]:

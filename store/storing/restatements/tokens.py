@@ -37,6 +37,7 @@ _REWRITTEN = {"n't": " not", "can't": "cannot", "won't": "will not", "U.S.": "US
 _REWRITE = re.compile(r"can't|won't|n't|\bU\.[SK]\.|\bUS\b(?!\$| dollar)")
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u2010\u2011\u2013\u2212\u2014\u00d7", "''----,x")
 _COMMON_ENDINGS = ("ors", "ions", "ments", "ists", "tion", "ment")  # Few names have these.
+_NEVER_IN_NAMES = frozenset(("measure", "filler", "office", "judgement"))
 _ARTICLES = frozenset(("a", "an", "the", "its", "their", "his", "her", "our"))
 
 
@@ -90,7 +91,8 @@ def _word(written: str) -> Token:
 def _with_concepts(tokens: list[Token]) -> Iterator[Token]:
     """Replace the longest phrase of the lexicon at each place by its concepts."""
     concepts, beginnings = _phrases()
-    start = 0
+    has_lower_case = any(token.kind in ("noun", "verb") and token.written.islower() for token in tokens)
+    last_name, start = None, 0
     while start < len(tokens):
         phrase, found, end = (), None, start + 1
         for place in range(start, len(tokens)):
@@ -101,11 +103,21 @@ def _with_concepts(tokens: list[Token]) -> Iterator[Token]:
                 found, end = concepts[phrase], place + 1
             if phrase not in beginnings:
                 break
+        token = tokens[start]
+        if end == start + 1 and has_lower_case and last_name == start - 1 and _may_be_name(token, found):
+            token, found = token._replace(kind="name"), None
         if found is None:
-            yield tokens[start]
+            last_name = start if token.kind == "name" else None
+            yield token
         else:
-            yield from (Token(kind, key, tokens[start].written) for kind, key in found)
+            yield from (Token(kind, key, token.written) for kind, key in found)
         start = end
+
+
+def _may_be_name(token: Token, concepts: list[tuple[str, str]] | None) -> bool:
+    """Whether a word continues the name before it, as in `Vertex Steel`, but not in `Acme Revenue`."""
+    is_word = token.kind in ("name", "noun", "verb") and token.written.istitle()
+    return is_word and not any(kind in _NEVER_IN_NAMES for kind, _ in concepts or ())
 
 
 _Phrase = tuple[str, ...]

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from finagent_memory.store.storing.restatements import comparison
 from finagent_memory.store.storing.restatements.claims import statement_of
 from finagent_memory.store.storing.restatements.comparison import restates
 from tests.bench.restatements import labelled_pairs
@@ -40,6 +41,22 @@ CASES = [
         "Stocks climb as the Fed cuts rates",
     ),
     ("Gold is above $2,400", "Gold is over 2400 dollars", "Gold is under $2,400"),
+    ("Gold fell below $2,400", "Gold dropped under $2,400", "Gold rose over $2,400"),
+    ("Acme's margin was 12%", "Not surprisingly, Acme's margin was 12%", "Acme's margin was below 12%"),
+    ("Acme's margin was 12%", "Acme's margin was 12%, which lags its peers", "Was Acme's margin 12%?"),
+    ("Acme lost $5m", "Acme booked a loss of $5m", "Acme made $5m"),
+    ("Inflation rose in May", "Inflation picked up in May", "Inflation fell in May"),
+    ("Inflation was 3%", "As expected, inflation was 3%", "Core inflation was 3%"),
+    ("Acme's sales were $5m", "Acme had sales of $5m, so we hold it", "Acme's cloud sales were $5m"),
+    ("Acme's churn was 7% last year", "Last year Acme had 7% churn", "Acme's churn was 7% last month"),
+    ("Acme sold its mill to Borealis", "Borealis bought Acme's mill", "Acme bought its mill from Borealis"),
+    (
+        "Lee is the owner of Vertex Steel",
+        "Vertex Steel's owner is Lee",
+        "Lee is the owner of Vertex Gold",
+    ),
+    ("The SEC is probing Acme", "Acme is under investigation by the SEC", "The SEC closed its probe of Acme"),
+    ("Acme hedged 70% of its fuel", "70% of Acme's fuel is hedged", "Acme hedged 70% of its payroll"),
 ]
 
 
@@ -47,6 +64,12 @@ CASES = [
 def test_a_restatement_is_told_from_a_near_miss(withdrawn, restatement, near_miss):
     assert restates(statement_of(withdrawn), statement_of(restatement))
     assert not restates(statement_of(withdrawn), statement_of(near_miss))
+
+
+@pytest.mark.parametrize("text", ["What is an ETF?", "The S&P 500", "How to jump in"])
+def test_a_question_a_subject_or_one_word_claims_nothing(text):
+    assert statement_of(text).claims == []
+    assert len(statement_of(text + " \nStocks fell.").claims) == 1
 
 
 def test_symbols_stand_for_a_name():
@@ -65,6 +88,15 @@ def test_close_vectors_make_up_for_words_that_are_left_out():
 
     assert restates(withdrawn, new, cosine=0.9)
     assert not restates(withdrawn, new, cosine=0.5)
+
+
+def test_a_long_text_is_compared_by_the_clauses_that_are_most_alike(monkeypatch):
+    compared, gap_between = [], comparison.gap_between
+    monkeypatch.setattr(comparison, "gap_between", lambda *pair: compared.append(pair) or gap_between(*pair))
+    others = "".join(f"Acme's debt rose 12% at site s{number}x. " for number in range(500))
+
+    assert restates(statement_of("Acme's margin rose 12%"), statement_of(others + "Acme's margin grew 12%."))
+    assert 0 < len(compared) <= comparison.MOST_CLAIMS
 
 
 def test_the_pairs_for_tuning_meet_the_goal_with_no_model():

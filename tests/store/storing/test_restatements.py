@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from finagent_memory.store.format.names import tenant_of
 from finagent_memory.store.storing.restatements import index
 from tests.store.runs.backtest import Backtest
 from tests.store.trust.statuses import change, status
+from tests.streams import until, watch
 
 WRONG, AGAIN, RIGHT = "Acme's margin was 12%", "Acme posted a margin of 12 percent", "Acme's margin was 21%"
 CLEAN = ("active", [])
@@ -25,6 +27,13 @@ async def retracted(actor, text=WRONG, *, at=None, **fields):
     memory = await actor.store(text, **fields)
     await change(actor, "retract", memory, known_at=at)
     return memory
+
+
+def is_cached(desk):
+    indexes = [
+        one for projection, one in index._indexes.items() if tenant_of(projection.ledger) == desk.tenant_id
+    ]
+    return any(entry for one in indexes for entry in one.entries)
 
 
 async def disputes(actor, memory):
@@ -73,10 +82,54 @@ async def test_only_withdrawals_that_the_author_can_see_count(desk):
 
 async def test_a_wider_space_is_not_told_of_a_private_withdrawal(desk):
     wrong = await retracted(desk.alpha)
-    again = await desk.alpha.store(AGAIN, visibility="pool")
+    async with watch(desk.alpha) as own, watch(desk.alpha_peer) as peers:
+        again = await desk.alpha.store(AGAIN, visibility="pool")
+        await desk.alpha.store("END", visibility="pool")
+        streamed = [str(await until(stream, "END")) for stream in (own, peers)]
+    reads = ("get_memory", "get_history", "get_related", "get_derived")
+    read = [await desk.alpha_peer.call(name, memory_id=again["memory_id"]) for name in reads]
 
     assert await disputes(desk.alpha, again) == [wrong["memory_id"]]
     assert await disputes(desk.alpha_peer, again) == [None]
+    assert [wrong["memory_id"] in seen for seen in (*streamed, str(read))] == [True, False, False]
+    assert "Because" not in streamed[1] + str(read)
+
+
+async def test_the_time_of_a_private_withdrawal_does_not_show_in_a_wider_space(desk):
+    await retracted(desk.ingester, at="2020-06-01", known_at="2020-01-01", visibility="private")
+    private, shared = [
+        await desk.ingester.store(AGAIN, known_at="2020-03-01", visibility=one)
+        for one in ("private", "tenant")
+    ]
+
+    assert [await status(desk.ingester, memory) for memory in (private, shared)] == ["disputed", "active"]
+
+
+@pytest.mark.parametrize(
+    ("first", "again", "kind"),
+    [
+        ("Trim NVDA", "Reduce NVDA", "note"),
+        ("NVDA rose 2% today", "NVDA gained 2 percent today", "observation"),
+        ("Buy 100 NVDA", "Purchase 100 NVDA", "decision"),
+    ],
+)
+async def test_what_is_about_its_own_day_may_be_said_on_another(desk, first, again, kind):
+    fields = {"kind": kind, "visibility": "tenant"}
+    wrong = await retracted(
+        desk.ingester, first, known_at="2020-06-01T14:00", at="2020-06-01T15:00", **fields
+    )
+    days = ("2020-05-29T14:00", "2020-06-01T16:00", "2020-06-02T14:00")
+    stored = [await desk.ingester.store(again, known_at=day, **fields) for day in days]
+
+    assert [verdict(memory) for memory in stored] == [CLEAN, restating(wrong), CLEAN]
+
+
+async def test_a_facts_version_for_a_time_after_the_withdrawal_is_new(desk):
+    fields = {"fact_key": "ACME/margin", "visibility": "tenant"}
+    wrong = await retracted(desk.ingester, known_at="2020-02-01", at="2020-03-01", visibility="tenant")
+
+    assert verdict(await desk.ingester.store(AGAIN, valid_from="2020-04-01", **fields)) == CLEAN
+    assert verdict(await desk.ingester.store(AGAIN, valid_from="2020-01-01", **fields)) == restating(wrong)
 
 
 async def test_a_share_and_a_correction_can_restate(desk):
@@ -121,19 +174,42 @@ async def test_lifting_the_tombstone_ends_it(desk):
 
 
 async def test_what_was_forgotten_leaves_nothing_on_another_replica(desk, other_server):
-    def is_cached():
-        indexes = [one for projection, one in index._indexes.items() if projection.ledger == desk.tenant_id]
-        return any(entry for one in indexes for entry in one.entries)
-
     wrong = await retracted(desk.alpha)
     async with other_server() as replica:
         there = replace(desk.alpha, server=replica)
         assert verdict(await there.store(AGAIN)) == restating(wrong)
-        assert is_cached()
+        assert is_cached(desk)
         await change(desk.admin, "forget", wrong)
+        await there.texts()
 
+        assert not is_cached(desk)
         assert verdict(await there.store("Acme had a 12% margin")) == CLEAN
-        assert not is_cached()
+
+
+async def test_forgetting_clears_a_runs_copy_of_the_claim_at_once(desk):
+    wrong = await desk.alpha.store(WRONG, visibility="pool")
+    run = await Backtest.start(desk, clock=wrong["known_at"])
+    await change(run.alpha, "retract", wrong)
+    assert verdict(await run.alpha.store(AGAIN)) == restating(wrong)
+    assert is_cached(desk)
+
+    await change(desk.admin, "forget", wrong)
+
+    assert not is_cached(desk)
+
+
+async def test_the_withdrawn_claims_count_against_the_memory_budget(desk):
+    def counted():
+        (projection,) = (one for one in index._indexes if one.ledger == desk.tenant_id and one.search_index)
+        return projection.nbytes
+
+    await retracted(desk.alpha)
+    await desk.alpha.store(RIGHT)
+    await retracted(desk.alpha, " ".join(f"Acme's margin was {figure}% in May." for figure in range(100)))
+    before = counted()
+    await desk.alpha.store("Borealis has a new plant", visibility="pool")
+
+    assert counted() > before + 50_000
 
 
 @pytest.mark.parametrize(
