@@ -3,11 +3,9 @@
 import asyncio
 from functools import partial
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from ...schema import limits
 from ...schema.errors import InvalidInput
-from ...schema.memories import Memory
 from ...schema.search import Context, GetContext, Search, SearchResult, SearchResults
 from ..concurrency import started
 from ..embedding.reranker import RERANK_DEPTH, blend
@@ -23,6 +21,7 @@ from ..search.passage_ranking import shortlist
 from ..search.prompt import ContextItem, count_tokens, render_context
 from ..search.ranking import Corpus, Hit, Query, rank
 from .about import about_query
+from .context_items import context_item
 from .filters import matching
 from .neighbours import Edge, linked, similar
 from .replies import render
@@ -72,7 +71,7 @@ async def context(snapshot: Snapshot, request: GetContext) -> tuple[list[MemoryR
     # A context shows no payloads, so only the texts count towards its limit in bytes.
     for page in pages((found.row for found in ranked), partial(reply_size, snapshot.view)):
         async for memory in paced(await render(snapshot, page)):
-            item = _context_item(memory, zone, best.focus(ranked[len(items)]))
+            item = context_item(memory, zone, best.focus(ranked[len(items)]))
             items.append(await snapshot.mask_item(item) if snapshot.mask_item else item)
             characters += len(memory.text)
         if characters >= limits.PAGE_BYTES:
@@ -125,32 +124,6 @@ async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tu
         async with large_scans:
             best = await asyncio.to_thread(shortlist, corpus, query, matches.passages, matches.cosines)
     return corpus, vector, rank(corpus, query, matches, best)
-
-
-def _context_item(memory: Memory, zone: ZoneInfo, focus: float) -> ContextItem:
-    place = memory.document
-    return ContextItem(
-        memory.text,
-        memory.kind,
-        memory.status,
-        memory.validity,
-        memory.known_at.astimezone(zone),
-        memory.source,
-        _record_of(memory),
-        title=place.title if place else None,
-        page=place.page if place else None,
-        section=place.section if place else None,
-        focus=focus,
-        symbols=[*memory.symbols, *(linked.symbol for linked in memory.instruments)],
-    )
-
-
-def _record_of(memory: Memory) -> str | None:
-    notes = [f"outcome {o.value:+.4g}" + (f" ({o.horizon})" if o.horizon else "") for o in memory.outcomes]
-    if (record := memory.track_record).decisions:
-        notes.append(f"cited by {record.decisions} settled: {record.wins} won, {record.losses} lost")
-    notes += (f"lesson: {outcome.lesson}" for outcome in memory.outcomes[-1:] if outcome.lesson)
-    return "; ".join(notes) or None
 
 
 async def _reranked(snapshot: Snapshot, query: str, hits: list[Hit]) -> list[Hit]:

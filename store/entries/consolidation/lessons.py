@@ -26,6 +26,7 @@ from ...recall.replies import visible
 from ...storing.candidates import Candidate, candidate_of, content_of
 from ...storing.gate import Admitted, admit
 from ...storing.replies import stored_memories
+from ...storing.restatements.detection import load_for_gate
 from ...storing.tombstones import fact_digest
 from ..log import are_stored, as_source
 from ..traces import TraceLog, TraceReader
@@ -118,7 +119,7 @@ class ConsolidationWriter(WriteHandle):
         vectors = await self._embed_and_analyse(contents)
 
         async def plan(draft: Draft) -> tuple[list[Admitted], int]:
-            await draft.load()
+            await load_for_gate(draft)
             admitted: list[Admitted] = []
             barred = 0
             async for lesson, content, vector in paced(zip(lessons, contents, vectors, strict=True)):

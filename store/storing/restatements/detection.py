@@ -7,7 +7,7 @@ import numpy as np
 
 from ...embedding.embedder import DEFAULT_MODEL
 from ...engine.draft import Draft
-from ...format.events import Disputed
+from ...format.events import Disputed, TombstoneLeft
 from ...projection.rows import MemoryRow, ProjectionSlice, VisibleEvent
 from ...projection.view import View
 from ...recall.lineage import family
@@ -52,6 +52,8 @@ def restated_by(
     """
     spaces = dict.fromkeys((*home_spaces(candidate.author), *_granted(draft, candidate.author.pool_id)))
     parts = [part for space in spaces for part in then.spaces.get(space, ()) if has_tombstones(part)]
+    if candidate.document:
+        parts = [part for part in parts if _withdrew_more_than_documents(draft, part)]
     if not parts or _is_vouched_for(draft, then, candidate):
         return []
     screening = Screening.of(draft)
@@ -87,6 +89,14 @@ def dispute_restatement(draft: Draft, candidate: Candidate, restated: list[Resta
 
 def ids_known_by(then: View, restated: list[Restated]) -> list[str]:
     return [row.memory_id for row, withdrawn_at in restated if withdrawn_at <= then.as_of]
+
+
+def _withdrew_more_than_documents(draft: Draft, part: ProjectionSlice) -> bool:
+    """If not, a new document's passages need not be read for their claims at all."""
+    if (key := ("withdrew more than documents", part.projection)) not in draft.memo:
+        tombstones = (header.data for header in part.projection.events.all_tombstones())
+        draft.memo[key] = any(isinstance(data, TombstoneLeft) and not data.document for data in tombstones)
+    return draft.memo[key]
 
 
 def _granted(draft: Draft, pool_id: str) -> Iterator[str]:

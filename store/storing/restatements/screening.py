@@ -26,7 +26,7 @@ _CHARACTERS_PER_PAIR = 10  # Comparing two claims takes about as long as analysi
 _INTERRUPTIONS = 2
 _READ_IN_COMMITTER = 100
 
-_Text = tuple[str, ...]  # A text, and then its symbols.
+_Text = tuple[str, ...]  # A text, whether it is a passage, and then its symbols.
 
 # By writer and space. They only decide what is compared early: the gate chooses the indexes that count.
 _recent_indexes: dict[tuple[str, Agent], WeakValueDictionary[str, WithdrawnIndex]] = {}
@@ -75,7 +75,7 @@ class Screening:
         progress = self._progress.setdefault((_text(content), index), _Progress())
         if (start := progress.compared) < len(index.entries):
             found = (index.candidates(claim, statement.symbols, start) for claim in statement.claims)
-            entries = [entry for number in set[int]().union(*found) if (entry := index.entries[number])]
+            entries = list(filter(None, (_entry_for(content, index, n) for n in set[int]().union(*found))))
             if sum(len(one.statement.claims) for one in entries) * len(statement.claims) > _QUICK_PAIRS:
                 return None
             progress.found += [(one, its) for one in entries if (its := repeats(one.statement, statement))]
@@ -139,7 +139,7 @@ class Screening:
         async for claim in paced(statement.claims if progress.compared < end else ()):
             numbers |= index.candidates(claim, statement.symbols, progress.compared)
         async for number in paced(numbers):
-            if number < end and (entry := index.entries[number]):
+            if number < end and (entry := _entry_for(content, index, number)):
                 cost = _CHARACTERS_PER_PAIR * len(entry.statement.claims) * len(statement.claims)
                 if found := await off_loop(repeats, entry.statement, statement, characters=cost):
                     progress.found.append((entry, found))
@@ -174,5 +174,11 @@ def later_versions(view: View, memory_id: str, space: str) -> Iterator[MemoryRow
         yield row
 
 
+def _entry_for(content: Content, index: WithdrawnIndex, number: int) -> Withdrawn | None:
+    """A document that was withdrawn whole says nothing against another document's passages."""
+    entry = index.entries[number]
+    return None if entry and entry.data.document and content.place else entry
+
+
 def _text(content: Content) -> _Text:
-    return content.text, *content.symbols
+    return content.text, "passage" if content.place else "", *content.symbols
