@@ -1,5 +1,7 @@
 """What must hold on every page and dialog, in a tenant whose every text is markup."""
 
+from urllib.parse import quote
+
 import pytest
 from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
@@ -24,11 +26,23 @@ async def tour(server):
     )
     await desk.admin.call("create_grant", pool_id=MARKUP, reader_pool_id="risk")
     await desk.admin.call("set_policy", visibility="pool", pool_id=MARKUP, review_kinds=["lesson"])
-    run_id = (await desk.admin.call("create_run", name=MARKUP, clock="2100-01-01"))["run_id"]
+    await desk.ingester.call(
+        "create_instrument", instrument_id=MARKUP, symbol=MARKUP, names=[MARKUP, UNBROKEN], sector=MARKUP
+    )
+    text = f"# {MARKUP}\n\n{UNBROKEN}\n\n| {MARKUP} | 2023 |\n|---|---|\n| {UNBROKEN} | 1 |\n\fThe end."
+    filing = {"text": text, "format": "markdown", "symbols": [MARKUP], "source": MARKUP}
+    document_id = (await author.call("store_document", title=MARKUP, **filing))["document_id"]
+    await author.call(
+        "store_document", title=f"{MARKUP}/A", amends=document_id, review=True, **filing | {"text": MARKUP}
+    )
+    (held,) = (await author.call("list_memories", status="pending"))["memories"]
+    described = {"name": MARKUP, "clock": "2100-01-01", "experiment": MARKUP}
+    run_id = (await desk.admin.call("create_run", params={MARKUP: MARKUP}, **described))["run_id"]
+    other_id = (await desk.admin.call("create_run", **described))["run_id"]
     agent = await desk.key(MARKUP, MARKUP, run_id=run_id)
     await agent.search(MARKUP)
     await agent.store(f"{MARKUP} lesson", kind="lesson")
-    decision = await agent.store(MARKUP, kind="decision")
+    decision = await agent.store(MARKUP, kind="decision", derived_from=[right["memory_id"]])
     await agent.call("record_outcome", memory_id=decision["memory_id"], value=-1)
     views = [
         *("memories?status=any", f"memories/{wrong}", f"memories/{trade}", "review", "review?tab=tombstones"),
@@ -40,12 +54,17 @@ async def tour(server):
             "access?tab=grants",
             "access?tab=policies",
         ),
+        *("documents", f"documents/{document_id}?page=1&position=0", f"review?item={held['memory_id']}"),
+        *("instruments", f"instruments/{quote(MARKUP, safe='')}", f"comparison?runs={other_id},{run_id}"),
+        *(f"runs/{run_id}?tab={tab}" for tab in ("breakdown", "attribution", "setup")),
         "ledger",
         f"memories/{right['memory_id']}",
     ]
     dialogs = [
         (f"memories/{wrong}", "Forget"),
         ("review", "Correct"),
+        (f"memories/{right['memory_id']}", "Wrong link"),
+        (f"documents/{document_id}", "Retract"),
         ("ledger", "run.created"),
         (f"runs/{run_id}", "Promote"),
     ]
@@ -57,7 +76,7 @@ async def arrive(visitor, view, button):
     await visitor.open(view)
     await visitor.settle()
     if button:
-        await visitor.button(button).click()
+        await visitor.button(button).first.click()
         await visitor.settle()
 
 
@@ -106,4 +125,9 @@ async def test_every_page_fits_and_passes_axe(tour, visitor, scheme, width):
     for stop in [*stops, ("ledger?tab=health", None), ("access", "New key")]:
         await arrive(visitor, *stop)
         await inspect(*stop)
+    await arrive(visitor, "documents", None)
+    file = {"name": f"{UNBROKEN}.pdf", "mimeType": "application/pdf", "buffer": b"%PDF"}
+    await visitor.main.locator("input[type=file]").set_input_files(file)
+    await expect(visitor.dialog).to_be_visible()
+    await inspect("adding a document")
     assert faults == []

@@ -40,7 +40,9 @@ const cellsOf = (line) =>
 function Grid({ rows }) {
   const width = Math.max(...rows.map((cells) => cells.length));
   // A header that only lacks its corner belongs over the figures. In other short rows the gaps are not known.
-  const filled = rows.map((cells, index) => (index === 0 && cells.length === width - 1 ? ["", ...cells] : cells));
+  const filled = rows.map((cells, index) =>
+    index === 0 && cells.length === width - 1 ? ["", ...cells] : cells,
+  );
   const hasFigures = (column) => column > 0 && filled.some((cells) => FIGURE.test(cells[column] ?? ""));
   const styles = Array.from({ length: width }, (_, column) => (hasFigures(column) ? "figure" : ""));
   const row = (cells) =>

@@ -67,7 +67,9 @@ function Chart({ curves, parted }) {
           ${lines.map(({ series, style }) => html`<path class="curve curve-${style}" d=${path(series)} />`)}
         </svg>
         ${labels.map(
-          (line) => html`<text class="end curve-${line.style}" x=${percent(x(last(line).decided_at))} dx="6" y=${percent(line.top)}>
+          (
+            line,
+          ) => html`<text class="end curve-${line.style}" x=${percent(x(last(line).decided_at))} dx="6" y=${percent(line.top)}>
             ${line.place}
           </text>`,
         )}

@@ -17,7 +17,8 @@ import { Parting, Settings } from "./pair.js";
 export function ComparisonPage({ params }) {
   const ids = [...new Set(params.runs?.split(",").filter(Boolean))];
   const loading = useLoad(
-    async (signal) => ids.length > 1 && getForHorizon("v1/comparison", { run_id: ids }, params.horizon, signal),
+    async (signal) =>
+      ids.length > 1 && getForHorizon("v1/comparison", { run_id: ids }, params.horizon, signal),
     [ids, params.horizon],
   );
   const comparison = loading.data;
@@ -45,7 +46,11 @@ export function ComparisonPage({ params }) {
 const choices = (runs) => runs.map(({ run }, index) => [run.run_id, `${index + 1}. ${run.name}`]);
 
 function Comparison({ runs: compared, differences, horizon, confidence, focus }) {
-  const runs = compared.map((one, index) => ({ ...one, place: index + 1, difference: differences[index - 1] }));
+  const runs = compared.map((one, index) => ({
+    ...one,
+    place: index + 1,
+    difference: differences[index - 1],
+  }));
   const [baseline, ...others] = runs;
   const chosen = others.find(({ run }) => run.run_id === focus) ?? others[0];
   const unfinished = runs.filter(({ run }) => !run.finished_at).length;
@@ -101,7 +106,11 @@ function Differences({ runs, baseline, confidence }) {
   const columns = [
     ["Run", (row) => html`${name(row)}<div class="byline">${pairing(row.difference)}</div>`, "wide narrow"],
     ["Finding", ({ difference }) => html`<${Verdict} ...${difference} />`],
-    ["Per decision", ({ difference: { mean } }) => (mean === null ? "–" : html`<${Return} value=${mean} />`), "figure"],
+    [
+      "Per decision",
+      ({ difference: { mean } }) => (mean === null ? "–" : html`<${Return} value=${mean} />`),
+      "figure",
+    ],
     [
       `${number(100 * confidence)}% interval`,
       ({ difference }) => html`<${Interval} ...${difference} value=${difference.mean} reach=${reach} />`,

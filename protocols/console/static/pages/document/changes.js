@@ -10,7 +10,19 @@ import { Cascade, WiderSpace } from "../memory/changes.js";
 const WAITS = "The change waits for a reviewer.";
 
 /** `said(result)` words what was done. */
-function Change({ document, verb, said, effect, danger, isVerdict, seenSeq, onDone, onStale, onClose, children }) {
+function Change({
+  document,
+  verb,
+  said,
+  effect,
+  danger,
+  isVerdict,
+  seenSeq,
+  onDone,
+  onStale,
+  onClose,
+  children,
+}) {
   async function submit({ cascade, ...fields }) {
     const body = { ...fields, cascade: cascade && true, ...(isVerdict && { seen_seq: seenSeq }) };
     try {
@@ -38,13 +50,14 @@ function Change({ document, verb, said, effect, danger, isVerdict, seenSeq, onDo
   <//>`;
 }
 
-const BARRED = "Every passage and copy stops being served, and the document is refused from now on, under any title.";
+const BARRED =
+  "Every passage and copy stops being served, and the document is refused from now on, under any title.";
 
 export const VerifyDocument = (props) => html`<${Change}
   ...${props}
   verb="Verify"
   isVerdict
-  said=${() => "Verified."}
+  said=${({ status }) => (status === "verified" ? "Verified." : `The verdict is recorded. The document is ${status}.`)}
   effect="The passages that are pending or, if none is, all of them will be served as verified, under your name."
 >
   <${Reason} optional />

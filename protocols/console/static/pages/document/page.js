@@ -47,7 +47,8 @@ export function DocumentPage({ id, params, waiting }) {
   `;
 }
 
-const passagesLink = (document_id, at) => link("memories", { ...at, document_id, status: "any", validity: "any" });
+const passagesLink = (document_id, at) =>
+  link("memories", { ...at, document_id, status: "any", validity: "any" });
 
 export function DocumentFacts({ document }) {
   const facts = {
@@ -55,7 +56,8 @@ export function DocumentFacts({ document }) {
     Known: html`<${Time} of=${document.known_at} />`,
     "Stored by": who(document),
     Space: space(document),
-    Symbols: document.symbols.length > 0 && html`<span class="marks"><${Tags} of=${document.symbols} /></span>`,
+    Symbols:
+      document.symbols.length > 0 && html`<span class="marks"><${Tags} of=${document.symbols} /></span>`,
     Keywords: document.keywords.join(", "),
     Source: document.source,
     Format: document.format,

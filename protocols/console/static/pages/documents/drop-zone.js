@@ -4,7 +4,9 @@ import { Icon } from "../../parts/icon.js";
 import { Problem } from "../../parts/states.js";
 import { Upload } from "./upload.js";
 
-const SEVERAL = new Error("Drop one file at a time, as each has its own date. `finagent-memory import` loads many.");
+const SEVERAL = new Error(
+  "Drop one file at a time, as each has its own date. `finagent-memory import` loads many.",
+);
 
 export function DropZone({ onStored }) {
   const [file, setFile] = useState(null);
@@ -24,7 +26,8 @@ export function DropZone({ onStored }) {
       if (event.type === "drop" && !document.querySelector("dialog[open]")) take(event.dataTransfer.files);
     }
     const abort = new AbortController();
-    for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, drag, { signal: abort.signal });
+    for (const type of ["dragover", "dragleave", "drop"])
+      addEventListener(type, drag, { signal: abort.signal });
     return () => abort.abort();
   }, []);
 

@@ -3,7 +3,7 @@ import { api } from "../../lib/api.js";
 import { documentLink } from "../../lib/documents.js";
 import { count, number } from "../../lib/format.js";
 import { may, useMe } from "../../lib/me.js";
-import { html, useState } from "../../lib/ui.js";
+import { html, useRef, useState } from "../../lib/ui.js";
 import { Dialog, FormDialog } from "../../parts/dialog.js";
 import { Check, Input, Select } from "../../parts/fields.js";
 import { HOW_TO_TYPE, readTime } from "../../parts/moment.js";
@@ -17,6 +17,7 @@ export function Upload({ file, original, onStored, onClose }) {
   const me = useMe();
   const [progress, setProgress] = useState(null);
   const [noted, setNoted] = useState(null);
+  const result = useRef();
 
   function open(stored) {
     const isAhead = stored.dated_by !== "now" && Date.parse(stored.known_at) > Date.now();
@@ -31,14 +32,26 @@ export function Upload({ file, original, onStored, onClose }) {
       known_at: known_at && dateIn(known_at),
       symbols: symbols?.split(/[,;]/).map((symbol) => symbol.trim()),
       allow_scanned: allow_scanned && true,
-      ...(original && { amends: original.document_id, pool_id: original.pool_id, agent_id: original.agent_id }),
+      ...(original && {
+        amends: original.document_id,
+        pool_id: original.pool_id,
+        agent_id: original.agent_id,
+      }),
     };
     const bytes = await bytesOf(file);
     setProgress({});
-    const stored = await api.upload("v1/documents", query, bytes, setProgress).finally(() => setProgress(null));
+    const stored = await api
+      .upload("v1/documents", query, bytes, setProgress)
+      .finally(() => setProgress(null));
     announce(outcomeOf(stored));
     onStored();
-    if (stored.notes.length) setNoted(stored);
+    result.current = stored;
+  }
+
+  function closed() {
+    const stored = result.current;
+    if (!stored) onClose();
+    else if (stored.notes.length) setNoted(stored);
     else open(stored);
   }
 
@@ -58,7 +71,7 @@ export function Upload({ file, original, onStored, onClose }) {
     subject=${file.name}
     verb="Store"
     onSubmit=${submit}
-    onClose=${onClose}
+    onClose=${closed}
   >
     <blockquote><bdi>${file.name}</bdi> <span class="quiet">${size(file.size)}</span></blockquote>
     ${original && html`<p class="quiet">From its own date, it replaces the whole of <bdi>${original.title}</bdi>.</p>`}
@@ -99,7 +112,8 @@ function Progress({ done, total }) {
   </label>`;
 }
 
-const size = (bytes) => (bytes < MIB ? `${number(Math.ceil(bytes / 1024))} KiB` : `${number(bytes / MIB, 1)} MiB`);
+const size = (bytes) =>
+  bytes < MIB ? `${number(Math.ceil(bytes / 1024))} KiB` : `${number(bytes / MIB, 1)} MiB`;
 
 function dateIn(text) {
   const time = readTime(text, true);
@@ -109,7 +123,8 @@ function dateIn(text) {
 
 /** Both checks are made here, because fetch would report either fault as a server that did not answer. */
 async function bytesOf(file) {
-  if (file.size > LARGEST) throw new Error(`This file has ${size(file.size)}, and the limit is 100 MiB. Split it.`);
+  if (file.size > LARGEST)
+    throw new Error(`This file has ${size(file.size)}, and the limit is 100 MiB. Split it.`);
   return file.arrayBuffer().catch(() => {
     throw new Error(`${file.name} cannot be read. It is a folder, or it has changed since you chose it.`);
   });

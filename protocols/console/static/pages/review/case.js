@@ -126,7 +126,8 @@ function Grounds({ restates, doubts, rivals, sources, similar, twins }) {
       html`<h3>The same text also waits from</h3>
       <ul class="listed">
         ${twins.map(
-          (twin) => html`<li><a href=${memoryLink(twin.memory_id)}>${who(twin)}</a><${Time} of=${twin.known_at} /></li>`,
+          (twin) =>
+            html`<li><a href=${memoryLink(twin.memory_id)}>${who(twin)}</a><${Time} of=${twin.known_at} /></li>`,
         )}
       </ul>`
     }
@@ -147,7 +148,12 @@ async function evidenceOn(memory, signal) {
     ]);
   const sinceVerified = events.slice(events.findLastIndex((event) => event.status === "verified") + 1);
   const restated = await restatedBy(memory, sinceVerified, signal);
-  const seen = new Set([memory_id, memory.copy_of, restated?.other.memory_id, restated?.correction?.memory_id]);
+  const seen = new Set([
+    memory_id,
+    memory.copy_of,
+    restated?.other.memory_id,
+    restated?.correction?.memory_id,
+  ]);
   const fresh = (memories) =>
     memories.filter((other) => !seen.has(other.memory_id) && seen.add(other.memory_id));
   const linked = (type) =>

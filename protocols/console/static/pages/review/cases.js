@@ -19,7 +19,11 @@ async function queuePage(query, cursor, signal) {
   const page = await api.get("v1/memories", { ...query, limit: PAGE, cursor }, signal);
   const lastDocument = () => page.memories.at(-1)?.document?.document_id;
   for (const begun = lastDocument(); begun && page.next_cursor && lastDocument() === begun;) {
-    const next = await api.get("v1/memories", { ...query, limit: PASSAGES, cursor: page.next_cursor }, signal);
+    const next = await api.get(
+      "v1/memories",
+      { ...query, limit: PASSAGES, cursor: page.next_cursor },
+      signal,
+    );
     page.memories.push(...next.memories);
     page.next_cursor = next.next_cursor;
   }
@@ -70,8 +74,7 @@ export function useCases(query, itemId, version, contested = []) {
   const [judged, setJudged] = useState({});
   const seq = useRef();
   seq.current = queue.data?.basis.as_of_seq;
-  const isJudged = (memory) =>
-    judged.seq === seq.current && judged.ids.includes(memory.memory_id);
+  const isJudged = (memory) => judged.seq === seq.current && judged.ids.includes(memory.memory_id);
   const cases = casesOf(queue.data?.memories.filter((memory) => !isJudged(memory)) ?? [], me, contested);
   const index = cases.findIndex((one) => holds(one, itemId));
 

@@ -19,12 +19,16 @@ const CHECKED_FOR_DISPUTE = 10;
  * disputed in every passage, as when an author asks to retract a verified one. Other disputes are cases of their own.
  */
 export async function waitingDocuments({ validity }, signal) {
-  const list = async (status, limit) => (await api.get("v1/documents", { status, validity, limit }, signal)).documents;
+  const list = async (status, limit) =>
+    (await api.get("v1/documents", { status, validity, limit }, signal)).documents;
   const passagesOf = async (documents, status) => {
     const query = { document_id: documents.map((one) => one.document_id), status, validity, limit: 1 };
     return documents.length ? (await api.get("v1/memories", query, signal)).total : 0;
   };
-  const [pending, disputed] = await Promise.all([list("pending", COUNTED), list("disputed", CHECKED_FOR_DISPUTE)]);
+  const [pending, disputed] = await Promise.all([
+    list("pending", COUNTED),
+    list("disputed", CHECKED_FOR_DISPUTE),
+  ]);
   const [held, ...doubted] = await Promise.all([
     passagesOf(pending, "pending"),
     ...disputed.map((document) => passagesOf([document], "disputed")),
@@ -51,7 +55,10 @@ export function DocumentCase({ memory, version, buttons }) {
         api.get(documentPath(document_id, "passages"), { status: STATUSES, limit: 2 }, signal),
         historyOf(memory.memory_id, {}, signal),
       ]);
-      return { ...opening, dispute: events.findLast((event) => event.type === "memory.disputed" && event.reason) };
+      return {
+        ...opening,
+        dispute: events.findLast((event) => event.type === "memory.disputed" && event.reason),
+      };
     },
     [version],
   );

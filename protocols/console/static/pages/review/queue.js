@@ -62,7 +62,11 @@ export function Queue({ query, tally, params, waiting }) {
   useShortcuts({
     j: cursor.advance,
     k: cursor.retreat,
-    o: () => memory && location.assign(chosen.document ? documentLink(chosen.document.document_id) : memoryLink(memory.memory_id)),
+    o: () =>
+      memory &&
+      location.assign(
+        chosen.document ? documentLink(chosen.document.document_id) : memoryLink(memory.memory_id),
+      ),
     // A key that is held down must not settle the next case too.
     ...Object.fromEntries(answers.map((one) => [one.key, ({ repeat }) => repeat || answer.run(one)])),
     ...Object.fromEntries(actions.map(({ key, dialog }) => [key, () => ask(dialog)])),
@@ -81,7 +85,9 @@ export function Queue({ query, tally, params, waiting }) {
       </button>`,
   );
   const answerButtons = answers.map(
-    (one) => html`<button key=${one.key} type="button" aria-keyshortcuts=${one.key} onClick=${() => answer.run(one)}>
+    (
+      one,
+    ) => html`<button key=${one.key} type="button" aria-keyshortcuts=${one.key} onClick=${() => answer.run(one)}>
       ${one.label}: ${one.verb}<kbd aria-hidden="true">${one.key}</kbd>
     </button>`,
   );

@@ -8,8 +8,20 @@ import { announce } from "../../parts/notices.js";
 
 /** The two answers to a restatement. Each is one key, with its reason ready. */
 export const ANSWERS = [
-  { key: "y", label: "Same claim", verb: "reject", did: "Rejected", reason: "It restates a withdrawn memory." },
-  { key: "n", label: "Different claim", verb: "verify", did: "Verified", reason: "It is not the withdrawn claim." },
+  {
+    key: "y",
+    label: "Same claim",
+    verb: "reject",
+    did: "Rejected",
+    reason: "It restates a withdrawn memory.",
+  },
+  {
+    key: "n",
+    label: "Different claim",
+    verb: "verify",
+    did: "Verified",
+    reason: "It is not the withdrawn claim.",
+  },
 ];
 
 /**
@@ -31,7 +43,10 @@ export async function restatedBy({ seq, copy_of, corrects }, events, signal) {
   return null;
 }
 
-export const Withdrawal = ({ withdrawal: { status, actor, known_at, reason }, correction }) => html`<blockquote>
+export const Withdrawal = ({
+  withdrawal: { status, actor, known_at, reason },
+  correction,
+}) => html`<blockquote>
   <p class="quiet">${capital(status)} by ${who(actor)} · <${Time} of=${known_at} /></p>
   ${reason && html`<p class="prose" dir="auto">${reason}</p>`}
   ${correction && html`<p class="quiet">What is right</p><${MemoryLink} memory=${correction} />`}

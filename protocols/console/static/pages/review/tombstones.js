@@ -41,8 +41,13 @@ async function onePerDocument(tombstones, signal) {
   );
   // Withdrawals that were backdated to one time look like one act, so both ends must be of the same document.
   const documentAt = (index) => (ends[index].memory ? ends[index].memory.document?.document_id : "forgotten");
-  const whole = acts.filter((_, index) => documentAt(2 * index) && documentAt(2 * index) === documentAt(2 * index + 1));
-  const [firsts, dropped] = [new Set(whole.map((act) => act[0])), new Set(whole.flatMap((act) => act.slice(1)))];
+  const whole = acts.filter(
+    (_, index) => documentAt(2 * index) && documentAt(2 * index) === documentAt(2 * index + 1),
+  );
+  const [firsts, dropped] = [
+    new Set(whole.map((act) => act[0])),
+    new Set(whole.flatMap((act) => act.slice(1))),
+  ];
   const kept = tombstones.filter((tombstone) => !dropped.has(tombstone));
   return withMemories(
     kept.map((tombstone) => ({ ...tombstone, isWhole: firsts.has(tombstone) })),
@@ -56,7 +61,9 @@ function rowsOf(tombstones) {
     one.memory?.document || one.isWhole ? actOf(one) + one.memory?.document.document_id : one.tombstone_id;
   return [...Map.groupBy(tombstones, keyOf).values()].map((group) => ({
     ...group[0],
-    isWhole: group.some((one) => one.isWhole || one.memory?.document?.position !== group[0].memory?.document?.position),
+    isWhole: group.some(
+      (one) => one.isWhole || one.memory?.document?.position !== group[0].memory?.document?.position,
+    ),
   }));
 }
 
@@ -171,8 +178,8 @@ function Lift({ tombstone, onLifted, onClose }) {
   // The service itself lifts those that the same withdrawal left in other spaces.
   const isTwin = (other) => other.known_at !== known_at && isSameClaim(memory, other.memory);
   const select = async (page, signal) => (await onePerDocument(page, signal)).filter(isTwin);
-  const twins = useLoad(
-    async (signal) => (isWhole ? [] : (await scan({ limit: SCANNED }, select, Infinity, signal)).tombstones),
+  const twins = useLoad(async (signal) =>
+    isWhole ? [] : (await scan({ limit: SCANNED }, select, Infinity, signal)).tombstones,
   );
 
   async function lift({ reason, with_twins }) {

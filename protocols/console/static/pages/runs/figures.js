@@ -8,7 +8,11 @@ const TWO_DECIMALS = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
 const asReturn = (value) => html`<${Return} value=${value} />`;
 const unsigned = (value) => signed(Math.abs(value)).replace("+", "");
 const ratio = (value) => signed(value, TWO_DECIMALS).replace("+", "");
-const column = (heading, name, show) => [heading, (row) => (row[name] === null ? "–" : show(row[name])), "figure"];
+const column = (heading, name, show) => [
+  heading,
+  (row) => (row[name] === null ? "–" : show(row[name])),
+  "figure",
+];
 
 export const FIGURES = [
   column("Decisions", "decisions", number),

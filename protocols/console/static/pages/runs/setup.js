@@ -15,7 +15,8 @@ export const RunState = ({ run }) =>
   run.finished_at ? html`<${Badge} tone="good">finished<//>` : html`<${Badge} tone="warn">unfinished<//>`;
 
 /** Without the members that the service sends as null. */
-export const stated = (value) => JSON.parse(JSON.stringify(value, (_, member) => member ?? undefined) ?? "null");
+export const stated = (value) =>
+  JSON.parse(JSON.stringify(value, (_, member) => member ?? undefined) ?? "null");
 
 export function Setup({ summary: { run } }) {
   const time = (of) => of && html`<${Time} of=${of} />`;
