@@ -64,7 +64,7 @@ async def test_items_arrive_live_and_a_verdict_moves_to_the_next(desk, visitor):
         await propose(desk, text)
     chosen = visitor.card("3 memories waiting").locator("[aria-current=true]")
     await expect(chosen).to_contain_text("Copper leads")
-    await expect(visitor.pages.nth(1)).to_have_text("Review3")
+    await expect(visitor.pages.filter(has_text="Review")).to_have_text("Review3")
 
     await visitor.page.keyboard.press("j")
     await expect(chosen).to_contain_text("Oil lags")
