@@ -98,10 +98,13 @@ async def verify(draft: Draft, request: api.VerifyDocument) -> None:
         waiting if waiting.any() else sample.present & sample.statuses.has_served_status
     )
     async for row, event in paced(change.fetch(rows).items()):
-        if event.header.actor.agent != draft.caller.agent:  # Nobody verifies their own correction.
-            digests = digests_of(draft, content_of_event(event))
-            refuse_if_barred(barring(draft, change.view.ever, row.author, row.space, digests), change.view)
-            draft.note(Verified(), row.memory_id, row.space, change.known_at, request.reason)
+        if event.header.actor.agent == draft.caller.agent:
+            if row.has(Flag.CORRECTION):  # Nobody verifies their own correction.
+                continue
+            raise Forbidden("A verdict must come from a person who did not share the document.")
+        digests = digests_of(draft, content_of_event(event))
+        refuse_if_barred(barring(draft, change.view.ever, row.author, row.space, digests), change.view)
+        draft.note(Verified(), row.memory_id, row.space, change.known_at, request.reason)
 
 
 async def reject(draft: Draft, request: api.RejectDocument) -> None:

@@ -55,11 +55,23 @@ async def test_the_client_guide_runs(desk):
 @pytest.mark.slow
 async def test_the_readmes_backtest_runs(desk):
     (program,) = code_blocks("../README.md", "python")
-    report = "print(memory.list_memories(run_id=run.run_id).total)"
+    await desk.admin.store("Lehman files for bankruptcy", visibility="tenant", known_at="2008-09-15")
 
-    result = await execute(desk.admin, sys.executable, "-c", program + report)
+    result = await execute(desk.admin, sys.executable, "-c", program)
 
-    assert result.stdout == "3\n"
+    # It stays flat from the 16th, and so misses ten falls of 2% and four rises of 3% among 29 days.
+    assert result.stdout.startswith(f"Memory added {(10 * 0.02 - 4 * 0.03) / 29:+.4f} a day (95%: ")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [("documents.md", "tin shipments"), ("blind-runs.md", "{'sell': 'LEH', 'on': '2008-09-12'}")],
+)
+async def test_the_code_on_a_research_page_runs(desk, page, printed):
+    result = await execute(desk.admin, sys.executable, "-c", code_blocks(page, "python")[0])
+
+    assert result.returncode == 0 and printed in result.stdout, result.stdout
 
 
 def test_every_link_between_pages_leads_somewhere():

@@ -84,5 +84,12 @@ class DelimitedFile:
                     problem = "A cell is too long." if "limit" in str(error) else _BAD_QUOTE
                     yield Line(number, last_line.rstrip("\r\n").split(delimiter), problem)
                     continue
-                if not (len(cells) == 1 and re.fullmatch(r"```\w*", cells[0])):  # A Markdown code fence.
+                if not _is_markdown_rule(cells):
                     yield Line(number, cells)
+
+
+def _is_markdown_rule(cells: list[str]) -> bool:
+    """A code fence, or the dashes under the header of a table."""
+    if len(cells) == 1:
+        return re.fullmatch(r"```\w*", cells[0]) is not None
+    return any(cells) and all(re.fullmatch(r"(?::?-{3,}:?)?", cell.strip()) for cell in cells)

@@ -304,6 +304,8 @@ async def test_an_agent_cannot_retract_what_a_person_verified_nor_verify_its_own
     assert (await on(desk.alpha, "retract", document, reason="Doubt"))["status"] == "disputed"
     assert (await refusal(on(desk.reviewer, "verify", document, seen_seq=seen))).field == "seen_seq"
     assert (await refusal(on(desk.admin, "verify", await store(desk.admin)))).status == 403
+    await on(desk.admin, "share", document)
+    assert "did not share" in (await refusal(on(desk.admin, "verify", document))).detail
 
 
 async def test_forgetting_erases_every_copy_in_runs_too_and_leaves_the_ledger_whole(desk):
