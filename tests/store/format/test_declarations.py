@@ -15,7 +15,7 @@ from finagent_memory.store.projection.status import STATUSES, VALIDITIES, Status
 
 
 def test_every_field_of_the_content_can_be_stored_and_is_shown():
-    fields = set(Content.__struct_fields__)
+    fields = set(Content.__struct_fields__) - {"place"}  # Only storing a document sets that.
 
     assert fields <= set(NewMemory.__struct_fields__)
     assert fields <= set(Memory.__struct_fields__)

@@ -24,5 +24,6 @@ WITHOUT_A_CASE = {
         ("list_keys", "revoke_key", "revoke_grant", "get_run", "move_clock", "create_tenant"),
         "It takes only an id or a time, and touches no content.",
     ),
+    "create_tenant_key": "It takes only an id, and touches no content.",
     "answer_question": "It needs an LLM, which the default settings lack. Its own work is get_context's.",
 }
