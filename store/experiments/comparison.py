@@ -7,7 +7,7 @@ import numpy as np
 from ...schema.experiments import Difference, Divergence, Setting
 from ...schema.runs import Run
 from ..format.events import canonical_json
-from ..projection.analysis import stable_hash
+from ..projection.columns import stable_hash
 from ..search.arrays import Floats, Ints, run_starts
 from .decisions import Decisions
 from .intervals import Estimate, estimate

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from ..format.events import Event
 from ..pacing import paced
+from .frames import FrameReader, FrameWriter
 
 
 class Shelf:
@@ -33,6 +34,22 @@ class Shelf:
 
     def erase(self, seq: int) -> None:
         """Drop what came from this event's content, if the event is on this shelf."""
+
+
+class SavableShelf(Shelf):
+    """An append-only shelf that can be kept on disk."""
+
+    @property
+    def event_count(self) -> int:
+        raise NotImplementedError
+
+    async def save(self, file: FrameWriter, upto: int) -> None:
+        """Save the events up to a seq, with no trace of erased content. More may be applied meanwhile."""
+        raise NotImplementedError
+
+    async def load(self, file: FrameReader) -> None:
+        """Fill an empty shelf with what `save` wrote."""
+        raise NotImplementedError
 
 
 class Budget:

@@ -1,7 +1,5 @@
 """What a projection needs to know about a memory's content. Working it out is the slow part of indexing."""
 
-from hashlib import blake2b
-
 import msgspec
 from msgspec import Struct
 
@@ -9,6 +7,7 @@ from ...schema.fields import Agent, Kind
 from ..format.events import Content, Record, canonical_json
 from ..format.markup import without_markup
 from ..search.text import term_codes
+from .columns import stable_hash, text_hash
 from .figures import wording_and_figures
 from .mention_index import Mentions
 
@@ -32,11 +31,6 @@ class AnalysedRecord(Record, kw_only=True, gc=False):
     analysis: Analysis
 
 
-def stable_hash(data: bytes) -> int:
-    """Never 0, which stands for "none", and safe to negate."""
-    return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1 or 1
-
-
 def fingerprint_of(space: str, author: Agent, kind: Kind, content: Content) -> int:
     if isinstance(content.payload, msgspec.Raw):  # Its keys must be sorted, like those of a decoded one.
         content = msgspec.structs.replace(content, payload=msgspec.json.decode(content.payload))
@@ -44,9 +38,8 @@ def fingerprint_of(space: str, author: Agent, kind: Kind, content: Content) -> i
 
 
 def analyse_text(content: Content) -> TextAnalysis:
-    """The two hashes never order anything, so Python's faster, per-process hash will do."""
     terms, text = term_codes(content.searchable), without_markup(content.text)
     mentions = Mentions.of(content.text)
     if split := wording_and_figures(text):
-        return TextAnalysis(hash(split[0]) or 1, hash(split[1]), terms, mentions)
-    return TextAnalysis(0, hash(text.casefold()), terms, mentions)
+        return TextAnalysis(text_hash(split[0]), text_hash(f"FIGURES {split[1]}"), terms, mentions)
+    return TextAnalysis(0, text_hash(text.casefold()), terms, mentions)

@@ -1,6 +1,7 @@
 """The layout of a projection's tables, which hold one 64-bit integer in each cell."""
 
 from enum import IntEnum
+from hashlib import blake2b
 from typing import Final, get_args
 
 from ...schema.fields import Kind
@@ -55,6 +56,14 @@ class Flag:
     PASSAGE: Final = 2048
 
 
+def stable_hash(data: bytes) -> int:
+    """The same in every process, unlike `hash`. Never 0, which stands for "none", and safe to negate."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) >> 1 or 1
+
+
+def text_hash(text: str) -> int:
+    return stable_hash(text.encode(errors="surrogatepass"))
+
+
 def id_hash(memory_id: str) -> int:
-    """Never 0, which stands for "none". It orders nothing, so Python's per-process hash will do."""
-    return hash(memory_id) or 1
+    return text_hash(memory_id)

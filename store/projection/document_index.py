@@ -1,5 +1,6 @@
 """The documents of one space, and where each passage stands in its document."""
 
+import dataclasses
 from array import array
 from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass
@@ -7,16 +8,20 @@ from enum import IntEnum
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from ...schema.fields import Agent
 from ..format.events import Content, MemoryStored
 from ..format.passages import Place
-from ..search.arrays import Ints
+from ..ledger.frames import FrameReader, FrameWriter
+from ..pacing import paced
+from ..search.arrays import Bools, Ints
 from ..search.columns import Table
 from ..search.passages import PassagePart, TitleColumn
 from ..search.titles import Form, read_title
 from ..search.topics import topics_of
-from .analysis import stable_hash
+from .columns import text_hash
+from .packing import load_table
 
 _DOCUMENT_BYTES = 3_500
 _COMMENTARY = (Form.RELEASE, Form.CALL)
@@ -33,6 +38,9 @@ class PassageColumn(IntEnum):
     TOPICS = 4  # The parts of a filing that it stands in.
 
 
+_HEADER_COLUMNS = (PassageColumn.ROW, PassageColumn.DOCUMENT)  # These outlast forgetting.
+
+
 @dataclass(slots=True, eq=False)
 class IndexedDocument:
     number: int
@@ -40,7 +48,7 @@ class IndexedDocument:
     series: Series
     amends: str | None
     first_row: int
-    place: Place | None = None  # That of any one passage. None once they are all forgotten.
+    place: Place | None = None  # What its passages have in common. None once they are all forgotten.
     remaining: int = 0  # The passages that are not forgotten.
 
 
@@ -112,14 +120,15 @@ class DocumentIndex:
     def add(self, row: int, data: MemoryStored, content: Content) -> None:
         if data.document is None:
             return
-        document = self._by_id.get((data.author, data.document)) or self._add_document(row, data)
+        if (document := self._by_id.get((data.author, data.document))) is None:
+            series = data.author, data.original or data.document
+            document = IndexedDocument(len(self.documents), data.document, series, data.amends, row)
+            self._add_document(document)
         page = position = topics = 0
         if place := content.place:
             page, position = place.page or 0, place.position
             if document.place is None:
-                document.place = place
-                self._add_title(document, place)
-                self._by_digest.setdefault(place.digest, []).append(document)
+                self._add_place(document, replace(place, position=0, page=None, section=None))
             document.remaining += 1
             form = self._titles.cells.item(TitleColumn.FORM, document.number)
             topics = topics_of(place.section or "", content.text, is_commentary=form in _COMMENTARY)
@@ -134,9 +143,32 @@ class DocumentIndex:
                 self._erase_title(document.number, document.place)
                 document.place = None
 
-    def _add_title(self, document: IndexedDocument, place: Place) -> None:
+    async def save(self, file: FrameWriter, erased: Bools) -> None:
+        """Save the passages among the first `len(erased)` rows, and their documents."""
+        count = self.column(PassageColumn.ROW).searchsorted(len(erased))
+        cells = self._passages.cells[:, :count]
+        is_kept, numbers = ~erased[cells[PassageColumn.ROW]], cells[PassageColumn.DOCUMENT]
+        for column in PassageColumn:
+            await file.array(cells[column] if column in _HEADER_COLUMNS else cells[column] * is_kept)
+        remaining: list[int] = np.bincount(numbers[is_kept], minlength=numbers.max(initial=-1) + 1).tolist()
+        await file.values(
+            dataclasses.replace(document, place=document.place if left else None, remaining=left)
+            for document, left in zip(self.documents, remaining, strict=False)
+        )
+
+    async def load(self, file: FrameReader) -> None:
+        await load_table(file, self._passages)
+        async for documents in file.lists(list[IndexedDocument]):
+            async for document in paced(documents):
+                self._add_document(document)
+                if document.place:
+                    self._add_place(document, document.place)
+
+    def _add_place(self, document: IndexedDocument, place: Place) -> None:
+        document.place = place
+        self._by_digest.setdefault(place.digest, []).append(document)
         *numbers, keys = read_title(place.title)
-        hashes = (stable_hash(text.encode()) for text in (document.document_id, place.digest + place.title))
+        hashes = (text_hash(text) for text in (document.document_id, place.digest + place.title))
         self._titles.cells[:, document.number] = (*hashes, *numbers)
         for key in keys:
             self._by_name_key.setdefault(key, array("i")).append(document.number)
@@ -148,14 +180,11 @@ class DocumentIndex:
             if not self._by_name_key[key]:
                 del self._by_name_key[key]
 
-    def _add_document(self, row: int, data: MemoryStored) -> IndexedDocument:
-        document_id = data.document or ""
-        series = (data.author, data.original or document_id)
-        document = IndexedDocument(len(self.documents), document_id, series, data.amends, row)
+    def _add_document(self, document: IndexedDocument) -> None:
+        series = document.series
         self.documents.append(document)
         self._titles.append([0] * len(TitleColumn))
-        self._by_id[data.author, document_id] = document
+        self._by_id[series[0], document.document_id] = document
         self._by_series.setdefault(series, []).append(document)
-        if data.amends:
+        if document.amends:
             self.amendments.setdefault(series, []).append(document)
-        return document

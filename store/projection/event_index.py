@@ -1,7 +1,7 @@
 """The events of one space that are about memories: status changes, links, outcomes, mends and tombstones."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 import msgspec
@@ -9,6 +9,8 @@ import numpy as np
 
 from ..format import events
 from ..format.events import Event, Header, Mend, Result, stored_size
+from ..ledger.frames import FrameReader, FrameWriter
+from ..pacing import paced
 from ..search.arrays import Ints
 from ..search.columns import Table
 from .columns import ELSEWHERE, EventColumn, id_hash
@@ -49,6 +51,7 @@ class EventIndex:
 
     def __init__(self) -> None:
         self.nbytes = 0
+        self._headers: list[Header] = []
         # By the id of the memory concerned.
         self._changes: dict[str, list[Header]] = {}
         self._links: dict[str, list[Header]] = {}
@@ -67,7 +70,30 @@ class EventIndex:
 
     def add(self, event: Event, subject_row: int | None) -> None:
         """`subject_row` is the row of the memory concerned, if the same projection holds that memory."""
-        header = event.header
+        header, mend, result = event.header, None, None
+        if isinstance(header.data, events.Mended) and event.content is not None:
+            stated = msgspec.json.decode(event.content, type=Mend)
+            mend = Mend(stated.action, stated.instrument_id)
+        elif isinstance(header.data, events.Settled) and event.content is not None:
+            result = CachedResult.of(event.content)
+        self._add(header, mend, result, subject_row)
+
+    def __len__(self) -> int:
+        return len(self._headers)
+
+    async def save(self, file: FrameWriter, upto: int) -> None:
+        headers = takewhile(lambda header: header.seq <= upto, self._headers)
+        await file.values((header, self.mend(header.seq), self.result(header.seq)) for header in headers)
+
+    async def load(self, file: FrameReader, row_of: Callable[[str, int], int | None]) -> None:
+        async for saved in file.lists(list[tuple[Header, Mend | None, CachedResult | None]]):
+            async for header, mend, result in paced(saved):
+                self._add(header, mend, result, row_of(header.subject, header.seq))
+
+    def _add(
+        self, header: Header, mend: Mend | None, result: CachedResult | None, subject_row: int | None
+    ) -> None:
+        self._headers.append(header)
         self.nbytes += _HEADER_BYTES
         match data := header.data:
             case events.StatusChange():
@@ -75,21 +101,20 @@ class EventIndex:
                 _append(self._change_table, header, subject_row, CHANGE_CODES[type(data)])
             case events.Shared():
                 self._changes.setdefault(header.subject, []).append(header)
-            case events.Mended() if event.content is not None:
+            case events.Mended() if mend:
                 self._changes.setdefault(header.subject, []).append(header)
                 self.mended.setdefault(header.subject, []).append(header)
-                mend = msgspec.json.decode(event.content, type=Mend)
-                self._mends_by_seq[header.seq] = Mend(mend.action, mend.instrument_id)
+                self._mends_by_seq[header.seq] = mend
                 self._mended_by_instrument.setdefault(mend.instrument_id, []).append(header.subject)
             case events.Linked():
                 for end in (header.subject, data.target):
                     self._links.setdefault(end, []).append(header)
-            case events.Settled() if event.content is not None:
+            case events.Settled() if result:
                 self._outcomes.setdefault(header.subject, []).append(header)
-                cached = self._results_by_seq[header.seq] = CachedResult.of(event.content)
-                bits = int(np.float64(cached.result.value).view(np.int64))
+                self._results_by_seq[header.seq] = result
+                bits = int(np.float64(result.result.value).view(np.int64))
                 _append(self._outcome_table, header, subject_row, bits)
-                self.nbytes += 4 * min(cached.size, _CACHED_RESULT_BYTES)
+                self.nbytes += 4 * min(result.size, _CACHED_RESULT_BYTES)
             case events.TombstoneLeft():
                 for digest in filter(None, (data.text, data.document)):
                     self._tombstones_by_digest.setdefault(digest, []).append(header)

@@ -2,21 +2,35 @@
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, islice
+
+import numpy as np
 
 from ...schema.fields import PERSON_ROLES, Agent
 from ...schema.filters import Filters
 from ..format.events import Content, Event, MemoryStored, stored_size
-from ..search.arrays import Ints
+from ..ledger.frames import FrameReader, FrameWriter
+from ..pacing import paced
+from ..search.arrays import Bools, Ints
 from ..search.columns import HashIndex, Table
 from ..times import NEVER
-from .analysis import Analysis, stable_hash
-from .columns import CONFIDENCE_SCALE, KINDS, Column, Flag, id_hash
+from .analysis import Analysis, analyse_text, fingerprint_of
+from .columns import CONFIDENCE_SCALE, KINDS, Column, Flag, id_hash, text_hash
+from .packing import load_groups, load_hashes, load_table, save_groups, save_hashes
 
 # A field of the content is indexed if a filter has its name. Payloads are too large to keep in memory.
 LABEL_FIELDS = tuple(
     name for name in Content.__struct_fields__ if name in Filters.__struct_fields__ and name != "payload"
 )
+
+# What outlasts forgetting, because it comes from headers. Nothing else of an erased row is saved.
+_HEADER_LABELS = ("agent_name", "document_id")
+_HEADER_COLUMNS = (
+    Column.SEQ, Column.KNOWN_AT, Column.VALID_FROM, Column.VALID_TO, Column.FACT,
+    Column.ID, Column.EARLIER, Column.ORIGIN, Column.CORRECTED,
+)  # fmt: skip
+_CONTENT_FLAGS = Flag.HAS_PAYLOAD | Flag.HAS_SYMBOLS
 
 _ID_BYTES = 180
 _KEY_BYTES = 220
@@ -140,7 +154,7 @@ class MemoryIndex:
         """Returns its row."""
         header, row, content, text = event.header, self._table.count, analysis.content, analysis.text
         corrected = self._by_id.get(data.ranks_as or "")
-        fact = 0 if data.fact is None else hash((self._space, data.fact)) or 1
+        fact = 0 if data.fact is None else text_hash(f"{self._space} {data.fact}")
         flags = _flags(event, data, content)
         self._flags_in_use |= flags
         self._last_seq = header.seq
@@ -151,7 +165,7 @@ class MemoryIndex:
                 header.known_at if data.valid_from is None else data.valid_from,
                 NEVER if data.valid_to is None else data.valid_to,
                 fact,
-                0 if content.session_id is None else stable_hash(content.session_id.encode()),
+                0 if content.session_id is None else text_hash(content.session_id),
                 analysis.fingerprint,
                 text.claim,
                 -1 if content.confidence is None else int(content.confidence * CONFIDENCE_SCALE),
@@ -176,12 +190,89 @@ class MemoryIndex:
         if data.fact is not None:
             self._index(self._by_fact, self._facts.setdefault(fact, data.fact), row)
         if parents := data.parents:
-            self._lineage[row] = data
-            self._bytes += _KEY_BYTES + 100 * len(parents)
+            self._add_lineage(row, data)
             cited = set(data.derived_from)
             for parent in parents:
                 self._index(self._by_cited if parent in cited else self._by_other_parent, parent, row)
         return row
+
+    async def save(self, file: FrameWriter, erased: Bools) -> None:
+        """Save the first `len(erased)` rows."""
+        count, kept, every = len(erased), ~erased, np.ones_like(erased)
+        for column in Column:
+            await file.array(await self._column_to_save(column, erased))
+        await save_hashes(file, await self._column_to_save(Column.FINGERPRINT, erased), np.arange(count))
+        wordings, rows = self._by_wording.pairs()
+        is_kept = np.append(kept, False).take(rows, mode="clip")
+        await save_hashes(file, wordings[is_kept], rows[is_kept])
+        await file.values(islice(self._ids, count))
+        await file.values((row, self._lineage[row]) for row in list(self._lineage) if row < count)
+        await save_groups(file, dict(self._by_author.values()), every)
+        for index in (self._by_fact, self._by_cited, self._by_other_parent):
+            await save_groups(file, index, every)
+        for field in (*_HEADER_LABELS, *LABEL_FIELDS):
+            await save_groups(file, self._by_label.get(field, {}), every if field in _HEADER_LABELS else kept)
+
+    async def load(self, file: FrameReader) -> None:
+        await load_table(file, self._table)
+        count = self._table.count
+        self._last_seq = int(self.column(Column.SEQ).max(initial=0))
+        self._flags_in_use = int(np.bitwise_or.reduce(self.column(Column.FLAGS)))
+        self._by_fingerprint, self._by_wording = await load_hashes(file), await load_hashes(file)
+        async for ids in file.lists(list[str]):
+            self._by_id.update(zip(ids, range(len(self._ids), count), strict=False))
+            self._ids += ids
+        self._bytes += _ID_BYTES * count
+        async for lineages in file.lists(list[tuple[int, MemoryStored]]):
+            for row, data in lineages:
+                self._add_lineage(row, data)
+        authors = np.empty(count, object)
+        async for author, rows in paced((await load_groups(file, list[Agent])).items()):
+            self._by_author[author] = author, rows
+            authors[np.array(rows)] = author
+        self._authors = authors.tolist()
+        self._by_fact, self._by_cited, self._by_other_parent = [
+            await self._load_index(file) for _ in range(3)
+        ]
+        async for fact, rows in paced(self._by_fact.items()):
+            self._facts[self.cell(Column.FACT, rows[0])] = fact
+        for field in (*_HEADER_LABELS, *LABEL_FIELDS):
+            if index := await self._load_index(file):
+                self._by_label[field] = index
+
+    async def _load_index(self, file: FrameReader) -> "dict[str, array[int]]":
+        index = await load_groups(file, list[str])
+        async for key, rows in paced(index.items()):
+            self._bytes += _KEY_BYTES + len(key) + 5 * len(rows)
+        return index
+
+    async def _column_to_save(self, column: Column, erased: Bools) -> Ints:
+        cells = self.column(column)[: len(erased)].copy()
+        if column not in _HEADER_COLUMNS:
+            cells[erased] = await self._without_content(column, np.flatnonzero(erased))
+        return cells
+
+    async def _without_content(self, column: Column, rows: Ints) -> Ints | int:
+        """The cells that `add` would give these rows if their events came without content."""
+        match column:
+            case Column.FINGERPRINT:
+                fingerprint = cache(partial(fingerprint_of, self._space, content=Content("")))
+                numbers: list[int] = rows.tolist()
+                kinds: list[int] = (self.cells(Column.FLAGS, rows) & Flag.KIND_BITS).tolist()
+                pairs = paced(zip(numbers, kinds, strict=True))
+                return np.array([fingerprint(self._authors[row], KINDS[kind]) async for row, kind in pairs])
+            case Column.CLAIM:
+                return analyse_text(Content("")).claim
+            case Column.CONFIDENCE:
+                return -1
+            case Column.FLAGS:
+                return self.cells(Column.FLAGS, rows) & ~_CONTENT_FLAGS
+            case _:
+                return 0
+
+    def _add_lineage(self, row: int, data: MemoryStored) -> None:
+        self._lineage[row] = data
+        self._bytes += _KEY_BYTES + 100 * (len(data.derived_from) or 1)
 
     def _add_author(self, author: Agent, row: int) -> None:
         # To save memory, all of an author's rows share the first `Agent` object.

@@ -4,18 +4,22 @@ from array import array
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..format.events import Content
+from ..ledger.frames import FrameReader, FrameWriter
 from ..linking.mentions import Mention, find_mentions, first_uses, lookup_words
 from ..linking.tickers import qualified_ticker
 from ..pacing import paced
-from ..search.arrays import Ints
+from ..search.arrays import Bools, Ints
 from ..search.columns import NO_ROWS, HashIndex
+from .columns import text_hash
 from .editions import Edition, Stretch
 from .instrument_history import identifier_word, symbol_word
+from .packing import copy_of, load_hashes, load_numbers, save_hashes
 
 STATED = "\0"  # Begins the key of a symbol that a memory states. No phrase of a text begins with it.
 
@@ -90,6 +94,48 @@ class MentionIndex:
         self._offsets.append(len(self._used))
         self._written_at.append(written_at)
 
+    async def save(self, file: FrameWriter, erased: Bools) -> None:
+        """Save the first `len(erased)` rows, with only the keys of those that are not erased."""
+        count, key_count = len(erased), len(self.keys)
+        has_words = self._keys_by_word > 0
+        if has_words:
+            await self.keys_under((), 0, key_count)
+        offsets, end = await copy_of(self._offsets, count + 1), self._offsets[count]
+        used, spans = await copy_of(self._used, end), await copy_of(self._spans, 2 * end)
+        words, owners = self._by_word.pairs()
+
+        def without_erased() -> tuple[Ints, Ints, Sequence[NDArray[Any]]]:
+            """The keys that remain, in the order of first use; each key's new number; the arrays."""
+            sizes = np.diff(offsets)
+            is_kept = ~erased.repeat(sizes)
+            remaining, first_use = np.unique(used[is_kept], return_index=True)
+            remaining = remaining[first_use.argsort()]
+            numbers = np.full(key_count + 1, -1, np.int32)  # The last stands for any key that is added later.
+            numbers[remaining] = np.arange(len(remaining))
+            kept = (
+                numbers[used[is_kept]],
+                spans.view(np.int64)[is_kept],
+                np.append(0, (sizes * ~erased).cumsum()),
+            )
+            return remaining, numbers.take(owners, mode="clip").astype(np.int64), kept
+
+        remaining, owners, arrays = await file.run(without_erased)
+        for each in (*arrays, await copy_of(self._written_at, count)):
+            await file.array(each)
+        await file.values(map(self.keys.__getitem__, remaining))
+        is_kept = (owners >= 0) & has_words
+        await save_hashes(file, words[is_kept], owners[is_kept])
+        await file.value(len(remaining) if has_words else 0)
+
+    async def load(self, file: FrameReader) -> None:
+        self._used, self._spans = await load_numbers(file, "i"), await load_numbers(file, "i")
+        self._offsets, self._written_at = await load_numbers(file, "q"), await load_numbers(file, "q")
+        async for keys in file.lists(list[str]):
+            self._numbers.update(zip(keys, range(len(self.keys), len(self.keys) + len(keys)), strict=True))
+            self.keys += keys
+            self._bytes += _KEY_BYTES * len(keys) + sum(map(len, keys))
+        self._by_word, self._keys_by_word = await load_hashes(file), await file.value(int)
+
     def written_at(self, row: int) -> int:
         return self._written_at[row]
 
@@ -111,9 +157,9 @@ class MentionIndex:
                 break
             key = self.keys[number]
             for word in stated_words(key) if key.startswith(STATED) else set(lookup_words(key)):
-                self._by_word.add(hash(word), number)
+                self._by_word.add(text_hash(word), number)
             self._keys_by_word += 1
-        each_word = [self._by_word.rows(hash(word)) async for word in paced(words)]
+        each_word = [self._by_word.rows(text_hash(word)) async for word in paced(words)]
         found = np.concatenate([NO_ROWS, *each_word])
         return np.unique(found[(found >= start) & (found < stop)]).tolist()
 

@@ -1,7 +1,7 @@
 """One space of one ledger, held in memory for masking and ranking.
 
-A projection is built from events alone, and never persisted. It is append-only, so a reader that stops at
-a seq sees the same data whatever is applied meanwhile.
+A projection is built from events alone, or loaded from a file that was. It is append-only, so a reader that
+stops at a seq sees the same data whatever is applied meanwhile.
 """
 
 from collections.abc import Sequence
@@ -11,20 +11,22 @@ import numpy as np
 
 from ..format.events import Content, Event, MemoryStored, decode_content
 from ..format.normalise import effort
-from ..ledger.cache import Shelf
+from ..ledger.cache import SavableShelf
+from ..ledger.frames import FrameReader, FrameWriter
 from ..pacing import off_loop, paced
 from ..search.index import SearchIndex
 from .analysis import AnalysedRecord, Analysis, analyse_text, fingerprint_of
-from .columns import Column, EventColumn
+from .columns import Column, EventColumn, Flag
 from .document_index import DocumentIndex
 from .event_index import EventIndex
 from .memory_index import MemoryIndex
 from .mention_index import MentionIndex
+from .packing import load_search_index, save_search_index
 
 _EMPTY_BYTES = 2_000
 
 
-class Projection(Shelf):
+class Projection(SavableShelf):
     may_run_ahead = True
 
     def __init__(self, ledger: str, space: str, dimensions: int | None) -> None:
@@ -42,6 +44,25 @@ class Projection(Shelf):
         searchable = self.search_index.nbytes if self.search_index else 0
         indexes = (self.memories, self.events, self.documents, self.mentions)
         return _EMPTY_BYTES + sum(index.nbytes for index in indexes) + searchable
+
+    @property
+    def event_count(self) -> int:
+        return len(self.mentions) + len(self.events)
+
+    async def save(self, file: FrameWriter, upto: int) -> None:
+        erased = self.memories.column(Column.FLAGS)[: self.memories.count_upto(upto)] & Flag.ERASED != 0
+        for index in (self.memories, self.documents, self.mentions):
+            await index.save(file, erased)
+        await self.events.save(file, upto)
+        if self.search_index:
+            await save_search_index(file, self.search_index, erased)
+
+    async def load(self, file: FrameReader) -> None:
+        for index in (self.memories, self.documents, self.mentions):
+            await index.load(file)
+        await self.events.load(file, self.memories.row_of)
+        if self.search_index:
+            await load_search_index(file, self.search_index)
 
     async def extend(self, events: Sequence[Event]) -> None:
         async for event in paced(events):

@@ -21,6 +21,11 @@ class Table:
         self.cells: Ints = np.empty((width, 0), np.int64)
         self.count = 0
 
+    def allocate(self, count: int) -> None:
+        """Give an empty table rows for the caller to fill in, and room for some more."""
+        self.cells = np.empty((len(self.cells), count + count // 16), np.int64)
+        self.count = count
+
     def append(self, values: Sequence[int]) -> None:
         width, capacity = self.cells.shape
         if self.count == capacity:
@@ -83,8 +88,9 @@ class HashIndex:
 
     __slots__ = ("_keys", "_recent", "_recent_count", "_rows")
 
-    def __init__(self) -> None:
-        self._keys = self._rows = NO_ROWS
+    def __init__(self, keys: Ints = NO_ROWS, rows: Ints = NO_ROWS) -> None:
+        """Any pairs that it starts with must be sorted, by key and then by row."""
+        self._keys, self._rows = keys, rows
         self._recent: dict[int, list[int]] = {}
         self._recent_count = 0
 
@@ -107,6 +113,12 @@ class HashIndex:
                 merged = self._rows[start : self._keys.searchsorted(key, "right")]
         recent = self._recent.get(key)
         return np.concatenate((merged, recent)) if recent else merged
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Every key and its row, in two arrays that later additions leave alone."""
+        if self._recent:
+            self._merge()
+        return self._keys, self._rows
 
     def _merge(self) -> None:
         pairs = [(key, row) for key in sorted(self._recent) for row in self._recent[key]]

@@ -54,6 +54,11 @@ class SearchIndex:
         if len(tail.codes) >= _TAIL_ROWS or self.nbytes - self._sealed_bytes >= _TAIL_BYTES:
             self._seal()
 
+    def add_segment(self, segment: Segment) -> None:
+        """Append sealed rows, before any is added singly."""
+        self._state = ((*self._state[0], segment), self._state[1])
+        self.nbytes = self._sealed_bytes = self.nbytes + _size(segment)
+
     def erase(self, row: int) -> None:
         """Overwrite a row's terms and vectors. It keeps its number."""
         segments, tail = self._state

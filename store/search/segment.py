@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .arrays import Codes, Floats32, Ints, Vectors, among, run_starts
+from .arrays import Bools, Codes, Floats32, Ints, Vectors, among, run_starts
 from .vectors import dot_products, inverse_norms
 
 # A posting is one occurrence of a term, in 32 bits: its row, whether it is the row's first term, and the low
@@ -18,7 +18,7 @@ MAX_ROWS = 1 << (32 - ROW_SHIFT)
 SORTED_ON_LOOP = 400_000  # the most terms that the event loop sorts; more are left to a search's thread
 
 
-class _Postings(NamedTuple):
+class Postings(NamedTuple):
     codes: Codes  # distinct and ascending
     bounds: Codes
     postings: Codes  # those of codes[n] are postings[bounds[n] : bounds[n + 1]], by row
@@ -33,7 +33,7 @@ class Segment:
     vector_bounds: Codes
     scales: Floats32  # 1 / the norm of each vector
     sealed: bool  # False for a segment made for one search, whose postings are not worth keeping
-    postings: _Postings | None = None
+    postings: Postings | None = None
 
     @classmethod
     def of(cls, codes: Codes, vectors: Vectors, sizes: Codes) -> Self:
@@ -69,7 +69,24 @@ class Segment:
         self.scales[self.vector_bounds[row] : self.vector_bounds[row + 1]] = 0
         self.postings = None
 
-    def sort_postings(self) -> _Postings:
+    def without(self, erased: Bools) -> "Segment":
+        """Its first `len(erased)` rows, sealed. Of an erased one, not even the length is left."""
+        rows = len(erased)
+        if self.sealed and rows == len(self) and not erased.any():
+            return self
+        terms, windows = np.diff(self.code_bounds[: rows + 1]), np.diff(self.vector_bounds[: rows + 1])
+        has_vector = ~erased.repeat(windows)
+        has_vector[self.vector_bounds[:rows][windows > 0]] = True  # `erase` has set it to zero.
+        sizes = terms * ~erased, self.lengths[:rows] * ~erased, np.where(erased, windows > 0, windows)
+        segment = Segment.of(
+            self.codes[: self.code_bounds[rows]][~erased.repeat(terms)],
+            self.vectors[: len(has_vector)][has_vector],
+            np.column_stack(sizes),
+        )
+        segment.sealed = True
+        return segment
+
+    def sort_postings(self) -> Postings:
         rows = np.arange(len(self)).repeat(np.diff(self.code_bounds))
         self.postings = postings = self._sorted(np.arange(len(self.codes)), rows)
         return postings
@@ -90,7 +107,7 @@ class Segment:
         end = np.uint32(rows << ROW_SHIFT)
         return [each[: each.searchsorted(end)] for each in found]
 
-    def _sorted(self, offsets: Ints, rows: Ints) -> _Postings:
+    def _sorted(self, offsets: Ints, rows: Ints) -> Postings:
         after = offsets + 1
         keys = (self.codes[offsets].astype(np.uint64) << 32).view(np.int64)
         keys |= rows << ROW_SHIFT
@@ -102,7 +119,7 @@ class Segment:
         starts = run_starts(codes)
         bounds = np.empty(len(starts) + 1, np.uint32)
         bounds[:-1], bounds[-1] = starts, len(codes)
-        return _Postings(codes[starts], bounds, ordered.astype(np.uint32))
+        return Postings(codes[starts], bounds, ordered.astype(np.uint32))
 
     def cosines(self, probe: Vectors, rows: int) -> Floats32:
         """For each of the first `rows` rows, its best cosine with `probe`, times the norm of `probe`."""
