@@ -189,6 +189,15 @@ class EntryWriting(Whose, Idempotent, total=False):
     pass
 
 
+class TraceFields(Whose, total=False):
+    """One trace of a batch."""
+
+    process_name: Required[str]
+    data: Any
+    metadata: Mapping[str, Any] | None
+    timestamp: When | None
+
+
 class EntryReading(Whose, AtBasis, total=False):
     pass
 
@@ -219,6 +228,32 @@ class Keeping(EntryWriting, total=False):
 
 class FileListing(EntryReading, Paging, total=False):
     prefix: str | None
+
+
+class ContextFields(Ranking, total=False):
+    query: Required[str]
+    max_tokens: int | None
+
+
+class OutcomeFields(TypedDict, total=False):
+    """One outcome of a step. Give `decision`, a position among the agent's decisions, or `memory_id`."""
+
+    decision: int | None
+    memory_id: str | None
+    value: Required[float]
+    known_at: When | None
+    horizon: str | None
+    metrics: Mapping[str, Any] | None
+    lesson: str | None
+
+
+class AgentFields(Whose, total=False):
+    """One agent's part of a step."""
+
+    role: Literal["agent", "ingester", "coordinator"] | None
+    decisions: Sequence[MemoryFields | Mapping[str, Any]] | None
+    outcomes: Sequence[OutcomeFields | Mapping[str, Any]] | None
+    context: ContextFields | Mapping[str, Any] | None
 
 
 class TraceFilters(TypedDict, total=False):

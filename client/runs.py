@@ -1,6 +1,6 @@
 """Handles with which a run's owner drives a backtest: make agents, move the clock, fork, finish."""
 
-from collections.abc import Coroutine, Generator
+from collections.abc import Coroutine, Generator, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack
@@ -10,7 +10,8 @@ from ..schema.errors import ServiceError
 from ..schema.experiments import Attribution, Summary
 from ..schema.memories import StoredMemory
 from ..schema.runs import Run
-from .arguments import Promoting, When
+from ..schema.steps import Step
+from .arguments import AgentFields, Idempotent, Promoting, When
 from .calls import Awaiting, Blocking, Call, operation
 from .operations.access import AccessOperations
 from .operations.experiments import Attributing, ExperimentOperations, Summarising
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from .clients import AsyncMemoryClient, MemoryClient
 
 T = TypeVar("T")
+Clocked = TypeVar("Clocked", Run, Step)
 Client = TypeVar("Client", "MemoryClient", "AsyncMemoryClient")
 
 
@@ -45,9 +47,21 @@ class _Handle(Generic[Client]):
         return RunOperations.move_clock.describe(self, self.run_id, to).then(self._moved)
 
     @operation
+    def step(
+        self,
+        agents: Iterable[AgentFields | Mapping[str, Any]],
+        *,
+        to: When | None = None,
+        **options: Unpack[Idempotent],
+    ) -> Call[Step]:
+        """Store agents' decisions and outcomes, and move the clock, all or none. Then get their contexts."""
+        call = RunOperations.take_step.describe(self, self.run_id, agents, to=to, **options)
+        return call.then(self._note_clock)
+
+    @operation
     def finish(self) -> Call[Run]:
         """Move the clock past the outcomes already posted, and end the writing of the run's keys."""
-        return RunOperations.finish_run.describe(self, self.run_id).then(self._finished)
+        return RunOperations.finish_run.describe(self, self.run_id).then(self._note_clock)
 
     @operation
     def summary(self, **options: Unpack[Summarising]) -> Call[Summary]:
@@ -103,9 +117,9 @@ class _Handle(Generic[Client]):
         self.clock = run.clock
         return run.clock
 
-    def _finished(self, run: Run) -> Run:
-        self.clock = run.clock
-        return run
+    def _note_clock(self, reply: Clocked) -> Clocked:
+        self.clock = reply.clock
+        return reply
 
     def _deleted(self, run: Run) -> Run:
         self._discard, self._key_ids = False, []

@@ -6,6 +6,7 @@ PAYLOAD_BYTES = 1024 * 1024
 FIELDS_PER_OBJECT = 128  # In a large request, or a large item of one. Free-form JSON is exempt.
 ENVELOPE_VALUES = 5_000  # JSON values in an MCP or A2A request, apart from the operation's arguments.
 ENVELOPE_BYTES = 1024 * 1024
+BATCH_VALUES = 1_500_000  # In all the free-form JSON of a batch of traces, or the `metrics` of a step.
 LEGACY_VALUES = 1_500_000  # JSON values in a request to a route or tool of the original service.
 
 TEXT_CHARS = 100_000
@@ -21,6 +22,7 @@ LABELS_PER_FIELD = 256
 IDS_PER_FIELD = 1_000
 STRINGS_PER_LIST = 100_000  # Where the field states no limit of its own.
 BATCH_SIZE = 5_000
+AGENTS_PER_STEP = 100
 PAGE_SIZE = 1_000
 PAGE_BYTES = 16 * 1024 * 1024  # Of stored content. A page always holds at least one item.
 CONTEXT_TOKENS = 200_000

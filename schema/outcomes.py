@@ -8,6 +8,10 @@ from msgspec import Meta, Struct
 from .basis import InRun
 from .fields import Id, Label, Request, Summary, Time
 
+Return = Annotated[float, Meta(ge=-1e15, le=1e15, description="A return, where 0 is neutral.")]
+SettledAt = Annotated[Time, Meta(description="When the result became knowable.")]
+Horizon = Annotated[Label, Meta(description="Such as 5d. Replaces an outcome of that horizon.")]
+
 
 class Outcome(Struct, kw_only=True):
     memory_id: str
@@ -29,11 +33,9 @@ class TrackRecord(Struct, frozen=True):
 
 class RecordOutcome(Request, kw_only=True):
     memory_id: Annotated[Id, Meta(description="The decision.")]
-    value: Annotated[float, Meta(ge=-1e15, le=1e15, description="A return, where 0 is neutral.")]
-    known_at: Annotated[Time, Meta(description="When the result became knowable.")] | None = None
-    horizon: Annotated[Label, Meta(description="Such as 5d. Replaces an outcome of that horizon.")] | None = (
-        None
-    )
+    value: Return
+    known_at: SettledAt | None = None
+    horizon: Horizon | None = None
     metrics: dict[str, Any] | None = None
     lesson: Summary | None = None
     run_id: InRun | None = None

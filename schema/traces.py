@@ -1,14 +1,15 @@
 """The steps that an agent logs as it works."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
+from . import limits
 from .basis import Basis, Read
 from .entries import EntryWrite, ForgetEntries, HappenedAt
-from .fields import Cursor, Id, Ids, Label, Labels, Limit, Names, Time
+from .fields import Cursor, Id, Ids, Label, Labels, Limit, Names, Request, Time
 
 RunLabels = Annotated[Labels, Meta(description="Only traces whose metadata has one of these as run_id.")]
 RunOrLabel = Annotated[Id, Meta(description="A run to read in; any other value is a metadata_run_id.")]
@@ -32,6 +33,16 @@ class LoggedTrace(Struct, kw_only=True):
     agent_id: str
     pool_id: str
     known_at: datetime
+
+
+class LogProcesses(Request, kw_only=True):
+    traces: Annotated[list[LogProcess], Meta(min_length=1, max_length=limits.BATCH_SIZE)]
+
+    free_json_values: ClassVar[int] = limits.BATCH_VALUES
+
+
+class LoggedTraces(Struct):
+    traces: list[LoggedTrace]
 
 
 class Trace(LoggedTrace, kw_only=True):

@@ -1,12 +1,13 @@
 """Backtests by id. `MemoryClient.run` wraps these in a handle."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from ...schema.blinding import Masked
 from ...schema.memories import StoredBatch, StoredMemory
 from ...schema.runs import Run, Runs
-from ..arguments import Idempotent, Promoting, When
+from ...schema.steps import Step
+from ..arguments import AgentFields, Idempotent, Promoting, When
 from ..calls import Call, operation
 from ..paged import whole
 from ..run_options import CreatingRun
@@ -54,6 +55,19 @@ class RunOperations:
     def move_clock(self, run_id: str, to: When, **options: Unpack[Idempotent]) -> Call[Run]:
         """Move a run's clock forward. A bare date is that day's start."""
         return Call("POST", f"/v1/runs/{segment(run_id)}/clock", Run, {"to": to, **options})
+
+    @operation
+    def take_step(
+        self,
+        run_id: str,
+        agents: Iterable[AgentFields | Mapping[str, Any]],
+        *,
+        to: When | None = None,
+        **options: Unpack[Idempotent],
+    ) -> Call[Step]:
+        """Store agents' decisions and outcomes, and move the clock, all or none. Then get their contexts."""
+        fields = {"agents": list(agents), "to": to, **options}
+        return Call("POST", f"/v1/runs/{segment(run_id)}/steps", Step, fields)
 
     @operation
     def finish_run(self, run_id: str, **options: Unpack[Idempotent]) -> Call[Run]:

@@ -1,11 +1,11 @@
 """Process traces."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from ...schema.entries import ForgottenEntries
-from ...schema.traces import Layout, LoggedTrace, Trace, TracePage
-from ..arguments import EntryWriting, TraceForgetting, TraceListing, TraceQuery, When
+from ...schema.traces import Layout, LoggedTrace, LoggedTraces, Trace, TracePage
+from ..arguments import EntryWriting, Idempotent, TraceFields, TraceForgetting, TraceListing, TraceQuery, When
 from ..calls import Call, Pages, listing, operation, write
 
 
@@ -23,6 +23,14 @@ class TraceOperations:
         """Log one step of an agent's work. Traces are listed, and never found by search."""
         fields = {"process_name": process_name, "data": data, "metadata": metadata, "timestamp": timestamp}
         return Call("POST", "/v1/traces", LoggedTrace, {**fields, **options})
+
+    @write
+    def log_processes(
+        self, traces: Iterable[TraceFields | Mapping[str, Any]], **options: Unpack[Idempotent]
+    ) -> Call[list[LoggedTrace]]:
+        """Log up to 5,000 steps in order, all or none. Each has the arguments of `log_process`."""
+        call = Call("POST", "/v1/traces/batch", LoggedTraces, {"traces": list(traces), **options})
+        return call.then(lambda batch: batch.traces)
 
     @operation
     def list_traces(self, **query: Unpack[TraceListing]) -> Call[TracePage]:

@@ -2,8 +2,10 @@
 
 from ...schema.memories import StoredBatch
 from ...schema.runs import CreateRun, ListRuns, MoveClock, OneRun, Promote, Run, Runs
+from ...schema.steps import Step, TakeStep
 from ...store.caller import Permission
 from ...store.runs.lifecycle import RunReader, RunWriter
+from ...store.runs.steps import StepWriter
 from ..operation import operation
 
 
@@ -29,6 +31,12 @@ async def get_run(request: OneRun, reader: RunReader) -> Run:
 async def move_clock(request: MoveClock, writer: RunWriter) -> Run:
     """Move the clock of a run of yours forward."""
     return await writer.move_clock(request)
+
+
+@operation(post="/v1/runs/{run_id}/steps", needs=Permission.WRITE, creates=True, raw_json=True)
+async def take_step(request: TakeStep, writer: StepWriter) -> Step:
+    """Store decisions and outcomes, and move the clock, all or none. Then get the next contexts."""
+    return await writer.take(request)
 
 
 @operation(post="/v1/runs/{run_id}/finish", needs=Permission.RUN)

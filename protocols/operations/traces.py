@@ -14,6 +14,12 @@ async def log_process(request: traces.LogProcess, writer: TraceWriter) -> traces
     return await writer.log(request)
 
 
+@operation(post="/v1/traces/batch", needs=Permission.WRITE, for_agents=True, creates=True)
+async def log_processes(request: traces.LogProcesses, writer: TraceWriter) -> traces.LoggedTraces:
+    """Log many steps in order, all or none. The reply has one trace per input."""
+    return traces.LoggedTraces(await writer.log_batch(request.traces))
+
+
 @operation(get="/v1/traces", needs=Permission.READ, toolset="workspace", large_replies=True)
 async def list_traces(request: traces.ListTraces, reader: TraceReader) -> traces.TracePage:
     """List traces by agent, process, run label and time, newest first."""

@@ -23,7 +23,7 @@ from ...schema.memories import NewMemory
 from .errors import NOT_UNICODE, invalid
 from .free_json import checked_json
 from .incremental import Incremental, run_now
-from .json import decode_fully, is_object, items_of, members_of
+from .json import DecodeBudget, decode_fully, is_object, items_of, members_of
 from .scanner import parse_json_string
 
 S = TypeVar("S", bound=Struct)
@@ -53,6 +53,9 @@ class DecodeOptions(NamedTuple):
     raw_payloads: bool = False  # A new memory's payload stays compact JSON, in a `msgspec.Raw`.
     payloads_may_be_text: bool = False  # A string that holds a JSON object stands for that object.
     blank_rule: BlankRule | None = None  # Without one, a blank is a value like any other.
+    budget: DecodeBudget | None = (
+        None  # For free-form JSON, which may take twenty times its size once decoded.
+    )
 
 
 def decode(kind: type[S], arguments: Mapping[str, Any]) -> S:
@@ -64,7 +67,12 @@ def decode_incrementally(
     kind: type[S], arguments: Mapping[str, Any], options: DecodeOptions | None = None
 ) -> Incremental[S]:
     """`decode` in steps, for arguments that may be large. Any of them may be a `LazyJson`."""
-    return _struct(kind, arguments, "", options or DecodeOptions())
+    options = options or DecodeOptions()
+    if values := getattr(kind, "free_json_values", None):
+        options = options._replace(
+            budget=DecodeBudget("This request's free-form JSON", values, limits.BODY_BYTES)
+        )
+    return _struct(kind, arguments, "", options)
 
 
 @cache
@@ -119,7 +127,7 @@ def _value(shape: shapes.Type, value: Any, field: str, options: DecodeOptions) -
         case _:
             pass
     yield from checked_json(value, field)
-    return (yield from decode_fully(value))
+    return (yield from options.budget.decode(value) if options.budget else decode_fully(value))
 
 
 def _struct(kind: type[S], given: Mapping[str, Any], parent: str, options: DecodeOptions) -> Incremental[S]:

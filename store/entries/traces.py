@@ -4,7 +4,7 @@ import heapq
 import re
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 
 from ...schema import limits
 from ...schema import traces as api
-from ...schema.errors import NotFound, TooLarge
+from ...schema.errors import NotFound, ServiceError, TooLarge
 from ...schema.fields import PRINTABLE, Agent
 from ...schema.traces import Trace, TraceQuery
 from .. import times
@@ -36,6 +36,7 @@ TRACES = "traces"
 _EXPORTED_AT_ONCE = 1_000
 
 Position = tuple[int, int, int]  # known_at, the layer's depth, and seq.
+_Written = tuple[str, int]  # A trace's id and known_at, which are kept for retries.
 
 
 class StoredTrace(Struct, omit_defaults=True):
@@ -81,30 +82,54 @@ class TraceFilter:
         )
 
 
+class _NewTrace(NamedTuple):
+    owner: Agent
+    stored: StoredTrace
+
+    @classmethod
+    def of(cls, caller: Caller, request: api.LogProcess, zone: ZoneInfo) -> Self:
+        metadata = request.metadata or {}
+        owner = _owner(caller, request, metadata.get("agent_id"))
+        timestamp = times.parse_optional(request.timestamp, "timestamp", zone)
+        return cls(owner, StoredTrace(request.process_name, request.data, metadata, timestamp))
+
+    async def write(self, draft: Draft) -> _Written:
+        labels = {"process": draft.access.digest("process", self.stored.process_name)}
+        if (run_label := self.stored.metadata.get("run_id")) is not None:
+            labels["run"] = draft.access.digest("run label", str(run_label))
+        header = log.write(draft, log.shelf_of(self.owner, TRACES), new_id(), "trace", self.stored, **labels)
+        return header.subject, header.known_at
+
+    def logged(self, trace_id: str, known_at: int) -> api.LoggedTrace:
+        return api.LoggedTrace(
+            trace_id=trace_id,
+            agent_id=self.owner.agent_id,
+            pool_id=self.owner.pool_id,
+            known_at=times.to_datetime(known_at),
+        )
+
+
 class TraceWriter(WriteHandle):
     _ledger_kind = "entries"
 
     async def log(self, request: api.LogProcess) -> api.LoggedTrace:
-        metadata = request.metadata or {}
-        owner = _owner(self.caller, request, metadata.get("agent_id"))
-        timestamp = times.parse_optional(request.timestamp, "timestamp", self._resources.timezone)
-        stored = StoredTrace(request.process_name, request.data, metadata, timestamp)
-        run_label = None if metadata.get("run_id") is None else str(metadata["run_id"])
+        trace = _NewTrace.of(self.caller, request, self._resources.timezone)
+        written, _ = await self._commit(trace.write, _Written)
+        return trace.logged(*written)
 
-        async def plan(draft: Draft) -> tuple[str, int]:
-            labels = {"process": draft.access.digest("process", request.process_name)}
-            if run_label is not None:
-                labels["run"] = draft.access.digest("run label", run_label)
-            header = log.write(draft, log.shelf_of(owner, TRACES), new_id(), "trace", stored, **labels)
-            return header.subject, header.known_at
+    async def log_batch(self, requests: Sequence[api.LogProcess]) -> list[api.LoggedTrace]:
+        traces: list[_NewTrace] = []
+        async for index, request in paced(enumerate(requests)):
+            try:
+                traces.append(_NewTrace.of(self.caller, request, self._resources.timezone))
+            except ServiceError as error:
+                raise error.within(f"traces[{index}]") from None
 
-        (trace_id, known_at), _ = await self._commit(plan, tuple[str, int])
-        return api.LoggedTrace(
-            trace_id=trace_id,
-            agent_id=owner.agent_id,
-            pool_id=owner.pool_id,
-            known_at=times.to_datetime(known_at),
-        )
+        async def plan(draft: Draft) -> list[_Written]:
+            return [await trace.write(draft) async for trace in paced(traces)]
+
+        written, _ = await self._commit(plan, list[_Written])
+        return [trace.logged(*one) async for trace, one in paced(zip(traces, written, strict=True))]
 
 
 class TraceReader(ReadHandle):

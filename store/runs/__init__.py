@@ -1,1 +1,1 @@
-"""Backtests: creating, forking, advancing, promoting and deleting runs."""
+"""Backtests: creating, forking, stepping, promoting and deleting runs."""

@@ -1,12 +1,14 @@
 """What a new run keeps from its keys: memories, or names and dates. A fork adds to its parent's."""
 
 import secrets
+from zoneinfo import ZoneInfo
 
 from msgspec import structs
 
 from ...schema.errors import InvalidInput, ServiceError
 from ...schema.filters import Filters
 from ...schema.runs import CreateRun
+from .. import times
 from ..engine.draft import Draft
 from ..format.events import encode
 from ..format.runs import RunSettings
@@ -38,14 +40,19 @@ def with_isolation(settings: RunSettings, draft: Draft, request: CreateRun) -> R
     )
 
 
+def check_filters(filters: Filters, zone: ZoneInfo) -> None:
+    """Refuse now what a later read with these filters would refuse."""
+    compile_filter(filters.payload)
+    for name in _TIME_BOUNDS:
+        times.parse_optional(getattr(filters, name), name, zone)
+
+
 def _stated_filters(draft: Draft, request: CreateRun) -> list[Filters]:
     """A filter that would fail, or hide everything by accident, is refused now and not in mid-run."""
     for filters in request.hide or ():
         try:
             require_constraint(filters, served=False)
-            compile_filter(filters.payload)
-            for name in _TIME_BOUNDS:
-                draft.time(getattr(filters, name), name)
+            check_filters(filters, draft.resources.timezone)
         except ServiceError as error:
             raise error.within("hide") from None
     lessons = [Filters(kind=["lesson"])] if request.no_lessons else []

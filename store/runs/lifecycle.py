@@ -77,16 +77,7 @@ class RunWriter(WriteHandle):
     async def move_clock(self, request: MoveClock) -> Run:
         async def plan(draft: Draft) -> Run:
             run = visible_run(draft.scope.tenant, self.caller, request.run_id)
-            if not owns(self.caller, run):
-                raise Forbidden("Only a run's owner moves its clock.")
-            to = times.parse(request.to, "to", self._resources.timezone)
-            if to < draft.now:
-                raise InvalidInput(
-                    f"The clock is at {times.show(draft.now)}, and only moves forward. Fork to go back.",
-                    field="to",
-                )
-            if to > draft.now:
-                draft.append(ClockMoved(to=to), run.run_id, CLOCK_SHELF, known_at=to)
+            to = advance(draft, run, request.to)
             reply = run_reply(run, to, (await clock_of(draft.scope.top.ledger)).finish)
             return replace(reply, params=None)  # Or every step would store them again, for its retries.
 
@@ -122,6 +113,20 @@ class RunWriter(WriteHandle):
         await receipts.drop_run(self._store.database, self.caller.tenant_id, run_id)
         await self._store.tenants.attempt(self.caller.tenant_id, lambda tenant, _: _discard_unused(tenant))
         return run
+
+
+def advance(draft: Draft, run: RunState, stated: str) -> int:
+    """Move the clock, and return its new time. This must be the plan's last event."""
+    if not owns(draft.caller, run):
+        raise Forbidden("Only a run's owner moves its clock.")
+    to = times.parse(stated, "to", draft.resources.timezone)
+    if to < draft.now:
+        raise InvalidInput(
+            f"The clock is at {times.show(draft.now)}, and only moves forward. Fork to go back.", field="to"
+        )
+    if to > draft.now:
+        draft.append(ClockMoved(to=to), run.run_id, CLOCK_SHELF, known_at=to)
+    return to
 
 
 async def _discard_unused(tenant: Tenant) -> None:

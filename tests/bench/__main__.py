@@ -56,9 +56,12 @@ _PYTHON = click.Path(exists=True, dir_okay=False, executable=True, path_type=Pat
 )
 @click.option("--mem0", type=_PYTHON, help="The Python of an environment with Mem0 and PostgreSQL.")
 @click.option("--graphiti", type=_PYTHON, help="The Python of an environment with Graphiti.")
-def main(parts, data, quick, results, keep, prepare, largest, cases, scale, mem0, graphiti):
+@click.option("--release", type=_FOLDER, help="A folder with release 6cb8b18, from `pip install --target`.")
+def main(parts, data, quick, results, keep, prepare, largest, cases, scale, mem0, graphiti, release):
     if missing := [name for name in FILES if not (data / name).is_file()]:
         raise click.UsageError(f"{data} lacks {missing[0]}. docs/benchmarks.md lists the files.")
+    if release and not (release / "finagent_memory" / "app").is_dir():
+        raise click.UsageError(f"--release: the service is not installed in {release}.")
     if prepare and not keep:
         raise click.UsageError("--prepare needs --keep.")
     if results and not results.parent.is_dir():
@@ -69,7 +72,9 @@ def main(parts, data, quick, results, keep, prepare, largest, cases, scale, mem0
     peers = {"Mem0": mem0, "Graphiti": graphiti}
     failed = []
     scale = scale or (0.02 if quick else 1)
-    bench = Bench(data, quick=quick, keep=keep, peers=peers, largest=largest, cases=cases, scale=scale)
+    bench = Bench(
+        data, quick=quick, keep=keep, peers=peers, largest=largest, cases=cases, scale=scale, release=release
+    )
     with closing(bench):
         print(bench.report.machine + (". Quick sizes: the goals are not meant for these." if quick else ""))
         for name in dict.fromkeys(parts or PARTS):

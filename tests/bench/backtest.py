@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from tests.bench.client import CallFailed
 
+_AGENT = {"pool_id": "runs", "agent_id": "trader"}
 _LESSONS = 20
 _CITED = 10
 _DECISIONS_A_DAY = 10
@@ -18,7 +19,7 @@ class Backtest:
         self._random = random.Random(0)
         self._day = date(2010, 1, 1)
         self._run_id = admin.post("/v1/runs", name="long", clock=self._day)["run_id"]
-        self._agent = admin.key("runs", "trader", run_id=self._run_id)
+        self._agent = admin.key(**_AGENT, run_id=self._run_id)
         lessons = [{"text": texts.memory(), "kind": "lesson"} for _ in range(_LESSONS)]
         self._lessons = {lesson["memory_id"]: lesson["text"] for lesson in self._agent.store_all(lessons)}
         for _ in range(settled // _DECISIONS_A_DAY):
@@ -27,16 +28,28 @@ class Backtest:
                 self._settle(decision)
 
     def context(self):
-        """The query holds a lesson's words, so that a memory with a long track record is always shown."""
-        query = f"{self._random.choice(list(self._lessons.values()))} {self._texts.query()}"
-        shown = self._agent.post("/v1/context", query=query, outcome_weight=0.5)["memory_ids"]
-        if self._lessons.keys().isdisjoint(shown):
-            raise CallFailed("The context shows no lesson, so it does not measure their track records.")
+        self._check(self._agent.post("/v1/context", **self._question()))
 
     def step(self):
         self._advance()
         self.context()
         self._settle(self._agent.store(**self._decision()))
+
+    def step_in_one_request(self):
+        self._day += timedelta(days=1)
+        outcome = {"decision": 0, "value": self._random.gauss(0, 0.02)}
+        part = _AGENT | {"decisions": [self._decision()], "outcomes": [outcome], "context": self._question()}
+        step = self._admin.post(f"/v1/runs/{self._run_id}/steps", agents=[part], to=self._day)
+        self._check(step["agents"][0]["context"])
+
+    def _question(self):
+        """The query holds a lesson's words, so that a memory with a long track record is always shown."""
+        query = f"{self._random.choice(list(self._lessons.values()))} {self._texts.query()}"
+        return {"query": query, "outcome_weight": 0.5}
+
+    def _check(self, context):
+        if self._lessons.keys().isdisjoint(context["memory_ids"]):
+            raise CallFailed("The context shows no lesson, so it does not measure their track records.")
 
     def _advance(self):
         self._day += timedelta(days=1)

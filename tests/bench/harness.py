@@ -18,9 +18,9 @@ _QUICK_HEADLINES = 2_000
 
 
 class Bench:
-    def __init__(self, data, *, quick, keep, peers, largest, cases, scale):
+    def __init__(self, data, *, quick, keep, peers, largest, cases, scale, release=None):
         self.data, self.quick, self.peers, self.largest = data, quick, peers, largest
-        self.cases, self.scale = cases, scale
+        self.cases, self.scale, self.release = cases, scale, release
         self.report = Report(this_machine(), quick)
         self.part = ""
         self.texts = Texts(read_headlines(data)[-_QUICK_HEADLINES if quick else 0 :], seed="measuring")

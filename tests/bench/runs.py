@@ -1,6 +1,7 @@
 """What a backtest costs: to create, to search in, to hold fifty of, to go on with, and to sum up."""
 
 import random
+from contextlib import ExitStack
 from datetime import date, timedelta
 from functools import partial
 
@@ -27,6 +28,7 @@ def run(bench):
     _creating(bench, store)
     _searching(bench, store)
     _going_on(bench, store.service)
+    _stepping(bench)
     _summing_up(bench, store.service)
 
 
@@ -76,6 +78,32 @@ def _going_on(bench, service):
             bench.figure(f"{name} after {size:,} settled decisions, median", took[size].median, "ms")
         ratio = took[late].median / took[early].median
         bench.figure(f"{name} after {late:,} / after {early:,}", ratio, "x", at_most=1.5)
+
+
+def _stepping(bench):
+    """Each service has a new Neo4j of its own, and is warmed up by the same number of steps of each sort."""
+    settled, rounds = bench.size(300, quick=30), bench.size(200, quick=20)
+    one, four, released = "one request", "four requests", "four requests at 6cb8b18"
+    with ExitStack() as stack:
+
+        def backtest(service):
+            return Backtest(service.new_tenant(), bench.texts, settled=settled)
+
+        service = stack.enter_context(bench.own_service())
+        calls = {one: backtest(service).step_in_one_request, four: backtest(service).step}
+        if bench.release:
+            calls[released] = backtest(
+                stack.enter_context(bench.own_service(installed_in=bench.release))
+            ).step
+        else:
+            bench.say("without --release, steps are not compared with those of 6cb8b18")
+        took = interleave(calls, rounds, warm_up=rounds)
+    for name, timings in took.items():
+        bench.figure(f"a step in {name}, median", timings.median, "ms")
+    if bench.release:
+        before = took[released].median
+        bench.figure(f"a step in {one} / the {released}", took[one].median / before, "x", at_most=0.5)
+        bench.figure(f"the {four} today / at 6cb8b18", took[four].median / before, "x")
 
 
 def _summing_up(bench, service):

@@ -40,9 +40,13 @@ class Finished:
 
 
 class Service:
-    """Use with `with`. `stand_in` spares the model the documents; `settings` are fields of `Settings`."""
+    """Use with `with`. `stand_in` spares the model the documents; `settings` are fields of `Settings`.
 
-    def __init__(self, folder, *, stand_in=False, **settings):
+    `installed_in` is a folder that holds another version of the service, to run in place of this one.
+    """
+
+    def __init__(self, folder, *, stand_in=False, installed_in=None, **settings):
+        self._installed_in = installed_in
         self._usual = Settings(data_dir=folder, port=0, **download_settings(), **settings)
         self._module = "tests.bench.stand_in" if stand_in else _COMMAND
         self._folder = DataDir(folder)
@@ -146,9 +150,11 @@ class Service:
         _end(self.process)
 
     def _launch(self, module, arguments, variables, output, errors):
+        if self._installed_in:
+            variables = variables | {"PYTHONPATH": str(self._installed_in)}
         return psutil.Popen(
             [sys.executable, "-m", module, *map(str, arguments)],
-            cwd=CHECKOUT,
+            cwd=self._installed_in or CHECKOUT,
             env=os.environ | self.settings.to_environment() | variables,
             stdin=subprocess.DEVNULL,
             stdout=output,

@@ -14,6 +14,7 @@ from finagent_memory.store.entries.prose import figures
 from tests.bench.timing import interleave, together
 
 WRITERS = 16
+TRACES_IN_A_BATCH = 10
 TOKEN_LIMIT = 20_000
 BUDGET = 4_000
 
@@ -101,18 +102,32 @@ def _appending(bench, agent):
 def _tracing(bench, agents):
     each = bench.size(150, quick=20)
 
+    def trace(step):
+        return {"process_name": "planning", "data": {"step": step}, "metadata": {"run_id": "r"}}
+
     def log(agent):
         for step in range(each):
-            agent.post("/v1/traces", process_name="planning", data={"step": step}, metadata={"run_id": "r"})
+            agent.post("/v1/traces", **trace(step))
 
-    traced, bare = [], []
+    def log_batches(agent):
+        for first in range(0, each, TRACES_IN_A_BATCH):
+            agent.post("/v1/traces/batch", traces=[trace(first + n) for n in range(TRACES_IN_A_BATCH)])
+
+    traced, batched, bare = [], [], []
     for _ in range(bench.size(6, quick=3)):
         traced.append(WRITERS * each / together(partial(log, agent) for agent in agents))
+        batched.append(WRITERS * each / together(partial(log_batches, agent) for agent in agents))
         bare.append(uvloop.run(_bare_commit_rate(bench.service.neo4j, each)))
-    ours, floor = median(traced[1:]), median(bare[1:])  # The first round warms up.
-    bench.figure(f"{WRITERS} writers, traces over REST", ours, "/s")
+    singly, in_batches, floor = (
+        median(rates[1:]) for rates in (traced, batched, bare)
+    )  # The first warms up.
+    bench.figure(f"{WRITERS} writers, traces over REST", singly, "/s")
+    bench.figure(f"{WRITERS} writers, traces in batches of {TRACES_IN_A_BATCH}", in_batches, "/s")
     bench.figure(f"{WRITERS} writers, bare commits", floor, "/s")
-    bench.figure("traces / bare commits", ours / floor, "x", at_least=2)
+    bench.figure("traces / bare commits", singly / floor, "x", at_least=2)
+    bench.figure(
+        f"traces in batches of {TRACES_IN_A_BATCH} / bare commits", in_batches / floor, "x", at_least=2
+    )
 
 
 async def _bare_commit_rate(server, each):

@@ -132,6 +132,19 @@ async def test_leaving_a_run_keeps_its_results_and_ends_its_keys(desk):
     await asyncio.to_thread(backtest)
 
 
+async def test_a_step_moves_the_handles_clock_and_traces_go_in_a_batch(admin):
+    run = await admin.run("stepped", clock="2008-01-02")
+    part = {"decisions": [{"text": "Buy tin"}], "context": {"query": "tin"}}
+
+    step = await run.step([part], to=date(2008, 1, 3))
+    logged = await admin.log_processes({"process_name": "plan", "data": number} for number in range(2))
+
+    assert step.clock == run.clock == datetime(2008, 1, 3, tzinfo=UTC)
+    assert step.agents[0].context.memory_ids == [step.agents[0].decisions[0].memory_id]
+    listed = await admin.list_traces(order="oldest")
+    assert [trace.trace_id for trace in listed.traces] == [trace.trace_id for trace in logged]
+
+
 async def test_a_fork_at_the_last_completed_step_drops_the_broken_one(admin):
     run = await admin.run("crashes", clock="2008-01-02")
     agent = await run.agent("alpha", "momentum")

@@ -48,6 +48,7 @@ ID_FIELDS = ("memory_id", "source_memory_id", "derived_from")
 DOCUMENT_FIELDS = ("document_id", "amends")
 INSTRUMENT_FIELDS = ("instrument_id", "about")
 NOT_IN_RUNS = ("prune_graph_memories",)
+ONLY_IN_RUNS = ("take_step",)
 
 on_every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
 
@@ -287,7 +288,7 @@ async def history(server):
 
     later = await plant(desk.alpha, "zzlater", "tenant", citing=own)
     announced = await change_master(desk, own, "zzlater")
-    await write_everything(desk.alpha, own, "zzlater")
+    await write_everything(desk.alpha, own, "zzlater", but=ONLY_IN_RUNS)
     present = await call_each(desk.alpha, own, DATED_READS)
     late_key, _ = await key_of_a_run(desk, then)  # Its data holds all that came later.
     return SimpleNamespace(**locals())

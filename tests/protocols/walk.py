@@ -78,6 +78,8 @@ def arguments_for(operation, planted, marker=""):
         "content": text,
         "reason": text,
         "memories": [{"text": text, "derived_from": [planted.decision]}],
+        "traces": [{"process_name": marker, "data": text}],
+        "agents": [{"decisions": [{"text": text, "derived_from": [planted.decision]}]}],
         "events": [{"content": text}],
         "event_data": {"note": text},
         "event_type": marker,
@@ -183,7 +185,10 @@ async def write_everything(actor, planted, marker, *, but=()):
     """Make every write that an agent may, on what was planted."""
     for operation in sorted(WRITES, key=lambda each: each.name in _LAST):
         if operation.name not in but:
-            reply = await attempt(actor, operation, arguments_for(operation, planted, marker))
+            arguments = arguments_for(operation, planted, marker)
+            if "run_id" in arguments:
+                arguments["run_id"] = (await actor.call("who_am_i"))["run_id"]
+            reply = await attempt(actor, operation, arguments)
             assert not is_refusal(reply), (
                 f"{operation.name} was refused: {reply['detail']} In arguments_for, in"
                 " tests/protocols/walk.py, add what it needs to `optional`."

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from tests.command_line import output, run
+from tests.refusals import refusal
 
 
 async def steps(actor, **query):
@@ -21,6 +24,38 @@ async def test_traces_are_listed_by_process_label_and_time_and_never_searched(an
     assert await steps(alpha, metadata_run_id="r1") == await steps(alpha, run_id="r1") == ["b", "a"]
     assert await steps(alpha, known_after=logged[1]["known_at"], known_before=logged[2]["known_at"]) == ["b"]
     assert await alpha.search("plan goal") == []
+
+
+async def test_a_batch_is_logged_in_order_and_once(any_desk):
+    leader = any_desk.coordinator
+    traces = [{"process_name": "plan", "data": number, "metadata": {"run_id": "r"}} for number in range(3)]
+    traces.append({"process_name": "trade", "data": 3, "agent_id": "alpha"})
+
+    logged = await leader.call("log_processes", traces=traces, idempotency_key="one")
+
+    assert await leader.call("log_processes", traces=traces, idempotency_key="one") == logged
+    listed = (await leader.call("list_traces", order="oldest"))["traces"]
+    assert [{name: trace[name] for name in logged["traces"][0]} for trace in listed] == logged["traces"]
+    assert await steps(leader, metadata_run_id="r", process_name="plan") == [2, 1, 0]
+    assert await steps(any_desk.alpha) == [3]
+
+
+@pytest.mark.parametrize("bad", [{"agent_id": "alpha_peer"}, {"timestamp": "soon"}, {"process_name": ""}])
+async def test_one_bad_trace_is_named_and_keeps_its_batch_out(desk, bad):
+    good = {"process_name": "plan", "data": "good"}
+
+    refused = await refusal(desk.alpha.call("log_processes", traces=[good, good | bad]))
+
+    assert refused.field == f"traces[1].{next(iter(bad))}"
+    await desk.alpha.call("log_processes", traces=[good])
+    assert await steps(desk.alpha) == ["good"]
+
+
+async def test_a_batch_is_bounded_in_json_values(desk):
+    trace = {"process_name": "plan", "data": [0] * 400_000}
+
+    assert "1,500,000" in (await refusal(desk.alpha.call("log_processes", traces=[trace] * 4))).detail
+    assert len((await desk.alpha.call("log_processes", traces=[trace] * 3))["traces"]) == 3
 
 
 async def test_a_label_in_the_metadata_widens_nothing(desk):

@@ -1,6 +1,8 @@
 """Sessions, workspace files, traces and consolidation."""
 
 from finagent_memory.schema.limits import (
+    BATCH_SIZE,
+    BATCH_VALUES,
     CONTEXT_TOKENS,
     LABELS_PER_FIELD,
     PAGE_SIZE,
@@ -203,6 +205,13 @@ _LARGE_TRACES = Case(
     beyond="data",
 )
 
+
+def _many_traces(t):
+    return {
+        "traces": [{"process_name": "place_order", "data": json_object(6_000)} for _ in t.times(BATCH_SIZE)]
+    }
+
+
 _TRACES = [
     _LARGE_TRACES,
     Case(
@@ -220,6 +229,13 @@ _TRACES = [
         )
     ),
     Case("forget_traces", "30 MiB of traces", lambda t: OWNER, beyond="reason", after=_LARGE_TRACES),
+    Case("log_processes", "5,000 traces of 6 KB", _many_traces, beyond="traces"),
+    Case(
+        "log_processes",
+        "30 traces with 1 MiB of {}",
+        lambda t: {"traces": [{"process_name": "place_order", "data": empty_objects(PAYLOAD_BYTES)}] * 30},
+        exceeds=BATCH_VALUES,
+    ),
 ]
 
 CASES = _SESSIONS + _FILES + _TRACES

@@ -5,7 +5,13 @@ from datetime import date, timedelta
 from functools import partial
 
 from finagent_memory.schema.experiments import RANKED, RUNS_COMPARED, SERIES_POINTS
-from finagent_memory.schema.limits import BATCH_SIZE, IDS_PER_FIELD, LABELS_PER_FIELD, PAYLOAD_BYTES
+from finagent_memory.schema.limits import (
+    AGENTS_PER_STEP,
+    BATCH_SIZE,
+    IDS_PER_FIELD,
+    LABELS_PER_FIELD,
+    PAYLOAD_BYTES,
+)
 from finagent_memory.schema.runs import PARAMS_BYTES
 from tests.bench.limits.case import Case
 from tests.bench.limits.cases.instruments import MASTER, naming_companies
@@ -67,6 +73,19 @@ def _with_many_runs(t):
     return {"params": {"text": {"$ne": "none"}}}
 
 
+def _largest_step(t):
+    numbers = range(BATCH_SIZE // AGENTS_PER_STEP)
+    part = {
+        "decisions": [{"text": sentence(n), "visibility": "pool"} for n in numbers],
+        "outcomes": [{"decision": n, "value": n % 7 - 3} for n in numbers],
+    }
+    agents = [
+        part | {"agent_id": f"trader-{n}", "context": {"query": sentence(n)}}
+        for n in t.times(AGENTS_PER_STEP)
+    ]
+    return {"run_id": t.run(), "agents": agents, "to": "2024-01-02"}
+
+
 def _to_mask(t):
     run_id = t.ask("create_run", **_NEW_RUN, blind=True)["run_id"]
     return {"run_id": run_id, "value": naming_companies(t, t.size(PAYLOAD_BYTES - len('""')))}
@@ -93,6 +112,7 @@ CASES = [
         exceeds=PARAMS_BYTES,
     ),
     Case("list_runs", "200 with the largest params", _with_many_runs, beyond="params"),
+    Case("take_step", "100 agents, with 5,000 decisions and outcomes", _largest_step, beyond="agents"),
     _FINISH,
     Case(
         "get_run_summary",
