@@ -49,5 +49,8 @@ class StoreOptions(EntryOptions):
     projection_budget_mb: int = setting("MEMORY_PROJECTION_BUDGET_MB", integer(1), 2048)
     """Memory for search indexes. Evicted ones are rebuilt from Neo4j. Under a container's limit or a
     `ulimit`, the budget shrinks to leave 900 MB for the rest of the process."""
+    content_cache_mb: int = setting("MEMORY_CONTENT_CACHE_MB", integer(0), 32)
+    """Memory for the content of recent and recalled memories, at about 750 bytes for a short one. A search
+    fetches any other hits from Neo4j. `0` caches none."""
     receipt_retention_days: int = setting("MEMORY_RECEIPT_RETENTION_DAYS", integer(0, 36500), 90)
     """How long receipts of searches are kept. `0` keeps none."""

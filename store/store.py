@@ -91,6 +91,7 @@ class Store:
             "projection_budget_bytes": budget.limit,
             "projections": len(budget),
             "projection_evictions": budget.evictions,
+            "content_cache_bytes": self.resources.contents.used,
             "writes_waiting": sum(len(committer.waiting) for committer in self._committers.values()),
             "receipts_waiting": len(self.receipts.waiting),
         }

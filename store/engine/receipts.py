@@ -20,6 +20,7 @@ from ..graph import ledgers, receipts
 from ..graph.connection import Database
 from ..graph.receipts import Lookups
 from ..ledger.tenant import Tenant, Tenants
+from ..pacing import paced
 from ..projection.rows import MemoryRow
 from .paging import fetch_size
 from .scope import Scope
@@ -179,4 +180,7 @@ class ReceiptLog:
         kept = [receipt.properties() for receipt in queued] if self._retention_days else []
         # In a fixed order, so that two replicas do not deadlock.
         lookups = [Lookups(*shown, counts[shown]) for shown in sorted(counts)]
-        await receipts.write(self._database, kept, lookups)
+        async for ledger, seq, count in paced(await receipts.write(self._database, kept, lookups)):
+            # Only a tenant's own ledger has counts, and it has the tenant's name.
+            if tenant := self._tenants.cached(ledger):
+                tenant.main.content.set_lookup_count(seq, count)

@@ -6,6 +6,7 @@ from ..embedding.embedder import Embedder
 from ..embedding.reranker import Reranker
 from ..graph.connection import Database
 from ..ledger.cache import Budget
+from ..ledger.content import ContentCache
 from ..ledger.tenant import Tenants
 from ..options import StoreOptions
 from ..search.ranking import RANKER_VERSION
@@ -22,5 +23,6 @@ class Resources:
         self.entry_options = options
         self.ranker = f"{RANKER_VERSION}/{embedder.name}"
         self.budget = Budget(options.projection_budget_mb * 2**20)
-        self.tenants = Tenants(database, self.budget)
+        self.contents = ContentCache(options.content_cache_mb * 2**20)
+        self.tenants = Tenants(database, self.budget, self.contents)
         self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.

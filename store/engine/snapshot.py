@@ -3,6 +3,9 @@
 A read is first answered from the caches. The statement that fetches its content also returns the heads;
 if they have moved, the caches catch up and the read is done again. So an up-to-date read takes one round
 trip, and a stale one is never sent.
+
+A search does not wait even for that one. It asks for the heads while its query is embedded, and takes its
+hits from the cache of content.
 """
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -14,6 +17,7 @@ from ..format.events import Record
 from ..format.names import SPACE_SHELF, space_of_shelf
 from ..graph import ledgers
 from ..graph.ledgers import Fetched, Wanted
+from ..ledger.heads import Answer
 from ..ledger.ledger import Ledger, Stale
 from ..ledger.tenant import Tenant
 from ..projection.rows import MemoryRow
@@ -23,7 +27,7 @@ from ..search.prompt import ContextItem
 from .basis import ResolvedBasis, resolve
 from .paging import fetch_size
 from .resources import Resources
-from .scope import Loaded, Scope
+from .scope import Layer, Loaded, Scope
 
 Place = tuple[str, int]  # A ledger and a seq.
 Hide = Callable[["Snapshot"], Awaitable[Spaces]]  # Gives the spaces of its view, with some rows hidden.
@@ -39,15 +43,21 @@ class Freshness:
     def __init__(self, tenant: Tenant, unconfirmed: Iterable[Ledger] = ()) -> None:
         self._tenant = tenant
         self._assumed = {ledger: ledger.head for ledger in unconfirmed}
+        self._asked: Answer | None = None
 
     @property
-    def unconfirmed(self) -> list[str]:
-        return [ledger.name for ledger in self._assumed]
+    def unasked(self) -> list[str]:
+        return [] if self._asked else [ledger.name for ledger in self._assumed]
+
+    def ask(self) -> None:
+        """Send the question now, so that `confirm` need not wait for it."""
+        if names := self.unasked:
+            self._asked = self._tenant.heads.ask(names)
 
     async def confirm(self, found: Mapping[str, Head] | None = None) -> None:
         if not self._assumed:
             return
-        found = found or await ledgers.heads(self._tenant.database, self.unconfirmed)
+        found = found or await (self._asked or self._tenant.heads.ask(self.unasked))
         if any(found[ledger.name] != head for ledger, head in self._assumed.items()):
             await self._tenant.catch_up(self._assumed, found)
             raise Stale
@@ -82,6 +92,7 @@ class Snapshot:
         self._freshness = freshness or Freshness(self.scope.tenant)
         written = (Fetched(record.header, record.content, record.vector, 0) for record in records)
         self._cached = {(event.header.ledger, event.header.seq): event for event in written}
+        self._uses_content_cache = False
         self._loaded = loaded
         if loaded:
             self.view = View(loaded.spaces, self.as_of, self.valid_at)
@@ -102,6 +113,14 @@ class Snapshot:
         resolved = await resolve(scope, stated or StatedBasis(), resources.timezone, resources.ranker)
         return cls(resources, resolved, freshness, records, loaded, raw_json)
 
+    def spare_the_fetch(self) -> None:
+        """Ask for the heads now, and use the cache of content. It suits a read that has other work to do.
+
+        A `lookup_count` is then as this process last read or raised it, which another replica may have since.
+        """
+        self._freshness.ask()
+        self._uses_content_cache = True
+
     async def load(self, spaces: Iterable[str] | None = None) -> View:
         """Make `view` hold at least these spaces; by default, all that the caller reads."""
         # A copy is hidden with its original, which may be in any space.
@@ -120,21 +139,28 @@ class Snapshot:
         """Fetch by (ledger, shelf, seq). What is forgotten, or outside scope or basis, is left out."""
         found: dict[Place, Fetched] = {}
         missing: list[tuple[str, str, int]] = []
+        as_of = self.as_of if as_of is None else as_of
+        layers = {layer.ledger.name: layer for layer in self.scope.layers}
+        with_cache = layers if self._uses_content_cache and not vectors else {}
         for ledger, shelf, seq in places:
-            if event := self._cached.get((ledger, seq)):
+            event = self._cached.get((ledger, seq))
+            if event is None and ledger in with_cache:
+                event = _cached_content(layers[ledger], seq, as_of)
+            if event:
                 found[ledger, seq] = event
             else:
                 missing.append((ledger, shelf, seq))
         for start in range(0, len(missing), _FETCHED_AT_ONCE):
-            events, heads = await ledgers.fetch(
-                self.scope.tenant.database,
-                _wanted(self.scope, missing[start : start + _FETCHED_AT_ONCE]),
-                self.as_of if as_of is None else as_of,
-                self._freshness.unconfirmed,
-                vectors=vectors,
-            )
+            erasures = {name: layer.ledger.content.erasures for name, layer in with_cache.items()}
+            wanted = _wanted(self.scope, missing[start : start + _FETCHED_AT_ONCE])
+            database, unasked = self.scope.tenant.database, self._freshness.unasked
+            events, heads = await ledgers.fetch(database, wanted, as_of, unasked, vectors=vectors)
             await self._freshness.confirm(heads)
-            found.update(((event.header.ledger, event.header.seq), event) for event in events)
+            for event in events:
+                ledger = event.header.ledger
+                found[ledger, event.header.seq] = event
+                if ledger in erasures:
+                    layers[ledger].ledger.content.keep_fetched(event, erasures[ledger])
         return found
 
     async def memories(
@@ -157,6 +183,14 @@ class Snapshot:
                 row.part.projection.erase(row.seq)
             raise Stale
         return [event for event in events if event is not None]
+
+
+def _cached_content(layer: Layer, seq: int, as_of: int) -> Fetched | None:
+    """The event's own header is checked against the scope and the time once more, as a fetch would."""
+    event = layer.ledger.content.get(seq)
+    if event is None or seq > layer.cut or event.header.known_at > as_of:
+        return None
+    return event if layer.covers(space_of_shelf(event.header.shelf)) else None
 
 
 def _wanted(scope: Scope, places: Sequence[tuple[str, str, int]]) -> list[Wanted]:

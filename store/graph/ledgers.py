@@ -29,7 +29,7 @@ _RANGE = """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
     WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto"""
 _PAGE_AND_NEXT = "RETURN rows, rest[0].seq"
 
-_SHELF_ROW = "CASE WHEN e:Erasing THEN [e.header, null, null] ELSE [e.header, e.content, e.embedding] END"
+_SHELF_ROW = "CASE WHEN e:Erasing THEN [e.header] ELSE [e.header, e.content, e.embedding, e.lookup_count] END"
 _SHELF_PAGE: LiteralString = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent)
     USING INDEX e:LedgerEvent(ledger, shelf, seq)
     WHERE e.ledger = $ledger AND e.shelf = $shelf AND e.seq > $after AND e.seq <= $upto
@@ -39,7 +39,7 @@ _SHELF_PAGE: LiteralString = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent)
 REQUEST_PAGE = first_page(length_of("e.result"), "[e.key, e.digest, e.seq, e.result]")
 
 _FETCHED_ROW = "[e.header, e.content, CASE WHEN $vectors THEN e.embedding END, e.lookup_count]"
-# Applies the caller's scope and time again. All content that is shown to a caller is read by this statement.
+# Applies the caller's scope and time again, as `Snapshot` does to content that it finds in the cache.
 _FETCH: LiteralString = f"""{_HEADS} CALL () {{
     UNWIND $wanted AS layer UNWIND layer[3] AS seq
     MATCH (e:LedgerEvent {{ledger: layer[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
@@ -113,7 +113,9 @@ async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]
     return names
 
 
-async def shelf_pages(database: Database, ledger: str, shelf: str, upto: int) -> AsyncGenerator[list[Event]]:
+async def shelf_pages(
+    database: Database, ledger: str, shelf: str, upto: int
+) -> AsyncGenerator[list[Fetched]]:
     """A shelf's events in order. The next page is fetched while the caller processes the current one."""
     page, more = await _shelf_page(database, ledger, shelf, 0, upto)
     while page and more:
@@ -126,12 +128,12 @@ async def shelf_pages(database: Database, ledger: str, shelf: str, upto: int) ->
 
 async def _shelf_page(
     database: Database, ledger: str, shelf: str, after: int, upto: int
-) -> tuple[list[Event], bool]:
+) -> tuple[list[Fetched], bool]:
     """The events, and whether more may follow."""
     parameters = {"ledger": ledger, "shelf": shelf, "after": after, "upto": upto, **page_size()}
     rows, more = await database.read_bulk(_SHELF_PAGE, parameters | {"limit": _SHELF_EVENTS_PER_PAGE})
     # A node without a header was deleted with its run while the statement ran.
-    return [Event(decode_header(header), content, vector) for header, content, vector in rows if header], more
+    return [Fetched(decode_header(header), *rest) for header, *rest in rows if header], more
 
 
 async def _range_pages(

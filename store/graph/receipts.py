@@ -25,6 +25,8 @@ _BRIEF_PAGE = first_page(
 )
 _BRIEF_AT_ONCE = 200
 
+LookupCounts = list[tuple[str, int, int | None]]  # A ledger, a seq, and that memory's `lookup_count`.
+
 
 class Lookups(NamedTuple):
     """How much to add to one memory's `lookup_count`."""
@@ -35,9 +37,9 @@ class Lookups(NamedTuple):
     counted: int
 
 
-async def write(database: Database, receipts: list[dict[str, Any]], lookups: list[Lookups]) -> None:
-    """Safe to repeat: nothing is written if the batch's first receipt is already stored."""
-    await database.run_bulk(
+async def write(database: Database, receipts: list[dict[str, Any]], lookups: list[Lookups]) -> LookupCounts:
+    """Safe to repeat: nothing is written or returned if the batch's first receipt is already stored."""
+    row = await database.run_bulk(
         f"""WITH $receipts[0] AS first WHERE first IS NULL OR NOT EXISTS {{
             {_INDEXED} WHERE r.tenant_id = first.tenant_id AND r.run_id = first.run_id
               AND r.shown_at = first.shown_at AND r.receipt_id = first.receipt_id
@@ -46,12 +48,17 @@ async def write(database: Database, receipts: list[dict[str, Any]], lookups: lis
             UNWIND $lookups AS row
             MATCH (e:LedgerEvent {{ledger: row[0], seq: row[1]}}) USING INDEX e:LedgerEvent(ledger, seq)
             SET e.lookup_count = e.lookup_count + row[3]
-            WITH e, row WHERE e.erased_by IS NOT NULL OR e:Erasing RETURN collect(row[2]) AS forgotten
+            RETURN collect([row[0], row[1], e.lookup_count]) AS counts,
+                collect(CASE WHEN e.erased_by IS NOT NULL OR e:Erasing THEN row[2] END) AS forgotten
         }}
-        UNWIND $receipts AS receipt CREATE (r:MemoryReceipt) SET r = receipt
-        WITH r, forgotten WHERE any(shown IN r.memory_ids WHERE shown IN forgotten) REMOVE r.request""",
+        CALL (forgotten) {{
+            UNWIND $receipts AS receipt CREATE (r:MemoryReceipt) SET r = receipt
+            WITH r WHERE any(shown IN r.memory_ids WHERE shown IN forgotten) REMOVE r.request
+        }}
+        RETURN counts""",
         {"receipts": receipts, "lookups": [list(row) for row in lookups]},
     )
+    return row[0] if row else []
 
 
 async def pages(

@@ -20,6 +20,7 @@ from ..graph.head import is_indexed, settled_head
 from ..graph.ledgers import Mark
 from ..pacing import paced
 from .cache import Budget, Shelf
+from .content import ContentCache, LedgerContent
 
 S = TypeVar("S", bound=Shelf)
 
@@ -41,6 +42,7 @@ class Ledger:
         head: Head,
         database: Database,
         budget: Budget,
+        contents: ContentCache,
         observe: Callable[[Record], Awaitable[None]],
     ) -> None:
         """`observe` is awaited for each governing event, just before the head moves past it."""
@@ -50,6 +52,7 @@ class Ledger:
         self.shared = False  # Whether another process wrote to it lately.
         self.dropped = False
         self.advanced = asyncio.Event()
+        self.content = LedgerContent(contents)
         self._database = database
         self._budget = budget
         self._observe = observe
@@ -72,6 +75,8 @@ class Ledger:
             async with self._advancing:
                 records = [record for record in records if record.header.seq > self.head.seq]
                 await self._check_chain(records)
+                async for record in paced(records):
+                    self.content.keep_new(record)
                 extended = await self._run_ahead(records, set())
                 for record in records:
                     if record.header.shelf in GOVERNING_SHELVES:
@@ -132,6 +137,7 @@ class Ledger:
         self.advanced = asyncio.Event()
 
     def erase(self, seqs: Sequence[int]) -> None:
+        self.content.erase(seqs)
         for shelf in self._shelves.values():
             for seq in seqs:
                 shelf.erase(seq)
@@ -139,6 +145,7 @@ class Ledger:
             backlog += seqs
 
     async def erase_paced(self, seqs: Sequence[int]) -> None:
+        self.content.erase(seqs)
         for backlog in self._backlogs.values():
             backlog += seqs
         async for shelf in paced(list(self._shelves.values())):
@@ -211,6 +218,7 @@ class Ledger:
         for shelf in self._shelves.values():
             self._budget.remove(shelf)
         self._shelves.clear()
+        self.content.close()
         self.advanced.set()
 
     async def _advance_to(self, found: Head, before: Head) -> bool:
@@ -233,9 +241,12 @@ class Ledger:
     async def _load(self, name: str, empty: Callable[[], Shelf], pinned: bool) -> tuple[Shelf, int]:
         shelf = empty()
         backlog = self._backlogs[name] = []
+        erasures = self.content.erasures
         try:
             async for page in ledgers.shelf_pages(self._database, self.name, name, self.head.seq):
                 await shelf.extend(page)
+                async for event in paced(page if self.content.has_room else ()):
+                    self.content.keep_fetched(event, erasures)
             while steps := backlog.copy():
                 backlog.clear()
                 await shelf.extend([step for step in steps if not isinstance(step, int)])

@@ -12,11 +12,12 @@ from ..concurrency import SharedWork
 from ..format.chain import Head
 from ..format.events import Forgotten, Record, RunDeleted
 from ..format.names import ACCESS_SHELF, run_ledger
-from ..graph import ledgers
 from ..graph.connection import Database
 from ..graph.head import settled_head
 from .access import Access
 from .cache import Budget
+from .content import ContentCache
+from .heads import HeadQuestions
 from .ledger import Ledger, Stale
 from .verification import Verifier
 
@@ -29,16 +30,20 @@ class Tenant:
     main: Ledger
     access: Access
 
-    def __init__(self, tenant_id: str, database: Database, budget: Budget) -> None:
+    def __init__(self, tenant_id: str, database: Database, budget: Budget, contents: ContentCache) -> None:
         self.tenant_id = tenant_id
         self.database = database
         self.budget = budget
+        self.heads = HeadQuestions(database)
+        self._contents = contents
         self._ledgers: dict[str, Ledger] = {}
         self._opening = SharedWork()
 
     @classmethod
-    async def open(cls, tenant_id: str, database: Database, budget: Budget) -> "Tenant":
-        tenant = cls(tenant_id, database, budget)
+    async def open(
+        cls, tenant_id: str, database: Database, budget: Budget, contents: ContentCache
+    ) -> "Tenant":
+        tenant = cls(tenant_id, database, budget, contents)
         tenant.main = await tenant._open(tenant_id)
         try:
             tenant.access = await tenant.main.shelf(ACCESS_SHELF, Access, pinned=True)
@@ -67,7 +72,7 @@ class Tenant:
     async def sync(self, others: Iterable[Ledger] = ()) -> None:
         """Bring the tenant's own ledger, and the others given, up to the database's heads."""
         before = {ledger: ledger.head for ledger in (self.main, *others)}
-        await self.catch_up(before, await ledgers.heads(self.database, [ledger.name for ledger in before]))
+        await self.catch_up(before, await self.heads.ask(ledger.name for ledger in before))
 
     async def catch_up(self, before: Mapping[Ledger, Head], found: Mapping[str, Head]) -> None:
         for ledger, head in before.items():
@@ -90,7 +95,8 @@ class Tenant:
 
     async def _open(self, name: str) -> Ledger:
         head = await settled_head(self.database, name)
-        ledger = self._ledgers[name] = Ledger(name, head, self.database, self.budget, self._observe)
+        ledger = Ledger(name, head, self.database, self.budget, self._contents, self._observe)
+        self._ledgers[name] = ledger
         return ledger
 
     async def _observe(self, record: Record) -> None:
@@ -105,9 +111,10 @@ class Tenant:
 class Tenants:
     """The tenants that this process has open."""
 
-    def __init__(self, database: Database, budget: Budget) -> None:
+    def __init__(self, database: Database, budget: Budget, contents: ContentCache) -> None:
         self._database = database
         self._budget = budget
+        self._contents = contents
         self._tenants: dict[str, Tenant] = {}
         self._opening = SharedWork()
 
@@ -130,5 +137,6 @@ class Tenants:
     async def _open(self, tenant_id: str) -> Tenant:
         if diverged := self._tenants.pop(tenant_id, None):
             diverged.drop()
-        tenant = self._tenants[tenant_id] = await Tenant.open(tenant_id, self._database, self._budget)
+        tenant = await Tenant.open(tenant_id, self._database, self._budget, self._contents)
+        self._tenants[tenant_id] = tenant
         return tenant

@@ -10,14 +10,14 @@ async def test_a_replica_never_shows_half_a_batch(desk, other_server, monkeypatc
         there = replace(desk.alpha, server=replica)
         await desk.alpha.store("First")
         await there.texts()
-        main = (await replica.store.tenants.get(desk.tenant_id)).main
-        main.shared = True  # So that the next read asks for the head first.
-        heads, records = ledgers.heads, ledgers.records
+        tenant = await replica.store.tenants.get(desk.tenant_id)
+        tenant.main.shared = True  # So that the next read asks for the head first.
+        ask, records = tenant.heads.ask, ledgers.records
         asked, half_pulled = asyncio.Event(), asyncio.Event()
 
-        async def late_heads(database, names):
-            found = await heads(database, names)
-            if database is replica.store.database and desk.tenant_id in names and not asked.is_set():
+        async def late_heads(names):
+            found = await ask(names)
+            if not asked.is_set():
                 asked.set()
                 await half_pulled.wait()
             return found
@@ -26,10 +26,10 @@ async def test_a_replica_never_shows_half_a_batch(desk, other_server, monkeypatc
             async for page in records(*arguments):
                 yield page[:1]
                 half_pulled.set()
-                await heads(replica.store.database, [])  # The first read resumes meanwhile.
+                await ask([])  # The first read resumes meanwhile.
                 yield page[1:]
 
-        monkeypatch.setattr(ledgers, "heads", late_heads)
+        monkeypatch.setattr(tenant.heads, "ask", late_heads)
         monkeypatch.setattr(ledgers, "records", in_two_pages)
         first = asyncio.ensure_future(there.texts(order="oldest"))
         await asked.wait()

@@ -1,0 +1,47 @@
+"""Asking Neo4j for the heads of ledgers, with one statement for all who ask at about the same time."""
+
+import asyncio
+from collections.abc import Iterable
+
+from ..concurrency import detach
+from ..format.chain import Head
+from ..graph import ledgers
+from ..graph.connection import Database
+
+Answer = asyncio.Future[dict[str, Head]]
+
+
+class HeadQuestions:
+    """An answer always comes from a statement sent after it was asked for: an earlier one could miss a write.
+
+    So those who ask while a statement is under way share the next one.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._names: set[str] = set()
+        self._waiting: list[Answer] = []
+        self._task: asyncio.Task[None] | None = None
+
+    def ask(self, names: Iterable[str]) -> Answer:
+        """The answer may hold other ledgers too. Await it or cancel it."""
+        answer: Answer = asyncio.get_running_loop().create_future()
+        self._names.update(names)
+        self._waiting.append(answer)
+        if self._task is None or self._task.done():
+            self._task = detach(self._answer_all())
+        return answer
+
+    async def _answer_all(self) -> None:
+        while self._waiting:
+            names, waiting = list(self._names), self._waiting
+            self._names, self._waiting = set(), []
+            try:
+                heads = await ledgers.heads(self._database, names)
+            except Exception as error:
+                for answer in (each for each in waiting if not each.done()):
+                    answer.set_exception(error)
+                    answer.exception()  # Or asyncio would log it for a read that has already failed.
+            else:
+                for answer in (each for each in waiting if not each.done()):
+                    answer.set_result(heads)
