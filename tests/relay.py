@@ -5,7 +5,7 @@ from collections import deque
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-APPEND = b"h.hash = $expected"  # in the statement that appends to a ledger
+APPEND = b"h.hash = $all.expected"  # in the statement that appends to a ledger
 COMMIT = b"\x00\x02\xb0\x12\x00\x00"  # Bolt's message that ends an explicit transaction
 # When the connection is cut: before Neo4j has the whole statement, just after, in place of the answer, or
 # while the statement is still on its way, so that it arrives behind the client's retry.

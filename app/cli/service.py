@@ -23,7 +23,7 @@ def _welcome(settings: Settings, url: str) -> None:
 finagent-memory is running at {url}
 
   API docs   {url}/docs
-  MCP        {url}/mcp
+  MCP        {url}/mcp, or {url}/mcp/compact for small models
   A2A        {url}/a2a
 {keys}
 

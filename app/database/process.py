@@ -80,8 +80,7 @@ class ManagedNeo4j:
         try:
             self._conf.write_text(self._configuration())
             with _first_start_guard(self.home / "data"):
-                if not (self.home / "data" / "dbms" / "auth.ini").exists():
-                    await self._set_password()
+                self._set_first_password()
                 await self._boot()
         except OSError as error:
             await self.kill()
@@ -123,16 +122,11 @@ class ManagedNeo4j:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return kept_secret(path, lambda: secrets.token_hex(24))
 
-    async def _set_password(self) -> None:
-        # Java reads these arguments from a file, which keeps the password out of the process list.
-        arguments = self.home / "password.args"
-        write_private(arguments, f"{config.ADMIN_CLASS} dbms set-initial-password {self.password}")
-        try:
-            self._launch([*config.java(self._jars), "-XX:TieredStopAtLevel=1", f"@{arguments}"])
-            if await self._exit() != 0:
-                raise StartupError(f"Neo4j's password could not be set. See {self._output}.")
-        finally:
-            arguments.unlink()
+    def _set_first_password(self) -> None:
+        path = self.home / "data" / "dbms" / "auth.ini"
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            write_private(path, config.initial_user(self.user, self.password))
 
     async def _boot(self) -> None:
         self._launch(config.server_command(self._jars, self.home, self._settings.neo4j_heap))

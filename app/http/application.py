@@ -36,13 +36,14 @@ from .metrics import Telemetry
 from .oidc import TokenVerifier
 from .protected_resource import BearerChallenge, metadata_routes
 from .rate_limits import Admission
+from .tracing import Tracing
 
 
-def create_app(store: Store, settings: Settings) -> Starlette:
+def create_app(store: Store, settings: Settings, *, traced: bool = True) -> Starlette:
     """Raises `StartupError` for a faulty extension. The server must run the app's lifespan."""
     operations = load_operations(settings.extensions)
     feed = Feed(store)
-    telemetry = Telemetry(store, feed)
+    telemetry = Telemetry(store, feed, Tracing(traced))
     dispatcher = Dispatcher(store, operations, telemetry.observe)
     tools = ToolsWithLegacy(dispatcher, settings.mcp_toolsets)
     confirm_key = partial(recheck_key, store)

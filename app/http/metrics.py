@@ -37,9 +37,9 @@ class _StoreGauges(Collector):
 
 
 class Telemetry:
-    def __init__(self, store: Store, feed: Feed) -> None:
+    def __init__(self, store: Store, feed: Feed, tracing: Tracing) -> None:
         self._store = store
-        self.tracing = Tracing()
+        self.tracing = tracing
         self._registry = registry = CollectorRegistry()
         registry.register(_StoreGauges(store))
         ProcessCollector(registry=registry)

@@ -21,8 +21,8 @@ _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT
 
 
 class Tracing:
-    def __init__(self) -> None:
-        self._provider = _exporting_provider() if any(map(os.environ.get, _ENDPOINTS)) else None
+    def __init__(self, enabled: bool = True) -> None:
+        self._provider = _exporting_provider() if enabled and any(map(os.environ.get, _ENDPOINTS)) else None
         self._tracer = self._provider.get_tracer(about.NAME, about.VERSION) if self._provider else None
 
     @contextmanager

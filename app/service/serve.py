@@ -21,6 +21,7 @@ from ..settings import MIN_KEY_LENGTH, Settings
 from . import legacy
 from .backends import open_backends
 from .memory_limit import cache_budget, release_free_memory
+from .warming import warm_up
 
 log = structlog.get_logger()
 
@@ -33,7 +34,7 @@ class Service:
 
 
 @asynccontextmanager
-async def serving(settings: Settings) -> AsyncGenerator[Service]:
+async def serving(settings: Settings, *, warm: bool = False) -> AsyncGenerator[Service]:
     """Run the service. Raises `StartupError` with one line for the operator.
 
     Shutdown is in reverse order, so that requests finish before the store closes, and the store before Neo4j.
@@ -54,6 +55,8 @@ async def serving(settings: Settings) -> AsyncGenerator[Service]:
         )
         await bootstrap(store, admin_key, agent_key)
         await legacy.prepare(store, settings)
+        if warm:
+            await warm_up(store, backends, settings)
         if settings.mirror_dir:
             await stack.enter_async_context(mirroring(store, settings.mirror_dir))
         await stack.enter_async_context(http_server(create_app(store, settings), sockets))
@@ -81,7 +84,7 @@ def _first_keys(settings: Settings, folder: DataDir) -> tuple[str, str | None]:
 
 
 async def serve_until_stopped(settings: Settings, on_ready: Callable[[str], None]) -> None:
-    async with serving(settings) as service:
+    async with serving(settings, warm=True) as service:
         on_ready(service.url)
         with suppress(asyncio.CancelledError):
             await asyncio.Event().wait()

@@ -1,11 +1,13 @@
 """The connection to Neo4j: running statements and transactions, with time limits and retries."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, LiteralString, Protocol
+from typing import Any, LiteralString, Protocol, cast
 
 from neo4j import AsyncDriver, AsyncGraphDatabase, AsyncSession, AsyncTransaction, exceptions
 
@@ -39,6 +41,18 @@ class Runner(Protocol):
     ) -> list[Any]:
         """The first row, or [] if there is none. Statements `collect` results into one row, for speed."""
         ...
+
+
+def _as_sent(statement: LiteralString, parameters: dict[str, Any]) -> tuple[LiteralString, dict[str, Any]]:
+    """Neo4j plans a statement again for each size of its parameters, but does not look inside a map."""
+    if PLANNED_ONCE not in statement:
+        return statement, parameters
+    return _reading_one_map(statement), {"all": parameters}
+
+
+@cache
+def _reading_one_map(statement: LiteralString) -> LiteralString:
+    return cast(LiteralString, re.sub(r"\$(?=\w)", "$all.", statement))
 
 
 def _open_driver(connection: Connection) -> AsyncDriver:
@@ -137,6 +151,10 @@ class Database:
                     raise
             return await self._run_once(statement, parameters, seconds)
 
+    async def plan(self, statement: LiteralString, parameters: dict[str, Any]) -> None:
+        """Have Neo4j keep a plan for the statement, without running it."""
+        await self.read("EXPLAIN " + statement, parameters)
+
     async def run_bulk(self, statement: LiteralString, parameters: dict[str, Any]) -> list[Any]:
         return await self.run(statement, parameters, seconds=BULK_SECONDS)
 
@@ -170,7 +188,7 @@ class Database:
     ) -> list[Any]:
         try:
             async with self._watchdog.limit(seconds), self._session() as session:
-                row = await (await session.run(statement, parameters)).single()
+                row = await (await session.run(*_as_sent(statement, parameters))).single()
         except errors.CONNECTION_LOST:
             self._watchdog.expect_restart()
             raise
@@ -196,7 +214,7 @@ class Transaction:
     ) -> list[Any]:
         with self._outages.translate_errors():
             async with self._watchdog.limit(seconds):
-                row = await (await self._transaction.run(statement, parameters)).single()
+                row = await (await self._transaction.run(*_as_sent(statement, parameters))).single()
         return [] if row is None else row.values()
 
     async def commit(self) -> None:
