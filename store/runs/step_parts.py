@@ -107,7 +107,7 @@ def _result_of(outcome: StepOutcome, decisions: int) -> Result:
 
 
 def _check_context(resources: Resources, request: GetContext) -> None:
-    """It is read after the commit, so whatever it could be refused for must be found now."""
+    """It is read after the commit, so find now every refusal that needs no data."""
     for name in _FIXED_BASIS:
         if getattr(request, name) is not None:
             raise InvalidInput(f"A step's context is read at the new clock. Leave {name} out.", field=name)

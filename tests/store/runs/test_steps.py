@@ -174,6 +174,20 @@ async def test_one_bad_part_is_named_and_nothing_of_the_step_is_kept(desk, bad, 
     assert await run.alpha.texts(kind="decision") == ["Buy copper"]
 
 
+async def test_a_context_that_fails_after_the_commit_says_that_the_rest_is_stored(desk):
+    twins = [
+        {"instrument_id": each, "symbol": each, "names": ["Cuprum Mining"], "known_at": "2019-01-01"}
+        for each in ("CUA", "CUB")
+    ]
+    await desk.ingester.call("create_instruments", instruments=twins)
+    run, ambiguous = await Backtest.start(desk), {"query": "copper", "about": ["Cuprum Mining"]}
+
+    refused = await refusal(step(run, ALPHA | BUY | {"context": ambiguous}))
+
+    assert refused.field == "agents[0].context.about" and refused.detail.endswith("are stored.")
+    assert await run.alpha.texts() == ["Buy copper"]
+
+
 async def test_the_limits_hold_for_all_agents_together(desk):
     run, large = await Backtest.start(desk), {"context": {"query": "copper", "max_tokens": 150_000}}
 
