@@ -34,6 +34,7 @@ class DataDir:
         self.admin_key = root / "admin.key"
         self.agent_key = root / "agent.key"
         self.neo4j = root / "neo4j"
+        self.projections = root / "projections"
         self.log = root / "logs" / "server.log"
         self.console_log = root / "logs" / "console.log"
         self.start_lock = root / "start.lock"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 from zoneinfo import ZoneInfo
 
-from .environment import base_url, integer, number, one_of, parse_zone, setting
+from .environment import base_url, boolean, integer, number, one_of, parse_zone, setting
 
 # Not imported from schema.sessions, which would slow the start of every command.
 _Mode = Literal["unified", "mem0"]
@@ -47,8 +47,10 @@ class StoreOptions(EntryOptions):
     timezone: ZoneInfo = setting("MEMORY_TIMEZONE", parse_zone, ZoneInfo("UTC"))
     """The zone of dates and times that state none, such as `America/New_York`."""
     projection_budget_mb: int = setting("MEMORY_PROJECTION_BUDGET_MB", integer(1), 2048)
-    """Memory for search indexes. Evicted ones are rebuilt from Neo4j. Under a container's limit or a
+    """Memory for search indexes. Evicted ones are loaded again. Under a container's limit or a
     `ulimit`, the budget shrinks to leave 900 MB for the rest of the process."""
+    projection_cache: bool = setting("MEMORY_PROJECTION_CACHE", boolean, True)
+    """Keep the search indexes of large spaces in the data folder, for quick restarts. `0` deletes them."""
     content_cache_mb: int = setting("MEMORY_CONTENT_CACHE_MB", integer(0), 32)
     """Memory for the content of recent and recalled memories, at about 750 bytes for a short one. A search
     fetches any other hits from Neo4j. `0` caches none."""

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..schema.errors import StartupError, Unavailable
@@ -20,7 +21,10 @@ from .format.chain import sha256
 from .graph import erasure, ledgers, migrations
 from .graph.connection import Connection, Database
 from .ledger.access import Key, bad_key
+from .ledger.code_version import code_version
+from .ledger.disk_cache import DiskCache, delete_folder
 from .ledger.ledger import Ledger
+from .ledger.saving import keep_saving, save_at_shutdown
 from .ledger.tenant import Tenant
 from .options import StoreOptions
 
@@ -40,10 +44,15 @@ class Health:
 
 class Store:
     def __init__(
-        self, database: Database, embedder: Embedder, options: StoreOptions, reranker: Reranker | None
+        self,
+        database: Database,
+        embedder: Embedder,
+        options: StoreOptions,
+        reranker: Reranker | None,
+        disk_cache: DiskCache | None = None,
     ) -> None:
         self.database = database
-        self.resources = Resources(database, embedder, reranker, options)
+        self.resources = Resources(database, embedder, reranker, options, disk_cache)
         self.tenants = self.resources.tenants
         self.receipts = ReceiptLog(database, self.tenants, options.receipt_retention_days)
         self.instrument_graph = InstrumentGraph(self.resources)
@@ -135,9 +144,25 @@ async def _finish_erasures(database: Database) -> None:
         await asyncio.sleep(_ERASURE_SWEEP_SECONDS)
 
 
+async def _open_disk_cache(
+    folder: Path, database: Database, embedder: Embedder, options: StoreOptions
+) -> DiskCache | None:
+    try:
+        if not options.projection_cache:
+            return await asyncio.to_thread(delete_folder, folder)  # No later forget would reach its files.
+        code, vectors = await asyncio.gather(asyncio.to_thread(code_version), migrations.vectors_id(database))
+        return DiskCache(folder, database, f"{code} {embedder.name} {embedder.dimensions} {vectors}")
+    except OSError as error:
+        raise StartupError(f"Cannot use {error.filename} ({error.strerror}).") from None
+
+
 @asynccontextmanager
 async def open_store(
-    connection: Connection, embedder: Embedder, options: StoreOptions, reranker: Reranker | None = None
+    connection: Connection,
+    embedder: Embedder,
+    options: StoreOptions,
+    reranker: Reranker | None = None,
+    cache_folder: Path | None = None,
 ) -> AsyncGenerator[Store]:
     database = Database(connection)
     try:
@@ -148,7 +173,11 @@ async def open_store(
                 f"The stored vectors come from {held}, not {embedder.name}. Set MEMORY_EMBEDDING_MODEL back,"
                 " or run `finagent-memory reembed`."
             )
-        store = Store(database, embedder, options, reranker)
+        disk = await _open_disk_cache(cache_folder, database, embedder, options) if cache_folder else None
+        store = Store(database, embedder, options, reranker, disk)
+        if disk:
+            store.background(disk.keep_sweeping())
+            store.background(keep_saving(disk, store.tenants))
         stopping = asyncio.Event()
         store.background(_finish_erasures(database))
         store.background(store.instrument_graph.keep_up())
@@ -159,5 +188,7 @@ async def open_store(
             await store.drain()
             stopping.set()
             await flusher
+            if disk:
+                await save_at_shutdown(disk, store.tenants)
     finally:
         await database.close()

@@ -51,7 +51,7 @@ async def serving(settings: Settings, *, warm: bool = False) -> AsyncGenerator[S
         budget_mb = cache_budget(settings.projection_budget_mb * 2**20) // 2**20
         options = replace(settings, projection_budget_mb=budget_mb)
         store = await stack.enter_async_context(
-            open_store(backends.connection, backends.embedder, options, backends.reranker)
+            open_store(backends.connection, backends.embedder, options, backends.reranker, folder.projections)
         )
         await bootstrap(store, admin_key, agent_key)
         await legacy.prepare(store, settings)

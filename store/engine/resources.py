@@ -7,6 +7,7 @@ from ..embedding.reranker import Reranker
 from ..graph.connection import Database
 from ..ledger.cache import Budget
 from ..ledger.content import ContentCache
+from ..ledger.disk_cache import DiskCache
 from ..ledger.tenant import Tenants
 from ..options import StoreOptions
 from ..search.ranking import RANKER_VERSION
@@ -14,7 +15,12 @@ from ..search.ranking import RANKER_VERSION
 
 class Resources:
     def __init__(
-        self, database: Database, embedder: Embedder, reranker: Reranker | None, options: StoreOptions
+        self,
+        database: Database,
+        embedder: Embedder,
+        reranker: Reranker | None,
+        options: StoreOptions,
+        disk_cache: DiskCache | None,
     ) -> None:
         self.database = database
         self.embedder = embedder
@@ -24,5 +30,6 @@ class Resources:
         self.ranker = f"{RANKER_VERSION}/{embedder.name}"
         self.budget = Budget(options.projection_budget_mb * 2**20)
         self.contents = ContentCache(options.content_cache_mb * 2**20)
-        self.tenants = Tenants(database, self.budget, self.contents)
+        self.disk_cache = disk_cache
+        self.tenants = Tenants(database, self.budget, self.contents, disk_cache)
         self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.

@@ -105,6 +105,8 @@ class ForgetWriter(WriteHandle):
             survey = replace(survey, result=result) if survey else Survey(request, result, heads, {}, {})
             survey.reached.update(dict.fromkeys(result.forgotten))
             await self._erase_what_runs_added(survey)
+        if disk_cache := self._resources.disk_cache:
+            await disk_cache.sweep(self.caller.tenant_id)
         return result
 
     async def _erase_up_to_last_step(self, choose: Chooser, request: ForgetRequest) -> _Step | ServiceError:

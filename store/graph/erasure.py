@@ -63,3 +63,13 @@ async def finish(database: Database) -> None:
     while (await database.read(_IS_UNFINISHED, {}))[0]:
         for statement in _FINISHING_STEPS:
             await database.run_bulk(statement, {"limit": _ERASED_AT_ONCE, **page_size()})
+
+
+async def is_any_on_shelf(database: Database, ledger: str, shelf: str, seqs: list[int]) -> bool:
+    (count,) = await database.read_bulk(
+        """UNWIND $seqs AS seq
+        MATCH (e:LedgerEvent {ledger: $ledger, seq: seq}) USING INDEX e:LedgerEvent(ledger, seq)
+        WHERE e.shelf = $shelf RETURN count(*)""",
+        {"ledger": ledger, "shelf": shelf, "seqs": seqs},
+    )
+    return count > 0

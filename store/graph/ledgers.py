@@ -19,6 +19,7 @@ from .paging import EVENT_LENGTH, count_fitting, first_page, length_of, page_siz
 
 _RECORDS_PER_PAGE = 500
 _SHELF_EVENTS_PER_PAGE = 2_000
+_INDEX_ENTRIES_PER_PAGE = 10_000
 _DELETED_AT_ONCE = 5_000
 
 _HEADS: LiteralString = f"""{PLANNED_ONCE}CALL () {{
@@ -104,20 +105,26 @@ async def ledger_names(database: Database, prefix: str = "") -> list[str]:
 
 
 async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]:
-    (names,) = await database.read_bulk(
-        """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
-        WHERE e.ledger = $ledger AND e.shelf STARTS WITH $prefix AND e.seq IS NOT NULL
-        RETURN collect(DISTINCT e.shelf)""",
-        {"ledger": ledger, "prefix": prefix},
-    )
+    """Each page of the index starts after the last shelf that was seen, so a large shelf costs one page."""
+    names: list[str] = []
+    before, count = prefix[:-1] + chr(ord(prefix[-1]) + 1), _INDEX_ENTRIES_PER_PAGE
+    while count == _INDEX_ENTRIES_PER_PAGE:
+        found, count = await database.read_bulk(
+            f"""{PLANNED_ONCE}MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
+            WHERE e.ledger = $ledger AND e.shelf > $after AND e.shelf < $before AND e.seq IS NOT NULL
+            WITH e.ledger AS ledger, e.shelf AS shelf ORDER BY ledger, shelf LIMIT $limit
+            RETURN collect(DISTINCT shelf), count(*)""",
+            {"ledger": ledger, "after": names[-1] if names else prefix, "before": before, "limit": count},
+        )
+        names += found
     return names
 
 
 async def shelf_pages(
-    database: Database, ledger: str, shelf: str, upto: int
+    database: Database, ledger: str, shelf: str, upto: int, after: int = 0
 ) -> AsyncGenerator[list[Fetched]]:
     """A shelf's events in order. The next page is fetched while the caller processes the current one."""
-    page, more = await _shelf_page(database, ledger, shelf, 0, upto)
+    page, more = await _shelf_page(database, ledger, shelf, after, upto)
     while page and more:
         async with started(_shelf_page(database, ledger, shelf, page[-1].header.seq, upto)) as next_page:
             yield page

@@ -45,4 +45,12 @@ async def claim_model(database: Database, model: str) -> str:
 
 
 async def set_model(database: Database, model: str) -> None:
-    await database.run("MATCH (s:MemoryStore) SET s.model = $model", {"model": model})
+    """Call it whenever the vectors change, even if the model does not."""
+    statement = "MATCH (s:MemoryStore) SET s.model = $model, s.vectors_id = randomUUID()"
+    await database.run(statement, {"model": model})
+
+
+async def vectors_id(database: Database) -> str:
+    """Changes with each `reembed`, which moves no ledger's head."""
+    (found,) = await database.read("MATCH (s:MemoryStore) RETURN coalesce(max(s.vectors_id), '')", {})
+    return found

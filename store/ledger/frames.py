@@ -26,7 +26,7 @@ T = TypeVar("T")
 Number = TypeVar("Number", bound=np.generic)
 
 _PREFIX = struct.Struct("<QI")
-_LIST_BYTES = 1 << 16
+_LIST_BYTES = 1 << 17
 _UNSYNCED_BYTES = 1 << 24  # Flushed in steps, or Neo4j's commits could wait behind one huge flush.
 
 

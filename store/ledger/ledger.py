@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, ItemsView, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar, cast
@@ -19,8 +19,9 @@ from ..graph.connection import Database
 from ..graph.head import is_indexed, settled_head
 from ..graph.ledgers import Mark
 from ..pacing import paced
-from .cache import Budget, Shelf
+from .cache import Budget, SavableShelf, Shelf
 from .content import ContentCache, LedgerContent
+from .disk_cache import LARGE_EVENTS, DiskCache
 
 S = TypeVar("S", bound=Shelf)
 
@@ -43,6 +44,7 @@ class Ledger:
         database: Database,
         budget: Budget,
         contents: ContentCache,
+        disk: DiskCache | None,
         observe: Callable[[Record], Awaitable[None]],
     ) -> None:
         """`observe` is awaited for each governing event, just before the head moves past it."""
@@ -55,6 +57,7 @@ class Ledger:
         self.content = LedgerContent(contents)
         self._database = database
         self._budget = budget
+        self._disk = disk
         self._observe = observe
         self._shelves: dict[str, Shelf] = {}
         # For each shelf that is being loaded: the events, and the seqs to erase, that arrived meanwhile.
@@ -204,6 +207,9 @@ class Ledger:
     def has_loaded(self, shelf: str) -> bool:
         return shelf in self._shelves
 
+    def loaded_shelves(self) -> ItemsView[str, Shelf]:
+        return self._shelves.items()
+
     async def shelf(self, name: str, empty: Callable[[], S], *, pinned: bool = False) -> S:
         """The shelf, with at least every event up to the present head. A pinned one is never evicted."""
         wanted = self.head.seq
@@ -239,11 +245,12 @@ class Ledger:
                 await self.advance(records)
 
     async def _load(self, name: str, empty: Callable[[], Shelf], pinned: bool) -> tuple[Shelf, int]:
-        shelf = empty()
+        upto = self.head.seq
         backlog = self._backlogs[name] = []
         erasures = self.content.erasures
         try:
-            async for page in ledgers.shelf_pages(self._database, self.name, name, self.head.seq):
+            shelf, after = await self._disk.load(self.name, name, upto, empty) if self._disk else (empty(), 0)
+            async for page in ledgers.shelf_pages(self._database, self.name, name, upto, after):
                 await shelf.extend(page)
                 async for event in paced(page if self.content.has_room else ()):
                     self.content.keep_fetched(event, erasures)
@@ -256,6 +263,8 @@ class Ledger:
             del self._backlogs[name]
         if self.dropped:
             raise Stale
+        if not after and isinstance(shelf, SavableShelf) and shelf.event_count >= LARGE_EVENTS:
+            log.info("Built a large projection from Neo4j", ledger=self.name, events=shelf.event_count)
         self._shelves[name] = shelf
         if not pinned:
             self._budget.add(shelf, partial(self._shelves.pop, name, None))

@@ -17,6 +17,7 @@ from ..graph.head import settled_head
 from .access import Access
 from .cache import Budget
 from .content import ContentCache
+from .disk_cache import DiskCache
 from .heads import HeadQuestions
 from .ledger import Ledger, Stale
 from .verification import Verifier
@@ -30,20 +31,33 @@ class Tenant:
     main: Ledger
     access: Access
 
-    def __init__(self, tenant_id: str, database: Database, budget: Budget, contents: ContentCache) -> None:
+    def __init__(
+        self,
+        tenant_id: str,
+        database: Database,
+        budget: Budget,
+        contents: ContentCache,
+        disk: DiskCache | None,
+    ) -> None:
         self.tenant_id = tenant_id
         self.database = database
         self.budget = budget
         self.heads = HeadQuestions(database)
         self._contents = contents
+        self._disk = disk
         self._ledgers: dict[str, Ledger] = {}
         self._opening = SharedWork()
 
     @classmethod
     async def open(
-        cls, tenant_id: str, database: Database, budget: Budget, contents: ContentCache
+        cls,
+        tenant_id: str,
+        database: Database,
+        budget: Budget,
+        contents: ContentCache,
+        disk: DiskCache | None,
     ) -> "Tenant":
-        tenant = cls(tenant_id, database, budget, contents)
+        tenant = cls(tenant_id, database, budget, contents, disk)
         tenant.main = await tenant._open(tenant_id)
         try:
             tenant.access = await tenant.main.shelf(ACCESS_SHELF, Access, pinned=True)
@@ -95,12 +109,15 @@ class Tenant:
 
     async def _open(self, name: str) -> Ledger:
         head = await settled_head(self.database, name)
-        ledger = Ledger(name, head, self.database, self.budget, self._contents, self._observe)
+        disk = self._disk if name == self.tenant_id else None
+        ledger = Ledger(name, head, self.database, self.budget, self._contents, disk, self._observe)
         self._ledgers[name] = ledger
         return ledger
 
     async def _observe(self, record: Record) -> None:
         if isinstance(data := record.header.data, Forgotten):
+            if self._disk:
+                self._disk.sweep_soon()
             for name, seqs in data.erased.items():
                 if name in self._ledgers:
                     await self._ledgers[name].erase_paced(seqs)
@@ -111,16 +128,22 @@ class Tenant:
 class Tenants:
     """The tenants that this process has open."""
 
-    def __init__(self, database: Database, budget: Budget, contents: ContentCache) -> None:
+    def __init__(
+        self, database: Database, budget: Budget, contents: ContentCache, disk: DiskCache | None
+    ) -> None:
         self._database = database
         self._budget = budget
         self._contents = contents
+        self._disk = disk
         self._tenants: dict[str, Tenant] = {}
         self._opening = SharedWork()
 
     def cached(self, tenant_id: str) -> Tenant | None:
         tenant = self._tenants.get(tenant_id)
         return None if tenant is None or tenant.main.dropped else tenant
+
+    def all_cached(self) -> list[Tenant]:
+        return [tenant for tenant in self._tenants.values() if not tenant.main.dropped]
 
     async def get(self, tenant_id: str) -> Tenant:
         return self.cached(tenant_id) or await self._opening.join(tenant_id, partial(self._open, tenant_id))
@@ -137,6 +160,6 @@ class Tenants:
     async def _open(self, tenant_id: str) -> Tenant:
         if diverged := self._tenants.pop(tenant_id, None):
             diverged.drop()
-        tenant = await Tenant.open(tenant_id, self._database, self._budget, self._contents)
+        tenant = await Tenant.open(tenant_id, self._database, self._budget, self._contents, self._disk)
         self._tenants[tenant_id] = tenant
         return tenant

@@ -1,14 +1,19 @@
 """100,000 and 1,000,000 memories, and 1,000 agents under a small budget."""
 
+import shutil
+import time
 from functools import partial
 from statistics import median
 
+from finagent_memory.app.datadir import DataDir
 from tests.bench.made import made_store, prepare_store, store_sizes
 from tests.bench.texts import observations
 from tests.bench.timing import Timings, interleave, meanwhile, timed
 
 _MEMORIES_PER_AGENT = 20
 _SMALL_BUDGET_MB = 1
+_VECTOR_BYTES = 384
+_SAVE_SECONDS = 300
 
 
 def prepare(bench):
@@ -27,21 +32,26 @@ def run(bench):
 
 
 def _projection(bench, store, floors):
-    """The first search after a start builds the projection. Another tenant searches meanwhile."""
+    """The first search after a start builds or loads the projection. Another tenant searches meanwhile."""
     small, middle, size = store.sizes
     service = store.service
+    cache = DataDir(service.settings.data_dir).projections
+
+    def warmed_up():
+        """A timed search of the largest tenant, and one of the smallest."""
+        readers = (store.admin(each).key("scale", "reader") for each in (size, small, middle))
+        largest, *others = (partial(timed, partial(_ask, bench, reader)) for reader in readers)
+        for search in others:
+            search()
+        return largest, others[0]
+
     service.restart()
-    bystander, warmer, agent = (store.admin(each).key("scale", "reader") for each in (small, middle, size))
-    bystander.search(bench.texts.query())
-    warmer.search(bench.texts.query())
+    shutil.rmtree(cache, ignore_errors=True)
+    first_search, bystander = warmed_up()
     read_back = median(floors.read_back_rate() for _ in range(7))
     counted, resident = service.gauge("projection_bytes"), service.resident_bytes
 
-    milliseconds, waits = meanwhile(
-        partial(timed, lambda: agent.search(bench.texts.query())),
-        partial(timed, lambda: bystander.search(bench.texts.query())),
-        pause=0.1,
-    )
+    milliseconds, waits = meanwhile(first_search, bystander, pause=0.1)
     at = f"at {size:,}:"
     bench.figure(f"{at} bare read-back", read_back, "/s")
     bench.figure(
@@ -53,16 +63,38 @@ def _projection(bench, store, floors):
     bench.figure(f"{at} projection per memory, as counted", counted / size, "B", at_most=1_000)
     bench.figure(f"{at} projection per memory, resident", resident / size, "B", at_most=1_000)
 
+    file_bytes, waits = meanwhile(partial(_saved, cache, size), bystander, pause=0.02)
+    bench.figure(f"{at} cache on disk per memory", file_bytes / size, "B")
+    bench.figure(f"{at} another's search while it is saved, slowest", max(waits), "ms", at_most=250)
+    service.restart()
+    cached, waits = meanwhile(*warmed_up(), pause=0.02)
+    bench.figure(f"{at} first search, rebuilt from Neo4j", milliseconds, "ms")
+    bench.figure(f"{at} first search, from the cache on disk", cached, "ms")
+    bench.figure(f"{at} first search, from the cache / rebuilt", cached / milliseconds, "x", at_most=0.1)
+    bench.figure(f"{at} another's search while it is loaded, slowest", max(waits), "ms", at_most=250)
+
+
+def _ask(bench, agent):
+    agent.search(bench.texts.query())
+
+
+def _saved(cache, memories):
+    """Wait for the file of a space with this many memories, and give its size."""
+    deadline = time.monotonic() + _SAVE_SECONDS
+    while time.monotonic() < deadline:
+        largest = max((path.stat().st_size for path in cache.glob("*.bin")), default=0)
+        if largest > memories * _VECTOR_BYTES:
+            return largest
+        time.sleep(0.1)
+    raise TimeoutError("The projection was not saved.")
+
 
 def _search(bench, store, floors):
     _, tenth, size = store.sizes
     agents = {each: store.admin(each).key("scale", "reader") for each in (tenth, size)}
     scan = floors.scan(size)
 
-    def search(agent):
-        agent.search(bench.texts.query())
-
-    calls = {each: partial(search, agent) for each, agent in agents.items()}
+    calls = {each: partial(_ask, bench, agent) for each, agent in agents.items()}
     took = interleave(calls | {"floor": floors.search, "scan": scan}, bench.size(150, quick=30))
     at, floor = f"at {size:,}:", took["floor"].median + took["scan"].median
     bench.figure(f"{at} search floor with a bare scan, median", floor, "ms")

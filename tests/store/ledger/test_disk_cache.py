@@ -11,6 +11,7 @@ import pytest
 
 from finagent_memory.store import store as store_module
 from finagent_memory.store.archive.reembed import reembed
+from finagent_memory.store.graph import ledgers
 from finagent_memory.store.graph.connection import Connection
 from finagent_memory.store.ledger import code_version, disk_cache, frames, saving
 from finagent_memory.store.projection.projection import Projection
@@ -93,6 +94,13 @@ async def save_now(actor, **options):
     await saving.save_changed(store.resources.disk_cache, store.tenants, **options)
 
 
+async def search_on_both(one, other):
+    now = datetime.now(UTC).isoformat()  # A read of the past has no lookup counts, which each search changes.
+    hits = await one.search("NVDA", as_of=now)
+    assert hits == await other.search("NVDA", as_of=now) != []
+    return hits
+
+
 async def forget(desk, through, memory_id):
     await replace(desk.admin, server=through.server).call("forget_memory", memory_id=memory_id)
 
@@ -128,12 +136,12 @@ async def test_every_read_is_the_same_from_the_files_as_from_neo4j(desk, restart
 async def test_later_events_come_from_neo4j_and_the_gate_knows_what_was_loaded(desk, restarted, loads):
     async with restarted(desk.alpha) as alpha:
         first = await alpha.store("NVDA price target is 150")
+        await alpha.search("NVDA")
     later = await desk.alpha.store("NVDA looks dear")
     await desk.alpha.call("dispute_memory", memory_id=first["memory_id"], reason="Stale")
 
     async with restarted(desk.alpha) as alpha:
-        hits = await alpha.search("NVDA")
-        assert hits == await desk.alpha.search("NVDA")
+        hits = await search_on_both(alpha, desk.alpha)
         assert {hit["memory"]["status"] for hit in hits} == {"disputed", "active"}
         for memory in (first, later):
             assert (await alpha.store(memory["text"]))["memory_id"] == memory["memory_id"]
@@ -153,7 +161,9 @@ async def test_a_space_is_saved_in_the_background_and_again_after_enough_events(
         await until(lambda: holds(folder, "first-label"))
 
 
-async def test_nothing_is_saved_of_a_small_space_or_for_a_few_events(desk, tip, restarted, folder, monkeypatch):
+async def test_nothing_is_saved_of_a_small_space_or_for_a_few_events(
+    desk, tip, restarted, folder, monkeypatch
+):
     monkeypatch.setattr(saving, "LARGE_EVENTS", 2)
     async with restarted(desk.alpha) as alpha:
         await alpha.search("NVDA")
@@ -165,7 +175,9 @@ async def test_nothing_is_saved_of_a_small_space_or_for_a_few_events(desk, tip, 
     assert holds(folder, "later-label")
 
 
-async def test_a_forget_erases_the_file_before_it_is_acknowledged(desk, tip, saved, restarted, folder, monkeypatch):
+async def test_a_forget_erases_the_file_before_it_is_acknowledged(
+    desk, tip, saved, restarted, folder, monkeypatch
+):
     monkeypatch.setattr(disk_cache.DiskCache, "sweep_soon", lambda self: None)
     async with restarted(desk.alpha) as alpha:
         await forget(desk, alpha, tip)
@@ -196,7 +208,9 @@ async def test_a_forget_stops_a_save_that_is_under_way(desk, tip, restarted, fol
         await saver
 
 
-async def test_a_replica_erases_its_file_when_it_sees_the_event(desk, tip, saved, restarted, folder, monkeypatch):
+async def test_a_replica_erases_its_file_when_it_sees_the_event(
+    desk, tip, saved, restarted, folder, monkeypatch
+):
     monkeypatch.setattr(disk_cache, "_SWEEP_SECONDS", 300)
     async with restarted(desk.alpha) as alpha:
         await alpha.search("NVDA")
@@ -228,7 +242,7 @@ async def test_a_file_with_something_forgotten_is_not_loaded(desk, tip, saved, r
     monkeypatch.setattr(disk_cache.DiskCache, "keep_sweeping", lambda self: asyncio.sleep(0))
     await forget(desk, desk.admin, tip)
     async with restarted(desk.alpha) as alpha:
-        assert await alpha.search("NVDA") == await desk.alpha.search("NVDA")
+        await search_on_both(alpha, desk.alpha)
     assert len(loads) == 1
 
 
@@ -236,7 +250,12 @@ async def test_a_file_with_something_forgotten_is_not_loaded(desk, tip, saved, r
 async def test_a_bad_file_is_rebuilt_and_replaced(desk, saved, restarted, folder, loads, monkeypatch, fault):
     files = {path: path.read_bytes() for path in folder.iterdir()}
     for (path, data), other in zip(files.items(), reversed(files.values()), strict=True):
-        bad = {"cut short": data[:-1], "changed": data[:-9] + b"?" + data[-8:], "empty": b"", "swapped": other}
+        bad = {
+            "cut short": data[:-1],
+            "changed": data[:-9] + b"?" + data[-8:],
+            "empty": b"",
+            "swapped": other,
+        }
         path.write_bytes(bad.get(fault, data))
     if fault == "deleted":
         shutil.rmtree(folder)
@@ -245,7 +264,7 @@ async def test_a_bad_file_is_rebuilt_and_replaced(desk, saved, restarted, folder
 
     for expected_loads in (0, 2):
         async with restarted(desk.alpha) as alpha:
-            assert await alpha.search("NVDA") == await desk.alpha.search("NVDA")
+            await search_on_both(alpha, desk.alpha)
         assert len(loads) == expected_loads
 
 
@@ -253,10 +272,22 @@ async def test_nothing_is_saved_on_a_nearly_full_disk(desk, tip, restarted, fold
     async with restarted(desk.alpha) as alpha:
         await alpha.search("NVDA")
         with monkeypatch.context() as patch:
-            patch.setattr(frames, "has_room", lambda folder, needed: needed < 500)
+            has_room = iter([True, True, True])  # So the disk fills in mid-save.
+            patch.setattr(frames, "has_room", lambda folder, needed: next(has_room, False))
             await save_now(alpha)
         assert list(folder.iterdir()) == []
     assert holds(folder, LABEL)
+
+
+async def test_every_space_is_listed_however_the_pages_of_the_index_fall(desk, tip, monkeypatch):
+    await desk.risk.store("Elsewhere")
+    database = desk.server.store.database
+    names = await ledgers.shelf_names(database, desk.tenant_id, "space:")
+
+    assert len(names) == 3
+    for size in (1, 2, 3):
+        monkeypatch.setattr(ledgers, "_INDEX_ENTRIES_PER_PAGE", size)
+        assert await ledgers.shelf_names(database, desk.tenant_id, "space:") == names
 
 
 def test_any_change_to_the_code_or_its_data_changes_the_version(tmp_path, monkeypatch):
