@@ -15,14 +15,14 @@ import structlog
 from ...store.admin.tenants import FIRST_AGENT, ensure_tenant
 from ...store.embedding.embedder import NoEmbedder, OnnxEmbedder
 from ...store.format.events import KeyCreated
-from ...store.graph.warming import plan_other_statements, rehearsal
+from ...store.graph.warming import commit_and_undo, plan_other_statements, plan_the_fetch, rehearsal
 from ...store.ledger.access import new_secret
 from ...store.store import Store
 from ..http.application import create_app
 from ..settings import Settings
 from .backends import Backends
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 30
 _PAUSE_SECONDS = 1  # After Ready, the cores are left to the callers who were waiting for it.
 _TEXTS = ("Acme raised its guidance for 2024 by 5%", "Acme's guidance for 2024 is now higher")
 _QUERY = "What is Acme's guidance?"
@@ -31,8 +31,12 @@ log = structlog.get_logger()
 
 
 async def warm_up(store: Store, backends: Backends, settings: Settings) -> None:
-    """Stores nothing, and never fails. The less common statements are planned in the background."""
-    await _attempt(partial(_rehearse, store, backends, settings))
+    """Leaves nothing in the store, and never fails. Less common statements are planned afterwards."""
+    await asyncio.gather(
+        _attempt(partial(_rehearse, store, backends, settings)),
+        _attempt(partial(plan_the_fetch, store.database)),
+        _attempt(partial(commit_and_undo, store.database)),
+    )
     store.background(_attempt(partial(_plan_the_rest, store)))
 
 
@@ -51,8 +55,7 @@ async def _plan_the_rest(store: Store) -> None:
 async def _rehearse(real: Store, backends: Backends, settings: Settings) -> None:
     # An endpoint may charge for a call, or be down.
     embedder = backends.embedder if isinstance(backends.embedder, OnnxEmbedder) else NoEmbedder()
-    # With no cache of content, a search fetches its hits, as it does in a large store.
-    plain = Settings(data_dir=settings.data_dir, cache_dir=settings.cache_dir, content_cache_mb=0)
+    plain = Settings(data_dir=settings.data_dir, cache_dir=settings.cache_dir)
     async with rehearsal(real.database, backends.connection) as database:
         store = Store(database, embedder, plain, backends.reranker)
         try:

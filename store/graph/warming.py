@@ -1,6 +1,7 @@
 """Having Neo4j plan statements before a request needs them. A new plan takes up to a second."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -12,6 +13,8 @@ from .connection import POINT_SECONDS, Connection, Database, Transaction
 from .head import is_indexed
 
 _NO_LEDGER = "/"  # No tenant can have this name.
+_CREATE_STRAY = "CREATE (r:LedgerRequest {ledger: $ledger, key: $key})-[:CREATED_BY]->(r)"
+_DELETE_STRAYS = "MATCH (r:LedgerRequest) WHERE r.ledger = $ledger AND r.key IS NOT NULL DETACH DELETE r"
 
 
 class _Rehearsal(Database):
@@ -23,6 +26,7 @@ class _Rehearsal(Database):
         self._transaction = transaction
         self._seen: set[str] = set()
         self._turn = asyncio.Lock()
+        self._has_ended = False
 
     async def run(
         self, statement: LiteralString, parameters: dict[str, Any], *, seconds: float = POINT_SECONDS
@@ -31,9 +35,17 @@ class _Rehearsal(Database):
             self._seen.add(statement)
             self.unplanned.put_nowait((statement, parameters))
         async with self._turn:
+            if self._has_ended:
+                raise asyncio.CancelledError
             return await self._transaction.run(statement, parameters, seconds=seconds)
 
     read = run
+
+    async def close(self) -> None:
+        """If the rehearsal was cut short, the store's own tasks may still be loading something."""
+        self._has_ended = True
+        async with self._turn:
+            await super().close()
 
     def _session(self) -> Any:
         raise RuntimeError("A rehearsal must stay in its own transaction.")
@@ -59,6 +71,21 @@ async def rehearsal(database: Database, connection: Connection) -> AsyncGenerato
                 await planning
         finally:
             await stage.close()
+
+
+async def commit_and_undo(database: Database) -> None:
+    """Neo4j's first commit loads its code for logs, indexes and edges, which a rollback never reaches.
+
+    The node is in no ledger, so no read or backup finds it. If a crash leaves it, the next start removes it.
+    """
+    if database.has_room():
+        await database.run(_CREATE_STRAY, {"ledger": _NO_LEDGER, "key": secrets.token_hex(200)})
+        await database.run(_DELETE_STRAYS, {"ledger": _NO_LEDGER})
+
+
+async def plan_the_fetch(database: Database) -> None:
+    """A rehearsal finds its hits in the cache of content. A search of a large store does not."""
+    await ledgers.fetch(database, [ledgers.Wanted(_NO_LEDGER, 1, ["shelf"], [1])], 0, [], vectors=False)
 
 
 async def plan_other_statements(database: Database) -> None:

@@ -8,7 +8,7 @@ from finagent_memory.app.service.backends import Backends, external_connection
 from finagent_memory.store.graph.warming import plan_other_statements, rehearsal
 
 _TRACES = """RETURN COUNT {
-    MATCH (n) WHERE n.ledger STARTS WITH 'warming-' OR n.tenant_id STARTS WITH 'warming-'
+    MATCH (n) WHERE n.ledger STARTS WITH 'warming-' OR n.tenant_id STARTS WITH 'warming-' OR n.ledger = '/'
 }"""
 
 
@@ -39,9 +39,10 @@ def statements_given_to(monkeypatch, database, *methods):
 
 
 async def test_every_statement_of_a_first_store_and_search_is_planned(fresh, desk, monkeypatch):
-    planned = statements_given_to(monkeypatch, fresh.store.database, "plan")
+    planned = statements_given_to(monkeypatch, fresh.store.database, "plan", "read")
     assert await warm_up(fresh) == []
     await fresh.store.drain()  # Of background work, which has statements of its own.
+    planned = set(planned)
     used = statements_given_to(monkeypatch, fresh.store.database, "run", "read")
 
     agent = fresh.client(desk.alpha.secret)
@@ -78,9 +79,9 @@ async def test_it_needs_no_room_on_the_disk(fresh, monkeypatch):
 async def test_a_failure_is_only_a_warning(fresh, monkeypatch):
     monkeypatch.setattr(warming, "PATIENCE_SECONDS", 0)
 
-    (warning,) = await warm_up(fresh)
+    warnings = await warm_up(fresh)
 
-    assert warning["error"] == "TimeoutError"
+    assert {warning["error"] for warning in warnings} == {"TimeoutError"}
     assert await fresh.root.call("list_keys")
 
 
