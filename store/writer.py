@@ -10,6 +10,7 @@ from ..schema.filters import Filters
 from ..schema.memories import Memory, NewMemory, OnDuplicate, Refusal, StoredMemory
 from ..schema.outcomes import Outcome, RecordOutcome
 from ..schema.relationships import Link, Relationship
+from .concurrency import started
 from .engine.draft import Draft
 from .engine.snapshot import Snapshot
 from .format.events import Content, Result
@@ -22,6 +23,7 @@ from .storing.gate import Admitted, admit
 from .storing.replies import stored_memories, written_row
 from .storing.restatements.detection import load_for_gate
 from .storing.restatements.screening import screen_while_embedding
+from .storing.similar import NeighbourSearch
 from .storing.tombstones import VisibleTombstone, find_tombstone
 from .times import NEVER, to_datetime
 from .trust import corrections, sharing, status_changes
@@ -35,13 +37,17 @@ class Writer(WriteHandle):
         content = content_of(self.caller, memory)
         spaces = spaces_for(self.caller, [memory])
         screen_while_embedding(self._prepared, self.caller)
-        (vector,) = await self._embed_and_analyse([content])
+        async with started(self._resources.embedder.embed_documents([content.embedded])) as embedding:
+            await self._prepared.analyse([content])
+            search = NeighbourSearch(self._resources, self.caller, spaces, embedding)
+            if memory.known_at is None and self.caller.run_id is None:
+                await search.run()
+            (vector,) = await embedding
 
         async def plan(draft: Draft) -> Admitted:
             await load_for_gate(draft, spaces)
-            is_live = memory.known_at is None and not draft.scope.run
             candidate = candidate_of(draft, memory, content, vector)
-            return admit(draft, candidate, on_duplicate, link_similar=is_live)
+            return admit(draft, candidate, on_duplicate, neighbours=search.still_served(draft))
 
         return await self._write_memory(plan, spaces)
 

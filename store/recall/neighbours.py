@@ -8,7 +8,7 @@ from ..pacing import paced
 from ..projection.rows import MemoryRow
 from ..projection.view import View
 from ..search.arrays import Bools
-from ..search.ranking import nearest
+from ..search.ranking import Corpus, nearest
 
 SIMILAR = "SIMILAR_TO"
 CONTRADICTS = "CONTRADICTS"
@@ -30,13 +30,15 @@ async def linked(view: View, row: MemoryRow) -> list[Edge]:
     return sorted(keys, key=keys.__getitem__, reverse=True)
 
 
-def similar(view: View, among: Bools, vector: bytes | None, row: MemoryRow | None = None) -> list[Edge]:
-    scan = view.scan
-    if row is not None:
-        among = among.copy()
-        among[scan.position(row)] = False
-    close = nearest(scan.corpus(among), vector or b"", SIMILAR_LIMIT, _SIMILAR_FROM)
+def similar(view: View, among: Bools, vector: bytes | None, row: MemoryRow) -> list[Edge]:
+    scan, others = view.scan, among.copy()
+    others[scan.position(row)] = False
+    close = most_similar(scan.corpus(others), vector or b"")
     return [Edge(scan.row(position), SIMILAR, "outgoing", cosine) for position, cosine in close]
+
+
+def most_similar(corpus: Corpus, vector: bytes) -> list[tuple[int, float]]:
+    return nearest(corpus, vector, SIMILAR_LIMIT, _SIMILAR_FROM)
 
 
 def _edges(view: View, row: MemoryRow) -> Iterator[Edge]:

@@ -4,6 +4,8 @@ A write is refused, merged or held only for causes that were known by its own `k
 known later takes effect from its own time, as an event of its own.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct
 
@@ -18,7 +20,7 @@ from ..projection.columns import Column
 from ..projection.rows import MemoryRow
 from ..projection.view import View
 from ..recall.lineage import family
-from ..recall.neighbours import CONTRADICTS, similar
+from ..recall.neighbours import CONTRADICTS
 from ..spaces import home_spaces, narrowest
 from ..times import NEVER
 from .candidates import Candidate
@@ -59,7 +61,7 @@ def admit(
     candidate: Candidate,
     on_duplicate: OnDuplicate,
     *,
-    link_similar: bool = False,
+    neighbours: Sequence[Neighbour] = (),
     withhold: bool = False,
 ) -> Admitted:
     """Refuse the candidate, merge it with a duplicate, or append it to the draft.
@@ -97,7 +99,6 @@ def admit(
     )
     # Two contradicting memories that are both pending are linked later, when either is verified.
     contradicted = rivals(then, home_spaces(candidate.author), claim, served=True, waiting=not pending)
-    neighbours = _neighbours(draft, candidate) if link_similar else []
     stated = {name: getattr(candidate, name) for name in _COPIED_TO_HEADER}
     similar_ids = tuple(neighbour.memory_id for neighbour in neighbours)
     data = MemoryStored(**stated, fact=fact, pending=pending, similar=similar_ids)
@@ -126,7 +127,7 @@ def admit(
     if (fact or candidate.amends) and not pending and is_protected(draft, candidate.space, NEVER):
         hold_after_later_verdict(draft, then, candidate, fact)
     shown = [rival.shown for rival in contradicted if not rival.is_waiting]
-    return Admitted(candidate.memory_id, False, neighbours, shown, ids_known_by(then, restated))
+    return Admitted(candidate.memory_id, False, list(neighbours), shown, ids_known_by(then, restated))
 
 
 def link_conflict(draft: Draft, memory_id: str, space: str, rival: MemoryRow, at: int) -> None:
@@ -173,15 +174,6 @@ def _doubts_about_copies(then: View, candidate: Candidate) -> dict[str, Status]:
         # A wider copy's wait for review does not hold back a narrower one that is promoted later.
         if state.status != "pending" or narrowest(row.space, candidate.space) == row.space
     }
-
-
-def _neighbours(draft: Draft, candidate: Candidate) -> list[Neighbour]:
-    view = draft.searchable()
-    if not candidate.derived_from:  # Granted pools are then loaded for their tombstones alone.
-        home = {space: view.spaces[space] for space in home_spaces(candidate.author) if space in view.spaces}
-        view = View(dict(sorted(home.items())), view.as_of, view.valid_at)
-    edges = similar(view, view.scan.served, candidate.vector)
-    return [Neighbour(edge.other.memory_id, edge.similarity or 0) for edge in edges]
 
 
 def _apply_later_tombstone(

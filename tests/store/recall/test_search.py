@@ -1,7 +1,10 @@
 """Search and context, through the whole service and the real model."""
 
+from dataclasses import replace
+
 import pytest
 
+from finagent_memory.store.storing.similar import NeighbourSearch
 from tests.refusals import refusal
 
 
@@ -92,6 +95,32 @@ async def test_a_live_write_is_linked_to_its_visible_neighbours(desk, graph):
         id=stored["memory_id"],
     ) == [["alpha", near["memory_id"]]]
     assert (await desk.alpha.call("count_memories"))["total_relationships"] == 0
+
+
+@pytest.mark.parametrize("change", ["retract_memory", "forget_memory"])
+async def test_a_neighbour_that_goes_during_a_write_is_not_linked(desk, monkeypatch, change):
+    gone = await desk.alpha.store("Apple beat earnings estimates")
+    kept = await desk.alpha.store("Apple beat its earnings estimates easily")
+    run = NeighbourSearch.run
+
+    async def overtaken(search):
+        await run(search)
+        assert len(search._found) == 2
+        await desk.admin.call(change, memory_id=gone["memory_id"], reason="Wrong")
+
+    monkeypatch.setattr(NeighbourSearch, "run", overtaken)
+    stored = await desk.alpha.store("Apple's earnings and the estimates")
+
+    assert [link["memory_id"] for link in stored["linked_memories"]] == [kept["memory_id"]]
+
+
+async def test_a_write_is_linked_to_what_another_replica_stored(desk, other_server):
+    await desk.alpha.store("Lunch was late")
+    async with other_server() as replica:
+        near = await replace(desk.alpha, server=replica).store("Apple beat earnings estimates")
+    stored = await desk.alpha.store("Apple's earnings beat the estimates")
+
+    assert [link["memory_id"] for link in stored["linked_memories"]] == [near["memory_id"]]
 
 
 async def test_context_is_labelled_fenced_and_within_its_budget(any_desk):
