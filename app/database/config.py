@@ -32,6 +32,8 @@ db.tx_log.rotation.retention_policy=keep_none
 db.tx_log.rotation.size=32m
 # Otherwise a statement is planned again for each size of its lists and strings.
 internal.cypher.use_parameter_size=false
+# Otherwise the driver starts a timer for each read of its socket. The service has its own watchdog.
+server.bolt.connection_keep_alive_for_requests=STREAMING
 # Stops in under a second instead of ten.
 internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -37,7 +38,7 @@ _DEFAULT_FILES = {
 
 
 class OnnxModel:
-    """A transformer and its tokenizer. Each call runs on the calling thread alone; calls may overlap."""
+    """A transformer and its tokenizer. Calls may overlap."""
 
     def __init__(self, model: str, cache_dir: Path) -> None:
         folder = _locate(model, cache_dir)
@@ -45,13 +46,11 @@ class OnnxModel:
         if weights is None or not (folder / _TOKENIZER).is_file():
             raise StartupError(f"The model folder {folder} must hold {_TOKENIZER} and onnx/model.onnx.")
         self.digest = _digest(weights)
-        runtime = cast(Any, onnxruntime)
-        runtime.disable_telemetry_events()
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
+        # Only of the default model is it known that two threads give the same result as one, to the bit.
+        may_use_two = self.digest == DEFAULT_DIGEST and (os.cpu_count() or 1) > 1
         try:
-            self._session = runtime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._session = _open(weights, threads=1)
+            self._on_two_threads = _open(weights, threads=2) if may_use_two else self._session
             self.tokenizer: Any = cast(Any, tokenizers).Tokenizer.from_file(str(folder / _TOKENIZER))
         except Exception as error:  # both libraries raise bare exceptions
             raise StartupError(
@@ -62,13 +61,27 @@ class OnnxModel:
         self._inputs: list[str] = [entry.name for entry in self._session.get_inputs()]
         self._outputs: list[str] = [self._session.get_outputs()[0].name]
 
-    def run(self, ids: Sequence[int], type_ids: Sequence[int] | None = None) -> Floats32:
-        """The model's first output for one sequence of tokens."""
+    def run(
+        self, ids: Sequence[int], type_ids: Sequence[int] | None = None, *, hurry: bool = False
+    ) -> Floats32:
+        """The first output for one sequence of tokens. `hurry` adds a thread: quicker, but more work."""
         tokens = np.array([ids], np.int64)
         types = np.array([type_ids], np.int64) if type_ids else np.zeros(tokens.shape, np.int64)
         mask = np.ones(tokens.shape, np.int64)
         inputs = {"input_ids": tokens, "attention_mask": mask, "token_type_ids": types}
-        return self._session.run(self._outputs, {name: inputs[name] for name in self._inputs})[0][0]
+        session = self._on_two_threads if hurry else self._session
+        return session.run(self._outputs, {name: inputs[name] for name in self._inputs})[0][0]
+
+
+def _open(weights: Path, *, threads: int) -> Any:
+    runtime = cast(Any, onnxruntime)
+    runtime.disable_telemetry_events()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.log_severity_level = 4
+    # Or the second thread would keep its core busy after a call, waiting for the next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return runtime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 def window_starts(length: int, width: int) -> list[int]:

@@ -1,9 +1,11 @@
 """Embed with a local ONNX model, on threads of its own."""
 
 import asyncio
+import math
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -22,6 +24,7 @@ _SHORT_CHARACTERS = 2000
 _QUERY_CHARACTERS = 4000  # a query is embedded as one window, which holds far less than this
 _MAX_THREADS = 8
 _BULK_NICENESS = 10
+_QUIET_SECONDS = 0.1
 
 
 class OnnxEmbedder:
@@ -44,17 +47,19 @@ class OnnxEmbedder:
         except Exception as error:  # onnxruntime raises bare exceptions
             raise StartupError(f"{model} does not run as a text embedding model. Choose another.") from error
         self._cache = VectorCache()
+        self._running = 0
+        self._overlapped_at = -math.inf
         self._threads = min(os.cpu_count() or 1, _MAX_THREADS)
         self._queries = ThreadPoolExecutor(self._threads, "embed-query")
         self._long_queries = ThreadPoolExecutor(1, "embed-long-query")
         self._writes = ThreadPoolExecutor(self._threads, "embed-write")
         self._bulk = ThreadPoolExecutor(self._threads, "embed-bulk", _lower_priority)
 
-    def embed_now(self, text: str, windows: int = MAX_WINDOWS) -> bytes:
+    def embed_now(self, text: str, windows: int = MAX_WINDOWS, *, hurry: bool = False) -> bytes:
         """Embed on this thread, uncached. Each window runs alone, as batching would change int8 results."""
         ids = self._tokens(well_formed(text))
         return b"".join(
-            self._vector(ids[start : start + WINDOW_TOKENS])
+            self._vector(ids[start : start + WINDOW_TOKENS], hurry)
             for start in window_starts(len(ids), WINDOW_TOKENS)[:windows]
         )
 
@@ -91,15 +96,25 @@ class OnnxEmbedder:
             threads.shutdown(wait=False, cancel_futures=True)
 
     async def _run(self, threads: ThreadPoolExecutor, texts: list[str], windows: int) -> list[bytes]:
+        hurry = self._is_quiet() and threads in (self._queries, self._writes)
+        self._running += 1
         try:
             vectors = await asyncio.get_running_loop().run_in_executor(
-                threads, lambda: [self.embed_now(text, windows) for text in texts]
+                threads, lambda: [self.embed_now(text, windows, hurry=hurry) for text in texts]
             )
         except Exception as error:  # the error's message could quote the text
             self.fault = f"The embedding model failed ({type(error).__name__})."
             raise Unavailable(f"{self.fault} Try again.") from error
+        finally:
+            self._running -= 1
         self.fault = None
         return vectors
+
+    def _is_quiet(self) -> bool:
+        """Whether a text may take a second core: no other is being embedded, or has overlapped lately."""
+        if self._running:
+            self._overlapped_at = time.monotonic()
+        return time.monotonic() - self._overlapped_at > _QUIET_SECONDS
 
     def _tokens(self, text: str) -> list[int]:
         tokenizer = self._model.tokenizer
@@ -108,8 +123,8 @@ class OnnxEmbedder:
         # Only the batch method releases the interpreter lock.
         return tokenizer.encode_batch_fast([text], add_special_tokens=False)[0].ids
 
-    def _vector(self, ids: list[int]) -> bytes:
-        output = self._model.run(self._prefix + ids + self._suffix)
+    def _vector(self, ids: list[int], hurry: bool) -> bytes:
+        output = self._model.run(self._prefix + ids + self._suffix, hurry=hurry)
         return quantise(output.sum(axis=0) if output.ndim == 2 else output)
 
 

@@ -40,6 +40,12 @@ async def test_a_vector_does_not_depend_on_the_texts_beside_it(minilm):
     assert await minilm.embed_documents(texts) == [minilm.embed_now(text) for text in texts]
 
 
+async def test_two_threads_give_the_vectors_of_one(minilm):
+    texts = [(PADDING * 12)[:length] for length in range(1, 800, 23)]
+
+    assert [minilm.embed_now(text, hurry=True) for text in texts] == list(map(minilm.embed_now, texts))
+
+
 async def test_the_end_of_a_long_text_is_embedded(minilm):
     texts = [PADDING * 40 + "Crude oil rallied as OPEC cut supply. " * 15, PADDING * 45]
 
@@ -59,7 +65,7 @@ async def test_a_query_has_one_vector_and_a_document_a_capped_number(minilm):
 async def test_queries_and_single_writes_pass_a_stalled_import_and_imports_take_turns(minilm, monkeypatch):
     release, done = threading.Event(), []
 
-    def embed(text, _):
+    def embed(text, _, hurry):
         if text.startswith("bulk"):
             release.wait(30)
         done.append(text)
