@@ -8,7 +8,7 @@ A search does not wait even for that one. It asks for the heads while its query 
 hits from the cache of content.
 """
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from typing import Self
 
 from ...schema.basis import StatedBasis
@@ -31,6 +31,7 @@ from .scope import Layer, Loaded, Scope
 
 Place = tuple[str, int]  # A ledger and a seq.
 Hide = Callable[["Snapshot"], Awaitable[Spaces]]  # Gives the spaces of its view, with some rows hidden.
+EmbedQuery = Callable[[str], Coroutine[None, None, bytes]]
 MaskItem = Callable[[ContextItem], Awaitable[ContextItem]]
 
 _LARGE_FETCH_BYTES = 2 * 2**20
@@ -86,6 +87,7 @@ class Snapshot:
         self.is_present = resolved.is_present
         self.raw_json = raw_json
         self.large_reply_turn: Callable[[], Awaitable[None]] | None = None
+        self.embed_query: EmbedQuery = resources.embedder.embed_query
         self.hide: Hide | None = None  # Set in a run that hides memories.
         self.mask_item: MaskItem | None = None  # Set for a key of a blind run.
         self.once_confirmed: list[Callable[[], None]] = []  # Called once the read is known to be up to date.

@@ -1,11 +1,10 @@
 """A step of a backtest in one commit: decisions, outcomes and the clock's move. Then the next contexts."""
 
 import asyncio
-import copy
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -17,7 +16,6 @@ from ...schema.steps import AgentResult, Step, TakeStep
 from .. import times
 from ..caller import Caller
 from ..concurrency import started
-from ..embedding.embedder import Embedder
 from ..engine.committer import CommitResult
 from ..engine.draft import Draft
 from ..engine.scope import bind, clock_of, visible_run
@@ -39,6 +37,8 @@ from .step_parts import Part, errors_within, parts_of
 
 T = TypeVar("T")
 
+_Queries = asyncio.Task[dict[str, bytes]]  # Embeds the step's queries while the step is written.
+
 
 class _Written(Struct, array_like=True):
     """What one agent's part wrote. It is stored for retries, so the order of its fields is fixed."""
@@ -46,19 +46,6 @@ class _Written(Struct, array_like=True):
     decisions: list[Admitted]
     decided_at: int  # The run's seq just after them.
     outcomes: list[tuple[str, int]]  # Each one's decision and known_at.
-
-
-class _EarlyQueries:
-    """The embedder, with the vectors of a step's queries, which are made while the step is written."""
-
-    def __init__(self, embedder: Embedder, vectors: asyncio.Task[dict[str, bytes]]) -> None:
-        self._embedder, self._vectors = embedder, vectors
-
-    async def embed_query(self, text: str) -> bytes:
-        return (await asyncio.shield(self._vectors))[text]
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._embedder, name)
 
 
 class StepWriter(WriteHandle):
@@ -72,10 +59,9 @@ class StepWriter(WriteHandle):
             (clock, written), commit = await self._commit(
                 plan, tuple[int, list[_Written]], run_id=request.run_id
             )
-            self._resources = copy.copy(self._resources)
-            self._resources.embedder = cast(Embedder, _EarlyQueries(self._resources.embedder, queries))
             results = [
-                await self._result(commit, *each) async for each in paced(zip(parts, written, strict=True))
+                await self._result(commit, *each, queries)
+                async for each in paced(zip(parts, written, strict=True))
             ]
         return Step(times.to_datetime(clock), results)
 
@@ -84,7 +70,9 @@ class StepWriter(WriteHandle):
         queries = dict.fromkeys(part.context.query for part in parts if part.context)
         return {query: await self._resources.embedder.embed_query(query) for query in queries}
 
-    async def _result(self, commit: CommitResult, part: Part, written: _Written) -> AgentResult:
+    async def _result(
+        self, commit: CommitResult, part: Part, written: _Written, queries: _Queries
+    ) -> AgentResult:
         result = AgentResult([], [], None)
         if written.decisions:
             stored = partial(stored_memories, admitted=written.decisions, spaces=_spaces_for(part))
@@ -95,14 +83,20 @@ class StepWriter(WriteHandle):
             result.outcomes.append(outcome_of(memory_id, known_at, stated))
         if part.context:
             with errors_within(f"{part.place}.context"):
-                result.context = await self._context(commit, part.agent, part.context)
+                result.context = await self._context(commit, part.agent, part.context, queries)
         return result
 
-    async def _context(self, commit: CommitResult, agent: Caller, request: GetContext) -> Context:
+    async def _context(
+        self, commit: CommitResult, agent: Caller, request: GetContext, queries: _Queries
+    ) -> Context:
         """It is read where the step ended, so a late retry sees nothing of the steps that followed."""
         call = replace(self._call, caller=agent, operation="get_context", request=request)
 
+        async def embedded_early(query: str) -> bytes:
+            return (await asyncio.shield(queries))[query]
+
         async def read(snapshot: Snapshot) -> Context:
+            snapshot.embed_query = embedded_early
             context = await Reader(snapshot, call).context(request)
             # The commit has confirmed the run's head, and the tenant's keys, grants and erasures.
             for confirmed in snapshot.once_confirmed:
