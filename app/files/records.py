@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ...client.importing.columns import Columns
 from ...client.importing.mapping import CONSTANT, Latest, Source
-from ...client.importing.names import date_role, holds_dates, may_hold_dates
+from ...client.importing.names import date_role, holds_dates, may_be_publication, may_hold_dates
 from ...client.importing.options import Options
 from ...client.importing.paths import last_step
 from ...client.importing.rows import BadRow, FileError, FileRow, Hints, is_blank, name_key, tidy
@@ -102,7 +102,23 @@ class Records:
                     f"Each date in {plain[0]} is the same as {period}, so it may be a period, which ends "
                     f"before it is reported. Give --known-at {plain[0]} if it is not, or --ignore {plain[0]}."
                 )
-        return Source.of(plain[0]) if plain else None
+        if not plain:
+            return None
+        for rival in filter(may_be_publication, self.dated(path for path in free if path != plain[0])):
+            self._refuse_if_later(rival, plain[0])
+        return Source.of(plain[0])
+
+    def _refuse_if_later(self, rival: str, chosen: str) -> None:
+        read_rival, read_chosen = (self.dates(Source.of(path), bare_is_end=False) for path in (rival, chosen))
+        for row in self.rows:
+            with suppress(BadRow):
+                if row.problem or not (other := read_rival(row)) or not (known := read_chosen(row)):
+                    continue
+                if instant(other, bare_is_end=False) > instant(known):
+                    raise FileError(
+                        f"Either {chosen} or {rival} could say when a row became known: "
+                        f"in {self.place(row)}, {rival} is later. Choose with --known-at."
+                    )
 
     def dates(self, source: Source, *, bare_is_end: bool) -> DateReader:
         """Gives a row's latest date in ISO 8601. Raises `FileError` if day and month are ambiguous."""

@@ -173,9 +173,8 @@ class Manifest:
         return found[0] if found else None
 
     def _choose_date(self, *, is_stated: bool) -> None:
-        free = [
-            path for path in self._free() if "creation" not in path
-        ]  # A file is made before it is public.
+        # A file is made before it is public.
+        free = [path for path in self._free() if "creation" not in path]
         if source := self._records.known_at(free):
             self.sources["known_at"] = source
         elif not is_stated and (unused := self._records.dated(self._free())):

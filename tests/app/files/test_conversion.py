@@ -67,6 +67,7 @@ FORMS = {
     "decimal-comma.csv": table(delimiter=";").replace("1447.16", "1.447,16").replace("1352", "1.352"),
     "thousands.csv": table().replace("1447.16", '"1,447.16"').replace("1352", '"1,352"'),
     "sep-line.csv": "sep=|\n" + table(delimiter="|"),
+    "markdown.csv": "```csv\n" + table([HEADER, ["---", ":---:", "---", "---:"], *ROWS]) + "```\n",
     "crlf.csv": table(lineterminator="\r\n"),
     "cr.csv": table(lineterminator="\r"),
     "title.csv": table([["Headlines", "", "", ""], ["Source", "Reuters"], [], HEADER, *ROWS]),
