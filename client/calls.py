@@ -130,7 +130,30 @@ class Awaiting(ABC):
             call = _following(call, page)
 
 
-class operation(Generic[P, T]):
+class Method(Generic[P, T]):
+    """`blocking` on a sync client, and `awaiting` on an async one."""
+
+    def __init__(
+        self,
+        blocking: Callable[Concatenate[Any, P], T],
+        awaiting: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+        like: Callable[..., object],
+    ) -> None:
+        self._blocking = update_wrapper(blocking, like)
+        self._awaiting = update_wrapper(awaiting, like)
+
+    @overload
+    def __get__(self, sender: None, owner: type[Any], /) -> Self: ...
+    @overload
+    def __get__(self, sender: Blocking, owner: type[Any], /) -> Callable[P, T]: ...
+    @overload
+    def __get__(self, sender: Awaiting, owner: type[Any], /) -> Callable[P, Coroutine[Any, Any, T]]: ...
+    def __get__(self, sender: Blocking | Awaiting | None, owner: type[Any], /) -> Any:
+        method = self._awaiting if issubclass(owner, Awaiting) else self._blocking
+        return self if sender is None else MethodType(method, sender)
+
+
+class operation(Method[P, T]):
     """Make a method that returns a `Call` send it: at once on a sync client, when awaited on an async one."""
 
     def __init__(self, describe: Callable[Concatenate[Any, P], Call[T]]) -> None:
@@ -148,19 +171,8 @@ class operation(Generic[P, T]):
                 _join(call, reply, await sender.send(rest))
             return reply
 
-        self._blocking = update_wrapper(blocking, describe)
-        self._awaiting = update_wrapper(awaiting, describe)
+        super().__init__(blocking, awaiting, describe)
         self.describe = describe
-
-    @overload
-    def __get__(self, sender: None, owner: type[Any], /) -> Self: ...
-    @overload
-    def __get__(self, sender: Blocking, owner: type[Any], /) -> Callable[P, T]: ...
-    @overload
-    def __get__(self, sender: Awaiting, owner: type[Any], /) -> Callable[P, Coroutine[Any, Any, T]]: ...
-    def __get__(self, sender: Blocking | Awaiting | None, owner: type[Any], /) -> Any:
-        method = self._awaiting if issubclass(owner, Awaiting) else self._blocking
-        return self if sender is None else MethodType(method, sender)
 
 
 def write(describe: Callable[Concatenate[Any, P], Call[T]]) -> operation[P, T]:

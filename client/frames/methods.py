@@ -2,41 +2,16 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from functools import update_wrapper
-from types import MethodType
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from ..calls import Awaiting, Blocking, Call, Script, play, play_async
+from ..calls import Awaiting, Blocking, Call, Method, Script, play, play_async
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 Send = Callable[[Call[Any]], Any]
-
-
-class Method(Generic[P, T]):
-    """`blocking` on a sync client, and `awaiting` on an async one."""
-
-    def __init__(
-        self,
-        blocking: Callable[Concatenate[Any, P], T],
-        awaiting: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
-        like: Callable[..., object],
-    ) -> None:
-        self._blocking = update_wrapper(blocking, like)
-        self._awaiting = update_wrapper(awaiting, like)
-
-    @overload
-    def __get__(self, sender: None, owner: type[Any], /) -> Self: ...
-    @overload
-    def __get__(self, sender: Blocking, owner: type[Any], /) -> Callable[P, T]: ...
-    @overload
-    def __get__(self, sender: Awaiting, owner: type[Any], /) -> Callable[P, Coroutine[Any, Any, T]]: ...
-    def __get__(self, sender: Blocking | Awaiting | None, owner: type[Any], /) -> Any:
-        method = self._awaiting if issubclass(owner, Awaiting) else self._blocking
-        return self if sender is None else MethodType(method, sender)
 
 
 def scripted(script: Callable[Concatenate[Any, P], Script[T]]) -> Method[P, T]:

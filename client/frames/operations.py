@@ -4,9 +4,9 @@ import asyncio
 import warnings
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ..calls import Awaiting, Blocking
+from ..calls import Awaiting, Blocking, Method
 from .arguments import DateWarning, FrameOptions, FrameReport
-from .methods import Method, in_thread
+from .methods import in_thread
 from .reading import FramesOf
 
 if TYPE_CHECKING:
