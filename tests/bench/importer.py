@@ -40,7 +40,7 @@ def parquet_memory(bench):
     peaks = []
     for count in (rows // 10, rows):
         file = _write_parquet(bench.scratch / f"{count}.parquet", bench.texts.headlines, count)
-        finished = bench.own_service()._finish(("import", file, "--dry-run", "--json"), {})
+        finished = bench.own_service().offline("import", file, "--dry-run", "--json")
         assert json.loads(finished.output)["rows"] == count
         peaks.append(finished.peak_bytes)
         name = f"{count:,} Parquet rows, dry run with no server: peak memory"

@@ -9,6 +9,7 @@ from tests.bench.timing import interleave
 
 _STARTERS = {"Mem0": peer_processes.mem0, "Graphiti": peer_processes.graphiti}
 _GOALS = {("search", "Mem0"): {"at_least": 5}, ("store", "Mem0"): {"at_least": 1.5}}
+_WARM_GOALS = {"search": 7, "store": 2}
 _SCOPE = "headlines"
 
 
@@ -37,6 +38,9 @@ def run(bench):
             assert peer.call("search", _SCOPE, bench.texts.query())
         _race(bench, "search", bench.texts.query, agent.search, peers, bench.size(150, quick=10))
         _race(bench, "store", bench.texts.memory, agent.store, peers, bench.size(300, quick=20))
+        if mem0 := peers.get("Mem0"):
+            _warm_race(bench, "search", bench.texts.query, agent.search, mem0)
+            _warm_race(bench, "store", bench.texts.memory, agent.store, mem0)
 
 
 def _present(bench):
@@ -59,6 +63,18 @@ def _race(bench, work, new_text, ours, peers, rounds):
         bench.figure(f"{name}: {work}, median", took[name].median, "ms")
         ratio = took[name].median / took["ours"].median
         bench.figure(f"{name}'s {work} / ours", ratio, "x", **_GOALS.get((work, name), {}))
+
+
+def _warm_race(bench, work, new_text, ours, mem0):
+    """Once Java has compiled Neo4j's busiest code, and with no turns of Graphiti in between."""
+    for _ in range(bench.size(2_000, quick=10)):
+        ours(new_text())
+    calls = {"ours": lambda: ours(new_text()), "Mem0": lambda: mem0.timed(work, _SCOPE, new_text())}
+    took = interleave(calls, bench.size(300, quick=10), warm_up=bench.size(50, quick=0), turn=50)
+    bench.figure(f"warm: our {work}, median", took["ours"].median, "ms")
+    bench.figure(f"warm: Mem0's {work}, median", took["Mem0"].median, "ms")
+    ratio = took["Mem0"].median / took["ours"].median
+    bench.figure(f"warm: Mem0's {work} / ours", ratio, "x", at_least=_WARM_GOALS[work])
 
 
 def _load_headlines(bench, start, folder):

@@ -92,7 +92,11 @@ class Service:
 
     def restore(self, backup):
         """Fill the empty store from a backup. Call it before `with`."""
-        return self._finish(("restore", backup), {})
+        return self.offline("restore", backup)
+
+    def offline(self, *arguments):
+        """Run a command that needs no server."""
+        return self._finish(arguments, {})
 
     def _finish(self, arguments, variables):
         peak, began = 0, time.perf_counter()

@@ -32,6 +32,7 @@ def _search(bench):
     assert len(agent.search(texts.query())["results"]) == 10
     calls = {
         "floor": bench.floors.search,
+        "embedding": bench.floors.embed,
         "REST": lambda: agent.search(texts.query()),
         "MCP": lambda: agent.mcp("retrieve_memory", search_query=texts.query(), limit=10),
         "A2A": lambda: agent.a2a("search", query=texts.query(), limit=10),
@@ -39,6 +40,9 @@ def _search(bench):
     }
     took = interleave(calls, bench.size(1_000, quick=100))
     _figures(bench, "search", took, times_floor=2)
+    bench.figure("one thread embeds a query, median", took["embedding"].median, "ms")
+    ratio = took["REST"].median / took["embedding"].median
+    bench.figure("search / embedding its query", ratio, "x", at_most=1.2)
     bench.figure("as-of search, median", took["as of"].median, "ms")
     bench.figure(
         "as-of search / search of today", took["as of"].median / took["REST"].median, "x", at_most=1.1
