@@ -140,7 +140,7 @@ def test_an_option_fills_in_what_a_manifest_leaves_empty(folder):
         ("file,date\na.md,2023", "Line 2: date: '2023' is not a date"),
         ("file,date\na.md,01/02/2024", "--date-order"),
         ("file,date,period_end\na.md,2023-12-31,2023-12-31", "may be a period"),
-        ("file,date,wire\na.md,2023-12-31,2024-02-07", "in Line 2, wire is later"),
+        ("file,date,wire\na.md,2023-12-31,2024-02-07", "in line 2, wire is later"),
         ("file,visibility\na.md,all", "Line 2: visibility: There is no visibility"),
         ("file,title\na.md,One\nA.MD,Two", "also in line 2"),
         ("file,amends\na.md,a.md", "circle"),
