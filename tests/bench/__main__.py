@@ -18,6 +18,7 @@ from tests.bench.texts import FILES
 # Each is a module here, with `run(bench)` and, if it has slow loads to keep, `prepare(bench)`.
 PARTS = (
     "speed",
+    "start",
     "peers",
     "accuracy",
     "filings",
