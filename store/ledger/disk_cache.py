@@ -22,6 +22,7 @@ from ..format.events import Forgotten
 from ..format.names import ERASURE_SHELF
 from ..graph import erasure, ledgers
 from ..graph.connection import Database
+from ..graph.disk import RESERVE_BYTES, has_room
 from ..times import NEVER
 from .cache import SavableShelf, Shelf
 from .frames import Damaged, FrameReader, reading, writing
@@ -88,6 +89,10 @@ class DiskCache:
             async with reading(self._path(ledger, name)) as file:
                 return (await file.value(Label)).event_count
         return 0
+
+    def has_room_for(self, shelf: Shelf) -> bool:
+        """With a second reserve to spare, so that a cache is never why writes are refused."""
+        return has_room(self._folder.parent, shelf.nbytes + RESERVE_BYTES)
 
     async def save(self, ledger: str, name: str, shelf: SavableShelf, head: Head) -> None:
         """Save one shelf at a time. If the caller is cancelled, the save goes on: see `finish`."""

@@ -36,10 +36,11 @@ async def keep_saving(disk: DiskCache, tenants: Tenants) -> None:
 
 async def save_at_shutdown(disk: DiskCache, tenants: Tenants) -> None:
     try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_SHUTDOWN_SECONDS):
-                await disk.finish()
-                await save_changed(disk, tenants, however_little=True)
+        async with asyncio.timeout(_SHUTDOWN_SECONDS):
+            await disk.finish()
+            await save_changed(disk, tenants, however_little=True)
+    except Exception as error:
+        log.warning("Projections could not be saved", error=repr(error))
     finally:
         await disk.abandon()
 
@@ -55,7 +56,7 @@ async def save_changed(disk: DiskCache, tenants: Tenants, *, however_little: boo
         ledger = tenant.main
         saved = await disk.saved_events(ledger.name, name)
         enough = 1 if however_little or not saved else max(_NEW_EVENTS, _NEW_SHARE * saved)
-        if shelf.event_count - saved >= enough:
+        if shelf.event_count - saved >= enough and disk.has_room_for(shelf):
             with suppress(Stale, Unavailable):
                 await tenant.sync()  # An idle replica may not have heard of a forget.
                 if (name, shelf) in ledger.loaded_shelves():  # An evicted shelf no longer follows the head.

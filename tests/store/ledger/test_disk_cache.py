@@ -276,6 +276,10 @@ async def test_nothing_is_saved_on_a_nearly_full_disk(desk, tip, restarted, fold
             patch.setattr(frames, "has_room", lambda folder, needed: next(has_room, False))
             await save_now(alpha)
         assert list(folder.iterdir()) == []
+        with monkeypatch.context() as patch:
+            patch.setattr(disk_cache, "has_room", lambda folder, needed: False)
+            await save_now(alpha)
+        assert list(folder.iterdir()) == []
     assert holds(folder, LABEL)
 
 
