@@ -8,6 +8,7 @@ from msgspec import Struct
 from ...schema.basis import Basis, StatedBasis
 from ...schema.errors import BeyondClock, HistoryDiverged, InvalidInput
 from .. import times
+from ..search.versions import ranker_version
 from .cursors import read_cursor
 from .scope import Scope
 
@@ -57,13 +58,18 @@ async def resolve(scope: Scope, stated: StatedBasis, zone: ZoneInfo, ranker: str
         valid_at=times.to_datetime(valid_at),
         as_of_seq=real.cut,
         ledger_hash=mark.hash,
-        ranker=ranker,
+        ranker=_stated_version(ranker, stated.ranker),
         recorded_as_of=times.optional_datetime(mark.recorded_at if recorded is None else recorded),
     )
     if scope.run:
         basis.run_id, basis.run_seq = scope.run.run_id, scope.top.cut
         basis.recorded_as_of = times.optional_datetime(recorded)
     return ResolvedBasis(scope, as_of, valid_at, basis, is_present)
+
+
+def _stated_version(ranker: str, stated: str | None) -> str:
+    """The store's model, with the version of the ranker that the request states, if it states one."""
+    return ranker if stated is None else f"{ranker_version(stated)}/{ranker.partition('/')[2]}"
 
 
 async def _cut(scope: Scope, stated: StatedBasis, recorded: int | None) -> Scope:

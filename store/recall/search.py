@@ -20,6 +20,7 @@ from ..search.matching import match_while_embedding
 from ..search.passage_ranking import shortlist
 from ..search.prompt import ContextItem, count_tokens, render_context
 from ..search.ranking import Corpus, Hit, Query, rank
+from ..search.versions import ranker_version
 from .about import about_query
 from .context_items import context_item
 from .filters import matching
@@ -95,7 +96,7 @@ async def _best(snapshot: Snapshot, request: Search | GetContext) -> _Found:
 
 async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tuple[Corpus, bytes, list[Hit]]:
     large_scans = snapshot.resources.large_scans
-    async with started(snapshot.resources.embedder.embed_query(request.query)) as embedding:
+    async with started(snapshot.embed_query(request.query)) as embedding:
         snapshot.spare_the_fetch()
         scan = (await snapshot.load()).scan
         corpus = scan.corpus(await matching(snapshot, request))
@@ -118,6 +119,7 @@ async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tu
         track_signal=lambda position: track_signal(scan, position),
         about=about,
         relevant_only=request.relevant_only,
+        ranker=ranker_version(snapshot.basis.ranker),
     )
     query = await off_loop(prepare_query, characters=len(request.query))
     best = None

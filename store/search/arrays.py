@@ -31,6 +31,12 @@ def run_lengths(starts: Ints, total: int) -> Ints:
     return lengths
 
 
+def greatest_in_run(values: NDArray[Any], keys: NDArray[Any]) -> NDArray[Any]:
+    """For each value, the greatest in its run of equal keys."""
+    starts = run_starts(keys)
+    return np.maximum.reduceat(values, starts).repeat(run_lengths(starts, len(keys)), axis=0)
+
+
 def among(hashes: NDArray[Any], wanted: NDArray[Any]) -> Ints:
     """The indexes at which `hashes` has a value in `wanted`, which must be sorted and not empty.
 

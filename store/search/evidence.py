@@ -76,7 +76,7 @@ def word_evidence(
     rarest = math.log(1 + (rows + _ASSUMED_ROWS) / 1.5)
 
     def holders(term: str) -> tuple[int, Bools]:
-        held = keywords.holders.get(term_code(term), at[:0])
+        held = keywords.holders(term)
         found = held.take(held.searchsorted(at), mode="clip") == at if len(held) else np.zeros(len(at), bool)
         return len(held), found
 
@@ -102,7 +102,7 @@ def _has_lower_case_ticker(corpus: Corpus, text: str, keywords: KeywordMatches, 
     holders: dict[str, int] = {}
     for word in _SHORT_WORD.findall(text[:_READ_CHARACTERS]):
         for stem in query_terms(word).phrase:  # A stop word has none.
-            if (count := len(keywords.holders.get(term_code(stem), ()))) and word.upper() not in NOT_TICKERS:
+            if (count := len(keywords.holders(stem))) and word.upper() not in NOT_TICKERS:
                 holders[word.upper()] = count
     found = np.zeros(len(at), np.bool_)
     if not holders:

@@ -19,11 +19,27 @@ MAX_TERMS = 1024
 _QUESTION_MARK = term_code("?")
 
 
+class TermScores(NamedTuple):
+    """What each term, and then each pair, adds to the score of each row that holds it."""
+
+    bounds: list[int]  # term n's rows are positions[bounds[n] : bounds[n + 1]], ascending
+    positions: Ints
+    scores: Floats32
+    weights: list[float]  # of each term, by its rarity
+
+
 class KeywordMatches(NamedTuple):
     scores: Floats32  # at each position; above 0 where a visible row has a term of the query
     leading: list[Ints]  # for each capitalised word of the query, the positions that begin with it
     questions: Ints  # the visible positions that hold a question mark
-    holders: dict[int, Ints]  # by a term's code, the visible positions that hold it, ascending
+    numbers: dict[int, int]  # by a term's code, its number in `by_term`
+    by_term: TermScores
+
+    def holders(self, term: str) -> Ints:
+        """The visible positions that hold a term of the query, ascending."""
+        number = self.numbers.get(term_code(term))
+        bounds, positions, _, _ = self.by_term
+        return positions[:0] if number is None else positions[bounds[number] : bounds[number + 1]]
 
 
 def match_keywords(
@@ -32,7 +48,7 @@ def match_keywords(
     """A term counts once unless it has a weight, and a pair counts as the lesser of its terms."""
     weight = {term_code(term): share for term, share in (weights or {}).items()}
     phrase, exact, names = ([term_code(term) for term in terms[:MAX_TERMS]] for terms in query)
-    codes = list(dict.fromkeys(phrase + exact))
+    codes = {code: number for number, code in enumerate(dict.fromkeys(phrase + exact))}
     bounds, positions, postings = corpus.occurrences(np.array([*codes, _QUESTION_MARK], np.uint32))
     edges: list[int] = bounds[:-1].tolist()
     positions, questions = positions[: edges[-1]], positions[edges[-1] :]
@@ -50,19 +66,16 @@ def match_keywords(
             columns.append(positions[start:stop].compress(next_terms[start:stop] == second & NEXT_TERM_MASK))
             edges.append(edges[-1] + len(columns[-1]))
             shares.append(PAIR_WEIGHT * min(weight.get(first, 1.0), weight.get(second, 1.0)))
-    scores, holders = _bm25(corpus, np.concatenate(columns), np.array(edges), shares)
-    return KeywordMatches(scores, leading, questions, dict(zip(codes, holders, strict=False)))
-
-
-def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, weights: list[float]) -> tuple[Floats32, list[Ints]]:
-    """Each position's score, and each term's positions.
-
-    `positions[bounds[n] : bounds[n + 1]]` are term n's occurrences. Every row's terms are therefore
-    summed in the query's order, which keeps scores reproducible.
-    """
+    by_term = _bm25(corpus, np.concatenate(columns), np.array(edges), shares)
     scores = np.zeros(len(corpus.visible), np.float32)
+    np.add.at(scores, by_term.positions, by_term.scores)  # in the query's order, so scores are reproducible
+    return KeywordMatches(scores, leading, questions, codes, by_term)
+
+
+def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, weights: list[float]) -> TermScores:
+    """`positions[bounds[n] : bounds[n + 1]]` are term n's occurrences."""
     if not len(positions):
-        return scores, [positions] * len(weights)
+        return TermScores([0] * len(bounds), positions, np.zeros(0, np.float32), weights)
     begins = np.empty(len(positions) + 1, np.bool_)
     np.not_equal(positions[1:], positions[:-1], out=begins[1:-1])
     begins[bounds] = True
@@ -82,5 +95,4 @@ def _bm25(corpus: Corpus, positions: Ints, bounds: Ints, weights: list[float]) -
     denominators += counts
     counts *= idf.repeat(row_counts)
     counts /= denominators
-    np.add.at(scores, rows, counts)
-    return scores, [rows[start:stop] for start, stop in pairwise(firsts.tolist())]
+    return TermScores(firsts.tolist(), rows, counts, idf.tolist())

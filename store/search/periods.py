@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from ..times import to_datetime, to_micros
@@ -16,36 +17,47 @@ _MONTH = "|".join(MONTHS)
 # Asian exchanges number their stocks: 2002.TW, 2002:TT, 2020-HK and 2002 TT Equity are tickers.
 _TICKER_SUFFIX = r"[.:][a-z]{1,3}\b|-(?:tw|hk|jp|kr|t)\b|\ (?:tt|jt|[a-z]{2}\ equity)\b"
 _TICKER_PREFIX = r"(?:twse|tpe|tpex|tse|tyo|jpx|hkex|hkg|sehk|hk|tw|jp|klse|tadawul|x[a-z]{3}):\ ?"
-_YEAR = rf"(?:19|20)\d\d(?!{_TICKER_SUFFIX})"
+_YEAR = r"(?:19|20)\d\d"
 _DAY = r"\d\d?(?!\d)"
 _ORDINAL = r"(?:st|nd|rd|th)?"
 _UNIT = "day|week|month|quarter|year"
 _COUNT = r"\d{1,3}|" + "|".join(_COUNTS)
-_PERIOD = re.compile(
-    rf"""(?<![\w$.,])(?=\w)(?:
-      (?:fy|fiscal(?:\ year)?|russell|at)\ {_YEAR}  # a company's own year, an index or a price
-    | (?:{_TICKER_PREFIX}|(?:ticker|symbol|stock\ code):?\ ){_YEAR}
-    | (?P<iso_year>{_YEAR})[-/](?P<iso_month>\d\d)(?:[-/](?P<iso_day>\d\d)(?:t\d\d)?)?
-    | q(?P<quarter>[1-4])\ (?:of\ )?(?P<quarter_year>{_YEAR})
-    | (?P<year_first>{_YEAR})[-\ ]?q(?P<quarter_last>[1-4])
-    | (?P<preposition>(?:in|during|of|last|this)\ )?(?:(?P<day_first>{_DAY}){_ORDINAL}\ (?:of\ )?)?
-      (?P<month>{_MONTH})\b\.?(?:\ (?P<day>{_DAY}){_ORDINAL})?(?:,?\ ?(?:of\ )?(?P<month_year>{_YEAR}))?
-    | (?P<year>{_YEAR})(?![.,]\d|%)
-    | (?P<named_day>today|yesterday)
-    | (?:last|past)\ (?P<span>{_COUNT})\ (?P<span_unit>{_UNIT})s
-    | (?P<ago>{_COUNT})\ (?P<ago_unit>{_UNIT})s?\ ago
-    | (?P<which>this|last|past)\ (?P<unit>{_UNIT})(?!\ (?:of|before))
-    )(?!\w)""",
-    re.VERBOSE,
-)
 
 _Days = tuple[date, date]  # The first day, and the day after the last.
 
 
-def named_periods(text: str, as_of: int, timezone: ZoneInfo) -> list[tuple[int, int]]:
-    """Each period's start and end, in microseconds. Relative ones count back from `as_of`."""
+@cache
+def _pattern(knows_tickers: bool) -> re.Pattern[str]:
+    year = rf"{_YEAR}(?!{_TICKER_SUFFIX})" if knows_tickers else _YEAR
+    ticker = rf"(?:{_TICKER_PREFIX}|(?:ticker|symbol|stock\ code):?\ ){year}" if knows_tickers else "(?!)"
+    return re.compile(
+        rf"""(?<![\w$.,])(?=\w)(?:
+          (?:fy|fiscal(?:\ year)?|russell|at)\ {year}  # a company's own year, an index or a price
+        | {ticker}
+        | (?P<iso_year>{year})[-/](?P<iso_month>\d\d)(?:[-/](?P<iso_day>\d\d)(?:t\d\d)?)?
+        | q(?P<quarter>[1-4])\ (?:of\ )?(?P<quarter_year>{year})
+        | (?P<year_first>{year})[-\ ]?q(?P<quarter_last>[1-4])
+        | (?P<preposition>(?:in|during|of|last|this)\ )?(?:(?P<day_first>{_DAY}){_ORDINAL}\ (?:of\ )?)?
+          (?P<month>{_MONTH})\b\.?(?:\ (?P<day>{_DAY}){_ORDINAL})?(?:,?\ ?(?:of\ )?(?P<month_year>{year}))?
+        | (?P<year>{year})(?![.,]\d|%)
+        | (?P<named_day>today|yesterday)
+        | (?:last|past)\ (?P<span>{_COUNT})\ (?P<span_unit>{_UNIT})s
+        | (?P<ago>{_COUNT})\ (?P<ago_unit>{_UNIT})s?\ ago
+        | (?P<which>this|last|past)\ (?P<unit>{_UNIT})(?!\ (?:of|before))
+        )(?!\w)""",
+        re.VERBOSE,
+    )
+
+
+def named_periods(
+    text: str, as_of: int, timezone: ZoneInfo, knows_tickers: bool = True
+) -> list[tuple[int, int]]:
+    """Each period's start and end, in microseconds. Relative ones count back from `as_of`.
+
+    The first ranker knows no numbered tickers, and reads `2002.TW` as a year.
+    """
     periods: dict[tuple[int, int], None] = {}
-    for match in _PERIOD.finditer(" ".join(text.lower().split())):
+    for match in _pattern(knows_tickers).finditer(" ".join(text.lower().split())):
         try:
             today = to_datetime(as_of).astimezone(timezone).date()
             if days := _days(match, today):

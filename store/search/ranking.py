@@ -1,5 +1,7 @@
 """Rank the visible rows of a corpus. Scores depend on those rows alone, and are reproducible to the bit."""
 
+from collections.abc import Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +18,10 @@ from .passage_ranking import Shortlist, shortlist
 from .relevance import Query, Relevance
 from .session_boost import candidates, with_sessions
 from .text import QueryTerms
+from .versions import RANKER_VERSION
 
 __all__ = ["RANKER_VERSION", "Corpus", "Hit", "Query", "nearest", "rank"]
 
-RANKER_VERSION = 1
 MAX_OUTCOME_EFFECT = 0.5  # a track record changes a score by at most this fraction
 
 
@@ -74,21 +76,24 @@ def _rank_memories(side: _Side) -> list[Hit]:
     relevance = Relevance(corpus, query, keywords, cosines)
     factors = relevance.decay(query)
     unboosted = relevance.total if factors is None else relevance.total * factors
-    boosted = with_sessions(corpus, relevance, candidates(corpus, unboosted, query.limit))
-    at = boosted.positions
-
-    own_parts = relevance.matches(at) | relevance.bonuses(at)
-    parts = {name: part.astype(np.float64) for name, part in own_parts.items()}
-    parts |= {"session": boosted.session, "neighbours": boosted.neighbours}
+    at, gains = candidates(corpus, unboosted, query.limit), None
+    if corpus.session[at].any():
+        at, gains = with_sessions(corpus, query, relevance, at)
+    matches = relevance.matches(at)
+    parts = matches | relevance.bonuses(at) | (gains or {"session": reduce(np.add, matches.values())})
     return _hits(side, at, parts, None if factors is None else factors[at])
 
 
 def _hits(
-    side: _Side, at: Ints, parts: dict[str, Floats], factors: Floats | None, named: Ints = NO_ROWS
+    side: _Side,
+    at: Ints,
+    given: Mapping[str, Floats | Floats32],
+    factors: Floats | None,
+    named: Ints = NO_ROWS,
 ) -> list[Hit]:
     """The best of the candidates `at`, once their outcomes and age have counted."""
     corpus, query, _, _, cosines = side
-    parts = dict(parts)
+    parts = dict(given)
     scores = np.zeros(len(at))
     for part in parts.values():
         scores += part
@@ -100,10 +105,11 @@ def _hits(
         decayed = scores * factors
         parts["recency"], scores = decayed - scores, decayed
 
-    allowed = np.arange(len(at))
     if query.relevant_only:
-        allowed = allowed[side.evidence(at, named).kept(corpus, at)]
-    best = allowed[corpus.best(at[allowed], scores[allowed], query.limit)]
+        allowed = side.evidence(at, named).kept(corpus, at).nonzero()[0]
+        best = allowed[corpus.best(at[allowed], scores[allowed], query.limit)]
+    else:
+        best = corpus.best(at, scores, query.limit)
     positions: list[int] = at[best].tolist()
     similarities = [None] * len(best) if cosines is None else cosines[positions].tolist()
     shares = zip(*(part[best].tolist() for part in parts.values()), strict=True)

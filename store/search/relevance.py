@@ -14,6 +14,7 @@ from .columns import NO_ROWS, whole
 from .corpus import Corpus
 from .keywords import KeywordMatches
 from .periods import named_periods
+from .versions import FIRST_RANKER, RANKER_VERSION
 from .vocabulary import STOP_WORDS
 
 MEANING_WEIGHT = 0.6
@@ -25,6 +26,7 @@ _UNRELATED = 0.15 * MEANING_WEIGHT
 _NAME = re.compile(r"\^?\w+(?:[./&=:@-]\w+)*")
 _MAX_LABELS = 72
 _EXACT_HALF_LIVES = 30
+_RAREST_TERMS = 32
 
 
 @dataclass
@@ -40,10 +42,11 @@ class Query:
     track_signal: Callable[[int], float] | None = None  # a position's track record, -1 to 1
     about: Ints = field(default_factory=lambda: NO_ROWS)  # positions about a company that the text names
     relevant_only: bool = False
+    ranker: int = RANKER_VERSION
     periods: list[tuple[int, int]] = field(init=False)  # the calendar periods that the text mentions
 
     def __post_init__(self) -> None:
-        self.periods = named_periods(self.text, self.as_of, self.timezone)
+        self.periods = named_periods(self.text, self.as_of, self.timezone, self.ranker != FIRST_RANKER)
 
 
 class Relevance:
@@ -57,9 +60,10 @@ class Relevance:
         self, corpus: Corpus, query: Query, keywords: KeywordMatches, cosines: Floats32 | None
     ) -> None:
         self._corpus = corpus
-        self._keyword, leading, self.questions, _ = keywords
+        self._keyword, self.leading, self.questions, _, self._by_term = keywords
         self.cosines = cosines
-        self._keyword /= self._keyword.max() or 1
+        self._best_keyword = self._keyword.max() or np.float32(1)
+        self._keyword /= self._best_keyword
         about = query.about[corpus.visible[query.about]]
         if self.cosines is None:
             eligible, self.total = self._keyword > 0, self._keyword.copy()
@@ -75,7 +79,9 @@ class Relevance:
             self.total += self._keyword
 
         on_subject = np.zeros(len(eligible), np.bool_)
-        for positions in leading + _with_named_labels(corpus, query.text):
+        labelled = _with_named_labels(corpus, query.text)
+        self.authored = [positions for (name, _), positions in labelled.items() if name == "agent_name"]
+        for positions in (*self.leading, *labelled.values()):
             on_subject[positions] = True
         self._bonuses = {"subject": (on_subject, np.float32(SUBJECT_WEIGHT))}
         if periods := query.periods:
@@ -95,6 +101,19 @@ class Relevance:
     def matched(self, at: Ints) -> Floats32:
         """The sum of `matches`, or 0 for a position that may not be returned."""
         return reduce(np.add, self.matches(at).values()) * (self.total[at] > 0)
+
+    def keyword_by_term(self, at: Ints) -> Floats32:
+        """`keyword` along one more axis, which has a 0 and then the share of each of the rarest terms."""
+        bounds, positions, scores, weights = self._by_term
+        held = [number for number in range(len(weights)) if bounds[number] < bounds[number + 1]]
+        rarest = sorted(held, key=weights.__getitem__, reverse=True)[:_RAREST_TERMS]
+        slots = np.zeros(len(self.total), np.int32)  # Each row of `at` has one, and all others share slot 0.
+        slots[at.ravel()] = np.arange(1, at.size + 1)
+        shares = np.zeros((at.size + 1, len(rarest) + 1), np.float32)
+        for column, number in enumerate(rarest, 1):
+            span = slice(bounds[number], bounds[number + 1])
+            shares[slots[positions[span]], column] = scores[span]
+        return shares[slots[at]] / self._best_keyword
 
     def bonuses(self, at: Ints) -> dict[str, Floats32]:
         """The parts of a score for matching a subject, a period or a company that the query mentions."""
@@ -141,8 +160,8 @@ def _meaning(shifted: Floats32, closest: float) -> Floats32:
     return shifted
 
 
-def _with_named_labels(corpus: Corpus, text: str) -> list[Ints]:
-    """The positions of memories whose author or symbol the query names."""
+def _with_named_labels(corpus: Corpus, text: str) -> dict[tuple[str, str], Ints]:
+    """By field and value, the positions of memories whose author or symbol the query names."""
     labels: dict[tuple[str, str], None] = {}
     for name in _NAME.findall(text):
         if name.isupper() or name.lower() not in STOP_WORDS:
@@ -150,7 +169,7 @@ def _with_named_labels(corpus: Corpus, text: str) -> list[Ints]:
             labels |= dict.fromkeys(named)
         if len(labels) >= _MAX_LABELS:
             break
-    return [positions for label in labels if len(positions := corpus.labelled(*label))]
+    return {label: positions for label in labels if len(positions := corpus.labelled(*label))}
 
 
 def dated_in(corpus: Corpus, periods: list[tuple[int, int]]) -> Bools:

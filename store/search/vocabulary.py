@@ -34,3 +34,13 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 
 # Capitals that a query may share with a memory on any subject.
 NOT_TICKERS = frozenset(("AM", "CEO", "CFO", "EU", "FY", "OK", "PM", "TV", "UK", "US", "USA", "USD"))
+
+FIRST_PERSON = "i my we our"
+UNITS = "thousand million billion"
+TIME_WORDS = "yesterday today tonight tomorrow ago recently last next week weekend month year " + " ".join(
+    WEEKDAYS
+)
+# The starts of the words with which a query asks for a figure.
+CALCULATIONS = (
+    "amount average change decreas differen exceed increas percent proportion ratio total value year"
+)

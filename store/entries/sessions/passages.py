@@ -20,6 +20,7 @@ from ...pacing import SHORT_TEXT, off_loop, paced
 from ...search.index import SearchIndex
 from ...search.ranking import Corpus, Query, rank
 from ...search.text import query_terms, terms
+from ...search.versions import ranker_version
 from .. import prose
 from ..log import latest_fitting
 from .log import SessionCache, SessionEntry, StoredMessage, StoredPage, each_text
@@ -178,7 +179,8 @@ def _ranked(
         tiebreak=-order,
         labelled=lambda field, value: order[:0],
     )
-    hits = rank(corpus, Query(query, vector, limit, snapshot.as_of, snapshot.resources.timezone))
+    zone, version = snapshot.resources.timezone, ranker_version(snapshot.basis.ranker)
+    hits = rank(corpus, Query(query, vector, limit, snapshot.as_of, zone, ranker=version))
     newest = reversed(range(len(groups))[-limit:])
     return list(dict.fromkeys([*(hit.position for hit in hits), *newest]))[:limit]
 

@@ -41,4 +41,4 @@ def test_a_reply_is_kept_with_its_question():
     apart = vector(0, 100)
     rows = [Row("Sell copper?", apart, session="s"), Row("Yes", apart, session="s"), Row("No", apart)]
 
-    assert relevant(rows, "sell copper", vector(100, 0)) == ["Sell copper?", "Yes"]
+    assert sorted(relevant(rows, "sell copper", vector(100, 0))) == ["Sell copper?", "Yes"]

@@ -176,7 +176,7 @@ def test_a_track_record_counts_only_when_asked_for_and_within_its_bound():
 
 
 def test_the_parts_add_up_to_the_score():
-    rows = [Row(f"oil {n}", NORTH_EAST, known_at=NOW - DAY, session="s") for n in range(2)]
+    rows = [Row(text, NORTH_EAST, known_at=NOW - DAY, session="s") for text in ("yesterday", "oil")]
 
     best, _ = hits(
         rows, "Oil yesterday", EAST, half_life_days=3, outcome_weight=0.5, track_signal=lambda _: 1

@@ -11,6 +11,7 @@ from tests.store.search.rows import DAY, NOW, Row, corpus_of, query, vector
 
 # Few words, times and vectors, so that every cut meets ties.
 WORDS = ["oil", "gold", "rates", "rose", "fell", "IT", "the", "EUR/USD", "alpha", "yesterday", "2024", "?"]
+WORDS += ["|", "| | |", "Gold:", "we", "when", "million"]
 LABELS = [(), (), (("agent_name", "alpha"),), (("symbols", "IT"),)]
 SIZES = st.sampled_from([1, 2, 7, 40, 130, 400])
 
