@@ -28,7 +28,7 @@ test-frameworks: .venv/.dev $(FRAMEWORKS:=/.installed)
 		$(BIN)/pytest tests/frameworks $(ARGS)
 
 test-all: test test-slow test-console
-	$(BIN)/python -m tests.chaos --faults=9
+	$(BIN)/python -m tests.chaos --faults=10
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import asyncio
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from itertools import cycle, islice
 from pathlib import Path
@@ -47,8 +48,10 @@ async def _run(folder, disk, faults, seed):
     ):
         running.random.shuffle(faults)
         for number, fault in enumerate(faults, start=1):
+            began = time.monotonic()
             await running.inflict(fault)
-            click.echo(f"{number:3}  {fault:<11} {len(running.account.acknowledged)} memories acknowledged")
+            seconds, stored = time.monotonic() - began, len(running.account.acknowledged)
+            click.echo(f"{number:3}  {fault:<11} {seconds:3.0f} s  {stored} memories acknowledged")
         wrong = await running.audit()
         account = running.account
         totals = {"memories": len(account.acknowledged), "writes in doubt": len(account.in_doubt)}

@@ -4,7 +4,7 @@ import asyncio
 import sys
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from random import Random
 from uuid import uuid4
 
@@ -15,7 +15,9 @@ from finagent_memory.client import AsyncMemoryClient
 from finagent_memory.store.archive.layout import ArchiveError
 from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.graph import watchdog
+from tests.chaos.backtests import Backtests
 from tests.chaos.deleted_run import delete_run_in_use
+from tests.chaos.mistakes import KEPT, LEAK, Mistakes
 from tests.chaos.replica import Replica
 from tests.chaos.research import Research
 from tests.chaos.traffic import Traffic
@@ -24,7 +26,7 @@ from tests.small_disk import filled, forbid_writes
 
 AGENTS = 16
 RESEARCHERS = 2
-FAULTS = (*CUTS, "silence", "replica", "neo4j", "deleted run", "full disk")
+FAULTS = (*CUTS, "silence", "replica", "saving replica", "neo4j", "deleted run", "full disk")
 # No fault here changes history, or excuses an error of the service's own.
 ALARMS = ("history", "Starting a new mirror", "A request failed", "could not apply", "Traceback")
 ADMIN_KEY = "the-admin-key-of-the-chaos-trial-and-of-nothing-else"
@@ -40,19 +42,23 @@ class Trial:
         self.agents = [asyncio.create_task(traffic.agent(number)) for number in range(AGENTS)]
         self.research = Research(traffic, random)
         self.agents += [asyncio.create_task(self.research.work(number)) for number in range(RESEARCHERS)]
+        self.mistakes, self.backtests = Mistakes(traffic), Backtests(traffic)
+        self.agents += [asyncio.create_task(each.work()) for each in (self.mistakes, self.backtests)]
         self.subscriber = asyncio.create_task(traffic.subscriber())
 
     async def inflict(self, fault):
         await self.traffic.progress(AGENTS)
         if fault == "neo4j":
             await self.neo4j.kill()
-            await self.neo4j.start()
+            with self.traffic.slowed():
+                await self.neo4j.start()
         elif fault == "replica":
-            replica = self.random.choice(self.replicas)
-            await replica.kill()
-            await replica.start()
+            await self._restart(self.random.choice(self.replicas))
+        elif fault == "saving replica":
+            await self._kill_in_mid_save(self.random.choice(self.replicas))
         elif fault == "deleted run":
-            await delete_run_in_use(self)
+            with self.traffic.slowed():
+                await delete_run_in_use(self)
         elif fault == "full disk":
             await self._fill_disk()
         elif fault == "silence":
@@ -65,6 +71,34 @@ class Trial:
         await asyncio.gather(*(replica.until_ready() for replica in self.replicas))
         await self.traffic.progress(AGENTS)
         await self.research.check()
+        for agent in self.agents:
+            if agent.done():
+                agent.result()  # It failed, so say why now.
+
+    async def _restart(self, replica):
+        await replica.kill()
+        with self.traffic.slowed():
+            self.account.counts["restarts with a cache on disk"] += bool(replica.cache_files("bin"))
+            await replica.start()
+            await self._compare_rankings()
+
+    async def _kill_in_mid_save(self, replica):
+        """A forget in the agents' space makes each replica delete its file of it, and save another."""
+        await self.mistakes.leak_and_forget("private")
+        with self.traffic.slowed():
+            await replica.kill_in_mid_save()
+        self.account.counts["saves cut short"] += bool(replica.cache_files("tmp"))
+        await self._restart(replica)
+
+    async def _compare_rankings(self):
+        """At one basis they must agree to the bit, even if one has loaded its projections from disk."""
+        body, rankings = {"query": "NVDA move on turn 7", "limit": 50}, []
+        for url in self.traffic.urls:
+            reply = (await self.traffic.until_answered("POST", "/v1/search", body, url=url)).json()
+            body["basis"] = reply["basis"]
+            rankings.append([(hit["memory"]["memory_id"], hit["score"]) for hit in reply["results"]])
+        if not rankings[0] or rankings[0] != rankings[1]:
+            self.account.wrong.append("The replicas rank differently.")
 
     async def _fill_disk(self):
         """To the replicas this Neo4j is not their own, so they keep writing until its log fails."""
@@ -95,7 +129,10 @@ class Trial:
         """All that went wrong."""
         self.traffic.stopping = True
         await asyncio.wait_for(asyncio.gather(*self.agents), SETTLE_SECONDS)
-        await self.research.check()
+        await self.research.check(everything=True)
+        await self.backtests.check()
+        await self._compare_rankings()
+        await self.mistakes.check(self.neo4j.connection)
         account, wrong = self.account, list(self.account.wrong)
         first, second = [
             [(each.text, each.memory_id) async for each in client.iter_memories(limit=1000, kind=["note"])]
@@ -111,9 +148,6 @@ class Trial:
         )
         if first != second:
             wrong.append("The replicas list different memories.")
-        rankings = [(await client.search("NVDA move on turn 7")).results for client in self.clients]
-        if len({tuple((hit.memory.memory_id, hit.score) for hit in hits) for hits in rankings}) > 1:
-            wrong.append("The replicas rank differently.")
 
         head, other = [await client.verify_ledger() for client in self.clients]
         if not head.ok or head != other:
@@ -129,6 +163,10 @@ class Trial:
             )
         if not await _soon(lambda: self._mirror_holds(head.hash)):
             wrong.append("The mirror did not reach the head.")
+        elif not await _soon(lambda: _words_in(self.replicas[0].settings.mirror_dir) == {KEPT}):
+            wrong.append("The mirror holds what was forgotten, or lacks what was not.")
+        if not await _soon(lambda: all(_words_in(each.cache) == {KEPT} for each in self.replicas)):
+            wrong.append("A replica's cache on disk holds what was forgotten, or lacks what was not.")
         for replica in self.replicas:
             lines = replica.log.read_text().splitlines()
             wrong += (f"A replica logged: {line}" for line in lines if any(sign in line for sign in ALARMS))
@@ -140,6 +178,15 @@ class Trial:
                 return any(tip.hash == hash_ for tip in mirror.manifest.heads.values())
         except ArchiveError:
             return False
+
+
+def _words_in(folder):
+    found = set()
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            content = path.read_bytes()
+            found.update(word for word in (KEPT, LEAK) if word.encode() in content)
+    return found
 
 
 async def _soon(condition):
