@@ -5,16 +5,19 @@ by then this process has applied every forget and dropped what it erased.
 """
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
 
 from msgspec import Struct
 
 from ..format.events import Event, MemoryStored, decode_header, encode, stored_size
 from ..graph.ledgers import Fetched
+from ..pacing import paced
 
 _ENTRY_BYTES = 260  # What Python adds to the two strings.
 _LARGEST_ENTRY = 32_000  # Beside the cost of sending anything larger, a round trip is small.
 _KEPT_WHEN_FULL = 0.95
+_SHORT_MEMORY_BYTES = 750
 
 
 class _Entry(Struct, gc=False):
@@ -49,9 +52,9 @@ class LedgerContent:
         self._entries: OrderedDict[int, _Entry] = OrderedDict()
         cache.ledgers.add(self)
 
-    @property
-    def has_room(self) -> bool:
-        return self._cache.used < self._cache.limit * _KEPT_WHEN_FULL
+    def has_room(self, memories: int) -> bool:
+        """Whether so many short ones would fit without evicting any."""
+        return self._cache.used + memories * _SHORT_MEMORY_BYTES < self._cache.limit * _KEPT_WHEN_FULL
 
     def get(self, seq: int) -> Fetched | None:
         if (entry := self._entries.get(seq)) is None:
@@ -70,6 +73,23 @@ class LedgerContent:
         """`erasures_before` is the value that `erasures` had before the fetch."""
         if isinstance(event.header.data, MemoryStored) and erasures_before == self.erasures:
             self._keep(event, event.lookup_count)
+
+    async def keep_page(self, page: Sequence[Fetched], erasures_before: int) -> None:
+        """For a page of a shelf that is being loaded. It evicts nothing that reads have asked for."""
+        async for event in paced(page):
+            if not self.has_room(1):
+                return
+            self.keep_fetched(event, erasures_before)
+
+    async def fill(self, pages: AsyncGenerator[list[Fetched]]) -> None:
+        """Read a shelf for its content alone. If that fails, searches fetch what they need."""
+        erasures, unread = self.erasures, self._cache.limit
+        with suppress(Exception):
+            async with aclosing(pages):
+                async for page in pages:
+                    await self.keep_page(page, erasures)
+                    if (unread := unread - sum(len(event.content or "") for event in page)) < 0:
+                        return
 
     def set_lookup_count(self, seq: int, count: int | None) -> None:
         if entry := self._entries.get(seq):

@@ -252,8 +252,7 @@ class Ledger:
             shelf, after = await self._disk.load(self.name, name, upto, empty) if self._disk else (empty(), 0)
             async for page in ledgers.shelf_pages(self._database, self.name, name, upto, after):
                 await shelf.extend(page)
-                async for event in paced(page if self.content.has_room else ()):
-                    self.content.keep_fetched(event, erasures)
+                await self.content.keep_page(page, erasures)
             while steps := backlog.copy():
                 backlog.clear()
                 await shelf.extend([step for step in steps if not isinstance(step, int)])
@@ -263,8 +262,11 @@ class Ledger:
             del self._backlogs[name]
         if self.dropped:
             raise Stale
-        if not after and isinstance(shelf, SavableShelf) and shelf.event_count >= LARGE_EVENTS:
-            log.info("Built a large projection from Neo4j", ledger=self.name, events=shelf.event_count)
+        events = shelf.event_count if isinstance(shelf, SavableShelf) else 0
+        if not after and events >= LARGE_EVENTS:
+            log.info("Built a large projection from Neo4j", ledger=self.name, events=events)
+        if after and self.content.has_room(events):  # The disk cache holds no content.
+            detach(self.content.fill(ledgers.shelf_pages(self._database, self.name, name, after)))
         self._shelves[name] = shelf
         if not pinned:
             self._budget.add(shelf, partial(self._shelves.pop, name, None))

@@ -329,3 +329,14 @@ async def test_a_file_is_not_loaded_after_reembed_or_for_another_history(
     for expected_loads in (1, 2):
         await texts_after_start(data_dir=tmp_path, embedding_model="none")
         assert len(loads) == expected_loads
+
+
+async def test_the_content_of_a_loaded_space_is_cached_in_the_background(desk, tip, saved, restarted, loads):
+    seq = (await desk.alpha.call("get_memory", memory_id=tip))["seq"]
+    async with restarted(desk.alpha) as alpha:
+        await alpha.call("count_memories")
+        content = alpha.server.store.tenants.cached(desk.tenant_id).main.content
+        await until(lambda: content.get(seq))
+
+        assert loads
+        assert LABEL in content.get(seq).content
