@@ -51,6 +51,13 @@ async def write_history(desk):
     await alpha.call("expire_memory", memory_id=await stored(alpha, "Market is open"))
     await alpha.store("Sent with a key", idempotency_key="once")
 
+    misread = await stored(alpha, "Quillon pays a dividend of $2.50 a share")
+    await alpha.call("retract_memory", memory_id=misread, reason="A misplaced decimal")
+    restatement = await stored(alpha, "Quillon's dividend is $2.50 per share")
+    habit = await stored(alpha, "Never trade the open", kind="lesson")
+    waiting = await alpha.call("share_memory", memory_id=habit, visibility="tenant")
+    await reviewer.call("reject_memory", memory_id=waiting["memory_id"], reason="Not for every desk")
+
     grant = await admin.call("create_grant", pool_id="alpha", reader_pool_id="risk")
     await admin.call("revoke_grant", grant_id=grant["grant_id"])
     await admin.call("revoke_key", key_id=desk.alpha_peer.key_id)
@@ -88,6 +95,13 @@ async def write_history(desk):
     await in_discarded.store("Gone with its run")
     await owner.call("delete_run", run_id=discarded)
 
+    rate = await stored(alpha, "The rate is 5%", fact_key="US/rate")
+    promoted, in_promoted = await run("promoted", clock=datetime.now(UTC).isoformat())
+    await in_promoted.call("correct_memory", memory_id=rate, text="The rate is 0.5%", reason="A typo")
+    await owner.call("promote_run", run_id=promoted, kind=["note"])
+    part = {"decisions": [{"text": "Hold bonds"}], "outcomes": [{"decision": 0, "value": 0.01}]}
+    await in_promoted.call("take_step", run_id=promoted, agents=[part])
+
     settings = {"experiment": "ablation", "params": {"model": "small", "k": [1, 2.5]}, "no_lessons": True}
     ablated, in_ablated = await run("ablated", clock="2023-01-01", hide={"memory_id": [old]}, **settings)
     await in_ablated.call(
@@ -113,7 +127,10 @@ async def write_history(desk):
         *((name, "list_memories", now) for name in ("risk", "revoked")),
         ("alpha", "list_memories", now | EVERY_MEMORY),
         ("alpha", "list_memories", {"as_of": "2009-01-01"}),
-        *(("alpha", "get_history", now | {"memory_id": subject}) for subject in (fact, lesson, tip)),
+        *(
+            ("alpha", "get_history", now | {"memory_id": subject})
+            for subject in (fact, lesson, tip, restatement)
+        ),
         ("alpha", "get_related", now | {"memory_id": decision}),
         ("alpha", "get_facts", now | {"fact_key": "NVDA/target"}),
         ("alpha", "list_tombstones", now),
@@ -124,6 +141,7 @@ async def write_history(desk):
         *(("fork", operation, {}) for operation in ("list_memories", "list_traces")),
         *((name, operation, now | arguments) for name, operation, arguments in research),
         ("ablated", "list_memories", {}),
+        ("admin", "get_run_summary", {"run_id": promoted}),
         ("ablated", "create_memory", {"text": "After the finish"}),
         ("admin", "get_run_summary", {"run_id": ablated}),
         ("admin", "mask", {"run_id": blind, "value": "$META"}),

@@ -3,18 +3,26 @@
 import json
 import random
 import zipfile
+from typing import get_args
 
 import pytest
 
 from finagent_memory.store.archive import layout
 from finagent_memory.store.archive.layout import ArchiveError
 from finagent_memory.store.archive.reader import open_archive
+from finagent_memory.store.format.events import AnyEventData
 from tests.store.archive.stored_backup import FORMAT_1
 
 
 def events_in(path):
     with open_archive(path) as archive:
         return [record for ledger in archive.manifest.heads for record in archive.records(ledger)]
+
+
+def test_the_stored_backup_of_todays_format_has_every_type_of_event():
+    stored = events_in(FORMAT_1.with_name(f"format-{layout.FORMAT}.zip"))
+
+    assert {type(record.header.data) for record in stored} == set(get_args(AnyEventData))
 
 
 @pytest.fixture
