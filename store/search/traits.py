@@ -1,13 +1,12 @@
 """What kind of text a row is, read from its indexed terms, and what kind of answer a query asks for."""
 
 import re
-from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Codes, Ints, among
+from .arrays import Bools, Codes, Ints, among, run_starts
 from .corpus import Corpus
 from .index import SearchIndex
 from .segment import Segment
@@ -59,30 +58,42 @@ def asks_for_time(text: str) -> bool:
 
 def traits(corpus: Corpus, positions: Ints) -> Traits:
     """Only these rows are read, and only the start of each. There must be at least one."""
-    contents, others = zip(*_term_codes(corpus, positions), strict=True)
-    pieces = [codes[:_READ_TERMS] for codes in (*contents, *others)]
+    lengths = np.zeros(len(positions), np.int64)
+    pieces: list[Codes] = []  # A row has two: its content terms, and its other terms.
+    owners: list[Ints] = []
+    offset = 0
+    for segment, rows in SearchIndex.segments(corpus.parts):
+        if len(inside := ((positions >= offset) & (positions < offset + rows)).nonzero()[0]):
+            at = positions[inside] - offset
+            lengths[inside] = segment.lengths[at]
+            pieces += _leading_codes(segment, at)
+            owners += (inside, inside + len(positions))
+        offset += rows
     codes = np.concatenate(pieces)
+    owner = np.concatenate(owners).repeat(list(map(len, pieces)))
     marked = among(codes, _CODES)
-    rows = np.cumsum(list(map(len, pieces))).searchsorted(marked, "right") % len(positions)
     counts = np.zeros((len(_Mark), len(positions)), np.int64)
-    np.add.at(counts, (_MARKS[_CODES.searchsorted(codes[marked])], rows), 1)
+    np.add.at(counts, (_MARKS[_CODES.searchsorted(codes[marked])], owner[marked] % len(positions)), 1)
+    firsts = run_starts(owner)
+    is_labelled = np.zeros(2 * len(positions), np.bool_)
+    is_labelled[owner[firsts]] = codes[firsts] == _COLON
     return Traits(
-        length=np.array(list(map(len, contents))),
+        lengths,
         is_table=counts[_Mark.BAR] >= _TABLE_BARS,
         has_unit=counts[_Mark.UNIT] > 0,
         has_time=counts[_Mark.TIME] > 0,
         is_first_person=counts[_Mark.FIRST_PERSON] > 0,
-        is_labelled=np.array([len(codes) > 0 and codes.item(0) == _COLON for codes in others]),
+        is_labelled=is_labelled[len(positions) :],
     )
 
 
-def _term_codes(corpus: Corpus, positions: Ints) -> Iterator[tuple[Codes, Codes]]:
-    """Each row's content terms, and its other terms."""
-    segments, sizes = zip(*SearchIndex.segments(corpus.parts), strict=True)
-    starts = np.cumsum([0, *sizes])
-    numbers = starts.searchsorted(positions, "right") - 1
-    for number, row in zip(numbers.tolist(), (positions - starts[numbers]).tolist(), strict=True):
-        segment: Segment = segments[number]
-        start = segment.code_bounds.item(row)
-        middle = start + segment.lengths.item(row)
-        yield segment.codes[start:middle], segment.codes[middle : segment.code_bounds.item(row + 1)]
+def _leading_codes(segment: Segment, rows: Ints) -> list[Codes]:
+    """The first content terms of each row, and then the first other terms of each."""
+    starts = segment.code_bounds[rows]
+    middles = starts + segment.lengths[rows]
+    starts, stops = (
+        np.concatenate((starts, middles)),
+        np.concatenate((middles, segment.code_bounds[rows + 1])),
+    )
+    stops = np.minimum(stops, starts + _READ_TERMS)
+    return [segment.codes[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]

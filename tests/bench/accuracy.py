@@ -6,7 +6,7 @@ from statistics import mean
 
 from tests.bench.texts import LABELLED_SETS, read_labelled
 
-RECALL_GOALS = {"LoCoMo": 0.77, "TAT-QA": 0.85, "FinanceBench": 0.96}
+RECALL_GOALS = {"LoCoMo": 0.82, "TAT-QA": 0.89, "FinanceBench": 0.98}
 MOST_LOST_TO_THE_CUT = 0.01
 # Whose questions a set cannot answer. The two financial sets overlap too much to test each other.
 OFF_TOPIC = {"LoCoMo": "TAT-QA", "TAT-QA": "LoCoMo", "FinanceBench": "LoCoMo"}
