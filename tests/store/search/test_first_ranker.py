@@ -1,4 +1,4 @@
-"""A basis that names the first ranker repeats its read. The scores here were recorded from release 6cb8b18."""
+"""A basis that names the first ranker repeats its read. These scores were recorded from release 6cb8b18."""
 
 import pytest
 
