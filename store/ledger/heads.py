@@ -10,11 +10,13 @@ from ..graph.connection import Database
 
 Answer = asyncio.Future[dict[str, Head]]
 
+_PATIENCE_SECONDS = 0.1  # A statement that takes longer may be on a connection that has stalled.
+
 
 class HeadQuestions:
     """An answer always comes from a statement sent after it was asked for: an earlier one could miss a write.
 
-    So those who ask while a statement is under way share the next one.
+    So those who ask while a statement is under way share the next one, which waits only briefly for its turn.
     """
 
     def __init__(self, database: Database) -> None:
@@ -29,19 +31,22 @@ class HeadQuestions:
         self._names.update(names)
         self._waiting.append(answer)
         if self._task is None or self._task.done():
-            self._task = detach(self._answer_all())
+            self._task = detach(self._take_turns())
         return answer
 
-    async def _answer_all(self) -> None:
+    async def _take_turns(self) -> None:
         while self._waiting:
             names, waiting = list(self._names), self._waiting
             self._names, self._waiting = set(), []
-            try:
-                heads = await ledgers.heads(self._database, names)
-            except Exception as error:
-                for answer in (each for each in waiting if not each.done()):
-                    answer.set_exception(error)
-                    answer.exception()  # Or asyncio would log it for a read that has already failed.
-            else:
-                for answer in (each for each in waiting if not each.done()):
-                    answer.set_result(heads)
+            await asyncio.wait([detach(self._answer(names, waiting))], timeout=_PATIENCE_SECONDS)
+
+    async def _answer(self, names: list[str], waiting: list[Answer]) -> None:
+        try:
+            heads = await ledgers.heads(self._database, names)
+        except Exception as error:
+            for answer in (each for each in waiting if not each.done()):
+                answer.set_exception(error)
+                answer.exception()  # Or asyncio would log it for a read that has already failed.
+        else:
+            for answer in (each for each in waiting if not each.done()):
+                answer.set_result(heads)

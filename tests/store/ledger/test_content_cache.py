@@ -124,6 +124,7 @@ async def test_those_who_ask_during_a_question_share_the_next_one(desk, monkeypa
         return found
 
     monkeypatch.setattr(ledgers, "heads", held)
+    monkeypatch.setattr("finagent_memory.store.ledger.heads._PATIENCE_SECONDS", 300)
     questions = HeadQuestions(database)
     early = questions.ask([name, desk.tenant_id])
     await answered.wait()
@@ -135,3 +136,23 @@ async def test_those_who_ask_during_a_question_share_the_next_one(desk, monkeypa
     assert (await early)[desk.tenant_id].seq < stored["seq"]
     assert {answer[desk.tenant_id].seq for answer in await asyncio.gather(*late)} == {stored["seq"]}
     assert len(sent) == 2
+
+
+async def test_a_stalled_question_holds_up_only_those_who_asked_it(desk, monkeypatch):
+    heads, stalled, may_return = ledgers.heads, asyncio.Event(), asyncio.Event()
+
+    async def stalling(database, names):
+        if "stalls" in names:
+            stalled.set()
+            await may_return.wait()
+        return await heads(database, names)
+
+    monkeypatch.setattr(ledgers, "heads", stalling)
+    questions = HeadQuestions(desk.server.store.database)
+    early = questions.ask(["stalls"])
+    await stalled.wait()
+
+    assert (await asyncio.wait_for(questions.ask([desk.tenant_id]), 20))[desk.tenant_id].seq > 0
+    assert not early.done()
+    may_return.set()
+    assert (await early)["stalls"].seq == 0
