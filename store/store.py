@@ -150,8 +150,10 @@ async def _open_disk_cache(
     try:
         if not options.projection_cache:
             return await asyncio.to_thread(delete_folder, folder)  # No later forget would reach its files.
-        code, vectors = await asyncio.gather(asyncio.to_thread(code_version), migrations.vectors_id(database))
-        return DiskCache(folder, database, f"{code} {embedder.name} {embedder.dimensions} {vectors}")
+        code, generation = await asyncio.gather(
+            asyncio.to_thread(code_version), migrations.generation(database)
+        )
+        return DiskCache(folder, database, f"{code} {embedder.name} {embedder.dimensions} {generation}")
     except OSError as error:
         raise StartupError(f"Cannot use {error.filename} ({error.strerror}).") from None
 

@@ -52,7 +52,8 @@ async def restore(database: Database, archive: Archive, on_progress: Callable[[i
     ):
         for batch in batches(rows, lambda row: len(layout.json_line(row)), _BATCH_ROWS, _BATCH_BYTES):
             await write(database, msgspec.to_builtins(batch))
-    await graph.finish_restore(database, manifest.model)
+    await migrations.set_model(database, manifest.model)
+    await graph.finish_restore(database)
 
 
 def _without_erased(records: Iterable[Record], erased: set[int]) -> Iterator[Record]:

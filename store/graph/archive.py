@@ -108,5 +108,5 @@ async def begin_restore(database: Database) -> None:
         await delete_all(database, match, {})
 
 
-async def finish_restore(database: Database, model: str) -> None:
-    await database.run("MATCH (s:MemoryStore) SET s.model = $model REMOVE s.restoring", {"model": model})
+async def finish_restore(database: Database) -> None:
+    await database.run("MATCH (s:MemoryStore) REMOVE s.restoring", {})

@@ -45,12 +45,12 @@ async def claim_model(database: Database, model: str) -> str:
 
 
 async def set_model(database: Database, model: str) -> None:
-    """Call it whenever the vectors change, even if the model does not."""
-    statement = "MATCH (s:MemoryStore) SET s.model = $model, s.vectors_id = randomUUID()"
+    """Also starts a new `generation`, even if the model stays the same."""
+    statement = "MATCH (s:MemoryStore) SET s.model = $model, s.generation = randomUUID()"
     await database.run(statement, {"model": model})
 
 
-async def vectors_id(database: Database) -> str:
-    """Changes with each `reembed`, which moves no ledger's head."""
-    (found,) = await database.read("MATCH (s:MemoryStore) RETURN coalesce(max(s.vectors_id), '')", {})
+async def generation(database: Database) -> str:
+    """Changes with each `reembed` and `restore`, which can change what is stored under the same hashes."""
+    (found,) = await database.read("MATCH (s:MemoryStore) RETURN coalesce(max(s.generation), '')", {})
     return found

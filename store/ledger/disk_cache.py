@@ -53,7 +53,7 @@ class _Save(NamedTuple):
 
 class DiskCache:
     def __init__(self, folder: Path, database: Database, version: str) -> None:
-        """`version` names all that a file depends on besides its ledger: the code and the vectors."""
+        """`version` names what else a file depends on: the code, the model and the store's generation."""
         self._folder = folder
         self._database = database
         self._version = version
@@ -163,7 +163,7 @@ class DiskCache:
     async def _valid_label(self, path: Path, file: FrameReader) -> Label:
         label = await file.value(Label)
         if label.version != self._version or path != self._path(label.ledger, label.shelf):
-            raise Damaged("It was made by other code, from other vectors or for another space.")
+            raise Damaged("It is from before an upgrade, a reembed or a restore, or is of another space.")
         await self._check(label)
         return label
 

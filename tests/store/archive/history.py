@@ -229,5 +229,7 @@ async def whole_graph(database):
         f"MATCH (a)-[r]->(b:{kept}) RETURN collect([{name.format('a')}, type(r), r.seq, {name.format('b')}])",
         {},
     )
+    for _, properties in nodes:
+        properties.pop("generation", None)  # A restore starts a new one.
     nodes = [(sorted(labels), sorted(properties.items())) for labels, properties in nodes]
     return sorted(map(repr, nodes)), sorted(map(repr, edges))

@@ -10,7 +10,10 @@ from datetime import UTC, datetime
 import pytest
 
 from finagent_memory.store import store as store_module
+from finagent_memory.store.archive.backup import back_up
+from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.reembed import reembed
+from finagent_memory.store.archive.restore import restore
 from finagent_memory.store.graph import ledgers
 from finagent_memory.store.graph.connection import Connection
 from finagent_memory.store.ledger import code_version, disk_cache, frames, saving
@@ -329,6 +332,22 @@ async def test_a_file_is_not_loaded_after_reembed_or_for_another_history(
     for expected_loads in (1, 2):
         await texts_after_start(data_dir=tmp_path, embedding_model="none")
         assert len(loads) == expected_loads
+
+
+async def test_a_restore_mends_what_was_cached_of_a_damaged_store(own_server, own_database, tmp_path):
+    settings, backup = {"data_dir": tmp_path, "embedding_model": "none"}, tmp_path / "backup.zip"
+    async with own_server(**settings) as server:
+        await server.root.store("Oil fell")
+        await server.root.store("Gold rose")
+        await back_up(own_database, backup, lambda *_: None)
+        await own_database.run("MATCH (m:Memory {content_text: 'Oil fell'}) DETACH DELETE m", {})
+        assert await server.root.texts() == ["Gold rose"]
+
+    await own_database.run("MATCH (n) DETACH DELETE n", {})
+    with open_archive(backup) as archive:
+        await restore(own_database, archive, lambda *_: None)
+    async with own_server(**settings) as server:
+        assert sorted(await server.root.texts()) == ["Gold rose", "Oil fell"]
 
 
 async def test_the_content_of_a_loaded_space_is_cached_in_the_background(desk, tip, saved, restarted, loads):
