@@ -8,6 +8,7 @@ from ..graph.connection import Database
 from ..ledger.cache import Budget
 from ..ledger.content import ContentCache
 from ..ledger.disk_cache import DiskCache
+from ..ledger.ledger import Caches
 from ..ledger.tenant import Tenants
 from ..options import StoreOptions
 from ..search.ranking import RANKER_VERSION
@@ -31,5 +32,5 @@ class Resources:
         self.budget = Budget(options.projection_budget_mb * 2**20)
         self.contents = ContentCache(options.content_cache_mb * 2**20)
         self.disk_cache = disk_cache
-        self.tenants = Tenants(database, self.budget, self.contents, disk_cache)
+        self.tenants = Tenants(database, Caches(self.budget, self.contents, disk_cache))
         self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.

@@ -115,10 +115,10 @@ class Snapshot:
         resolved = await resolve(scope, stated or StatedBasis(), resources.timezone, resources.ranker)
         return cls(resources, resolved, freshness, records, loaded, raw_json)
 
-    def spare_the_fetch(self) -> None:
-        """Ask for the heads now, and use the cache of content. It suits a read that has other work to do.
+    def use_content_cache(self) -> None:
+        """No fetch may then bring the heads, so this asks for them. It suits a read with other work to do.
 
-        A `lookup_count` is then as this process last read or raised it, which another replica may have since.
+        A cached `lookup_count` lacks what other replicas have added since this one last read or raised it.
         """
         self._freshness.ask()
         self._uses_content_cache = True

@@ -38,9 +38,8 @@ class _Frames:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._checksum = 0
-        self._thread = ThreadPoolExecutor(
-            1, "frames"
-        )  # Only one, so that `close` waits for a cancelled step.
+        # Only one thread, so that `close` waits for a step that was cancelled.
+        self._thread = ThreadPoolExecutor(1, "frames")
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
         """Run slow work on arrays in this file's thread."""

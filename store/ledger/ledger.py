@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, ItemsView, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import structlog
 
@@ -36,15 +36,21 @@ class Stale(Exception):
     """A cache was behind the database, or no longer matches its history. The request must start again."""
 
 
+class Caches(NamedTuple):
+    """What all of a process's ledgers share."""
+
+    budget: Budget
+    contents: ContentCache
+    disk: DiskCache | None
+
+
 class Ledger:
     def __init__(
         self,
         name: str,
         head: Head,
         database: Database,
-        budget: Budget,
-        contents: ContentCache,
-        disk: DiskCache | None,
+        caches: Caches,
         observe: Callable[[Record], Awaitable[None]],
     ) -> None:
         """`observe` is awaited for each governing event, just before the head moves past it."""
@@ -52,12 +58,13 @@ class Ledger:
         self.head = head
         self.committing: asyncio.Event | None = None  # Exists during a commit, and is set at its end.
         self.shared = False  # Whether another process wrote to it lately.
+        self.pulled_upto = head.seq  # The events after this seq came from this process's own commits.
         self.dropped = False
         self.advanced = asyncio.Event()
-        self.content = LedgerContent(contents)
+        self.content = LedgerContent(caches.contents)
         self._database = database
-        self._budget = budget
-        self._disk = disk
+        self._budget = caches.budget
+        self._disk = caches.disk
         self._observe = observe
         self._shelves: dict[str, Shelf] = {}
         # For each shelf that is being loaded: the events, and the seqs to erase, that arrived meanwhile.
@@ -242,6 +249,7 @@ class Ledger:
     async def _pull(self, upto: int) -> None:
         async with self._pulling:
             async for records in ledgers.records(self._database, self.name, self.head.seq, upto):
+                self.pulled_upto = upto
                 await self.advance(records)
 
     async def _load(self, name: str, empty: Callable[[], Shelf], pinned: bool) -> tuple[Shelf, int]:
@@ -249,8 +257,9 @@ class Ledger:
         backlog = self._backlogs[name] = []
         erasures = self.content.erasures
         try:
-            shelf, after = await self._disk.load(self.name, name, upto, empty) if self._disk else (empty(), 0)
-            async for page in ledgers.shelf_pages(self._database, self.name, name, upto, after):
+            disk = self._disk
+            shelf, saved_upto = await disk.load(self.name, name, upto, empty) if disk else (empty(), 0)
+            async for page in ledgers.shelf_pages(self._database, self.name, name, upto, after=saved_upto):
                 await shelf.extend(page)
                 await self.content.keep_page(page, erasures)
             while steps := backlog.copy():
@@ -263,10 +272,10 @@ class Ledger:
         if self.dropped:
             raise Stale
         events = shelf.event_count if isinstance(shelf, SavableShelf) else 0
-        if not after and events >= LARGE_EVENTS:
+        if not saved_upto and events >= LARGE_EVENTS:
             log.info("Built a large projection from Neo4j", ledger=self.name, events=events)
-        if after and self.content.has_room(events):  # The disk cache holds no content.
-            detach(self.content.fill(ledgers.shelf_pages(self._database, self.name, name, after)))
+        if saved_upto and self.content.has_room(events):  # The disk cache holds no content.
+            detach(self.content.fill(ledgers.shelf_pages(self._database, self.name, name, saved_upto)))
         self._shelves[name] = shelf
         if not pinned:
             self._budget.add(shelf, partial(self._shelves.pop, name, None))

@@ -15,11 +15,8 @@ from ..format.names import ACCESS_SHELF, run_ledger
 from ..graph.connection import Database
 from ..graph.head import settled_head
 from .access import Access
-from .cache import Budget
-from .content import ContentCache
-from .disk_cache import DiskCache
 from .heads import HeadQuestions
-from .ledger import Ledger, Stale
+from .ledger import Caches, Ledger, Stale
 from .verification import Verifier
 
 T = TypeVar("T")
@@ -31,33 +28,18 @@ class Tenant:
     main: Ledger
     access: Access
 
-    def __init__(
-        self,
-        tenant_id: str,
-        database: Database,
-        budget: Budget,
-        contents: ContentCache,
-        disk: DiskCache | None,
-    ) -> None:
+    def __init__(self, tenant_id: str, database: Database, caches: Caches) -> None:
         self.tenant_id = tenant_id
         self.database = database
-        self.budget = budget
+        self.budget = caches.budget
         self.heads = HeadQuestions(database)
-        self._contents = contents
-        self._disk = disk
+        self._caches = caches
         self._ledgers: dict[str, Ledger] = {}
         self._opening = SharedWork()
 
     @classmethod
-    async def open(
-        cls,
-        tenant_id: str,
-        database: Database,
-        budget: Budget,
-        contents: ContentCache,
-        disk: DiskCache | None,
-    ) -> "Tenant":
-        tenant = cls(tenant_id, database, budget, contents, disk)
+    async def open(cls, tenant_id: str, database: Database, caches: Caches) -> "Tenant":
+        tenant = cls(tenant_id, database, caches)
         tenant.main = await tenant._open(tenant_id)
         try:
             tenant.access = await tenant.main.shelf(ACCESS_SHELF, Access, pinned=True)
@@ -109,15 +91,14 @@ class Tenant:
 
     async def _open(self, name: str) -> Ledger:
         head = await settled_head(self.database, name)
-        disk = self._disk if name == self.tenant_id else None
-        ledger = Ledger(name, head, self.database, self.budget, self._contents, disk, self._observe)
-        self._ledgers[name] = ledger
+        caches = self._caches if name == self.tenant_id else self._caches._replace(disk=None)
+        ledger = self._ledgers[name] = Ledger(name, head, self.database, caches, self._observe)
         return ledger
 
     async def _observe(self, record: Record) -> None:
         if isinstance(data := record.header.data, Forgotten):
-            if self._disk:
-                self._disk.sweep_soon()
+            if disk := self._caches.disk:
+                disk.sweep_soon()
             for name, seqs in data.erased.items():
                 if name in self._ledgers:
                     await self._ledgers[name].erase_paced(seqs)
@@ -128,13 +109,9 @@ class Tenant:
 class Tenants:
     """The tenants that this process has open."""
 
-    def __init__(
-        self, database: Database, budget: Budget, contents: ContentCache, disk: DiskCache | None
-    ) -> None:
+    def __init__(self, database: Database, caches: Caches) -> None:
         self._database = database
-        self._budget = budget
-        self._contents = contents
-        self._disk = disk
+        self._caches = caches
         self._tenants: dict[str, Tenant] = {}
         self._opening = SharedWork()
 
@@ -160,6 +137,5 @@ class Tenants:
     async def _open(self, tenant_id: str) -> Tenant:
         if diverged := self._tenants.pop(tenant_id, None):
             diverged.drop()
-        tenant = await Tenant.open(tenant_id, self._database, self._budget, self._contents, self._disk)
-        self._tenants[tenant_id] = tenant
+        tenant = self._tenants[tenant_id] = await Tenant.open(tenant_id, self._database, self._caches)
         return tenant

@@ -97,7 +97,7 @@ async def _best(snapshot: Snapshot, request: Search | GetContext) -> _Found:
 async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tuple[Corpus, bytes, list[Hit]]:
     large_scans = snapshot.resources.large_scans
     async with started(snapshot.embed_query(request.query)) as embedding:
-        snapshot.spare_the_fetch()
+        snapshot.use_content_cache()
         scan = (await snapshot.load()).scan
         corpus = scan.corpus(await matching(snapshot, request))
         matches, about = None, NO_ROWS

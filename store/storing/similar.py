@@ -38,9 +38,10 @@ class NeighbourSearch:
 
     def still_served(self, draft: Draft) -> list[Neighbour]:
         """Check them at the head that the write is planned on. The draft must have loaded their spaces."""
-        if self._found_at in (None, draft.batch.base):
+        if self._found_at is None or self._found_at == draft.batch.base:
             return self._found
-        if draft.scope.top.ledger.shared and self._runs == 1:  # The caches lacked another replica's writes.
+        # The scan may have missed what another replica acknowledged before this request. A second one cannot.
+        if draft.scope.top.ledger.pulled_upto > self._found_at.seq and self._runs == 1:
             raise Unprepared(self.run)
         view = draft.searchable()
         rows = {row: one for one in self._found if (row := view.find(one.memory_id))}

@@ -114,10 +114,21 @@ async def test_a_neighbour_that_goes_during_a_write_is_not_linked(desk, monkeypa
     assert [link["memory_id"] for link in stored["linked_memories"]] == [kept["memory_id"]]
 
 
-async def test_a_write_is_linked_to_what_another_replica_stored(desk, other_server):
+@pytest.mark.parametrize("reads_meanwhile", [0, 2])
+async def test_a_write_is_linked_to_what_another_replica_stored(
+    desk, other_server, monkeypatch, reads_meanwhile
+):
     await desk.alpha.store("Lunch was late")
     async with other_server() as replica:
         near = await replace(desk.alpha, server=replica).store("Apple beat earnings estimates")
+    run = NeighbourSearch.run
+
+    async def overtaken(search):
+        await run(search)
+        for _ in range(reads_meanwhile):  # They bring the caches up to date before the write is planned.
+            await desk.alpha.call("count_memories")
+
+    monkeypatch.setattr(NeighbourSearch, "run", overtaken)
     stored = await desk.alpha.store("Apple's earnings beat the estimates")
 
     assert [link["memory_id"] for link in stored["linked_memories"]] == [near["memory_id"]]
