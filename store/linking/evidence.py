@@ -50,7 +50,7 @@ def is_company(phrase: Phrase, found: Candidate, named: Set[int]) -> bool:
     around = surroundings(phrase, found.first, found.last, named, possessive)
     if found.last > found.name_last and phrase.words[found.last].letters in vocabulary.LEGAL_FORMS:
         return len(words) > 1 or _word_with_legal_form(phrase.words[found.last], form, around, phrase.case)
-    if around.after is After.THING:
+    if around.after is After.THING or _is_filing_formula(phrase, found):
         return False
     if len(words) > 1:
         return _several_words(words, form, around)
@@ -79,6 +79,14 @@ def is_ticker(phrase: Phrase, at: int, named: Set[int], is_initials: bool) -> bo
     if ordinary <= Usage.UNCOMMON or has_cue or phrase.case is Case.QUERY:
         return True
     return is_initials and len(word.letters) > 2 and around.before is not Before.DETERMINER
+
+
+def _is_filing_formula(phrase: Phrase, found: Candidate) -> bool:
+    """Every filing has "Principal executive offices" and a "Principal Financial Officer"."""
+    first, *rest = (word.letters for word in phrase.words[found.first :])
+    if first != "principal" or not vocabulary.GROUP_WORDS.isdisjoint(rest):
+        return False
+    return found.first == found.last or "officer" in rest or "officers" in rest
 
 
 def _is_shouted(phrase: Phrase, at: int) -> bool:
