@@ -9,10 +9,16 @@ from ...schema.documents import Document
 from . import support, views
 from .output import echo, print_fields, print_json
 from .support import connect, given, json_option
-from .trust import cascade_option, confirm_and_forget, forget_options, optional_reason, required_reason
+from .trust import (
+    cascade_option,
+    confirm_and_forget,
+    forget_options,
+    optional_reason,
+    required_reason,
+    seen_option,
+)
 
 document_argument = click.argument("document_id")
-seen_seq_option = click.option("--seen-seq", type=int, metavar="SEQ", help="Refuse if it changed after this.")
 
 
 @click.group(cls=support.ListingGroup)
@@ -96,7 +102,7 @@ def retract(document_id: str, as_json: bool, **change: Any) -> None:
 @documents.command()
 @document_argument
 @optional_reason
-@seen_seq_option
+@seen_option
 @json_option
 def verify(document_id: str, as_json: bool, **verdict: Any) -> None:
     """Vouch for another's document."""
@@ -107,7 +113,7 @@ def verify(document_id: str, as_json: bool, **verdict: Any) -> None:
 @document_argument
 @required_reason
 @cascade_option
-@seen_seq_option
+@seen_option
 @json_option
 def reject(document_id: str, as_json: bool, **verdict: Any) -> None:
     """Reject another's document, or a share of it that waits for review."""

@@ -10,7 +10,7 @@ from ...schema.fields import Status
 from ...schema.memories import Memory, MemoryAtBasis
 from .output import cell, echo, one_line, print_fields
 from .support import KINDS, connect, given, json_option, options
-from .trust import cascade_option, optional_reason, required_reason
+from .trust import cascade_option, optional_reason, required_reason, seen_option
 from .views import print_changed, report_memories, status_text, who
 
 if TYPE_CHECKING:
@@ -24,12 +24,6 @@ queue_options = options(
     click.option("--agent", "agent_id", multiple=True, metavar="NAME"),
     click.option("--kind", multiple=True, type=KINDS),
     click.option("--expired", is_flag=True, default=None, help="Only the expired ones."),
-)
-seen_option = click.option(
-    "--seen-seq",
-    type=click.IntRange(0),
-    metavar="SEQ",
-    help="Refuse if the memory has changed since the read with this `basis.as_of_seq`.",
 )
 
 

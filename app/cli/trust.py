@@ -13,6 +13,12 @@ from .support import connect, given, json_option
 required_reason = click.option("--reason", required=True, help="Why. Kept in the history.")
 optional_reason = click.option("--reason", help="Why. Kept in the history.")
 cascade_option = click.option("--cascade", is_flag=True, help="Also dispute the memories derived from it.")
+seen_option = click.option(
+    "--seen-seq",
+    type=click.IntRange(0),
+    metavar="SEQ",
+    help="Refuse if it has changed since the read with this `basis.as_of_seq`.",
+)
 forget_options = support.options(
     click.option("--reason", help="Kept for ever, so do not quote the content."),
     click.option("--cascade", is_flag=True, help="Also erase the memories derived from them."),
