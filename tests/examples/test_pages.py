@@ -15,7 +15,8 @@ async def test_the_bad_trade_goes_as_its_page_says(desk):
     result = await execute(desk.admin, "bash", "-euc", script)
 
     assert result.returncode == 0, result.stdout
-    _, trade, seen, correction, touched, shown_to, restated, verdict, audit = result.stdout.split("====\n")
+    printed = result.stdout.split("====\n")
+    _, trade, seen, correction, touched, shown_to, repeated, reworded, verdict, audit = printed
     assert "$2.50" in trade
     assert "$2.50" in seen
     assert "$0.25" in correction
@@ -23,8 +24,9 @@ async def test_the_bad_trade_goes_as_its_page_says(desk):
     assert [line for line in touched.splitlines() if "Buy 10,000" in line and "disputed" in line]
     assert "alpha/income" in shown_to
     assert "risk/limits" in shown_to
-    assert restated.startswith("Error: ")
-    assert restated.endswith("exit code 1\n")
+    assert repeated.startswith("Error: ")
+    assert repeated.endswith("exit code 1\n")
+    assert "restates" in reworded
     assert "is now rejected" in verdict
     assert "The filing says $0.25" in audit
     assert "Intact" in audit
@@ -55,7 +57,6 @@ async def test_the_client_guide_runs(desk):
 @pytest.mark.slow
 async def test_the_readmes_backtest_runs(desk):
     (program,) = code_blocks("../README.md", "python")
-    await desk.admin.store("Lehman files for bankruptcy", visibility="tenant", known_at="2008-09-15")
 
     result = await execute(desk.admin, sys.executable, "-c", program)
 
@@ -66,10 +67,14 @@ async def test_the_readmes_backtest_runs(desk):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "printed"),
-    [("documents.md", "tin shipments"), ("blind-runs.md", "{'sell': 'LEH', 'on': '2008-09-12'}")],
+    [
+        ("documents.md", "tin shipments"),
+        ("instruments.md", "Facebook buys a messaging app"),
+        ("blind-runs.md", "{'sell': 'LEH', 'on': '2008-09-12'}"),
+    ],
 )
 async def test_the_code_on_a_research_page_runs(desk, page, printed):
-    result = await execute(desk.admin, sys.executable, "-c", code_blocks(page, "python")[0])
+    result = await execute(desk.admin, sys.executable, "-c", "\n".join(code_blocks(page, "python")))
 
     assert result.returncode == 0 and printed in result.stdout, result.stdout
 
