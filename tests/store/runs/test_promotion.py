@@ -49,11 +49,11 @@ async def test_the_tenant_goes_on_writing_while_a_run_is_loaded_for_promotion(de
     tenant.close_ledger((await tenant.run_ledger(run_id)).name)  # As after a restart.
     shelf_pages, loading, may_load = ledgers.shelf_pages, asyncio.Event(), asyncio.Event()
 
-    async def held_pages(database, ledger, shelf, *seqs):
+    async def held_pages(database, ledger, shelf, upto, after=0):
         if run_id in ledger and shelf.startswith("space"):
             loading.set()
             await may_load.wait()
-        async for page in shelf_pages(database, ledger, shelf, *seqs):
+        async for page in shelf_pages(database, ledger, shelf, upto, after):
             yield page
 
     monkeypatch.setattr(ledgers, "shelf_pages", held_pages)
