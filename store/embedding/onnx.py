@@ -96,7 +96,8 @@ class OnnxEmbedder:
             threads.shutdown(wait=False, cancel_futures=True)
 
     async def _run(self, threads: ThreadPoolExecutor, texts: list[str], windows: int) -> list[bytes]:
-        hurry = self._is_quiet() and threads in (self._queries, self._writes)
+        # Not for a query: its search has other work for the second core.
+        hurry = self._is_quiet() and threads is self._writes
         self._running += 1
         try:
             vectors = await asyncio.get_running_loop().run_in_executor(

@@ -30,17 +30,19 @@ class HeadQuestions:
         answer: Answer = asyncio.get_running_loop().create_future()
         self._names.update(names)
         self._waiting.append(answer)
-        if self._task is None or self._task.done():
-            self._task = detach(self._take_turns())
+        if self._task is None:
+            self._next_turn(after=None)
         return answer
 
-    async def _take_turns(self) -> None:
-        while self._waiting:
-            names, waiting = list(self._names), self._waiting
-            self._names, self._waiting = set(), []
-            await asyncio.wait([detach(self._answer(names, waiting))], timeout=_PATIENCE_SECONDS)
+    def _next_turn(self, after: asyncio.Task[None] | None) -> None:
+        """A turn ends when its statement returns, or when patience runs out, whichever comes first."""
+        if after is self._task:
+            self._task = detach(self._answer()) if self._waiting else None
 
-    async def _answer(self, names: list[str], waiting: list[Answer]) -> None:
+    async def _answer(self) -> None:
+        names, waiting, turn = list(self._names), self._waiting, self._task
+        self._names, self._waiting = set(), []
+        patience = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._next_turn, turn)
         try:
             heads = await ledgers.heads(self._database, names)
         except Exception as error:
@@ -50,3 +52,6 @@ class HeadQuestions:
         else:
             for answer in (each for each in waiting if not each.done()):
                 answer.set_result(heads)
+        finally:
+            patience.cancel()
+            self._next_turn(after=turn)
