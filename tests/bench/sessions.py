@@ -118,9 +118,8 @@ def _tracing(bench, agents):
         traced.append(WRITERS * each / together(partial(log, agent) for agent in agents))
         batched.append(WRITERS * each / together(partial(log_batches, agent) for agent in agents))
         bare.append(uvloop.run(_bare_commit_rate(bench.service.neo4j, each)))
-    singly, in_batches, floor = (
-        median(rates[1:]) for rates in (traced, batched, bare)
-    )  # The first warms up.
+    # The first round warms up.
+    singly, in_batches, floor = (median(rates[1:]) for rates in (traced, batched, bare))
     bench.figure(f"{WRITERS} writers, traces over REST", singly, "/s")
     bench.figure(f"{WRITERS} writers, traces in batches of {TRACES_IN_A_BATCH}", in_batches, "/s")
     bench.figure(f"{WRITERS} writers, bare commits", floor, "/s")
