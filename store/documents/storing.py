@@ -1,7 +1,8 @@
 """Planning the commit that stores a document. All its passages are in that one commit."""
 
 import hashlib
-from collections.abc import Awaitable, Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,9 +16,11 @@ from ...schema.errors import Forbidden, InvalidInput, TooLarge
 from ...schema.fields import Agent
 from ..caller import Permission
 from ..engine.draft import Draft, new_id
+from ..engine.paging import fetch_size, pages
 from ..format.events import Content, encode, skim_content
 from ..format.passages import Place
 from ..pacing import off_loop, paced
+from ..projection.rows import MemoryRow
 from ..projection.view import View
 from ..spaces import space_of
 from ..storing.candidates import Candidate
@@ -170,38 +173,51 @@ class DocumentPlan:
         known_at: int,
     ) -> str | None:
         """The id of a document in the space that equals this in author, text and every stated field."""
-        request = self.request
-        same_text = dict.fromkeys(
-            document.document_id
-            for part in then.spaces.get(space, ())
-            for document in part.projection.documents.with_digest(digest)
-            if document.series[0] == author and request.amends in (None, document.amends)
-        )
         in_space = View({space: then.spaces.get(space, [])}, then.as_of, then.valid_at)
-        async for document_id in paced(same_text):
+        candidates: dict[MemoryRow, str] = {}
+        async for document_id in paced(dict.fromkeys(self._alike(in_space, author, digest))):
             if (document := VisibleDocument.find(in_space, document_id)) is None:
                 continue
-            row = document.first
             is_live = document.standing & ~document.sample.statuses.with_validity("expired")
             # A copy inherits `valid_from`, which is when its original became known.
-            if not np.any(is_live) or (
-                dated_by != "now" and not draft.scope.run and row.valid_from != known_at
-            ):
-                continue
-            (event,) = await (await draft.snapshot()).memories([row])
-            content = skim_content(event.content or "")
-            pairs = (
-                (request.title and " ".join(request.title.split()), content.place and content.place.title),
-                (request.symbols, content.symbols),
-                (request.keywords, content.keywords),
-                (request.source, content.source),
-                (request.kind, row.kind),
-            )
-            is_kept = bool(row.lineage and row.lineage.generated)
-            made_from = row.lineage.derived_from[0] if row.lineage and is_kept else None
-            if made_from == self.made_from and all(stated in (None, held) for stated, held in pairs):
-                return document_id
+            is_same_day = dated_by == "now" or draft.scope.run or document.first.valid_from == known_at
+            if np.any(is_live) and is_same_day:
+                candidates[document.first] = document_id
+        for rows in pages(candidates, fetch_size):
+            events = await (await draft.snapshot()).memories(rows)
+            async for row, event in paced(zip(rows, events, strict=True)):
+                if self._states_the_same(row, skim_content(event.content or "")):
+                    return candidates[row]
         return None
+
+    def _alike(self, view: View, author: Agent, digest: str) -> Iterator[str]:
+        """The documents that the indexes cannot tell from this one. A daily notice may repeat its text."""
+        amends, source = self.request.amends, self.request.source
+        for part in view.parts:
+            memories = part.projection.memories
+            with_source = next(memories.with_labels("source", [source]), ()) if source else None
+            for document in part.projection.documents.with_digest(digest):
+                if document.series[0] != author or amends not in (None, document.amends):
+                    continue
+                if with_source is None or _holds(with_source, document.first_row):
+                    yield document.document_id
+
+    def _states_the_same(self, row: MemoryRow, content: Content) -> bool:
+        request = self.request
+        pairs = (
+            (request.title and " ".join(request.title.split()), content.place and content.place.title),
+            (request.symbols, content.symbols),
+            (request.keywords, content.keywords),
+            (request.source, content.source),
+            (request.kind, row.kind),
+        )
+        made_from = row.lineage.derived_from[0] if row.lineage and row.lineage.generated else None
+        return made_from == self.made_from and all(stated in (None, held) for stated, held in pairs)
+
+
+def _holds(ascending: Sequence[int], row: int) -> bool:
+    index = bisect_left(ascending, row)
+    return index < len(ascending) and ascending[index] == row
 
 
 async def _barred_positions(

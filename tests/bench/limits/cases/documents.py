@@ -34,7 +34,7 @@ def _sections(count):
 
 def _paragraphs(characters):
     count = -(-characters // _PARAGRAPH_CHARS)
-    return "\n\n".join(_PARAGRAPHS[number % _DISTINCT] for number in range(count))
+    return "\n\n".join(_PARAGRAPHS[number % _DISTINCT] for number in range(count))[:characters]
 
 
 def _pdf(pages):
@@ -89,7 +89,7 @@ def _with_many_documents(t):
 
 def _fetched_page(t):
     size = t.size(CONTENT_CHARS)
-    t.call("add_fetched", **SESSION, source_type="page", content=_paragraphs(size)[:size])
+    t.call("add_fetched", **SESSION, source_type="page", content=_paragraphs(size))
     (page,) = t.ask("get_session", **SESSION)["fetched_context"]["page"]
     return SESSION | {"entry_id": page["entry_id"], "title": "Acme 2023 10-K"}
 
