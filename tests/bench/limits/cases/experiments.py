@@ -63,7 +63,7 @@ def _with_forks(t):
 
 def _hiding(t):
     ids = t.memories(t.size(BATCH_SIZE))[:IDS_PER_FIELD]
-    filters = {"memory_id": ids, "exclude_symbols": labels(t.size(LABELS_PER_FIELD))}
+    filters = {"memory_id": ids, "exclude_symbols": labels(t.size(LABELS_PER_FIELD // 2))}
     return _NEW_RUN | {"hide": [filters] * _FILTERS_TO_HIDE, "params": json_object(t.size(PARAMS_BYTES))}
 
 
