@@ -33,3 +33,4 @@ DOCUMENT_UNPACKED_BYTES = 400 * 1024 * 1024  # Of a docx, which is a zip file.
 DOCUMENT_PAGES = 3_000
 DOCUMENT_CHARS = 12_000_000  # Of its text.
 DOCUMENT_PASSAGES = 20_000
+DOCUMENT_REASON_BYTES = 2 * 1024 * 1024  # A change's reason times the passages, which each repeat it.

@@ -50,9 +50,11 @@ class Change:
         document = VisibleDocument.of(view, request.document_id)
         if not document.standing.any():
             raise Conflict(f"This document is already {document.summary()[2]}.")
-        if stored_size(request.reason or "") * int(document.standing.sum()) > limits.BODY_BYTES:
+        if stored_size(request.reason or "") * int(document.standing.sum()) > limits.DOCUMENT_REASON_BYTES:
             raise InvalidInput(
-                "Each passage's history repeats the reason. Give a shorter one.", field="reason"
+                "Each passage's history repeats the reason, and together they may hold"
+                f" {limits.DOCUMENT_REASON_BYTES // 2**20} MiB. Give a shorter one.",
+                field="reason",
             )
         return cls(draft, view, known_at, document, request.reason)
 

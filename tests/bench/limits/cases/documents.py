@@ -5,11 +5,11 @@ import zipfile
 from textwrap import fill
 
 from finagent_memory.schema.limits import (
-    BODY_BYTES,
     DOCUMENT_BYTES,
     DOCUMENT_CHARS,
     DOCUMENT_PAGES,
     DOCUMENT_PASSAGES,
+    DOCUMENT_REASON_BYTES,
     DOCUMENT_UNPACKED_BYTES,
     PAGE_SIZE,
 )
@@ -25,7 +25,7 @@ _PARAGRAPH_CHARS = 1_200
 _PARAGRAPHS = [f"{words(_PARAGRAPH_CHARS - 1)}." for _ in range(_DISTINCT)]
 _MEBIBYTE = 2**20
 # Every passage's history repeats the reason, in the original and in its shared copy.
-_REASON_CHARS = BODY_BYTES // (2 * DOCUMENT_PASSAGES) - 10
+_REASON_CHARS = DOCUMENT_REASON_BYTES // (2 * DOCUMENT_PASSAGES) - 10
 
 
 def _sections(count):
