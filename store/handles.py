@@ -93,7 +93,7 @@ class ReadHandle(Handle):
                     store.resources, scope, stated, freshness=freshness, raw_json=call.raw_json
                 )
                 snapshot.large_reply_turn = call.large_reply_turn
-                snapshot.hide = _hiding(scope, keep_own=caller.run_id is None)
+                snapshot.hide = hiding(scope, keep_own=caller.run_id is None)
                 snapshot.mask_item = call.mask_item
                 result = await work(cls(snapshot, call))
             except ServiceError as error:
@@ -144,7 +144,7 @@ class WriteHandle(Handle):
         key, digest = (None, "") if repeatable else await self._idempotency()
 
         async def plan_in_scope(draft: Draft) -> R:
-            draft.hide = _hiding(draft.scope, keep_own=True)
+            draft.hide = hiding(draft.scope, keep_own=True)
             return await plan(draft)
 
         async def submit(tenant: Tenant, is_retry: bool) -> CommitResult:
@@ -185,7 +185,7 @@ class WriteHandle(Handle):
             snapshot = await Snapshot.of(
                 self._resources, scope, records=commit.records, loaded=loaded, raw_json=self._call.raw_json
             )
-            snapshot.hide = _hiding(scope, keep_own=True)
+            snapshot.hide = hiding(scope, keep_own=True)
             return await reply(snapshot)
 
         return await self._store.tenants.attempt(commit.scope.caller.tenant_id, attempt)
@@ -205,5 +205,5 @@ class WriteHandle(Handle):
         return sha256(key), await request_digest(key, request, has_raw_json=call.raw_json)
 
 
-def _hiding(scope: Scope, *, keep_own: bool) -> Hide | None:
+def hiding(scope: Scope, *, keep_own: bool) -> Hide | None:
     return partial(without_hidden, keep_own=keep_own) if scope.run and scope.run.settings.hide else None

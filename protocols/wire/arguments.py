@@ -53,9 +53,8 @@ class DecodeOptions(NamedTuple):
     raw_payloads: bool = False  # A new memory's payload stays compact JSON, in a `msgspec.Raw`.
     payloads_may_be_text: bool = False  # A string that holds a JSON object stands for that object.
     blank_rule: BlankRule | None = None  # Without one, a blank is a value like any other.
-    budget: DecodeBudget | None = (
-        None  # For free-form JSON, which may take twenty times its size once decoded.
-    )
+    # For free-form JSON, which may take twenty times its size once decoded.
+    budget: DecodeBudget | None = None
 
 
 def decode(kind: type[S], arguments: Mapping[str, Any]) -> S:

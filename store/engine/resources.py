@@ -2,6 +2,7 @@
 
 import asyncio
 
+from ...schema.errors import InvalidInput
 from ..embedding.embedder import Embedder
 from ..embedding.reranker import Reranker
 from ..graph.connection import Database
@@ -34,3 +35,10 @@ class Resources:
         self.disk_cache = disk_cache
         self.tenants = Tenants(database, Caches(self.budget, self.contents, disk_cache))
         self.large_scans = asyncio.Semaphore(2)  # Each takes every core, and a score for every row.
+
+    def require_reranker(self) -> Reranker:
+        if self.reranker is None:
+            raise InvalidInput(
+                "rerank needs a model. Start the server with MEMORY_RERANK_MODEL.", field="rerank"
+            )
+        return self.reranker

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from ...schema import limits
-from ...schema.errors import InvalidInput
 from ...schema.search import Context, GetContext, Search, SearchResult, SearchResults
 from ..concurrency import started
 from ..embedding.reranker import RERANK_DEPTH, blend
@@ -130,9 +129,7 @@ async def _mask_and_rank(snapshot: Snapshot, request: Search | GetContext) -> tu
 
 
 async def _reranked(snapshot: Snapshot, query: str, hits: list[Hit]) -> list[Hit]:
-    reranker = snapshot.resources.reranker
-    if reranker is None:
-        raise InvalidInput("rerank needs a model. Start the server with MEMORY_RERANK_MODEL.", field="rerank")
+    reranker = snapshot.resources.require_reranker()
     events = await snapshot.memories([snapshot.view.scan.row(hit.position) for hit in hits[:RERANK_DEPTH]])
     texts = [skim_content(event.content or "").text for event in events]
     return blend(hits, await reranker.scores(query, texts))

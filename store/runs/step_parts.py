@@ -111,7 +111,7 @@ def _check_context(resources: Resources, request: GetContext) -> None:
     for name in _FIXED_BASIS:
         if getattr(request, name) is not None:
             raise InvalidInput(f"A step's context is read at the new clock. Leave {name} out.", field=name)
-    if request.rerank and resources.reranker is None:
-        raise InvalidInput("rerank needs a model. Start the server with MEMORY_RERANK_MODEL.", field="rerank")
+    if request.rerank:
+        resources.require_reranker()
     times.parse_optional(request.valid_at, "valid_at", resources.timezone)
     check_filters(request, resources.timezone)

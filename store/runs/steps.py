@@ -20,11 +20,10 @@ from ..engine.committer import CommitResult
 from ..engine.draft import Draft
 from ..engine.scope import bind, clock_of, visible_run
 from ..engine.snapshot import Snapshot
-from ..handles import WriteHandle
+from ..handles import WriteHandle, hiding
 from ..ledger.tenant import Tenant
 from ..pacing import paced
 from ..reader import Reader
-from ..recall.ablation import without_hidden
 from ..recall.replies import outcome_of
 from ..storing.candidates import candidate_of, spaces_for
 from ..storing.gate import Admitted, admit
@@ -134,7 +133,7 @@ class StepWriter(WriteHandle):
                 self._resources, scope, basis, records=commit.records, raw_json=call.raw_json
             )
             snapshot.large_reply_turn = call.large_reply_turn
-            snapshot.hide = partial(without_hidden, keep_own=keep_own) if run.settings.hide else None
+            snapshot.hide = hiding(scope, keep_own=keep_own)
             return await read(snapshot)
 
         return await self._store.tenants.attempt(agent.tenant_id, attempt)
