@@ -41,10 +41,11 @@ REQUEST_PAGE = first_page(length_of("e.result"), "[e.key, e.digest, e.seq, e.res
 
 _FETCHED_ROW = "[e.header, e.content, CASE WHEN $vectors THEN e.embedding END, e.lookup_count]"
 # Applies the caller's scope and time again, as `Snapshot` does to content that it finds in the cache.
+# The cut is not a condition on `e.seq`, or Neo4j may seek by it, and scan the ledger once for each event.
 _FETCH: LiteralString = f"""{_HEADS} CALL () {{
-    UNWIND $wanted AS layer UNWIND layer[3] AS seq
+    UNWIND $wanted AS layer UNWIND [seq IN layer[3] WHERE seq <= layer[1]] AS seq
     MATCH (e:LedgerEvent {{ledger: layer[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
-    WHERE e.seq <= layer[1] AND e.shelf IN layer[2] AND e.known_at <= $as_of AND NOT e:Erasing
+    WHERE e.shelf IN layer[2] AND e.known_at <= $as_of AND NOT e:Erasing
     {first_page(EVENT_LENGTH, _FETCHED_ROW)}
     RETURN rows, [e IN rest | [e.ledger, e.seq]] AS rest
 }} RETURN heads, rows, rest"""

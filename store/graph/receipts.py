@@ -1,4 +1,7 @@
-"""Storing and listing receipts. They record reads, are not in any ledger, and are deleted after a time."""
+"""Storing and listing receipts. They record reads, are not in any ledger, and are deleted after a time.
+
+A page resumes by comparing lists. With OR, Neo4j would seek twice, and sort all the receipts for each page.
+"""
 
 from collections.abc import AsyncGenerator
 from typing import Any, NamedTuple
@@ -83,7 +86,7 @@ async def pages(
         rows, is_truncated = await database.read_bulk(
             f"""{_INDEXED}
             WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
-              AND (r.shown_at < $until OR r.receipt_id < $receipt)
+              AND [r.shown_at, r.receipt_id] < [$until, $receipt]
               AND ($pool IS NULL OR r.pool_id = $pool) AND ($agent IS NULL OR r.agent_id = $agent)
               AND ($memories IS NULL OR any(shown IN r.memory_ids WHERE shown IN $memories))
               AND coalesce(r.after_seq < $seq, true)
@@ -120,7 +123,7 @@ async def brief_pages(
         rows, is_truncated = await database.read_bulk(
             f"""{_INDEXED}
             WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
-              AND (r.shown_at > $since OR r.receipt_id > $receipt)
+              AND [r.shown_at, r.receipt_id] > [$since, $receipt]
             WITH r ORDER BY r.tenant_id, r.run_id, r.shown_at, r.receipt_id LIMIT $limit
             WITH r AS e {_BRIEF_PAGE} RETURN rows, rest <> []""",
             {
