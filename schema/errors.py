@@ -1,5 +1,7 @@
 """The errors that callers see, each with a stable code."""
 
+from collections.abc import Generator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any, ClassVar
 
@@ -49,6 +51,15 @@ class ServiceError(Exception):
         """A copy of this error with `place`, such as `memories[3]`, prefixed to its detail and field."""
         field = f"{place}.{self.field}" if self.field else place
         return type(self)(f"{place}: {self.detail}", field=field, context=self.context)
+
+
+@contextmanager
+def errors_within(place: str) -> Generator[None]:
+    """Name the place in the request that a refusal is about."""
+    try:
+        yield
+    except ServiceError as error:
+        raise error.within(place) if error.status < 500 else error from None
 
 
 class MalformedRequest(ServiceError):

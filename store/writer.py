@@ -5,7 +5,7 @@ from functools import partial
 from typing import cast
 
 from ..schema import trust
-from ..schema.errors import ServiceError
+from ..schema.errors import ServiceError, errors_within
 from ..schema.filters import Filters
 from ..schema.memories import Memory, NewMemory, OnDuplicate, Refusal, StoredMemory
 from ..schema.outcomes import Outcome, RecordOutcome
@@ -56,10 +56,8 @@ class Writer(WriteHandle):
     ) -> list[StoredMemory]:
         contents: list[Content] = []
         async for index, memory in paced(enumerate(memories)):
-            try:
+            with errors_within(f"memories[{index}]"):
                 contents.append(content_of(self.caller, memory))
-            except ServiceError as error:
-                raise error.within(f"memories[{index}]") from None
         spaces = spaces_for(self.caller, memories)
         vectors = await self._embed_and_analyse(contents)
 
@@ -67,10 +65,8 @@ class Writer(WriteHandle):
             await load_for_gate(draft, spaces)
             admitted: list[Admitted] = []
             async for index, inputs in paced(enumerate(zip(memories, contents, vectors, strict=True))):
-                try:
+                with errors_within(f"memories[{index}]"):
                     admitted.append(admit(draft, candidate_of(draft, *inputs), on_duplicate))
-                except ServiceError as error:
-                    raise error.within(f"memories[{index}]") from None
             return admitted
 
         admitted, commit = await self._commit(plan, list[Admitted])

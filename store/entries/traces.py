@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 
 from ...schema import limits
 from ...schema import traces as api
-from ...schema.errors import NotFound, ServiceError, TooLarge
+from ...schema.errors import NotFound, TooLarge, errors_within
 from ...schema.fields import PRINTABLE, Agent
 from ...schema.traces import Trace, TraceQuery
 from .. import times
@@ -120,10 +120,8 @@ class TraceWriter(WriteHandle):
     async def log_batch(self, requests: Sequence[api.LogProcess]) -> list[api.LoggedTrace]:
         traces: list[_NewTrace] = []
         async for index, request in paced(enumerate(requests)):
-            try:
+            with errors_within(f"traces[{index}]"):
                 traces.append(_NewTrace.of(self.caller, request, self._resources.timezone))
-            except ServiceError as error:
-                raise error.within(f"traces[{index}]") from None
 
         async def plan(draft: Draft) -> list[_Written]:
             return [await trace.write(draft) async for trace in paced(traces)]

@@ -3,7 +3,7 @@
 from functools import partial
 
 from ...schema import instruments as api
-from ...schema.errors import ServiceError
+from ...schema.errors import errors_within
 from ...schema.memories import Memory
 from ..engine.snapshot import Snapshot
 from ..pacing import paced
@@ -32,10 +32,8 @@ class InstrumentWriter(Writer):
     async def store_instruments(self, request: api.StoreInstruments) -> api.StoredInstruments:
         versions: list[NewVersion] = []
         async for index, instrument in paced(enumerate(request.instruments)):
-            try:
+            with errors_within(f"instruments[{index}]"):
                 versions.append(checked(instrument, self._resources.timezone))
-            except ServiceError as error:
-                raise error.within(f"instruments[{index}]") from None
         plan = partial(record, versions=versions, dry_run=request.dry_run)
         added, _ = await self._commit(plan, int, repeatable=request.dry_run)
         return api.StoredInstruments(added, len(versions) - added)

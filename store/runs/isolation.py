@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import structs
 
-from ...schema.errors import InvalidInput, ServiceError
+from ...schema.errors import InvalidInput, errors_within
 from ...schema.filters import Filters
 from ...schema.runs import CreateRun
 from .. import times
@@ -50,10 +50,8 @@ def check_filters(filters: Filters, zone: ZoneInfo) -> None:
 def _stated_filters(draft: Draft, request: CreateRun) -> list[Filters]:
     """A filter that would fail, or hide everything by accident, is refused now and not in mid-run."""
     for filters in request.hide or ():
-        try:
+        with errors_within("hide"):
             require_constraint(filters, served=False)
             check_filters(filters, draft.resources.timezone)
-        except ServiceError as error:
-            raise error.within("hide") from None
     lessons = [Filters(kind=["lesson"])] if request.no_lessons else []
     return [*(request.hide or ()), *lessons, *([Filters()] if request.no_memory else [])]

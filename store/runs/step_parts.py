@@ -1,14 +1,12 @@
 """Each agent's part of a step: as whom it is done, and the checks that need no data."""
 
-from collections.abc import Generator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from msgspec import structs
 
 from ...schema import limits
 from ...schema.basis import Read
-from ...schema.errors import Forbidden, InvalidInput, ServiceError
+from ...schema.errors import Forbidden, InvalidInput, errors_within
 from ...schema.memories import NewMemory
 from ...schema.search import GetContext
 from ...schema.steps import AgentPart, StepOutcome, TakeStep
@@ -30,15 +28,6 @@ class Part:
     decisions: list[tuple[NewMemory, Content]]
     outcomes: list[tuple[StepOutcome, Result]]
     context: GetContext | None
-
-
-@contextmanager
-def errors_within(place: str) -> Generator[None]:
-    """Name the place in the request that a refusal is about."""
-    try:
-        yield
-    except ServiceError as error:
-        raise error.within(place) if error.status < 500 else error from None
 
 
 async def parts_of(resources: Resources, caller: Caller, request: TakeStep) -> list[Part]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from ...schema.basis import StatedBasis
-from ...schema.errors import Conflict, Forbidden, ServiceError
+from ...schema.errors import Conflict, Forbidden, ServiceError, errors_within
 from ...schema.outcomes import RecordOutcome
 from ...schema.search import Context, GetContext
 from ...schema.steps import AgentResult, Step, TakeStep
@@ -32,7 +32,7 @@ from ..storing.replies import stored_memories
 from ..storing.restatements.detection import load_for_gate
 from ..storing.restatements.screening import screen_while_embedding
 from .lifecycle import advance
-from .step_parts import Part, errors_within, parts_of
+from .step_parts import Part, parts_of
 
 T = TypeVar("T")
 
