@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Self
+
+from msgspec import Struct
 
 from ..linking.english import Usage, usage
 from ..linking.names import Fit, NameForm
@@ -11,13 +13,14 @@ from ..linking.vocabulary import ABBREVIATIONS, INDEXES, LEGAL_FORMS
 from ..linking.words import FILING_LENGTH, fold, split_words
 from ..pacing import paced
 from ..projection.instrument_history import Holding, InstrumentHistory, holder_at, symbol_word
+from ..projection.multimap import Multimap
 from ..search.text import query_terms
 
 _PHRASES_KEPT = 20_000
 _NOT_TELLING = ABBREVIATIONS | INDEXES | LEGAL_FORMS
 
 
-class Spelling(NamedTuple):
+class Spelling(Struct, frozen=True, gc=False):
     """A way to write a name, once its spaces and punctuation are taken out."""
 
     instrument_id: str | None  # None if it fits several companies.
@@ -31,8 +34,8 @@ class Lexicon:
         self.prefixes: set[str] = set()  # The first few letters of each spelling, and the starts of those.
         self.identifiers: dict[str, str] = {}
         self.terms: set[str] = set()  # The search terms that would single a company out.
-        self._forms: dict[str, list[tuple[str, NameForm]]] = {}
-        self._holdings: dict[str, list[Holding]] = {}
+        self._forms = Multimap[str, tuple[str, NameForm]]()
+        self._holdings = Multimap[str, Holding]()
         self._first_class: dict[str, str] = {}
         self.matches = lru_cache(_PHRASES_KEPT)(self._matches)
 
@@ -56,18 +59,18 @@ class Lexicon:
         instrument = self.instruments.get(instrument_id)
         return self._first_class[instrument.company] if instrument else instrument_id
 
-    def _matches(self, mention_key: str) -> list[Match]:
+    def _matches(self, mention_key: str) -> Sequence[Match]:
         return resolve(mention_key, self)
 
     def _add(self, instrument: InstrumentHistory) -> None:
         self.instruments[instrument.instrument_id] = instrument
         company = self._first_class.setdefault(instrument.company, instrument.instrument_id)
         for held in instrument.holdings:
-            self._holdings.setdefault(held.ticker, []).append(held)
+            self._holdings.add(held.ticker, held)
         for identifier in instrument.identifiers:
             self.identifiers.setdefault(identifier, company)
         for form in instrument.forms:
-            self._forms.setdefault(form.word, []).append((company, form))
+            self._forms.add(form.word, (company, form))
             if form.fit is not Fit.INITIALS:
                 self._add_spelling(form, company)
         words = {word.written for name in instrument.names for word in split_words(name)}

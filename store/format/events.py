@@ -14,7 +14,7 @@ from ..caller import Caller, CallerRole
 from .passages import Place
 
 
-class EventData(Struct, kw_only=True, omit_defaults=True, tag_field="type"):
+class EventData(Struct, kw_only=True, omit_defaults=True, tag_field="type", gc=False):
     """The part of a header that depends on the event's type."""
 
     @property

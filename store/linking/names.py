@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from .english import Usage, usage
 from .vocabulary import (
@@ -25,6 +26,7 @@ from .words import (
 )
 
 _LONGEST_NAME = 200
+_LONGEST_BEGINNING = 12  # In words. A longer phrase is never read as one name.
 # What lists of securities add to a name: a share class, a kind of security, a state of incorporation.
 _NOTES = re.compile(
     r"""(?ix) \b(?:class|cl\.?|series)\ [a-z]\b.* | \ (?:-\ )?(?:common\ stock|ordinary\ shares)\b.*
@@ -48,7 +50,7 @@ class Fit(IntEnum):
     INITIALS = 4
 
 
-class NameForm(NamedTuple):
+class NameForm(Struct, frozen=True, order=True, gc=False):
     word: str  # what it is filed under
     letters: str
     fit: Fit
@@ -118,7 +120,8 @@ def _forms(name: str, words: list[Word], legal_form: str) -> Iterator[tuple[str,
 def _beginnings(words: list[Word], best: Fit) -> Iterator[tuple[str, Fit, int]]:
     fit = best
     for count in range(len(words), 0, -1):
-        yield _letters(words[:count]), fit, count
+        if count <= _LONGEST_BEGINNING or count == len(words):
+            yield _letters(words[:count]), fit, count
         dropped = words[count - 1].letters
         if dropped in BROAD_WORDS or dropped in LEGAL_FORMS:
             fit = max(fit, Fit.STEM)
@@ -127,7 +130,7 @@ def _beginnings(words: list[Word], best: Fit) -> Iterator[tuple[str, Fit, int]]:
 
 
 def _letters(words: list[Word]) -> str:
-    return "".join(word.all_letters for word in words)
+    return "".join([word.all_letters for word in words])
 
 
 def _is_given_name(word: Word) -> bool:

@@ -1,7 +1,9 @@
 """Match a mention against the names that are known."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from msgspec import Struct
 
 from .english import Usage, usage
 from .evidence import Candidate, is_company, is_ticker
@@ -20,7 +22,7 @@ class Directory(Protocol):
         ...
 
 
-class Match(NamedTuple):
+class Match(Struct, frozen=True, gc=False):
     """A company for a name, or a ticker word, whose holder depends on the date."""
 
     company: str | None
@@ -30,10 +32,10 @@ class Match(NamedTuple):
     owns_possessive: bool = False  # the name itself ends in 's, as Macy's does
 
 
-def resolve(key: str, directory: Directory) -> list[Match]:
+def resolve(key: str, directory: Directory) -> tuple[Match, ...]:
     """What a mention names. Companies that have the same name are all given."""
     if key.startswith("$"):
-        return [Match(None, key, 0, 0)]
+        return (Match(None, key, 0, 0),)
     phrase = Phrase.of(key)
     candidates, initials = _candidates(phrase, directory)
     # A sure name beside a doubtful one supports it, as in "Walmart and Target".
@@ -48,7 +50,7 @@ def resolve(key: str, directory: Directory) -> list[Match]:
     for at in range(len(phrase.words)):
         if at not in named and (ticker := phrase.ticker(at)) and is_ticker(phrase, at, named, at in initials):
             matches.append(Match(None, ticker, at, at))
-    return sorted(matches, key=lambda match: match.first)
+    return tuple(sorted(matches, key=lambda match: match.first))
 
 
 def span_of(text: str, mention: Mention, match: Match) -> tuple[int, int]:

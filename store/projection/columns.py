@@ -63,7 +63,3 @@ def stable_hash(data: bytes) -> int:
 
 def text_hash(text: str) -> int:
     return stable_hash(text.encode(errors="surrogatepass"))
-
-
-def id_hash(memory_id: str) -> int:
-    return text_hash(memory_id)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ..times import NEVER
 
 
@@ -15,7 +17,7 @@ class Edition(NamedTuple):
     known_at: int
 
 
-class Stretch(NamedTuple):
+class Stretch(Struct, frozen=True, gc=False):
     """A range of `known_at`, without its end, over which an answer stays the same."""
 
     start: int = -NEVER

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,7 +12,8 @@ from ..ledger.frames import FrameReader, FrameWriter
 from ..pacing import paced
 from ..search.arrays import Ints
 from ..search.columns import Table
-from .columns import ELSEWHERE, EventColumn, id_hash
+from .columns import ELSEWHERE, EventColumn, text_hash
+from .multimap import Multimap
 from .status import CHANGE_CODES
 
 _HEADER_BYTES = 1_000
@@ -25,7 +25,7 @@ class _BareResult(msgspec.Struct):
     horizon: str | None = None
 
 
-class CachedResult(NamedTuple):
+class CachedResult(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """An outcome's content. Of a large one only the value and the horizon are kept; reads fetch the rest."""
 
     result: Result
@@ -53,20 +53,20 @@ class EventIndex:
         self.nbytes = 0
         self._headers: list[Header] = []
         # By the id of the memory concerned.
-        self._changes: dict[str, list[Header]] = {}
-        self._links: dict[str, list[Header]] = {}
-        self._outcomes: dict[str, list[Header]] = {}
-        self._tombstone_ids: dict[str, list[str]] = {}
-        self.mended: dict[str, list[Header]] = {}
+        self._changes = Multimap[str, Header]()
+        self._links = Multimap[str, Header]()
+        self._outcomes = Multimap[str, Header]()
+        self._tombstone_ids = Multimap[str, str]()
+        self.mended = Multimap[str, Header]()
         # The status changes and the outcomes again, as columns for joining to many memories at once.
         self._change_table = Table(len(EventColumn))
         self._outcome_table = Table(len(EventColumn))
         self._results_by_seq: dict[int, CachedResult] = {}
         self._mends_by_seq: dict[int, Mend] = {}
-        self._mended_by_instrument: dict[str, list[str]] = {}
-        self._tombstones_by_digest: dict[str, list[Header]] = {}
-        self._tombstones_by_normaliser: dict[int, list[Header]] = {}
-        self._lifts_by_tombstone: dict[str, list[Header]] = {}
+        self._mended_by_instrument = Multimap[str, str]()
+        self._tombstones_by_digest = Multimap[str, Header]()
+        self._tombstones_by_normaliser = Multimap[int, Header]()
+        self._lifts_by_tombstone = Multimap[str, Header]()
 
     def add(self, event: Event, subject_row: int | None) -> None:
         """`subject_row` is the row of the memory concerned, if the same projection holds that memory."""
@@ -97,31 +97,31 @@ class EventIndex:
         self.nbytes += _HEADER_BYTES
         match data := header.data:
             case events.StatusChange():
-                self._changes.setdefault(header.subject, []).append(header)
+                self._changes.add(header.subject, header)
                 _append(self._change_table, header, subject_row, CHANGE_CODES[type(data)])
             case events.Shared():
-                self._changes.setdefault(header.subject, []).append(header)
+                self._changes.add(header.subject, header)
             case events.Mended() if mend:
-                self._changes.setdefault(header.subject, []).append(header)
-                self.mended.setdefault(header.subject, []).append(header)
+                self._changes.add(header.subject, header)
+                self.mended.add(header.subject, header)
                 self._mends_by_seq[header.seq] = mend
-                self._mended_by_instrument.setdefault(mend.instrument_id, []).append(header.subject)
+                self._mended_by_instrument.add(mend.instrument_id, header.subject)
             case events.Linked():
                 for end in (header.subject, data.target):
-                    self._links.setdefault(end, []).append(header)
+                    self._links.add(end, header)
             case events.Settled() if result:
-                self._outcomes.setdefault(header.subject, []).append(header)
+                self._outcomes.add(header.subject, header)
                 self._results_by_seq[header.seq] = result
                 bits = int(np.float64(result.result.value).view(np.int64))
                 _append(self._outcome_table, header, subject_row, bits)
                 self.nbytes += 4 * min(result.size, _CACHED_RESULT_BYTES)
             case events.TombstoneLeft():
                 for digest in filter(None, (data.text, data.document)):
-                    self._tombstones_by_digest.setdefault(digest, []).append(header)
-                self._tombstones_by_normaliser.setdefault(data.normaliser, []).append(header)
-                self._tombstone_ids.setdefault(data.memory_id, []).append(header.subject)
+                    self._tombstones_by_digest.add(digest, header)
+                self._tombstones_by_normaliser.add(data.normaliser, header)
+                self._tombstone_ids.add(data.memory_id, header.subject)
             case events.TombstoneLifted():
-                self._lifts_by_tombstone.setdefault(header.subject, []).append(header)
+                self._lifts_by_tombstone.add(header.subject, header)
             case _:
                 pass
 
@@ -189,4 +189,4 @@ class EventIndex:
 
 def _append(table: Table, header: Header, subject_row: int | None, value: int) -> None:
     target = ELSEWHERE if subject_row is None else subject_row
-    table.append((target, id_hash(header.subject), header.known_at, header.seq, value))
+    table.append((target, text_hash(header.subject), header.known_at, header.seq, value))

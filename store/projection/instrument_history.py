@@ -1,11 +1,13 @@
-"""What the known versions of one instrument add up to: its names, its symbols, and when it held each."""
+"""What the known versions of one instrument add up to: its names, its symbols, and when it held each.
+
+A master has many thousands, so they are made of tuples and structs that the garbage collector skips.
+"""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..format.events import Listing
@@ -17,7 +19,7 @@ _CARRIED_OVER = ("names", "cik", "isin", "figi", "cusip", "company_id", "sector"
 _CIK = re.compile(r"CIK[ :]?0*(\d{1,10})|(?=\d{10}$)0*(\d+)", re.ASCII)
 
 
-class Version(NamedTuple):
+class Version(Struct, frozen=True, order=True, gc=False):
     """One event of the master. Versions sort in the order that they became known."""
 
     known_at: int
@@ -26,7 +28,7 @@ class Version(NamedTuple):
     listing: Listing
 
 
-class Period(NamedTuple):
+class Period(Struct, frozen=True, order=True, gc=False):
     """A version that has not been corrected, with what it carries over from those before it."""
 
     start: int  # `valid_from`, or else when it became known.
@@ -35,8 +37,7 @@ class Period(NamedTuple):
     listing: Listing
 
 
-@dataclass(slots=True)
-class Holding:
+class Holding(Struct, gc=False):
     """The time for which an instrument had one ticker."""
 
     instrument_id: str
@@ -50,16 +51,16 @@ class Holding:
 class InstrumentHistory:
     def __init__(self, instrument_id: str, versions: Sequence[Version]) -> None:
         self.instrument_id = instrument_id
-        self.versions = sorted(versions)
+        self.versions = tuple(sorted(versions))
         standing = _uncorrected(self.versions)
         self.company = company_of(instrument_id, standing[-1].listing)
-        self.periods = sorted(_without_late_starts(standing))
+        self.periods = tuple(sorted(_without_late_starts(standing)))
         self.holdings = _holdings(instrument_id, self.periods)
-        self.identifiers = {word for period in standing for word in identifier_words(period.listing)}
+        self.identifiers = tuple({word for period in standing for word in identifier_words(period.listing)})
 
     @cached_property
-    def forms(self) -> list[NameForm]:
-        return [form for name in self.names for form in name_forms(name)]
+    def forms(self) -> Sequence[NameForm]:
+        return tuple(form for name in self.names for form in name_forms(name))
 
     @cached_property
     def searchable(self) -> str:
@@ -117,7 +118,8 @@ def identifier_words(listing: Listing) -> list[str]:
 
 def _uncorrected(versions: Sequence[Version]) -> list[Period]:
     standing: list[Period] = []
-    for known_at, seq, _, listing in versions:
+    for version in versions:
+        known_at, listing = version.known_at, version.listing
         start = known_at if listing.valid_from is None else listing.valid_from
         if listing.correction and standing:
             wrong = _corrected_by(listing, standing)
@@ -132,7 +134,7 @@ def _uncorrected(versions: Sequence[Version]) -> list[Period]:
             before = standing[place - 1].listing
             omitted = (name for name in _CARRIED_OVER if not getattr(listing, name))
             listing = replace(listing, **{name: getattr(before, name) for name in omitted})
-        standing.insert(place, Period(start, known_at, seq, listing))
+        standing.insert(place, Period(start, known_at, version.seq, listing))
         if listing.valid_from is not None:  # Stating a symbol's period again corrects what was said of it.
             standing = [
                 period
@@ -182,15 +184,16 @@ def _without_late_starts(standing: list[Period]) -> list[Period]:
             and (later.listing.symbol == period.listing.symbol or _end(later.listing) > period.start)
             for later in stated
         ):
-            period = period._replace(start=-NEVER)
+            period = replace(period, start=-NEVER)
         periods.append(period)
     return periods
 
 
-def _holdings(instrument_id: str, periods: list[Period]) -> list[Holding]:
+def _holdings(instrument_id: str, periods: Sequence[Period]) -> Sequence[Holding]:
     holdings: list[Holding] = []
     latest: dict[str, Holding] = {}
-    for start, _, _, listing in periods:
+    for period in periods:
+        start, listing = period.start, period.listing
         ticker, end = symbol_word(listing.symbol), _end(listing)
         is_past = end <= start  # It tells of a delisting that had already happened.
         if (held := latest.get(ticker)) and (held.end >= start or is_past):
@@ -205,7 +208,7 @@ def _holdings(instrument_id: str, periods: list[Period]) -> list[Holding]:
         for other in () if is_past else latest.values():
             if other.confirmed_at < start:  # Symbols that start together are share classes, not a rename.
                 other.end = min(other.end, start)
-    return holdings
+    return tuple(holdings)
 
 
 def _end(listing: Listing) -> int:

@@ -2,11 +2,13 @@
 
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, TypeVar
 from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..format.events import Event, Listing
 from ..format.names import INSTRUMENT_SHELF
@@ -29,6 +31,7 @@ from .instrument_history import (
     symbol_word,
 )
 from .mention_index import STATED, stated_words
+from .multimap import Multimap
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -40,17 +43,17 @@ _FEW_CHANGES = 100  # Between editions that differ by more versions than this, r
 _decode_listing = msgspec.json.Decoder(Listing).decode
 
 
-class Holders(NamedTuple):
+class Holders(Struct, frozen=True, gc=False):
     """Whom a ticker or an identifier means over time. `ids` has one more item than `changes`."""
 
-    changes: list[int]
-    ids: list[tuple[str, ...]]
+    changes: tuple[int, ...]
+    ids: tuple[tuple[str, ...], ...]
 
     def at(self, time: int) -> tuple[str, ...]:
         return self.ids[bisect_right(self.changes, time)]
 
 
-class Resolved(NamedTuple):
+class Resolved(Struct, frozen=True, gc=False):
     """What a key names. It outlasts its edition, so a backtest does not resolve it again at each step."""
 
     matches: Sequence[Match]
@@ -66,14 +69,14 @@ class Master(Shelf):
     loaded: ClassVar["WeakKeyDictionary[Ledger, Master]"] = WeakKeyDictionary()
 
     def __init__(self) -> None:
-        self.versions: dict[str, list[Version]] = {}
+        self.versions = Multimap[str, Version]()
         self.resolved: dict[str, Resolved] = {}
         self._seqs: list[int] = []
         self._ids: list[str] = []
         self._known_at = Table(1)
         self._times: list[int] = [-NEVER]  # Every `known_at`, in order.
         self._words: dict[str, tuple[str, ...]] = {}
-        self._by_word: dict[str, list[str]] = {}
+        self._by_word = Multimap[str, str]()
         self._histories: dict[str, InstrumentHistory] = {}
         self._editions: dict[Edition, KnownMaster] = {}
 
@@ -86,7 +89,7 @@ class Master(Shelf):
         header, instrument_id = event.header, event.header.subject
         listing = _decode_listing(event.content or "")
         version = Version(header.known_at, header.seq, header.recorded_at, listing)
-        self.versions.setdefault(instrument_id, []).append(version)
+        self.versions.add(instrument_id, version)
         self._seqs.append(header.seq)
         self._ids.append(instrument_id)
         self._known_at.append((header.known_at,))
@@ -96,7 +99,7 @@ class Master(Shelf):
         added = tuple(set(_words_of(instrument_id, listing)).difference(indexed))
         self._words[instrument_id] = indexed + added
         for word in added:
-            self._by_word.setdefault(word, []).append(instrument_id)
+            self._by_word.add(word, instrument_id)
 
     def among(self, seqs: Sequence[int]) -> Sequence[int]:
         return ()
@@ -126,7 +129,7 @@ class Master(Shelf):
     def history(self, instrument_id: str, versions: list[Version]) -> InstrumentHistory:
         """The last one is kept, because most instruments are the same from one edition to the next."""
         history = self._histories.get(instrument_id)
-        if history is None or history.versions != sorted(versions):
+        if history is None or history.versions != tuple(sorted(versions)):
             history = self._histories[instrument_id] = InstrumentHistory(instrument_id, versions)
         return history
 
@@ -152,7 +155,7 @@ class KnownMaster:
         self._cut = cut
         self._ids: list[str] | None = None
         self._histories: dict[str, InstrumentHistory] = {}
-        self._names: dict[str, list[tuple[str, NameForm]]] = {}
+        self._names: dict[str, Sequence[tuple[str, NameForm]]] = {}
         self._holders: dict[str, Holders] = {}
         self._classes: dict[str, list[InstrumentHistory]] = {}
         self._stretches: dict[str, Stretch] = {}
@@ -189,8 +192,10 @@ class KnownMaster:
         if not self.master.under(word):
             return ()
         if (found := self._names.get(word)) is None:
-            forms = ((each.company, form) for each in self.under(word) for form in each.forms)
-            found = self._names[word] = list(dict.fromkeys(pair for pair in forms if pair[1].word == word))
+            forms = (
+                (each.company, form) for each in self.under(word) for form in each.forms if form.word == word
+            )
+            found = self._names[word] = tuple(dict.fromkeys(forms))
         return found
 
     def _holdings(self, ticker: str) -> list[Holding]:
@@ -202,12 +207,12 @@ class KnownMaster:
             return _NOBODY
         if (found := self._holders.get(word)) is None:
             if holdings := self._holdings(word):
-                changes = sorted({time for held in holdings for time in (held.start, held.end)})
+                changes = tuple(sorted({time for held in holdings for time in (held.start, held.end)}))
                 each_holder = (holder_at(holdings, time) for time in (changes[0] - 1, *changes))
-                found = Holders(changes, [(holder,) if holder else () for holder in each_holder])
+                found = Holders(changes, tuple((holder,) if holder else () for holder in each_holder))
             else:
                 identified = (each.instrument_id for each in self.under(word) if word in each.identifiers)
-                found = Holders([], [tuple(identified)])
+                found = Holders((), (tuple(identified),))
             self._holders[word] = found
         return found
 
@@ -221,7 +226,7 @@ class KnownMaster:
         if found and is_in_time and found.written == self.edition.written:
             return found
         if found and is_in_time and self._is_unaffected(found):
-            found = found._replace(written=self.edition.written)
+            found = replace(found, written=self.edition.written)
         else:
             found = self._resolve(key)
         _keep(self.master.resolved, key, found)
@@ -249,11 +254,11 @@ class KnownMaster:
     def _resolve(self, key: str) -> Resolved:
         directory = _RecordingDirectory(self)
         if key.startswith(STATED):
-            matches = [Match(None, word, 0, 0) for word in stated_words(key)]
+            matches = tuple(Match(None, word, 0, 0) for word in stated_words(key))
         else:
             matches = resolve(key, directory)
         consulted = tuple(directory.consulted)
-        return Resolved(matches or (), consulted, self.edition.written, self.stretch_of(consulted))
+        return Resolved(matches, consulted, self.edition.written, self.stretch_of(consulted))
 
     def _is_unaffected(self, resolved: Resolved) -> bool:
         """Whether the versions written between its edition and this one have none of its words."""
@@ -276,7 +281,7 @@ class _RecordingDirectory:
         return self._known.names(word)
 
 
-_NOBODY = Holders([], [()])
+_NOBODY = Holders((), ((),))
 
 
 def whole_name_word(name: str) -> str:

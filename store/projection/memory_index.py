@@ -16,7 +16,7 @@ from ..search.arrays import Bools, Ints
 from ..search.columns import HashIndex, Table
 from ..times import NEVER
 from .analysis import Analysis, analyse_text, fingerprint_of
-from .columns import CONFIDENCE_SCALE, KINDS, Column, Flag, id_hash, text_hash
+from .columns import CONFIDENCE_SCALE, KINDS, Column, Flag, text_hash
 from .packing import load_groups, load_hashes, load_table, save_groups, save_hashes
 
 # A field of the content is indexed if a filter has its name. Payloads are too large to keep in memory.
@@ -171,10 +171,10 @@ class MemoryIndex:
                 -1 if content.confidence is None else int(content.confidence * CONFIDENCE_SCALE),
                 flags,
                 stored_size(event.content or ""),
-                id_hash(header.subject),
-                id_hash(earlier) if (earlier := data.copy_of or data.corrects) else 0,
+                text_hash(header.subject),
+                text_hash(earlier) if (earlier := data.copy_of or data.corrects) else 0,
                 row if corrected is None else self._table.cells.item(Column.ORIGIN, corrected),
-                id_hash(data.corrects) if data.corrects else 0,
+                text_hash(data.corrects) if data.corrects else 0,
             )
         )
         self._ids.append(header.subject)

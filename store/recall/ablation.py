@@ -15,7 +15,7 @@ from ...schema.filters import Filters
 from ..engine.snapshot import Snapshot
 from ..format.events import canonical_json
 from ..pacing import paced
-from ..projection.columns import ELSEWHERE, KINDS, Column, Flag, id_hash
+from ..projection.columns import ELSEWHERE, KINDS, Column, Flag, text_hash
 from ..projection.projection import Projection
 from ..projection.rows import ProjectionSlice
 from ..projection.scan import Scan, Spaces
@@ -110,7 +110,7 @@ async def _with_relatives(snapshot: Snapshot, number: int, memory_ids: list[str]
                 view, copies, lambda child, parent_id: parent_id in (child.copy_of, child.corrects)
             )
             ids.update(copies, (each.memory_id for each in made_of))
-        found = np.sort(np.array([id_hash(each) for each in ids], np.int64))
+        found = np.sort(np.array([text_hash(each) for each in ids], np.int64))
         if scope.run and real.cut < scope.run.data.as_of_seq:  # This read stops short of the run's data.
             return found
         _named[key] = found

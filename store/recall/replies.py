@@ -140,7 +140,8 @@ async def _outcomes(snapshot: Snapshot, row: MemoryRow) -> list[Outcome]:
                 seen.part.projection.erase(seen.header.seq)
         raise Stale
     outcomes: list[Outcome] = []
-    async for (header, _), (result, _) in paced(posted):
+    async for (header, _), cached in paced(posted):
+        result = cached.result
         if event := fetched.get((header.ledger, header.seq)):
             shape = _RawResult if snapshot.raw_json else Result
             result = msgspec.json.decode(event.content or "", type=shape)
