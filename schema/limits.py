@@ -32,5 +32,9 @@ DOCUMENT_BYTES = 100 * 1024 * 1024
 DOCUMENT_UNPACKED_BYTES = 400 * 1024 * 1024  # Of a docx, which is a zip file.
 DOCUMENT_PAGES = 3_000
 DOCUMENT_CHARS = 12_000_000  # Of its text.
-DOCUMENT_PASSAGES = 20_000
+# A document is stored, shared or withdrawn in one commit. Neo4j counts about 30 KB of heap for each passage
+# that is shared, and 16 bytes for each of its bytes. These four keep that within the default heap.
+DOCUMENT_PASSAGES = 12_000
+DOCUMENT_STORED_BYTES = 16 * 1024 * 1024  # Of its passages, each with the title, its section and the labels.
+DOCUMENT_LABELS = 150_000  # Its symbols and keywords, times its passages.
 DOCUMENT_REASON_BYTES = 2 * 1024 * 1024  # A change's reason times the passages, which each repeat it.

@@ -21,7 +21,7 @@ from ..projection.rows import MemoryRow
 from ..projection.view import View
 from ..search.arrays import Bools
 from ..spaces import WIDTH, space_of
-from ..storing.digests import digests_of
+from ..storing.digests import digests_of, digests_of_stored
 from ..storing.gate import WITHDRAWALS, admit
 from ..storing.restatements.detection import catch_up
 from ..storing.review import is_protected
@@ -188,17 +188,16 @@ async def _withdraw(
     change: Change, cause: Withdrawal, rows: list[MemoryRow], *, cascade: bool, this_space_only: bool = False
 ) -> None:
     draft = change.draft
-    events = change.fetch([row async for row in paced(rows) if may_change(draft, row.author)])
-    contents = {row: content_of_event(event) async for row, event in paced(events.items())}
-    async for row, content in paced(contents.items()):
-        at, digests = max(change.known_at, row.known_at), digests_of(draft, content)
+    barred = digests_of_stored(draft, [row async for row in paced(rows) if may_change(draft, row.author)])
+    async for row, digests in paced(barred.items()):
+        at = max(change.known_at, row.known_at)
         draft.note(WITHDRAWALS[cause](), row.memory_id, row.space, at, change.reason)
         tombstone = tombstone_for(
             row.memory_id, digests, cause, this_space_only=this_space_only, whole_document=True
         )
         draft.note(tombstone, new_id(), row.space, at)
-    if contents:
+    if barred:
         target = change.target(change.document.first)
-        await withdraw_later_repeats(target, list(contents.values()))
+        await withdraw_later_repeats(target, {row.cell(Column.CLAIM) async for row in paced(barred)})
         if cascade:
-            await dispute_descendants(target, list(contents))
+            await dispute_descendants(target, list(barred))

@@ -17,7 +17,7 @@ from ...schema.fields import Agent
 from ..caller import Permission
 from ..engine.draft import Draft, new_id
 from ..engine.paging import fetch_size, pages
-from ..format.events import Content, encode, skim_content
+from ..format.events import Content, encode, skim_content, stored_size
 from ..format.passages import Place
 from ..pacing import off_loop, paced
 from ..projection.rows import MemoryRow
@@ -32,7 +32,6 @@ from .copies import VisibleDocument
 from .parsing.parsed import Parsed
 
 _TITLE_FROM_TEXT = 80
-_LABEL_BYTES = limits.BODY_BYTES  # Every passage repeats the labels.
 
 
 class Stored(Struct):
@@ -136,16 +135,16 @@ class DocumentPlan:
 
     async def _prepare(self) -> Prepared:
         request, parsed = self.request, await self.parse()
-        labels = {
-            "symbols": request.symbols or [],
-            "keywords": request.keywords or [],
-            "source": request.source,
-        }
-        if len(encode(labels)) * len(parsed.passages) > _LABEL_BYTES:
-            raise TooLarge("Each passage repeats symbols, keywords and source. Give fewer or shorter ones.")
+        symbols, keywords = request.symbols or [], request.keywords or []
+        if len(symbols) + len(keywords) > (most := limits.DOCUMENT_LABELS // len(parsed.passages)):
+            raise TooLarge(
+                f"Each passage repeats the symbols and keywords, up to {limits.DOCUMENT_LABELS:,} in all."
+                f" Give this document at most {most}."
+            )
         title = " ".join((request.title or parsed.title or _title_of(request.file_name, parsed)).split())
         digest = await off_loop(_digest, parsed, characters=10 * len(parsed.passages))
         contents: list[Content] = []
+        size = 0
         async for position, passage in paced(enumerate(parsed.passages)):
             place = Place(
                 title=title,
@@ -156,10 +155,14 @@ class DocumentPlan:
                 pages=parsed.pages,
                 digest=digest,
             )
-            symbols, keywords = request.symbols or [], request.keywords or []
             contents.append(
                 Content(passage.text, symbols=symbols, keywords=keywords, source=request.source, place=place)
             )
+            if (size := size + stored_size(encode(contents[-1]))) > limits.DOCUMENT_STORED_BYTES:
+                raise TooLarge(
+                    f"The document would take more than {limits.DOCUMENT_STORED_BYTES // 2**20} MiB, as each"
+                    " passage repeats its title, symbols, keywords and source. Shorten those, or split it."
+                )
         return Prepared(parsed, contents, digest)
 
     async def _duplicate(

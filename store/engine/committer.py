@@ -20,7 +20,7 @@ from ..format.names import GOVERNING_SHELVES
 from ..graph import ledgers
 from ..graph.append import IdempotencyRecord, append
 from ..graph.connection import Transaction
-from ..graph.errors import AlreadyExists, Disconnected
+from ..graph.errors import AlreadyExists, Disconnected, OutOfMemory
 from ..graph.head import lock_head
 from ..ledger.ledger import Ledger, Stale
 from ..ledger.tenant import Tenant
@@ -236,6 +236,8 @@ class Committer:
             raise
         except DiskFull as error:
             raise DiskFull(f"{error.detail} {_OUTCOME_UNKNOWN}") from None
+        except OutOfMemory as error:
+            raise Unavailable(f"{error.detail} {_OUTCOME_UNKNOWN}") from None
         except Exception:  # Whatever it was, planning these requests again could store them twice.
             raise Unavailable(f"The database is not answering. {_OUTCOME_UNKNOWN}") from None
         return bool(batch.records) and mark is not None and mark.hash == batch.head.hash

@@ -75,7 +75,7 @@ class Snapshot:
         resources: Resources,
         resolved: ResolvedBasis,
         freshness: Freshness | None,
-        records: Iterable[Record],
+        records: Sequence[Record],
         loaded: Loaded | None,
         raw_json: bool,
     ) -> None:
@@ -92,8 +92,7 @@ class Snapshot:
         self.mask_item: MaskItem | None = None  # Set for a key of a blind run.
         self.once_confirmed: list[Callable[[], None]] = []  # Called once the read is known to be up to date.
         self._freshness = freshness or Freshness(self.scope.tenant)
-        written = (Fetched(record.header, record.content, record.vector, 0) for record in records)
-        self._cached = {(event.header.ledger, event.header.seq): event for event in written}
+        self._records = records
         self._uses_content_cache = False
         self._loaded = loaded
         if loaded:
@@ -107,7 +106,7 @@ class Snapshot:
         stated: StatedBasis | None = None,
         *,
         freshness: Freshness | None = None,
-        records: Iterable[Record] = (),
+        records: Sequence[Record] = (),
         loaded: Loaded | None = None,
         raw_json: bool = False,
     ) -> Self:
@@ -145,7 +144,7 @@ class Snapshot:
         layers = {layer.ledger.name: layer for layer in self.scope.layers}
         with_cache = layers if self._uses_content_cache and not vectors else {}
         for ledger, shelf, seq in places:
-            event = self._cached.get((ledger, seq))
+            event = _just_written(self._records, ledger, seq)
             if event is None and ledger in with_cache:
                 event = _cached_content(layers[ledger], seq, as_of)
             if event:
@@ -185,6 +184,16 @@ class Snapshot:
                 row.part.projection.erase(row.seq)
             raise Stale
         return [event for event in events if event is not None]
+
+
+def _just_written(records: Sequence[Record], ledger: str, seq: int) -> Fetched | None:
+    """`records` are consecutive events of one ledger."""
+    if not records or records[0].header.ledger != ledger:
+        return None
+    if not records[0].header.seq <= seq <= records[-1].header.seq:
+        return None
+    record = records[seq - records[0].header.seq]
+    return Fetched(record.header, record.content, record.vector, 0)
 
 
 def _cached_content(layer: Layer, seq: int, as_of: int) -> Fetched | None:

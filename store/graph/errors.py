@@ -29,6 +29,7 @@ _INTERRUPTED = (
 ROLLED_BACK = ("Neo.TransientError.Transaction.DeadlockDetected", "Neo.TransientError.Transaction.Outdated")
 # Another transaction deleted a node that the statement had found, as when a run is deleted.
 ENTITY_NOT_FOUND = "Neo.ClientError.Statement.EntityNotFound"
+_OUT_OF_MEMORY = "Neo.TransientError.General.MemoryPoolOutOfMemoryError"
 # Neo4j has no error code for a full disk, or for the panic that follows one, so match its messages.
 _NO_SPACE_MESSAGES = ("No space left on device", "not enough space on the disk", "quota exceeded")
 _PANIC_MESSAGES = ("critical error", "Could not append transaction")
@@ -43,6 +44,10 @@ class Disconnected(Unavailable):
 
 
 class _StoppedByFullDisk(Disconnected, DiskFull): ...
+
+
+class OutOfMemory(Disconnected):
+    """Neo4j ended a transaction that did not fit in its heap beside the others."""
 
 
 class AlreadyExists(Exception):
@@ -87,6 +92,12 @@ class OutageTracker:
         return self._reported_no_space if self._folder is None else not has_room(self._folder)
 
     def _disconnected(self, error: Exception) -> Disconnected:
+        if isinstance(error, exceptions.Neo4jError) and error.code == _OUT_OF_MEMORY:
+            log.warning("Neo4j's heap is too small for the transactions under way")
+            return OutOfMemory(
+                "Neo4j ran out of memory. If that goes on, send less at a time, or have its operator"
+                " enlarge its heap (MEMORY_NEO4J_HEAP)."
+            )
         if not self._in_outage:
             self._in_outage = True
             cause = error.code if isinstance(error, exceptions.Neo4jError) else type(error).__name__

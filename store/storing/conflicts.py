@@ -1,6 +1,6 @@
 """Noticing that one memory contradicts another. The two are linked, and both stay as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,9 @@ from ...schema.memories import Contradiction
 from ..format.events import Content
 from ..projection.analysis import TextAnalysis
 from ..projection.columns import Column, Flag
-from ..projection.memory_index import MemoryIndex
 from ..projection.rows import MemoryRow
 from ..projection.view import View
-from ..search.arrays import Ints, among
+from ..search.arrays import among
 
 _MOST_SERVED = 3
 _MOST_WAITING = 100
@@ -64,19 +63,11 @@ def rivals(view: View, spaces: tuple[str, ...], claim: Claim, *, served: bool, w
     return [rival for rival in found if (waiting if rival.is_waiting else served)]
 
 
-def same_text(
-    view: View, spaces: tuple[str, ...], texts: Sequence[TextAnalysis], *, after: int
-) -> list[MemoryRow]:
-    """The memories known after a time that may have one of these texts, in any case of letters."""
-    claims = np.array(sorted({text.claim for text in texts}), np.int64)
-
-    def alike(memories: MemoryIndex) -> Ints:
-        if len(texts) == 1 and texts[0].wording:
-            return memories.with_wording(texts[0].wording)
-        return among(memories.column(Column.CLAIM), claims)
-
-    found = view.sample(spaces, alike)
-    same = found.present & np.isin(found[Column.CLAIM], claims) & (found[Column.KNOWN_AT] > after)
+def same_text(view: View, spaces: tuple[str, ...], claims: Collection[int], *, after: int) -> list[MemoryRow]:
+    """The memories known after a time that may have the text of one of these claims, in any letter case."""
+    wanted = np.array(sorted(claims), np.int64)
+    found = view.sample(spaces, lambda memories: among(memories.column(Column.CLAIM), wanted))
+    same = found.present & (found[Column.KNOWN_AT] > after)
     return found.rows(np.flatnonzero(same))
 
 

@@ -29,7 +29,8 @@ def digests_of_stored(draft: Draft, rows: Sequence[MemoryRow]) -> dict[MemoryRow
     """For use in a plan. The contents are read outside the committer. Forgotten memories are left out."""
 
     async def read() -> dict[str, Digests]:
-        return {row.memory_id: digests async for row, digests in read_digests(draft, rows)}
+        distinct: dict[Digests, Digests] = {}  # A document's copies share theirs, to save memory.
+        return {row.memory_id: distinct.setdefault(one, one) async for row, one in read_digests(draft, rows)}
 
     found = draft.prepared.result(("digests", *(row.memory_id for row in rows)), read) if rows else {}
     return {row: found[row.memory_id] for row in rows if row.memory_id in found}

@@ -1,6 +1,6 @@
 """What follows when a memory is corrected, retracted or rejected."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...schema.fields import Withdrawal
 from ..engine.draft import new_id
@@ -38,7 +38,7 @@ async def withdraw(
             spaces_with_tombstone.add(row.space)
             draft.note(tombstone_for(row.memory_id, digests, cause), new_id(), row.space, at)
     if barred is not None:
-        await withdraw_later_repeats(target, [barred])
+        await withdraw_later_repeats(target, [draft.prepared.analysis(barred).claim])
 
 
 async def reject_share(target: Target, reason: str, content: Content) -> None:
@@ -54,7 +54,7 @@ async def reject_share(target: Target, reason: str, content: Content) -> None:
     if not any(row.space == share.space and state.has_served_status for row, state in target.copies()):
         tombstone = tombstone_for(share.memory_id, digests, "rejected", this_space_only=True)
         draft.note(tombstone, new_id(), share.space, target.known_at)
-        await withdraw_later_repeats(target, [content])
+        await withdraw_later_repeats(target, [draft.prepared.analysis(content).claim])
 
 
 async def dispute_descendants(target: Target, withdrawn: Sequence[MemoryRow] = ()) -> None:
@@ -70,16 +70,16 @@ async def dispute_descendants(target: Target, withdrawn: Sequence[MemoryRow] = (
                 target.note(Disputed(other=target.row.memory_id), None, row)
 
 
-async def withdraw_later_repeats(target: Target, barred: Sequence[Content]) -> None:
-    """Withdraw stored memories with a barred text that become known after the tombstone.
+async def withdraw_later_repeats(target: Target, claims: Collection[int]) -> None:
+    """Withdraw stored memories with a barred text, given by its claim, that become known after the tombstone.
 
     They would have been refused if the writes had arrived in the order of their `known_at`.
     """
     draft, ever = target.draft, target.view.ever
-    home, texts = home_spaces(target.row.author), [draft.prepared.analysis(content) for content in barred]
+    home = home_spaces(target.row.author)
     rows = [
         row
-        async for row in paced(same_text(ever, home, texts, after=target.known_at))
+        async for row in paced(same_text(ever, home, claims, after=target.known_at))
         if not ever.at(row.known_at).state(row).is_withdrawn
         and (draft.caller.is_person or (may_change(draft, row.author) and not ever.state(row).vouched))
     ]

@@ -7,16 +7,18 @@ from textwrap import fill
 from finagent_memory.schema.limits import (
     DOCUMENT_BYTES,
     DOCUMENT_CHARS,
+    DOCUMENT_LABELS,
     DOCUMENT_PAGES,
     DOCUMENT_PASSAGES,
     DOCUMENT_REASON_BYTES,
+    DOCUMENT_STORED_BYTES,
     DOCUMENT_UNPACKED_BYTES,
     PAGE_SIZE,
 )
 from finagent_memory.schema.sessions import CONTENT_CHARS
 from tests.bench.limits.case import Case
 from tests.bench.limits.cases.reading import full_page
-from tests.bench.limits.inputs import sentence, words
+from tests.bench.limits.inputs import labels, sentence, words
 from tests.bench.limits.tenant import SESSION
 from tests.documents import docx_of, pdf_of
 
@@ -24,8 +26,10 @@ _DISTINCT = 20
 _PARAGRAPH_CHARS = 1_200
 _PARAGRAPHS = [f"{words(_PARAGRAPH_CHARS - 1)}." for _ in range(_DISTINCT)]
 _MEBIBYTE = 2**20
-# Every passage's history repeats the reason, in the original and in its shared copy.
-_REASON_CHARS = DOCUMENT_REASON_BYTES // (2 * DOCUMENT_PASSAGES) - 10
+# Every passage's history repeats the reason, in the original and in its two shared copies.
+_REASON_CHARS = DOCUMENT_REASON_BYTES // (3 * DOCUMENT_PASSAGES)
+_SYMBOLS = DOCUMENT_LABELS // DOCUMENT_PASSAGES
+_SYMBOL_CHARS = 92  # With these, the most passages are just within the limit on stored bytes.
 
 
 def _sections(count):
@@ -68,6 +72,11 @@ def _at_and_beyond(what, limit, field, make):
     )
 
 
+def _heaviest(passages, symbols=_SYMBOLS, characters=_SYMBOL_CHARS):
+    """Symbols cost the most, since each passage's tombstone has a digest of each."""
+    return {"text": _sections(passages), "symbols": labels(symbols, characters)}
+
+
 def _newest(t):
     return {"document_id": t.ask("list_documents", limit=1)["documents"][0]["document_id"]}
 
@@ -94,17 +103,33 @@ def _fetched_page(t):
     return SESSION | {"entry_id": page["entry_id"], "title": "Acme 2023 10-K"}
 
 
-_MANY_PASSAGES, _TOO_MANY_PASSAGES = _at_and_beyond("20,000 passages", DOCUMENT_PASSAGES, "text", _sections)
+_MANY_PASSAGES, _TOO_MANY_PASSAGES = _at_and_beyond("12,000 passages", DOCUMENT_PASSAGES, "text", _sections)
 _LONG_TEXT, _TOO_LONG_TEXT = _at_and_beyond("12,000,000 characters", DOCUMENT_CHARS, "text", _paragraphs)
+_HEAVIEST = Case(
+    "store_document", "12,000 passages and 16 MiB as stored", lambda t: _heaviest(t.size(DOCUMENT_PASSAGES))
+)
 
 
 def _on_the_longest(operation, what, arguments, beyond):
-    return Case(operation, what, arguments, beyond=beyond, after=_MANY_PASSAGES)
+    return Case(operation, what, arguments, beyond=beyond, after=_HEAVIEST)
 
 
 CASES = [
     _MANY_PASSAGES,
     _TOO_MANY_PASSAGES,
+    _HEAVIEST,
+    Case(
+        "store_document",
+        "just over 16 MiB as stored",
+        lambda t: _heaviest(DOCUMENT_PASSAGES, characters=_SYMBOL_CHARS + 5),
+        exceeds=DOCUMENT_STORED_BYTES,
+    ),
+    Case(
+        "store_document",
+        "just over 150,000 repeated labels",
+        lambda t: _heaviest(DOCUMENT_PASSAGES, _SYMBOLS + 1, 4),
+        exceeds=DOCUMENT_LABELS,
+    ),
     _LONG_TEXT,
     _TOO_LONG_TEXT,
     *_at_and_beyond("3,000 pages of PDF", DOCUMENT_PAGES, "body", _pdf),
@@ -119,16 +144,22 @@ CASES = [
         beyond="limit",
         after=_LONG_TEXT,
     ),
-    _on_the_longest("get_document", "20,000 passages", _newest, "document_id"),
+    _on_the_longest("get_document", "12,000 passages", _newest, "document_id"),
     _on_the_longest(
         "search_memories",
-        "1,000 results, in a document of 20,000 passages",
+        "1,000 results, in a document of 12,000 passages",
         lambda t: {"query": "Acme's revenue in 2023"} | full_page(t),
         "limit",
     ),
-    _on_the_longest("share_document", "20,000 passages", _change, "reason"),
-    _on_the_longest("retract_document", "20,000 passages and their copies", _change, "reason"),
-    Case("verify_document", "20,000 passages", _waiting, beyond="reason"),
-    Case("reject_document", "20,000 passages", _waiting, beyond="reason"),
+    _on_the_longest("share_document", "12,000 passages", _change, "reason"),
+    _on_the_longest(
+        "share_document",
+        "12,000 passages, again with the tenant",
+        lambda t: _change(t) | {"visibility": "tenant"},
+        "reason",
+    ),
+    _on_the_longest("retract_document", "12,000 passages and their copies", _change, "reason"),
+    Case("verify_document", "12,000 passages", _waiting, beyond="reason"),
+    Case("reject_document", "12,000 passages", _waiting, beyond="reason"),
     Case("forget_document", "12,000,000 characters", _change, beyond="reason", after=_LONG_TEXT),
 ]
