@@ -14,6 +14,7 @@ import structlog
 
 from ...store.admin.tenants import FIRST_AGENT, ensure_tenant
 from ...store.embedding.embedder import NoEmbedder, OnnxEmbedder
+from ...store.engine.preloading import preload
 from ...store.format.events import KeyCreated
 from ...store.graph.warming import commit_and_undo, plan_other_statements, plan_the_fetch, rehearsal
 from ...store.ledger.access import new_secret
@@ -36,6 +37,7 @@ async def warm_up(store: Store, backends: Backends, settings: Settings) -> None:
         _attempt(partial(_rehearse, store, backends, settings)),
         _attempt(partial(plan_the_fetch, store.database)),
         _attempt(partial(commit_and_undo, store.database)),
+        _attempt(partial(preload, store.resources)),
     )
     store.background(_attempt(partial(_plan_the_rest, store)))
 

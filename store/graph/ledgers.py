@@ -105,6 +105,15 @@ async def ledger_names(database: Database, prefix: str = "") -> list[str]:
     return sorted(names)
 
 
+async def tenants_written_last(database: Database, limit: int) -> list[str]:
+    (names,) = await database.read(
+        """MATCH (h:LedgerHead) WHERE NOT h.ledger CONTAINS '/' AND h.seq > 0
+        WITH h ORDER BY h.recorded_at DESC LIMIT $limit RETURN collect(h.ledger)""",
+        {"limit": limit},
+    )
+    return names
+
+
 async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]:
     """Each page of the index starts after the last shelf that was seen, so a large shelf costs one page."""
     names: list[str] = []
