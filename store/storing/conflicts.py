@@ -10,9 +10,10 @@ from ...schema.memories import Contradiction
 from ..format.events import Content
 from ..projection.analysis import TextAnalysis
 from ..projection.columns import Column, Flag
+from ..projection.memory_index import MemoryIndex
 from ..projection.rows import MemoryRow
 from ..projection.view import View
-from ..search.arrays import among
+from ..search.arrays import Ints, among
 
 _MOST_SERVED = 3
 _MOST_WAITING = 100
@@ -63,11 +64,20 @@ def rivals(view: View, spaces: tuple[str, ...], claim: Claim, *, served: bool, w
     return [rival for rival in found if (waiting if rival.is_waiting else served)]
 
 
-def same_text(view: View, spaces: tuple[str, ...], claims: Collection[int], *, after: int) -> list[MemoryRow]:
-    """The memories known after a time that may have the text of one of these claims, in any letter case."""
+def same_claims(
+    view: View, spaces: tuple[str, ...], claims: Collection[int], wording: int, *, after: int
+) -> list[MemoryRow]:
+    """The memories known after a time that have one of these claims, and this wording unless it is 0.
+
+    Equal texts have equal claims, but so have different texts with the same figures.
+    """
     wanted = np.array(sorted(claims), np.int64)
-    found = view.sample(spaces, lambda memories: among(memories.column(Column.CLAIM), wanted))
-    same = found.present & (found[Column.KNOWN_AT] > after)
+
+    def alike(memories: MemoryIndex) -> Ints:
+        return memories.with_wording(wording) if wording else among(memories.column(Column.CLAIM), wanted)
+
+    found = view.sample(spaces, alike)
+    same = found.present & np.isin(found[Column.CLAIM], wanted) & (found[Column.KNOWN_AT] > after)
     return found.rows(np.flatnonzero(same))
 
 

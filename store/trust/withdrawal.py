@@ -9,7 +9,7 @@ from ..pacing import paced
 from ..projection.rows import MemoryRow
 from ..recall.lineage import descend, descendants, family
 from ..spaces import home_spaces
-from ..storing.conflicts import same_text
+from ..storing.conflicts import same_claims
 from ..storing.digests import digests_of, digests_of_stored
 from ..storing.gate import WITHDRAWALS
 from ..storing.tombstones import barring, tombstone_for
@@ -38,7 +38,7 @@ async def withdraw(
             spaces_with_tombstone.add(row.space)
             draft.note(tombstone_for(row.memory_id, digests, cause), new_id(), row.space, at)
     if barred is not None:
-        await withdraw_later_repeats(target, [draft.prepared.analysis(barred).claim])
+        await _withdraw_later_repeats_of(target, barred)
 
 
 async def reject_share(target: Target, reason: str, content: Content) -> None:
@@ -54,7 +54,7 @@ async def reject_share(target: Target, reason: str, content: Content) -> None:
     if not any(row.space == share.space and state.has_served_status for row, state in target.copies()):
         tombstone = tombstone_for(share.memory_id, digests, "rejected", this_space_only=True)
         draft.note(tombstone, new_id(), share.space, target.known_at)
-        await withdraw_later_repeats(target, [draft.prepared.analysis(content).claim])
+        await _withdraw_later_repeats_of(target, content)
 
 
 async def dispute_descendants(target: Target, withdrawn: Sequence[MemoryRow] = ()) -> None:
@@ -70,20 +70,26 @@ async def dispute_descendants(target: Target, withdrawn: Sequence[MemoryRow] = (
                 target.note(Disputed(other=target.row.memory_id), None, row)
 
 
-async def withdraw_later_repeats(target: Target, claims: Collection[int]) -> None:
-    """Withdraw stored memories with a barred text, given by its claim, that become known after the tombstone.
+async def _withdraw_later_repeats_of(target: Target, barred: Content) -> None:
+    text = target.draft.prepared.analysis(barred)
+    await withdraw_later_repeats(target, [text.claim], text.wording)
 
-    They would have been refused if the writes had arrived in the order of their `known_at`.
+
+async def withdraw_later_repeats(target: Target, claims: Collection[int], wording: int = 0) -> None:
+    """Withdraw the stored memories that this request's tombstones bar, and that become known after those.
+
+    They would have been refused if the writes had arrived in the order of their `known_at`. `claims` and
+    `wording` are those of the barred texts, and only narrow the search.
     """
     draft, ever = target.draft, target.view.ever
     home = home_spaces(target.row.author)
     rows = [
         row
-        async for row in paced(same_text(ever, home, claims, after=target.known_at))
+        async for row in paced(same_claims(ever, home, claims, wording, after=target.known_at))
         if not ever.at(row.known_at).state(row).is_withdrawn
         and (draft.caller.is_person or (may_change(draft, row.author) and not ever.state(row).vouched))
     ]
     async for row, digests in paced(digests_of_stored(draft, rows).items()):
         tombstones = barring(draft, ever.at(row.known_at), row.author, row.space, digests)
-        if tombstone := next((tombstone for tombstone in tombstones if tombstone.lifted_at is None), None):
+        if tombstone := next((each for each in tombstones if each.seen.header.actor is draft.actor), None):
             draft.note(WITHDRAWALS[tombstone.data.cause](), row.memory_id, row.space, row.known_at)

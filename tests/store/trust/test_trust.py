@@ -203,6 +203,27 @@ async def test_a_backdated_write_is_accepted_and_withdrawn_from_the_tombstones_t
     assert (await refusal(desk.admin.store("Enron is sound", known_at="2001-12-01"))).code == "tombstoned"
 
 
+@pytest.mark.parametrize("as_document", [False, True])
+async def test_a_backdated_withdrawal_spares_another_text_with_the_same_figures(desk, as_document):
+    shared, other = {"visibility": "tenant", "on_duplicate": "keep"}, "Beta margin rose 5%"
+    first = await desk.ingester.store(other, known_at="2001-01-01", **shared)
+    verified = await desk.ingester.store(other, known_at="2001-03-01", **shared)
+    await change(desk.reviewer, "verify", verified)
+    await change(desk.ingester, "retract", first, known_at="2001-02-01")
+    wrong = {"text": "Acme sales fell 5%", "visibility": "tenant"}
+    repeat = await desk.admin.call("create_memory", **wrong, known_at="2001-04-01")
+
+    if as_document:
+        stored = await desk.admin.call("store_document", **wrong, known_at="2001-01-01")
+        retraction = {"known_at": "2001-02-01", "reason": "Wrong"}
+        await desk.admin.call("retract_document", document_id=stored["document_id"], **retraction)
+    else:
+        stored = await desk.admin.call("create_memory", **wrong, known_at="2001-01-01")
+        await change(desk.admin, "retract", stored, known_at="2001-02-01")
+
+    assert [await status(desk.admin, each) for each in (repeat, verified)] == ["retracted", "verified"]
+
+
 async def test_expired_text_may_be_stated_again(desk):
     await change(desk.alpha, "expire", await desk.alpha.store("Market is closed"))
     assert await desk.alpha.texts() == []
