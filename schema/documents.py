@@ -24,7 +24,7 @@ Title = Annotated[
 ]
 _Text = Annotated[str, Meta(max_length=limits.BODY_BYTES, description="Plain text, Markdown or HTML.")]
 _Amends = Annotated[fields.Id, Meta(description="The id of a document that this one replaces.")]
-_Position = Annotated[int, Meta(ge=0, le=20_000)]  # Past the end of any document.
+_Position = Annotated[int, Meta(ge=0, le=20_000)]  # Lowering it would refuse valid calls.
 
 
 class Document(Struct, kw_only=True):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...schema import documents as api
 from ...schema import limits
-from ...schema.errors import Conflict, Forbidden, InvalidInput
+from ...schema.errors import Conflict, Forbidden, InvalidInput, TooLarge
 from ...schema.fields import Visibility, Withdrawal
 from ..engine.draft import Draft, new_id
 from ..engine.paging import fetch_size, pages
@@ -141,6 +141,11 @@ async def copy_to(change: Change, visibility: Visibility, *, review: bool) -> in
     is_there = np.isin(document.position, document.position[document.standing & (document.width == width)])
     wanted = document.sample.statuses.has_served_status & (document.width < width) & ~is_there
     chosen = document.one_for_each_passage(wanted)
+    if document.sample[Column.SIZE][chosen].sum() > limits.DOCUMENT_STORED_BYTES:
+        raise TooLarge(
+            f"With its corrections, this document takes over {limits.DOCUMENT_STORED_BYTES // 2**20} MiB."
+            " Share its largest passages one by one first."
+        )
     rows = document.sample.rows(chosen)
     events = change.fetch(rows)
     await catch_up(draft)

@@ -160,8 +160,8 @@ class DocumentPlan:
             )
             if (size := size + stored_size(encode(contents[-1]))) > limits.DOCUMENT_STORED_BYTES:
                 raise TooLarge(
-                    f"The document would take more than {limits.DOCUMENT_STORED_BYTES // 2**20} MiB, as each"
-                    " passage repeats its title, symbols, keywords and source. Shorten those, or split it."
+                    f"The document would take over {limits.DOCUMENT_STORED_BYTES // 2**20} MiB as stored."
+                    " Split it, or shorten the title and labels, which each passage repeats."
                 )
         return Prepared(parsed, contents, digest)
 

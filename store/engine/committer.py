@@ -89,13 +89,12 @@ class Committer:
             group = self._next_group()
             try:
                 answers = await self._commit(group)
-            except (Unavailable, Stale) as error:
-                answers: _Answers = dict.fromkeys(group, error)
             except Exception as error:
-                # Nothing was written. Try them one by one, so that the request at fault fails alone.
-                answers = {group[0]: error} if len(group) == 1 else {}
+                is_outage = isinstance(error, Unavailable | Stale) and not isinstance(error, OutOfMemory)
+                # Otherwise nothing was written. Try them one by one, so that the one at fault fails alone.
+                answers: _Answers = dict.fromkeys(group, error) if is_outage or len(group) == 1 else {}
                 for submission in group:
-                    submission.alone = True
+                    submission.alone |= not is_outage
             self.waiting.extendleft(submission for submission in reversed(group) if submission not in answers)
             for submission, answer in answers.items():
                 if submission.answer.done():
@@ -221,26 +220,32 @@ class Committer:
         transaction: Transaction | None,
     ) -> bool:
         arguments = (batch.ledger, batch.base, batch.records, requests)
-        with suppress(Disconnected):
+        out_of_memory: OutOfMemory | None = None
+        try:
             written = await append(transaction or self._database, *arguments, governed_at=governed_at)
             if transaction and written:
                 await transaction.commit()
             return written
+        except OutOfMemory as error:  # Neo4j has ended this attempt, and another would fare no better.
+            out_of_memory = error
+        except Disconnected:
+            pass
 
         # The outcome is unknown. Sending the same events again is safe: only one attempt can match the head.
         try:
-            if await append(self._database, *arguments, governed_at=governed_at):
+            if not out_of_memory and await append(self._database, *arguments, governed_at=governed_at):
                 return True
             mark = await ledgers.mark(self._database, batch.ledger, batch.head.seq)
         except AlreadyExists:
             raise
         except DiskFull as error:
             raise DiskFull(f"{error.detail} {_OUTCOME_UNKNOWN}") from None
-        except OutOfMemory as error:
-            raise Unavailable(f"{error.detail} {_OUTCOME_UNKNOWN}") from None
         except Exception:  # Whatever it was, planning these requests again could store them twice.
             raise Unavailable(f"The database is not answering. {_OUTCOME_UNKNOWN}") from None
-        return bool(batch.records) and mark is not None and mark.hash == batch.head.hash
+        is_stored = bool(batch.records) and mark is not None and mark.hash == batch.head.hash
+        if out_of_memory and not is_stored:
+            raise out_of_memory
+        return is_stored
 
 
 class Misrouted(Exception):

@@ -46,3 +46,17 @@ async def test_a_document_is_told_how_many_labels_it_may_have(desk, monkeypatch)
 
     assert "at most 3." in refused.detail
     assert (await desk.alpha.call("store_document", **fields, keywords=["one"]))["passages"] == 220
+
+
+async def test_a_document_that_corrections_have_enlarged_is_shared_in_parts(desk, monkeypatch):
+    monkeypatch.setattr(limits, "DOCUMENT_STORED_BYTES", 2**20)
+    document = {"document_id": (await desk.alpha.call("store_document", text=TEXT))["document_id"]}
+    (passage,) = (await desk.alpha.call("read_document", **document, limit=1))["passages"]
+    change = {"memory_id": passage["memory_id"], "payload": "x" * (2**20 - 2), "reason": "Add the table"}
+    large = await desk.alpha.call("correct_memory", **change)
+
+    assert (await refusal(desk.alpha.call("share_document", **document))).code == "too_large"
+
+    await desk.alpha.call("share_memory", memory_id=large["memory_id"])
+    await desk.alpha.call("share_document", **document)
+    assert (await desk.alpha_peer.call("get_document", **document))["passages"] == 220
