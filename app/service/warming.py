@@ -37,8 +37,8 @@ async def warm_up(store: Store, backends: Backends, settings: Settings) -> None:
         _attempt(partial(_rehearse, store, backends, settings)),
         _attempt(partial(plan_the_fetch, store.database)),
         _attempt(partial(commit_and_undo, store.database)),
-        _attempt(partial(preload, store.resources)),
     )
+    await _attempt(partial(preload, store.resources))
     store.background(_attempt(partial(_plan_the_rest, store)))
 
 

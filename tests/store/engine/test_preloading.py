@@ -16,7 +16,8 @@ async def test_the_latest_tenants_are_opened_and_the_small_ones_loaded(own_serve
             await desk.alpha.call("create_memories", memories=memories)
         await oldest.alpha.call("add_message", session_id="chat", role="user", content="In another ledger")
     monkeypatch.setattr(preloading, "_TENANTS", 2)
-    monkeypatch.setattr(preloading, "LARGE_EVENTS", 50)
+    monkeypatch.setattr(preloading, "_EVENTS", 50)
+    monkeypatch.setattr(preloading, "_SECONDS", 60)
 
     async with own_server() as second:
         await preloading.preload(second.store.resources)
