@@ -13,9 +13,9 @@ _TRIM_SECONDS = 0.5
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def cache_budget(wanted: int) -> int:
+def cache_budget(wanted: int, other_caches: int) -> int:
     """The wanted number of bytes, or fewer if a container's limit or a `ulimit` leaves no room for them."""
-    room = min((limit - _NEEDED_BESIDES_CACHES for limit in _limits()), default=wanted)
+    room = min((limit - _NEEDED_BESIDES_CACHES - other_caches for limit in _limits()), default=wanted)
     return min(wanted, max(room, _SMALLEST_BUDGET))
 
 

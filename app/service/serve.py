@@ -48,7 +48,9 @@ async def serving(settings: Settings, *, warm: bool = False) -> AsyncGenerator[S
         admin_key, agent_key = _first_keys(settings, folder)
 
         backends = await stack.enter_async_context(open_backends(settings))
-        budget_mb = cache_budget(settings.projection_budget_mb * 2**20) // 2**20
+        budget_mb = (
+            cache_budget(settings.projection_budget_mb * 2**20, settings.content_cache_mb * 2**20) // 2**20
+        )
         options = replace(settings, projection_budget_mb=budget_mb)
         store = await stack.enter_async_context(
             open_store(backends.connection, backends.embedder, options, backends.reranker, folder.projections)

@@ -26,6 +26,7 @@ from .disk_cache import LARGE_EVENTS, DiskCache
 S = TypeVar("S", bound=Shelf)
 
 _MARKS_KEPT = 1_024
+_MARKS_PER_COMMIT = 64  # Its last ones. A basis seldom names the middle of a large commit.
 _RELOAD_BEYOND = 100_000  # When more events behind than this, drop the caches rather than catch up.
 _OWN_COMMIT_SECONDS = 0.25  # How long to wait for this process's own commit, rather than fetch its events.
 
@@ -129,7 +130,8 @@ class Ledger:
         for record in records:
             header = record.header
             self.head = self.head.after(record)
-            self._cache_mark(header.seq, Mark(record.hash, header.recorded_at))
+            if header.seq > records[-1].header.seq - _MARKS_PER_COMMIT:
+                self._cache_mark(header.seq, Mark(record.hash, header.recorded_at))
             if header.shelf.startswith(SPACE_SHELF):
                 self._spaces.add(space_of_shelf(header.shelf))
             if (shelf := self._shelves.get(header.shelf)) is not None:

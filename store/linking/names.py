@@ -1,6 +1,7 @@
 """The forms in which a company's name may be written."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
@@ -69,7 +70,7 @@ def name_forms(name: str) -> Sequence[NameForm]:
     forms: dict[str, NameForm] = {}
     for letters, fit, word_count in sorted(_forms(name, words, legal_form), key=lambda form: form[1]):
         forms.setdefault(
-            letters, NameForm(letters[:FILING_LENGTH], letters, fit, word_count, key, legal_form)
+            letters, NameForm(sys.intern(letters[:FILING_LENGTH]), letters, fit, word_count, key, legal_form)
         )
     return tuple(forms.values())
 
