@@ -20,7 +20,7 @@ from ..ledger.tenant import Tenant
 from ..pacing import paced
 from ..projection.columns import Column
 from ..projection.instrument_history import symbol_word
-from ..projection.master import Master
+from ..projection.master import KnownMaster, Master
 from ..projection.projection import Projection
 from ..projection.rows import ProjectionSlice
 from ..projection.scan import Spaces
@@ -57,7 +57,7 @@ class _Caches:
     work: SharedWork = field(default_factory=SharedWork)
 
 
-_caches: WeakKeyDictionary[Tenant, _Caches] = WeakKeyDictionary()
+_caches: WeakKeyDictionary[Master, _Caches] = WeakKeyDictionary()  # So they are evicted with it.
 
 
 def is_blind(resources: Resources, caller: Caller) -> bool | None:
@@ -88,11 +88,12 @@ class Blindfold:
             return None
         spaces = await scope.load(resources.embedder.dimensions)
         real = [part for parts in spaces.values() for part in parts if not part.depth and part.count]
-        caches = _caches.setdefault(scope.tenant, _Caches())
+        master = await Master.of(scope.tenant.main)
+        caches = _caches.get(master) or _caches.setdefault(master, _Caches())
         name = " ".join((scope.run.run_id, *(part.projection.space for part in real)))
         if (mask := caches.masks.get(name)) is None:
             calendar = Calendar(scope.run.settings.day_zero or 0, resources.timezone)
-            build = partial(_build, scope, real, caches, blind_key, calendar)
+            build = partial(_build, master.at(scope.layers[0].cut, NEVER), real, caches, blind_key, calendar)
             mask = caches.masks[name] = await caches.work.join(name, build)
         return cls(resources, scope, spaces, mask, blind_key)
 
@@ -165,10 +166,9 @@ class Blindfold:
 
 
 async def _build(
-    scope: Scope, real: list[ProjectionSlice], caches: _Caches, blind_key: str, calendar: Calendar
+    known: KnownMaster, real: list[ProjectionSlice], caches: _Caches, blind_key: str, calendar: Calendar
 ) -> _RunMask:
     """From the whole master that the run is pinned at: a name must be masked before the master knows it."""
-    known = (await Master.of(scope.tenant.main)).at(scope.layers[0].cut, NEVER)
     if (lexicon := caches.lexicons.get(known.edition.written)) is None:
         lexicon = caches.lexicons[known.edition.written] = await Lexicon.of(
             known[each] for each in known.ids()

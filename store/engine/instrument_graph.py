@@ -17,7 +17,7 @@ import structlog
 
 from ...schema.errors import Unavailable
 from .. import times
-from ..format.names import SPACE_SHELF, space_of_shelf
+from ..format.names import INSTRUMENT_SHELF, SPACE_SHELF, space_of_shelf
 from ..graph.instruments import Lease, LeaseLost, Progress, shelves_written, tenants_behind
 from ..ledger.tenant import Tenant
 from ..pacing import paced
@@ -81,13 +81,9 @@ class InstrumentGraph:
 
     def _heads(self) -> Iterator[tuple[str, int]]:
         """Of the tenants whose master is in use here. Finding them costs no statement."""
-        for main, master in list(Master.loaded.items()):
-            if (
-                master.versions
-                and (tenant := self._resources.tenants.cached(main.name))
-                and tenant.main is main
-            ):
-                yield main.name, main.head.seq
+        for tenant in self._resources.tenants.all_cached():
+            if isinstance(master := tenant.main.loaded(INSTRUMENT_SHELF), Master) and master.versions:
+                yield tenant.tenant_id, tenant.main.head.seq
 
     def _is_behind(self, tenant_id: str, seq: int) -> bool:
         reached = self._reached.get(tenant_id)
@@ -145,7 +141,7 @@ class _Pass:
     async def _write_edges(self, known: KnownMaster, space: str, words: Collection[str]) -> None:
         empty = partial(Projection, self._main.name, space, self._resources.embedder.dimensions)
         part = ProjectionSlice(await self._main.shelf(SPACE_SHELF + space, empty), self._cut, 0)
-        self._resources.budget.make_room({part.projection})
+        self._resources.budget.make_room({part.projection, known.master})
         view = View({space: [part]}, self._now, self._now)
         revisited = await self._may_have_changed(part, words)
         async for batch in _batches_with_rests(sorted(revisited.union(self._newly_known(part)))):

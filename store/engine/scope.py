@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 from ...schema.errors import NotFound
 from .. import times
 from ..caller import Caller
-from ..format.names import CLOCK_SHELF, SPACE_SHELF, entries_ledger
+from ..format.names import CLOCK_SHELF, INSTRUMENT_SHELF, SPACE_SHELF, entries_ledger
 from ..ledger.access import RunState
+from ..ledger.cache import Shelf
 from ..ledger.ledger import Ledger
 from ..ledger.run_clock import Clock
 from ..ledger.tenant import Tenant
@@ -99,7 +100,10 @@ class Scope:
             projections = await _projections([(layer.ledger, space) for _, layer, space in group], dimensions)
             for (depth, layer, space), projection in zip(group, projections, strict=True):
                 spaces.setdefault(space, []).append(ProjectionSlice(projection, layer.cut, depth))
-        self.tenant.budget.make_room({part.projection for parts in spaces.values() for part in parts})
+        in_use: set[Shelf] = {part.projection for parts in spaces.values() for part in parts}
+        if master := self.tenant.main.loaded(INSTRUMENT_SHELF):  # Nearly every reply needs it.
+            in_use.add(master)
+        self.tenant.budget.make_room(in_use)
         return spaces
 
 

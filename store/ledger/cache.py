@@ -1,7 +1,7 @@
 """What is kept in memory of a shelf, and the budget that all such caches share."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import ClassVar
 
 from ..format.events import Event
@@ -53,30 +53,29 @@ class SavableShelf(Shelf):
 
 
 class Budget:
-    """Evicts whole shelves, the least recently used first."""
+    """Keeps whole shelves alive, and lets go of the least recently used first."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.used = 0
         self.evictions = 0
-        self._kept: OrderedDict[Shelf, tuple[int, Callable[[], object]]] = OrderedDict()
+        self._kept: OrderedDict[Shelf, int] = OrderedDict()
 
     def __len__(self) -> int:
         return len(self._kept)
 
-    def add(self, shelf: Shelf, evict: Callable[[], object]) -> None:
-        self._kept[shelf] = (0, evict)
-        self.remeasure(shelf)
+    def keep(self, shelf: Shelf) -> None:
+        if shelf not in self._kept:
+            self._kept[shelf] = 0
+            self.remeasure(shelf)
 
     def remeasure(self, shelf: Shelf) -> None:
-        if kept := self._kept.get(shelf):
-            size = shelf.nbytes
-            self.used += size - kept[0]
-            self._kept[shelf] = (size, kept[1])
+        if (before := self._kept.get(shelf)) is not None:
+            size = self._kept[shelf] = shelf.nbytes
+            self.used += size - before
 
     def remove(self, shelf: Shelf) -> None:
-        if kept := self._kept.pop(shelf, None):
-            self.used -= kept[0]
+        self.used -= self._kept.pop(shelf, 0)
 
     def make_room(self, in_use: Collection[Shelf]) -> None:
         """Shelves `in_use` are never evicted, or a space larger than the budget would load on every call."""
@@ -84,7 +83,5 @@ class Budget:
             if shelf in self._kept:
                 self._kept.move_to_end(shelf)
         while self.used > self.limit and (oldest := next(iter(self._kept))) not in in_use:
-            evict = self._kept[oldest][1]
             self.remove(oldest)
-            evict()
             self.evictions += 1

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, ItemsView, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import structlog
 
@@ -67,7 +68,10 @@ class Ledger:
         self._budget = caches.budget
         self._disk = caches.disk
         self._observe = observe
-        self._shelves: dict[str, Shelf] = {}
+        # An evicted shelf stays here, and follows the head, while a request still holds it. Loading a second
+        # copy would take more memory than the eviction freed.
+        self._shelves = WeakValueDictionary[str, Shelf]()
+        self._pinned: list[Shelf] = []
         # For each shelf that is being loaded: the events, and the seqs to erase, that arrived meanwhile.
         self._backlogs: dict[str, list[Event | int]] = {}
         self._spaces: set[str] = set()
@@ -216,8 +220,11 @@ class Ledger:
     def has_loaded(self, shelf: str) -> bool:
         return shelf in self._shelves
 
-    def loaded_shelves(self) -> ItemsView[str, Shelf]:
-        return self._shelves.items()
+    def loaded(self, shelf: str) -> Shelf | None:
+        return self._shelves.get(shelf)
+
+    def loaded_shelves(self) -> list[tuple[str, Shelf]]:
+        return list(self._shelves.items())
 
     async def shelf(self, name: str, empty: Callable[[], S], *, pinned: bool = False) -> S:
         """The shelf, with at least every event up to the present head. A pinned one is never evicted."""
@@ -226,6 +233,8 @@ class Ledger:
             shelf, loaded_upto = await self._work.join(name, partial(self._load, name, empty, pinned))
             if loaded_upto >= wanted:
                 break
+        if not pinned and not self.dropped:
+            self._budget.keep(shelf)
         return cast(S, shelf)
 
     def drop(self) -> None:
@@ -233,6 +242,7 @@ class Ledger:
         for shelf in self._shelves.values():
             self._budget.remove(shelf)
         self._shelves.clear()
+        self._pinned.clear()
         self.content.close()
         self.advanced.set()
 
@@ -279,8 +289,10 @@ class Ledger:
         if saved_upto and self.content.has_room(events):  # The disk cache holds no content.
             detach(self.content.fill(ledgers.shelf_pages(self._database, self.name, name, saved_upto)))
         self._shelves[name] = shelf
-        if not pinned:
-            self._budget.add(shelf, partial(self._shelves.pop, name, None))
+        if pinned:
+            self._pinned.append(shelf)
+        else:
+            self._budget.keep(shelf)
         return shelf, self.head.seq
 
     def _cache_mark(self, seq: int, mark: Mark) -> None:

@@ -59,5 +59,5 @@ async def save_changed(disk: DiskCache, tenants: Tenants, *, however_little: boo
         if shelf.event_count - saved >= enough and disk.has_room_for(shelf):
             with suppress(Stale, Unavailable):
                 await tenant.sync()  # An idle replica may not have heard of a forget.
-                if (name, shelf) in ledger.loaded_shelves():  # An evicted shelf no longer follows the head.
+                if ledger.loaded(name) is shelf:  # A dropped ledger's shelves no longer follow the head.
                     await disk.save(ledger.name, name, shelf, ledger.head)

@@ -2,8 +2,7 @@
 
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, TypeVar
-from weakref import WeakKeyDictionary
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -36,6 +35,7 @@ from .multimap import Multimap
 K = TypeVar("K")
 V = TypeVar("V")
 
+_VERSION_BYTES, _BYTES_PER_CHARACTER = 2_500, 6  # With the answers that are kept about it.
 _EDITIONS_KEPT = 8
 _ANSWERS_KEPT = 100_000
 _FEW_CHANGES = 100  # Between editions that differ by more versions than this, resolving again is quicker.
@@ -66,9 +66,9 @@ class Master(Shelf):
     """Append-only, so it answers at any basis. Look-ups return every version; `at` applies a basis."""
 
     may_run_ahead = True
-    loaded: ClassVar["WeakKeyDictionary[Ledger, Master]"] = WeakKeyDictionary()
 
     def __init__(self) -> None:
+        self._bytes = 0
         self.versions = Multimap[str, Version]()
         self.resolved: dict[str, Resolved] = {}
         self._seqs: list[int] = []
@@ -82,14 +82,18 @@ class Master(Shelf):
 
     @staticmethod
     async def of(main: Ledger) -> "Master":
-        master = Master.loaded[main] = await main.shelf(INSTRUMENT_SHELF, Master, pinned=True)
-        return master
+        return await main.shelf(INSTRUMENT_SHELF, Master)
+
+    @property
+    def nbytes(self) -> int:
+        return self._bytes
 
     def apply(self, event: Event) -> None:
         header, instrument_id = event.header, event.header.subject
         listing = _decode_listing(event.content or "")
         version = Version(header.known_at, header.seq, header.recorded_at, listing)
         self.versions.add(instrument_id, version)
+        self._bytes += _VERSION_BYTES + _BYTES_PER_CHARACTER * len(event.content or "")
         self._seqs.append(header.seq)
         self._ids.append(instrument_id)
         self._known_at.append((header.known_at,))

@@ -1,0 +1,58 @@
+"""What the memory budget frees, and what it must not load twice."""
+
+import gc
+
+import pytest
+
+from finagent_memory.store.format.names import INSTRUMENT_SHELF, SPACE_SHELF
+
+SHELF = SPACE_SHELF + "tenant"
+
+
+@pytest.fixture(scope="module")
+async def small(other_server):
+    async with other_server() as server:
+        server.store.resources.budget.limit = 1
+        yield server
+
+
+async def crowd_out(server):
+    """Another tenant's search evicts all else."""
+    other = await server.desk()
+    await other.alpha.store("Something else")
+    await other.alpha.search("something")
+    await server.store.receipts.flush()
+    gc.collect()
+
+
+async def test_an_evicted_space_that_a_request_still_holds_is_kept_in_step_and_used_again(small):
+    desk = await small.desk()
+    await desk.alpha.store("First", visibility="tenant")
+    await desk.alpha.search("first")
+    main = small.store.tenants.cached(desk.tenant_id).main
+    held = main.loaded(SHELF)
+
+    await crowd_out(small)
+    await desk.alpha.store("Second", visibility="tenant")
+
+    assert main.loaded(SHELF) is held and held.event_count == 2
+    del held
+    await crowd_out(small)
+    assert main.loaded(SHELF) is None
+    assert await desk.alpha.texts() == ["Second", "First"]
+
+
+async def test_a_master_gives_way_to_other_tenants_but_not_to_its_own_spaces(small):
+    desk = await small.desk()
+    await desk.admin.call("create_instrument", instrument_id="z", symbol="ZTX", names=["Zentrix Inc"])
+    await desk.alpha.store("Zentrix rose", visibility="tenant")
+    main = small.store.tenants.cached(desk.tenant_id).main
+
+    assert await desk.alpha.texts() == ["Zentrix rose"]
+    gc.collect()
+    assert main.loaded(INSTRUMENT_SHELF)
+
+    async with small.store.instrument_graph._passing:  # A pass holds the master while it runs.
+        await crowd_out(small)
+        assert main.loaded(INSTRUMENT_SHELF) is None
+    assert await desk.alpha.texts(about=["ZTX"]) == ["Zentrix rose"]
