@@ -6,6 +6,7 @@ import stat
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -14,6 +15,7 @@ from finagent_memory.store.archive.backup import back_up
 from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.reembed import reembed
 from finagent_memory.store.archive.restore import restore
+from finagent_memory.store.engine import instrument_graph
 from finagent_memory.store.graph import ledgers
 from finagent_memory.store.graph.connection import Connection
 from finagent_memory.store.ledger import code_version, disk_cache, frames, saving
@@ -28,6 +30,8 @@ def every_space_is_large(monkeypatch, server):
     monkeypatch.setattr(saving, "LARGE_EVENTS", 1)
     monkeypatch.setattr(saving, "_PASS_SECONDS", 300)
     monkeypatch.setattr(server.store.tenants, "all_cached", list)  # The shared server saves nothing.
+    # Or a server's sweep would load, and so save, the spaces of other tests' tenants.
+    monkeypatch.setattr(instrument_graph, "tenants_behind", AsyncMock(return_value=[]))
 
 
 @pytest.fixture
