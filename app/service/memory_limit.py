@@ -8,15 +8,15 @@ from pathlib import Path
 
 # The model, the interpreter, and the largest requests that may be in progress at once.
 _NEEDED_BESIDES_CACHES = 900 * 10**6
-_SMALLEST_BUDGET = 64 * 2**20
+_SMALLEST_BUDGET_MB = 64
 _TRIM_SECONDS = 0.5
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def cache_budget(wanted: int, other_caches: int) -> int:
-    """The wanted number of bytes, or fewer if a container's limit or a `ulimit` leaves no room for them."""
-    room = min((limit - _NEEDED_BESIDES_CACHES - other_caches for limit in _limits()), default=wanted)
-    return min(wanted, max(room, _SMALLEST_BUDGET))
+def cache_budget_mb(wanted_mb: int, other_caches_mb: int) -> int:
+    """The wanted size, or less if a container's limit or a `ulimit` leaves no room for it."""
+    rooms = ((limit - _NEEDED_BESIDES_CACHES) // 2**20 - other_caches_mb for limit in _limits())
+    return min(wanted_mb, max(min(rooms, default=wanted_mb), _SMALLEST_BUDGET_MB))
 
 
 async def release_free_memory() -> None:

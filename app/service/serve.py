@@ -20,7 +20,7 @@ from ..http.server import bound_ports, http_server, local_url
 from ..settings import MIN_KEY_LENGTH, Settings
 from . import legacy
 from .backends import open_backends
-from .memory_limit import cache_budget, release_free_memory
+from .memory_limit import cache_budget_mb, release_free_memory
 from .warming import warm_up
 
 log = structlog.get_logger()
@@ -48,9 +48,7 @@ async def serving(settings: Settings, *, warm: bool = False) -> AsyncGenerator[S
         admin_key, agent_key = _first_keys(settings, folder)
 
         backends = await stack.enter_async_context(open_backends(settings))
-        budget_mb = (
-            cache_budget(settings.projection_budget_mb * 2**20, settings.content_cache_mb * 2**20) // 2**20
-        )
+        budget_mb = cache_budget_mb(settings.projection_budget_mb, settings.content_cache_mb)
         options = replace(settings, projection_budget_mb=budget_mb)
         store = await stack.enter_async_context(
             open_store(backends.connection, backends.embedder, options, backends.reranker, folder.projections)

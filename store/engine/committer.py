@@ -7,8 +7,8 @@ refused only once the database has confirmed the head that it was planned on.
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Generator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -220,32 +220,38 @@ class Committer:
         transaction: Transaction | None,
     ) -> bool:
         arguments = (batch.ledger, batch.base, batch.records, requests)
-        out_of_memory: OutOfMemory | None = None
         try:
             written = await append(transaction or self._database, *arguments, governed_at=governed_at)
             if transaction and written:
                 await transaction.commit()
             return written
-        except OutOfMemory as error:  # Neo4j has ended this attempt, and another would fare no better.
-            out_of_memory = error
-        except Disconnected:
-            pass
-
-        # The outcome is unknown. Sending the same events again is safe: only one attempt can match the head.
-        try:
-            if not out_of_memory and await append(self._database, *arguments, governed_at=governed_at):
-                return True
-            mark = await ledgers.mark(self._database, batch.ledger, batch.head.seq)
-        except AlreadyExists:
+        except OutOfMemory:  # Neo4j has ended this attempt, and another would fare no better.
+            with _outcome_in_doubt():
+                if await self._is_stored(batch):
+                    return True
             raise
-        except DiskFull as error:
-            raise DiskFull(f"{error.detail} {_OUTCOME_UNKNOWN}") from None
-        except Exception:  # Whatever it was, planning these requests again could store them twice.
-            raise Unavailable(f"The database is not answering. {_OUTCOME_UNKNOWN}") from None
-        is_stored = bool(batch.records) and mark is not None and mark.hash == batch.head.hash
-        if out_of_memory and not is_stored:
-            raise out_of_memory
-        return is_stored
+        except Disconnected:
+            # Sending the same events again is safe: only one attempt can match the head.
+            with _outcome_in_doubt():
+                written = await append(self._database, *arguments, governed_at=governed_at)
+                return written or await self._is_stored(batch)
+
+    async def _is_stored(self, batch: Batch) -> bool:
+        mark = await ledgers.mark(self._database, batch.ledger, batch.head.seq)
+        return bool(batch.records) and mark is not None and mark.hash == batch.head.hash
+
+
+@contextmanager
+def _outcome_in_doubt() -> Generator[None]:
+    """A failure to learn whether a batch was stored is an outage: planning it again could store it twice."""
+    try:
+        yield
+    except AlreadyExists:
+        raise
+    except DiskFull as error:
+        raise DiskFull(f"{error.detail} {_OUTCOME_UNKNOWN}") from None
+    except Exception:
+        raise Unavailable(f"The database is not answering. {_OUTCOME_UNKNOWN}") from None
 
 
 class Misrouted(Exception):

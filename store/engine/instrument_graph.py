@@ -98,6 +98,7 @@ class _Pass:
     def __init__(self, resources: Resources, lease: Lease, tenant: Tenant, since: Progress) -> None:
         self._resources = resources
         self._lease = lease
+        self._tenant = tenant
         self._main = tenant.main
         self._since = since
         self._cut = tenant.main.head.seq
@@ -139,9 +140,9 @@ class _Pass:
         }
 
     async def _write_edges(self, known: KnownMaster, space: str, words: Collection[str]) -> None:
-        empty = partial(Projection, self._main.name, space, self._resources.embedder.dimensions)
-        part = ProjectionSlice(await self._main.shelf(SPACE_SHELF + space, empty), self._cut, 0)
-        self._resources.budget.make_room({part.projection, known.master})
+        projection = await Projection.of(self._main, space, self._resources.embedder.dimensions)
+        self._tenant.make_room([projection])
+        part = ProjectionSlice(projection, self._cut, 0)
         view = View({space: [part]}, self._now, self._now)
         revisited = await self._may_have_changed(part, words)
         async for batch in _batches_with_rests(sorted(revisited.union(self._newly_known(part)))):

@@ -2,12 +2,11 @@
 
 import asyncio
 from contextlib import suppress
-from functools import partial
 
 from ...schema.errors import ServiceError
-from ..format.names import SPACE_SHELF
 from ..graph.ledgers import tenants_written_last
-from ..ledger.ledger import Ledger, Stale
+from ..ledger.ledger import Stale
+from ..ledger.tenant import Tenant
 from ..projection.master import Master
 from ..projection.projection import Projection
 from .resources import Resources
@@ -23,14 +22,13 @@ async def preload(resources: Resources) -> None:
         async with asyncio.timeout(_SECONDS):
             for tenant_id in await tenants_written_last(resources.database, _TENANTS):
                 with suppress(ServiceError, Stale):  # The tenant's own callers will be told of its fault.
-                    main = (await resources.tenants.get(tenant_id)).main
-                    if main.head.seq <= room:
-                        room -= main.head.seq
-                        await _load(resources, main)
+                    tenant = await resources.tenants.get(tenant_id)
+                    if (events := tenant.main.head.seq) <= room:
+                        room -= events
+                        await _load(tenant, resources.embedder.dimensions)
 
 
-async def _load(resources: Resources, main: Ledger) -> None:
-    await Master.of(main)
-    for space in sorted(await main.spaces()):
-        empty = partial(Projection, main.name, space, resources.embedder.dimensions)
-        resources.budget.make_room({await main.shelf(SPACE_SHELF + space, empty)})
+async def _load(tenant: Tenant, dimensions: int) -> None:
+    await Master.of(tenant.main)
+    for space in sorted(await tenant.main.spaces()):
+        tenant.make_room([await Projection.of(tenant.main, space, dimensions)])

@@ -3,15 +3,13 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal, NamedTuple
 
 from ...schema.errors import NotFound
 from .. import times
 from ..caller import Caller
-from ..format.names import CLOCK_SHELF, INSTRUMENT_SHELF, SPACE_SHELF, entries_ledger
+from ..format.names import CLOCK_SHELF, SPACE_SHELF, entries_ledger
 from ..ledger.access import RunState
-from ..ledger.cache import Shelf
 from ..ledger.ledger import Ledger
 from ..ledger.run_clock import Clock
 from ..ledger.tenant import Tenant
@@ -100,18 +98,12 @@ class Scope:
             projections = await _projections([(layer.ledger, space) for _, layer, space in group], dimensions)
             for (depth, layer, space), projection in zip(group, projections, strict=True):
                 spaces.setdefault(space, []).append(ProjectionSlice(projection, layer.cut, depth))
-        in_use: set[Shelf] = {part.projection for parts in spaces.values() for part in parts}
-        if master := self.tenant.main.loaded(INSTRUMENT_SHELF):  # Nearly every reply needs it.
-            in_use.add(master)
-        self.tenant.budget.make_room(in_use)
+        self.tenant.make_room(part.projection for parts in spaces.values() for part in parts)
         return spaces
 
 
 async def _projections(places: list[tuple[Ledger, str]], dimensions: int) -> list[Projection]:
-    loads = [
-        ledger.shelf(SPACE_SHELF + space, partial(Projection, ledger.name, space, dimensions))
-        for ledger, space in places
-    ]
+    loads = [Projection.of(ledger, space, dimensions) for ledger, space in places]
     if all(ledger.has_loaded(SPACE_SHELF + space) for ledger, space in places):
         return [await load for load in loads]
     return await asyncio.gather(*loads)

@@ -152,7 +152,7 @@ async def logs_of(scope: Scope, shelf: str, kind: type[C]) -> list[LayerLog[C]]:
         for depth, layer in enumerate(scope.layers)
         if layer.covers(space_of_shelf(shelf))
     ]
-    scope.tenant.budget.make_room([layer_log.log for layer_log in found])
+    scope.tenant.make_room(layer_log.log for layer_log in found)
     return cast("list[LayerLog[C]]", found)
 
 

@@ -11,10 +11,11 @@ from ...schema.ledger import Verify
 from ..concurrency import SharedWork
 from ..format.chain import Head
 from ..format.events import Forgotten, Record, RunDeleted
-from ..format.names import ACCESS_SHELF, run_ledger
+from ..format.names import ACCESS_SHELF, INSTRUMENT_SHELF, run_ledger
 from ..graph.connection import Database
 from ..graph.head import settled_head
 from .access import Access
+from .cache import Shelf
 from .heads import HeadQuestions
 from .ledger import Caches, Ledger, Stale
 from .verification import Verifier
@@ -80,6 +81,13 @@ class Tenant:
         """The runs whose ledgers are still read: the live ones, and those that they inherit from."""
         runs = self.access.runs
         return {*runs, *(run_id for run in runs.values() for run_id, _ in run.data.inherits)}
+
+    def make_room(self, in_use: Iterable[Shelf]) -> None:
+        """Evict other shelves until the budget is met. The master stays too: nearly every reply needs it."""
+        kept = set(in_use)
+        if master := self.main.loaded(INSTRUMENT_SHELF):
+            kept.add(master)
+        self.budget.make_room(kept)
 
     def close_ledger(self, name: str) -> None:
         if ledger := self._ledgers.pop(name, None):

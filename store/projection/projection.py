@@ -5,14 +5,17 @@ stops at a seq sees the same data whatever is applied meanwhile.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
 
 from ..format.events import Content, Event, MemoryStored, decode_content
+from ..format.names import SPACE_SHELF
 from ..format.normalise import effort
 from ..ledger.cache import SavableShelf
 from ..ledger.frames import FrameReader, FrameWriter
+from ..ledger.ledger import Ledger
 from ..pacing import off_loop, paced
 from ..search.index import SearchIndex
 from .analysis import AnalysedRecord, Analysis, analyse_text, fingerprint_of
@@ -38,6 +41,10 @@ class Projection(SavableShelf):
         self.documents = DocumentIndex()
         self.mentions = MentionIndex()
         self.search_index = None if dimensions is None else SearchIndex(dimensions)
+
+    @classmethod
+    async def of(cls, ledger: Ledger, space: str, dimensions: int) -> "Projection":
+        return await ledger.shelf(SPACE_SHELF + space, partial(cls, ledger.name, space, dimensions))
 
     @property
     def nbytes(self) -> int:
