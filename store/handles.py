@@ -163,6 +163,7 @@ class WriteHandle(Handle):
                 break
             except Unprepared as needed:
                 work = needed.work
+                needed.__traceback__ = None  # Or a reference cycle would keep all that the plan had built.
             await work()
         result: Any = msgspec.json.decode(commit.result, type=shape) if commit.is_replay else commit.result
         return result, commit

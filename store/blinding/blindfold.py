@@ -88,7 +88,7 @@ class Blindfold:
             return None
         spaces = await scope.load(resources.embedder.dimensions)
         real = [part for parts in spaces.values() for part in parts if not part.depth and part.count]
-        master = await Master.of(scope.tenant.main)
+        master = await Master.of(scope.tenant)
         caches = _caches.get(master) or _caches.setdefault(master, _Caches())
         name = " ".join((scope.run.run_id, *(part.projection.space for part in real)))
         if (mask := caches.masks.get(name)) is None:

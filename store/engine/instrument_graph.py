@@ -107,7 +107,7 @@ class _Pass:
         self._due_at = NEVER if self._is_due else since.due_at
 
     async def run(self) -> Progress:
-        master, since = await Master.of(self._main), self._since
+        master, since = await Master.of(self._tenant), self._since
         known = master.at(self._cut, self._now)
         changed = set(master.ids_in(known.edition, but_not=master.at(since.seq, since.known_at).edition))
         await self._write_instruments(known, known.ids() if self._is_due else sorted(changed))

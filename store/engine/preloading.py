@@ -29,6 +29,6 @@ async def preload(resources: Resources) -> None:
 
 
 async def _load(tenant: Tenant, dimensions: int) -> None:
-    await Master.of(tenant.main)
+    await Master.of(tenant)
     for space in sorted(await tenant.main.spaces()):
         tenant.make_room([await Projection.of(tenant.main, space, dimensions)])

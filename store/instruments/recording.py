@@ -56,10 +56,10 @@ def checked(request: NewInstrument, zone: ZoneInfo) -> NewVersion:
 
 
 async def master_for(draft: Draft) -> Master:
-    main = draft.scope.tenant.main
-    if not main.has_loaded(INSTRUMENT_SHELF):
-        draft.load_outside_committer(INSTRUMENT_SHELF, partial(Master.of, main))
-    return await Master.of(main)
+    tenant = draft.scope.tenant
+    if not tenant.main.has_loaded(INSTRUMENT_SHELF):
+        draft.load_outside_committer(INSTRUMENT_SHELF, partial(Master.of, tenant))
+    return await Master.of(tenant)
 
 
 async def record(draft: Draft, versions: Sequence[NewVersion], *, dry_run: bool = False) -> int:

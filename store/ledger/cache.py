@@ -35,6 +35,9 @@ class Shelf:
     def erase(self, seq: int) -> None:
         """Drop what came from this event's content, if the event is on this shelf."""
 
+    def release(self) -> None:
+        """Break any reference cycle, so that eviction frees the shelf at once. It may still be read."""
+
 
 class SavableShelf(Shelf):
     """An append-only shelf that can be kept on disk."""
@@ -68,6 +71,7 @@ class Budget:
         if shelf not in self._kept:
             self._kept[shelf] = 0
             self.remeasure(shelf)
+        self._kept.move_to_end(shelf)
 
     def remeasure(self, shelf: Shelf) -> None:
         if (before := self._kept.get(shelf)) is not None:
@@ -76,6 +80,7 @@ class Budget:
 
     def remove(self, shelf: Shelf) -> None:
         self.used -= self._kept.pop(shelf, 0)
+        shelf.release()
 
     def make_room(self, in_use: Collection[Shelf]) -> None:
         """Shelves `in_use` are never evicted, or a space larger than the budget would load on every call."""

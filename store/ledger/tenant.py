@@ -86,6 +86,7 @@ class Tenant:
         """Evict other shelves until the budget is met. The master stays too: nearly every reply needs it."""
         kept = set(in_use)
         if master := self.main.loaded(INSTRUMENT_SHELF):
+            self.budget.keep(master)
             kept.add(master)
         self.budget.make_room(kept)
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..format.events import Event, Listing
 from ..format.names import INSTRUMENT_SHELF
 from ..ledger.cache import Shelf
-from ..ledger.ledger import Ledger
+from ..ledger.tenant import Tenant
 from ..linking.names import NameForm, name_forms, name_key
 from ..linking.resolving import Match, resolve
 from ..search.arrays import Bools
@@ -81,8 +81,12 @@ class Master(Shelf):
         self._editions: dict[Edition, KnownMaster] = {}
 
     @staticmethod
-    async def of(main: Ledger) -> "Master":
-        return await main.shelf(INSTRUMENT_SHELF, Master)
+    async def of(tenant: Tenant) -> "Master":
+        was_loaded = tenant.main.has_loaded(INSTRUMENT_SHELF)
+        master = await tenant.main.shelf(INSTRUMENT_SHELF, Master)
+        if not was_loaded:
+            tenant.make_room([master])
+        return master
 
     @property
     def nbytes(self) -> int:
@@ -107,6 +111,9 @@ class Master(Shelf):
 
     def among(self, seqs: Sequence[int]) -> Sequence[int]:
         return ()
+
+    def release(self) -> None:
+        self._editions.clear()
 
     def at(self, cut: int, as_of: int) -> "KnownMaster":
         edition = Edition(bisect_right(self._seqs, cut), self._times[bisect_right(self._times, as_of) - 1])

@@ -22,7 +22,7 @@ async def known_master(snapshot: Snapshot, as_of: int | None = None) -> KnownMas
     """The master as far as the snapshot's real data goes, and by default as of its time."""
     main, real = snapshot.scope.tenant.main, snapshot.scope.layers[0]
     cut = real.cut if real.ledger.name == main.name else main.head.seq
-    return (await Master.of(main)).at(cut, snapshot.as_of if as_of is None else as_of)
+    return (await Master.of(snapshot.scope.tenant)).at(cut, snapshot.as_of if as_of is None else as_of)
 
 
 async def companies_named(known: KnownMaster, wanted: Iterable[str], time: int) -> set[str]:

@@ -5,6 +5,7 @@ import gc
 import pytest
 
 from finagent_memory.store.format.names import INSTRUMENT_SHELF, SPACE_SHELF
+from tests.store.blinding.test_blind_runs import blind_agent
 
 SHELF = SPACE_SHELF + "tenant"
 
@@ -16,13 +17,20 @@ async def small(other_server):
         yield server
 
 
+@pytest.fixture(autouse=True)
+def without_garbage_collection():
+    """Eviction must free a shelf at once: a full collection may be long in coming."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
 async def crowd_out(server):
     """Another tenant's search evicts all else."""
     other = await server.desk()
     await other.alpha.store("Something else")
     await other.alpha.search("something")
     await server.store.receipts.flush()
-    gc.collect()
 
 
 async def test_an_evicted_space_that_a_request_still_holds_is_kept_in_step_and_used_again(small):
@@ -49,10 +57,34 @@ async def test_a_master_gives_way_to_other_tenants_but_not_to_its_own_spaces(sma
     main = small.store.tenants.cached(desk.tenant_id).main
 
     assert await desk.alpha.texts() == ["Zentrix rose"]
-    gc.collect()
     assert main.loaded(INSTRUMENT_SHELF)
 
     async with small.store.instrument_graph._passing:  # A pass holds the master while it runs.
         await crowd_out(small)
         assert main.loaded(INSTRUMENT_SHELF) is None
     assert await desk.alpha.texts(about=["ZTX"]) == ["Zentrix rose"]
+
+
+async def test_loading_a_master_alone_makes_room_for_it(small):
+    first, second = await small.desk(), await small.desk()
+    await first.admin.call("create_instrument", instrument_id="z", symbol="ZTX", names=["Zentrix Inc"])
+    main = small.store.tenants.cached(first.tenant_id).main
+
+    async with small.store.instrument_graph._passing:
+        await first.alpha.call("list_instruments")
+        assert main.loaded(INSTRUMENT_SHELF)
+        await second.alpha.call("list_instruments")
+        assert main.loaded(INSTRUMENT_SHELF) is None
+
+
+async def test_the_mask_of_a_blind_run_does_not_keep_an_evicted_master(small):
+    desk = await small.desk()
+    await desk.admin.call("create_instrument", instrument_id="z", symbol="ZTX", names=["Zentrix Inc"])
+    await desk.admin.store("Zentrix rose", visibility="tenant", known_at="2001-01-02")
+    (text,) = await (await blind_agent(desk)).texts()
+    main = small.store.tenants.cached(desk.tenant_id).main
+    assert "Zentrix" not in text and main.loaded(INSTRUMENT_SHELF)
+
+    async with small.store.instrument_graph._passing:
+        await crowd_out(small)
+        assert main.loaded(INSTRUMENT_SHELF) is None
