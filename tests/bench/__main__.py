@@ -32,6 +32,7 @@ PARTS = (
     "importer",
     "soak",
     "limits",
+    "console",
 )
 
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)

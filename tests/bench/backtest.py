@@ -18,8 +18,8 @@ class Backtest:
         self._admin, self._texts = admin, texts
         self._random = random.Random(0)
         self._day = date(2010, 1, 1)
-        self._run_id = admin.post("/v1/runs", name="long", clock=self._day)["run_id"]
-        self._agent = admin.key(**_AGENT, run_id=self._run_id)
+        self.run_id = admin.post("/v1/runs", name="long", clock=self._day)["run_id"]
+        self._agent = admin.key(**_AGENT, run_id=self.run_id)
         lessons = [{"text": texts.memory(), "kind": "lesson"} for _ in range(_LESSONS)]
         self._lessons = {lesson["memory_id"]: lesson["text"] for lesson in self._agent.store_all(lessons)}
         for _ in range(settled // _DECISIONS_A_DAY):
@@ -39,7 +39,7 @@ class Backtest:
         self._day += timedelta(days=1)
         outcome = {"decision": 0, "value": self._random.gauss(0, 0.02)}
         part = _AGENT | {"decisions": [self._decision()], "outcomes": [outcome], "context": self._question()}
-        step = self._admin.post(f"/v1/runs/{self._run_id}/steps", agents=[part], to=self._day)
+        step = self._admin.post(f"/v1/runs/{self.run_id}/steps", agents=[part], to=self._day)
         self._check(step["agents"][0]["context"])
 
     def _question(self):
@@ -53,7 +53,7 @@ class Backtest:
 
     def _advance(self):
         self._day += timedelta(days=1)
-        self._admin.post(f"/v1/runs/{self._run_id}/clock", to=self._day)
+        self._admin.post(f"/v1/runs/{self.run_id}/clock", to=self._day)
 
     def _decision(self):
         cited = self._random.sample(list(self._lessons), _CITED)

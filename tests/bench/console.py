@@ -1,78 +1,80 @@
-"""Time each page of the console against a running server, from a click until nothing is loading.
-
-Run it as `python -m tests.bench.console`, with MEMORY_URL and an admin's MEMORY_API_KEY. It writes only
-the receipts of its reads, and leaves out a page for which the tenant has no data.
-"""
+"""Each page of the console among 100,000 memories, from a click until nothing is loading."""
 
 import asyncio
 import os
 import shutil
-import statistics
-import sys
 import time
-from types import SimpleNamespace
+from statistics import median, mode
 from urllib.parse import quote
 
-import httpx
 from playwright.async_api import async_playwright
 
+from tests.bench.backtest import Backtest
+from tests.bench.client import CallFailed
+from tests.bench.filings import store_filing
+from tests.bench.instruments import with_master
+from tests.bench.made import made_store, prepare_store, store_sizes
 from tests.console.conftest import OFFLINE
 from tests.console.visitor import Visitor
 
-GOAL_SECONDS = 1.0
-REPEATS = 5
+_FILING = "filings/3M_2018_10K.pdf"
+_GOAL_MS = 1_000
+_VISITS = 5
+_SETTLED = 300
 
 
-def views_of(http):
-    def first(listing, **query):
-        return http.get(f"/v1/{listing}", params=query).raise_for_status().json()[listing]
-
-    views = {"memories": "memories", "search": "memories?q=profit+warning"}
-    views |= {name: name for name in ("documents", "instruments", "review", "runs", "access", "ledger")}
-    views["tombstones"] = "review?tab=tombstones"
-    memories = first("memories", limit=200)
-    if memories:
-        views["one memory"] = f"memories/{memories[0]['memory_id']}"
-    if documents := first("documents", limit=100):
-        longest = max(documents, key=lambda document: document["passages"])
-        views["one document"] = f"documents/{longest['document_id']}"
-    named = [linked["instrument_id"] for memory in memories for linked in memory["instruments"]]
-    if named := named or [instrument["instrument_id"] for instrument in first("instruments", limit=1)]:
-        views["dossier"] = f"instruments/{quote(statistics.mode(named), safe='')}"
-    if runs := [run["run_id"] for run in first("runs")[:2]]:
-        views |= {"one run": f"runs/{runs[0]}", "attribution": f"runs/{runs[0]}?tab=attribution"}
-    if len(runs) == 2:
-        views["comparison"] = f"comparison?runs={','.join(runs)}"
-    return views
+def prepare(bench):
+    prepare_store(bench, store_sizes(bench)[0])
 
 
-async def seconds_to_show(visitor, view):
+def run(bench):
+    if not (program := shutil.which(os.environ.get("MEMORY_TEST_BROWSER") or "chromium")):
+        bench.say("skipped: there is no chromium, and MEMORY_TEST_BROWSER names no other browser")
+        return
+    store = made_store(bench, store_sizes(bench)[0])
+    admin = with_master(bench, store.service, store.admin(store.sizes[-1]))
+    times = asyncio.run(_time_views(program, admin, _views(bench, admin)))
+    for name, visits in times.items():
+        bench.figure(f"{name}: first visit", visits[0], "ms", at_most=_GOAL_MS)
+    bench.figure("slowest page, median of later visits", max(median(t[1:]) for t in times.values()), "ms")
+
+
+def _views(bench, admin):
+    """Stores what the pages of a document and of runs need, and returns the address of each page."""
+    filing = bench.data / _FILING
+    document_id = store_filing(admin, filing.read_bytes(), filing.stem)["document_id"]
+    runs = [Backtest(admin, bench.texts, settled=bench.size(_SETTLED, quick=30)).run_id for _ in range(2)]
+    memories = admin.get("/v1/memories", kind="observation", limit=200)["memories"]
+    most_named = mode(linked["instrument_id"] for memory in memories for linked in memory["instruments"])
+    listings = ("memories", "documents", "instruments", "review", "runs", "access", "ledger")
+    return {name: name for name in listings} | {
+        "search": "memories?q=profit+warning",
+        "tombstones": "review?tab=tombstones",
+        "one memory": f"memories/{memories[0]['memory_id']}",
+        "one document": f"documents/{document_id}",
+        "dossier": f"instruments/{quote(most_named, safe='')}",
+        "one run": f"runs/{runs[0]}",
+        "attribution": f"runs/{runs[0]}?tab=attribution",
+        "comparison": f"comparison?runs={','.join(runs)}",
+    }
+
+
+async def _time_views(program, admin, views):
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program, args=OFFLINE.split())
+        visitor = Visitor(await browser.new_page(), admin.url)
+        await visitor.sign_in(admin, "nowhere")
+        return {name: [await _visit(visitor, view) for _ in range(_VISITS)] for name, view in views.items()}
+
+
+async def _visit(visitor, view):
+    """In milliseconds."""
     await visitor.open("nowhere")  # So that the page is drawn from nothing.
     await visitor.settle()
     start = time.perf_counter()
     await visitor.open(view)
     await visitor.settle()
-    seconds = time.perf_counter() - start
+    took = 1_000 * (time.perf_counter() - start)
     if problems := await visitor.main.get_by_role("alert").all_inner_texts():
-        sys.exit(f"{view}: {problems[0]}")
-    return seconds
-
-
-async def main():
-    url, secret = os.environ["MEMORY_URL"].rstrip("/"), os.environ["MEMORY_API_KEY"]
-    with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {secret}"}, timeout=120) as http:
-        views = views_of(http)
-    async with async_playwright() as playwright:
-        program = shutil.which(os.environ.get("MEMORY_TEST_BROWSER") or "chromium")
-        browser = await playwright.chromium.launch(executable_path=program, args=OFFLINE.split())
-        visitor = Visitor(await browser.new_page(), url)
-        await visitor.sign_in(SimpleNamespace(secret=secret), "nowhere")
-        print(f"{'page':<14}{'first':>8}{'median':>8}  (seconds; the goal is {GOAL_SECONDS:g})")
-        for name, view in views.items():
-            times = [await seconds_to_show(visitor, view) for _ in range(REPEATS)]
-            missed = "  missed" if max(times[0], statistics.median(times)) > GOAL_SECONDS else ""
-            print(f"{name:<14}{times[0]:>8.2f}{statistics.median(times):>8.2f}{missed}")
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+        raise CallFailed(f"{view}: {problems[0]}")
+    return took

@@ -41,7 +41,7 @@ def run(bench):
     _time_a_long_one(bench, _joined([paths[file] for file in others], length))
     bench.say(f"loading {len(pages)} filings of {sum(pages.values()):,} pages")
     for file in others:
-        files[_store(agent, paths[file].read_bytes(), titles[file])["document_id"]] = file
+        files[store_filing(agent, paths[file].read_bytes(), titles[file])["document_id"]] = file
 
     answers = [
         [(files[place["document_id"]], place["page"]) for place in _places(agent, query["query"])]
@@ -74,7 +74,7 @@ def _time_one(bench, agent, pdf, title):
 
     def load():
         began = time.perf_counter()
-        stored = _store(agent, pdf, title)
+        stored = store_filing(agent, pdf, title)
         assert _places(agent, title)
         return stored, time.perf_counter() - began
 
@@ -91,7 +91,7 @@ def _time_a_long_one(bench, pdf):
     agent, service = bench.service.new_tenant().key("filings", "analyst"), bench.service
     before, began = _resident_bytes(service.process), time.perf_counter()
     stored, samples = meanwhile(
-        lambda: _store(agent, pdf, "Joined"), lambda: _resident_bytes(service.process), _PAUSE_SECONDS
+        lambda: store_filing(agent, pdf, "Joined"), lambda: _resident_bytes(service.process), _PAUSE_SECONDS
     )
     seconds = time.perf_counter() - began
     bench.figure(f"a document of {stored['pages']:,} pages, until searchable", seconds, "s")
@@ -117,7 +117,7 @@ def _time_searches(bench, agent, questions):
         bench.figure(f"search for {kind}, filings / headlines", ratio, "x", at_most=2)
 
 
-def _store(agent, pdf, title):
+def store_filing(agent, pdf, title):
     headers = {"Authorization": f"Bearer {agent.secret}", "Content-Type": "application/pdf"}
     url, query = f"{agent.url}/v1/documents", {"title": title}
     reply = httpx.post(

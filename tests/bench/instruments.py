@@ -25,7 +25,7 @@ _POSSESSIVE = re.compile(r"['\u2019]s?$")
 
 def run(bench):
     _linking_and_masking(bench)
-    admin = _with_master(bench, bench.service.new_tenant())
+    admin = with_master(bench, bench.service, bench.service.new_tenant())
     _store_all(admin, bench.texts.headlines)
     _add_made_instruments(admin, bench.size(INSTRUMENTS, quick=2_000))
     _costs(bench, admin)
@@ -65,7 +65,7 @@ def _covered(text, phrases):
 def _linking_and_masking(bench):
     with (bench.data / _MENTIONS).open(encoding="utf-8") as file:
         paragraphs = [json.loads(line) for line in file]
-    admin = _with_master(bench, bench.service.new_tenant())
+    admin = with_master(bench, bench.service, bench.service.new_tenant())
     stored = admin.store_all(observations((each["text"], _MENTIONS_KNOWN_AT) for each in paragraphs))
     ids = [memory["memory_id"] for memory in stored]
 
@@ -160,9 +160,9 @@ def _adding_one(bench):
     bench.figure("the same while an instrument is added", max(during), "ms", at_most=250)
 
 
-def _with_master(bench, admin):
+def with_master(bench, service, admin):
     columns = ("--id", "cik", "--symbol", "symbol", "--name", "name", "--known-at", "created_at")
-    bench.service.command("instruments", "import", bench.data / _HISTORY, *columns, key=admin.secret)
+    service.command("instruments", "import", bench.data / _HISTORY, *columns, key=admin.secret)
     return admin
 
 
