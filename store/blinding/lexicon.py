@@ -1,14 +1,15 @@
 """All the names that a blind run masks. It never changes once built, so worker threads may read it."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Self
+from weakref import proxy
 
 from msgspec import Struct
 
 from ..linking.english import Usage, usage
 from ..linking.names import Fit, NameForm
-from ..linking.resolving import Match, resolve
+from ..linking.resolving import resolve
 from ..linking.vocabulary import ABBREVIATIONS, INDEXES, LEGAL_FORMS
 from ..linking.words import FILING_LENGTH, fold, split_words
 from ..pacing import paced
@@ -37,7 +38,8 @@ class Lexicon:
         self._forms = Multimap[str, tuple[str, NameForm]]()
         self._holdings = Multimap[str, Holding]()
         self._first_class: dict[str, str] = {}
-        self.matches = lru_cache(_PHRASES_KEPT)(self._matches)
+        # Through a weak reference, or a cycle would keep an evicted lexicon until a full garbage collection.
+        self.matches = lru_cache(_PHRASES_KEPT)(partial(resolve, directory=proxy(self)))
 
     @classmethod
     async def of(cls, instruments: Iterable[InstrumentHistory]) -> Self:
@@ -58,9 +60,6 @@ class Lexicon:
     def first_class(self, instrument_id: str) -> str:
         instrument = self.instruments.get(instrument_id)
         return self._first_class[instrument.company] if instrument else instrument_id
-
-    def _matches(self, mention_key: str) -> Sequence[Match]:
-        return resolve(mention_key, self)
 
     def _add(self, instrument: InstrumentHistory) -> None:
         self.instruments[instrument.instrument_id] = instrument

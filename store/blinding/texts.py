@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
+from weakref import proxy
 
 from ..linking.english import Usage, usage
 from ..linking.names import Fit
@@ -56,7 +57,8 @@ class TextMask:
         self.calendar = calendar
         self._other_symbols = other_symbols
         self._finder = CompanyFinder(lexicon, other_symbols)
-        self._is_plain_label = lru_cache(_LABELS_KEPT)(self._has_nothing_to_mask)
+        # Through a weak reference, so that no cycle keeps this mask and its lexicon after an eviction.
+        self._is_plain_label = lru_cache(_LABELS_KEPT)(partial(TextMask._has_nothing_to_mask, proxy(self)))
 
     def mask(self, text: str, time: int, about: Collection[str] = (), *, is_label: bool = False) -> str:
         """`about` has the companies that the text is known to concern. Their names are masked eagerly."""

@@ -1,9 +1,11 @@
 """What the memory budget frees, and what it must not load twice."""
 
 import gc
+import weakref
 
 import pytest
 
+from finagent_memory.store.blinding import blindfold
 from finagent_memory.store.format.names import INSTRUMENT_SHELF, SPACE_SHELF
 from tests.store.blinding.test_blind_runs import blind_agent
 
@@ -77,14 +79,15 @@ async def test_loading_a_master_alone_makes_room_for_it(small):
         assert main.loaded(INSTRUMENT_SHELF) is None
 
 
-async def test_the_mask_of_a_blind_run_does_not_keep_an_evicted_master(small):
+async def test_the_lexicon_of_a_blind_run_is_freed_with_its_master(small):
     desk = await small.desk()
     await desk.admin.call("create_instrument", instrument_id="z", symbol="ZTX", names=["Zentrix Inc"])
     await desk.admin.store("Zentrix rose", visibility="tenant", known_at="2001-01-02")
     (text,) = await (await blind_agent(desk)).texts()
     main = small.store.tenants.cached(desk.tenant_id).main
-    assert "Zentrix" not in text and main.loaded(INSTRUMENT_SHELF)
+    (lexicon,) = map(weakref.ref, blindfold._caches[main.loaded(INSTRUMENT_SHELF)].lexicons.values())
+    assert "Zentrix" not in text and lexicon()
 
     async with small.store.instrument_graph._passing:
         await crowd_out(small)
-        assert main.loaded(INSTRUMENT_SHELF) is None
+        assert main.loaded(INSTRUMENT_SHELF) is None and lexicon() is None
