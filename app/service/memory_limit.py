@@ -10,6 +10,8 @@ from pathlib import Path
 _NEEDED_BESIDES_CACHES = 900 * 10**6
 _SMALLEST_BUDGET_MB = 64
 _TRIM_SECONDS = 0.5
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From malloc.h.
+_LARGE_BLOCK_BYTES = 2**20
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -21,9 +23,14 @@ def cache_budget_mb(wanted_mb: int, other_caches_mb: int) -> int:
 
 async def release_free_memory() -> None:
     """Left alone, glibc keeps what large requests have freed: hundreds of MB, which count against a limit."""
-    while sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+    if sys.platform != "linux" or not hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        return
+    # Unless they are set, these rise with use, until each thread keeps 64 MiB that malloc_trim cannot free.
+    for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+        libc.mallopt(threshold, _LARGE_BLOCK_BYTES)
+    while True:
         await asyncio.sleep(_TRIM_SECONDS)
-        await asyncio.to_thread(trim, 0)
+        await asyncio.to_thread(libc.malloc_trim, 0)
 
 
 def _limits() -> list[int]:
