@@ -1,20 +1,16 @@
 """Each page of the console among 100,000 memories, from a click until nothing is loading."""
 
 import asyncio
-import os
-import shutil
 import time
 from statistics import median, mode
 from urllib.parse import quote
-
-from playwright.async_api import async_playwright
 
 from tests.bench.backtest import Backtest
 from tests.bench.client import CallFailed
 from tests.bench.filings import store_filing
 from tests.bench.instruments import with_master
 from tests.bench.made import made_store, prepare_store, store_sizes
-from tests.console.conftest import OFFLINE
+from tests.console.browser import find_browser, launched_browser
 from tests.console.visitor import Visitor
 
 _FILING = "filings/3M_2018_10K.pdf"
@@ -28,12 +24,12 @@ def prepare(bench):
 
 
 def run(bench):
-    if not (program := shutil.which(os.environ.get("MEMORY_TEST_BROWSER") or "chromium")):
+    if not find_browser():
         bench.say("skipped: there is no chromium, and MEMORY_TEST_BROWSER names no other browser")
         return
     store = made_store(bench, store_sizes(bench)[0])
     admin = with_master(bench, store.service, store.admin(store.sizes[-1]))
-    times = asyncio.run(_time_views(program, admin, _views(bench, admin)))
+    times = asyncio.run(_time_views(admin, _views(bench, admin)))
     for name, visits in times.items():
         bench.figure(f"{name}: first visit", visits[0], "ms", at_most=_GOAL_MS)
     bench.figure("slowest page, median of later visits", max(median(t[1:]) for t in times.values()), "ms")
@@ -59,9 +55,8 @@ def _views(bench, admin):
     }
 
 
-async def _time_views(program, admin, views):
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=program, args=OFFLINE.split())
+async def _time_views(admin, views):
+    async with launched_browser() as browser:
         visitor = Visitor(await browser.new_page(), admin.url)
         await visitor.sign_in(admin, "nowhere")
         return {name: [await _visit(visitor, view) for _ in range(_VISITS)] for name, view in views.items()}

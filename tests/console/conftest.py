@@ -1,31 +1,22 @@
 """A headless browser, in which any script error or breach of the content policy fails the test."""
 
-import os
-import shutil
-
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
+from tests.console.browser import find_browser, launched_browser
 from tests.console.visitor import Visitor
 
 PATIENCE_MS = 45_000
-OFFLINE = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    " --disable-component-update --disable-sync"
-)
 
 expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")
 async def browser():
-    program = shutil.which(os.environ.get("MEMORY_TEST_BROWSER") or "chromium")
-    if not program:
+    if not find_browser():
         pytest.fail("Install chromium, or name a Chromium or Chrome in MEMORY_TEST_BROWSER.", pytrace=False)
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=program, args=OFFLINE.split())
+    async with launched_browser() as browser:
         yield browser
-        await browser.close()
 
 
 @pytest.fixture

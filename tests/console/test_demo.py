@@ -36,9 +36,9 @@ async def test_each_scene_is_reached_by_keyboard_and_outlasts_a_failed_call_and_
     await visitor.sign_in(Actor(admin.server, secret))
 
     for (section, *links), shown, call in TRAILS:
-        await visitor.pages.filter(has_text=section).press("Enter")
+        await visitor.follow(visitor.pages.filter(has_text=section))
         for name in links:
-            await visitor.main.get_by_role("link", name=name).first.press("Enter")
+            await visitor.follow(visitor.main.get_by_role("link", name=name).first)
         await expect(visitor.main).to_contain_text(shown)
 
         await visitor.page.route(f"**/v1/{call}", lambda route: route.abort())

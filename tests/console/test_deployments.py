@@ -73,7 +73,7 @@ async def test_behind_a_proxy_with_a_path_prefix(desk, visitor):
         await visitor.page.goto(f"{url}/console/#/ledger?tab=health")
         await expect(visitor.card("Health")).to_contain_text("connected")
         for link in await visitor.pages.all():
-            await link.click()
+            await visitor.follow(link)
             await visitor.settle()
             await expect(visitor.main.get_by_role("alert")).to_have_count(0)
         async with visitor.page.expect_response(f"{url}/v1/api-keys/*") as revoked:

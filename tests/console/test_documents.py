@@ -114,7 +114,7 @@ async def test_a_hit_opens_its_page_with_the_passage_marked(desk, visitor):
     hit = visitor.rows("Memories").first
     await expect(hit).to_contain_text("Acme 2023 10-K, p. 2")
 
-    await hit.get_by_role("link").first.press("Enter")
+    await visitor.follow(hit.get_by_role("link").first)
 
     page = visitor.card("Page 2 of 3")
     await expect(page.locator("[aria-current=location]")).to_contain_text("cash at one bank")

@@ -62,12 +62,12 @@ async def test_a_summary_breaks_down_and_its_attribution_leads_to_the_memory(exp
     await visitor.sign_in(desk.coordinator, f"runs/{runs['Plain']}")
     for figure in ("Won50%", "Sum of outcomes+0.04", "Sharpe0.31", "Max drawdown0.01"):
         await expect(visitor.card("Summary")).to_contain_text(figure)
-    await visitor.main.get_by_role("link", name="Breakdown").press("Enter")
+    await visitor.follow(visitor.main.get_by_role("link", name="Breakdown"))
     await expect(visitor.rows("By instrument")).to_contain_text(["TIN8850%"])
 
     await visitor.open(f"runs/{runs['Taught']}?tab=attribution")
 
     await expect(visitor.card("Attribution")).to_contain_text("This is correlation")
     await expect(visitor.rows("Ranked memories")).to_contain_text(["+0.108 of 5+0.112 of 3"])
-    await visitor.main.get_by_role("link", name=LESSON).press("Enter")
+    await visitor.follow(visitor.main.get_by_role("link", name=LESSON))
     await expect(visitor.main.get_by_role("heading", level=1)).to_have_text("Lesson by admin/admin")

@@ -57,7 +57,7 @@ async def test_the_demo_and_the_example_backtest_lead_straight_to_their_data(env
     printed = await run(env, sys.executable, "examples/backtest.py", "app/demo/headlines.csv")
     (variables,) = re.findall(r"^ *(.*)finagent-memory console$", printed, re.MULTILINE)
     await follow_link(visitor, env=env | dict(word.split("=", 1) for word in shlex.split(variables)))
-    await visitor.pages.filter(has_text="Runs").click()
+    await visitor.follow(visitor.pages.filter(has_text="Runs"))
     await visitor.rows("Runs").get_by_role("link").last.click()
     await visitor.rows("Decisions").get_by_role("button").first.click()
     await expect(visitor.card("What was shown")).to_contain_text("decided:")

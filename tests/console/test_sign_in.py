@@ -152,7 +152,7 @@ async def test_a_role_is_offered_only_what_it_may_use(desk, visitor, member, pag
     await expect(visitor.pages).to_have_text(pages)
     await expect(visitor.main).to_contain_text("Verification" if "Ledger" in pages else "No such page")
     for link in await visitor.pages.all():
-        await link.click()
+        await visitor.follow(link)
         await visitor.settle()
         await expect(visitor.main.get_by_role("button", name="New")).to_have_count(0)
     assert refused == []

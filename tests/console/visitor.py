@@ -24,6 +24,21 @@ class Visitor:
 
     async def open(self, view):
         await self.page.goto(f"{self.url}#/{view}")
+        await self._arrive()
+
+    async def follow(self, link):
+        """By keyboard."""
+        await link.press("Enter")
+        await self._arrive()
+
+    async def _arrive(self):
+        """The address changes before the page does. Until then, a locator searches the old page."""
+        await self.page.evaluate(
+            """async () => {
+                while ((document.querySelector("main")?.dataset.view ?? location.hash) !== location.hash)
+                    await new Promise(requestAnimationFrame);
+            }"""
+        )
 
     async def settle(self):
         """Until nothing has been loading for some frames: one answer may start the next request."""

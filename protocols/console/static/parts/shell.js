@@ -36,7 +36,7 @@ const SECTIONS = [
 
 export function Shell({ onSignOut, onSwitch }) {
   const me = useMe();
-  const { path, section: name, id, params } = useRoute();
+  const { hash, path, section: name, id, params } = useRoute();
   const waiting = useWaiting();
   const main = useRef();
   const sections = SECTIONS.filter(({ needs }) => needs.some((permission) => may(me, permission)));
@@ -77,7 +77,7 @@ export function Shell({ onSignOut, onSwitch }) {
         <button type="button" onClick=${onSignOut}>Sign out</button>
       </div>
     </header>
-    <main ref=${main} tabindex="-1">
+    <main ref=${main} tabindex="-1" data-view=${hash}>
       <${Tenants} onSwitch=${switchTo} />
       <${Guarded} key=${path}><${page} id=${id} params=${params} waiting=${waiting} /><//>
     </main>
