@@ -1,63 +1,25 @@
-"""All that masking needs for one key of a blind run, and the caches that it comes from."""
+"""All that masking needs for one key of a blind run."""
 
 import base64
 import hashlib
-from dataclasses import dataclass, field
-from functools import partial
-from weakref import WeakKeyDictionary
 
-from cachetools import LRUCache
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from ...schema.errors import InvalidInput
 from ..caller import Caller
-from ..concurrency import SharedWork
 from ..engine.resources import Resources
 from ..engine.scope import Scope, bind, own_ledger
 from ..engine.snapshot import Snapshot
 from ..ledger.tenant import Tenant
 from ..pacing import paced
 from ..projection.columns import Column
-from ..projection.instrument_history import symbol_word
-from ..projection.master import KnownMaster, Master
 from ..projection.projection import Projection
-from ..projection.rows import ProjectionSlice
 from ..projection.scan import Spaces
 from ..recall.replies import render
-from ..times import NEVER, to_micros
-from .aliases import Aliases
+from ..times import to_micros
 from .days import Calendar
-from .lexicon import Lexicon
-from .texts import TextMask
-
-_MASKS_KEPT = 64
-
-
-@dataclass
-class _LabelIndex:
-    """One field's labels in one projection, by their masked form."""
-
-    count: int = 0
-    real: dict[str, list[tuple[str, int]]] = field(default_factory=dict[str, list[tuple[str, int]]])
-
-
-@dataclass
-class _RunMask:
-    texts: TextMask
-    labels: WeakKeyDictionary[Projection, dict[str, _LabelIndex]] = field(
-        default_factory=WeakKeyDictionary[Projection, dict[str, _LabelIndex]]
-    )
-
-
-@dataclass
-class _Caches:
-    lexicons: LRUCache[int, Lexicon] = field(default_factory=lambda: LRUCache[int, Lexicon](2))
-    masks: LRUCache[str, _RunMask] = field(default_factory=lambda: LRUCache[str, _RunMask](_MASKS_KEPT))
-    work: SharedWork = field(default_factory=SharedWork)
-
-
-_caches: WeakKeyDictionary[Master, _Caches] = WeakKeyDictionary()  # So they are evicted with it.
+from .masks import LabelIndex, RunMask, mask_of
 
 
 def is_blind(resources: Resources, caller: Caller) -> bool | None:
@@ -71,7 +33,7 @@ def is_blind(resources: Resources, caller: Caller) -> bool | None:
 
 class Blindfold:
     def __init__(
-        self, resources: Resources, scope: Scope, spaces: Spaces, mask: _RunMask, blind_key: str
+        self, resources: Resources, scope: Scope, spaces: Spaces, mask: RunMask, blind_key: str
     ) -> None:
         self._resources = resources
         self.caller = scope.caller
@@ -87,14 +49,8 @@ class Blindfold:
         if scope.run is None or (blind_key := scope.run.settings.blind_key) is None:
             return None
         spaces = await scope.load(resources.embedder.dimensions)
-        real = [part for parts in spaces.values() for part in parts if not part.depth and part.count]
-        master = await Master.of(scope.tenant)
-        caches = _caches.get(master) or _caches.setdefault(master, _Caches())
-        name = " ".join((scope.run.run_id, *(part.projection.space for part in real)))
-        if (mask := caches.masks.get(name)) is None:
-            calendar = Calendar(scope.run.settings.day_zero or 0, resources.timezone)
-            build = partial(_build, master.at(scope.layers[0].cut, NEVER), real, caches, blind_key, calendar)
-            mask = caches.masks[name] = await caches.work.join(name, build)
+        calendar = Calendar(scope.run.settings.day_zero or 0, resources.timezone)
+        mask = await mask_of(scope, scope.run.run_id, spaces, blind_key, calendar)
         return cls(resources, scope, spaces, mask, blind_key)
 
     @classmethod
@@ -151,8 +107,8 @@ class Blindfold:
         except (InvalidTag, ValueError):
             raise InvalidInput(f"{name} did not come from this run. Start without it.", field=name) from None
 
-    async def _index(self, projection: Projection, name: str) -> _LabelIndex:
-        index = self._labels.setdefault(projection, {}).setdefault(name, _LabelIndex())
+    async def _index(self, projection: Projection, name: str) -> LabelIndex:
+        index = self._labels.setdefault(projection, {}).setdefault(name, LabelIndex())
         memories = projection.memories
         labels = memories.label_values(name)
         async for number in paced(range(index.count, len(labels))):
@@ -163,22 +119,3 @@ class Blindfold:
                     index.real.setdefault(masked, []).append((labels[number], min(times)))
                 index.count += 1
         return index
-
-
-async def _build(
-    known: KnownMaster, real: list[ProjectionSlice], caches: _Caches, blind_key: str, calendar: Calendar
-) -> _RunMask:
-    """From the whole master that the run is pinned at: a name must be masked before the master knows it."""
-    if (lexicon := caches.lexicons.get(known.edition.written)) is None:
-        lexicon = caches.lexicons[known.edition.written] = await Lexicon.of(
-            known[each] for each in known.ids()
-        )
-    others: dict[str, str] = {}
-    for part in real:
-        symbols = part.projection.memories.label_values("symbols")
-        rows = part.projection.memories.with_labels("symbols", symbols)
-        async for symbol, labelled in paced(zip(symbols, rows, strict=True)):
-            if labelled[0] < part.count and lexicon.holder(word := symbol_word(symbol), 0) is None:
-                others[word] = min(symbol, others.get(word, symbol))
-    aliases = await Aliases.of(blind_key, (*lexicon.instruments, *sorted(others)))
-    return _RunMask(TextMask(lexicon, others, aliases, calendar))

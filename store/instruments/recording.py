@@ -57,7 +57,7 @@ def checked(request: NewInstrument, zone: ZoneInfo) -> NewVersion:
 
 async def master_for(draft: Draft) -> Master:
     tenant = draft.scope.tenant
-    if not tenant.main.has_loaded(INSTRUMENT_SHELF):
+    if not tenant.main.loaded(INSTRUMENT_SHELF):
         draft.load_outside_committer(INSTRUMENT_SHELF, partial(Master.of, tenant))
     return await Master.of(tenant)
 

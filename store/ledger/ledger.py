@@ -217,9 +217,6 @@ class Ledger:
             self.has_listed_spaces = True
         return self._spaces
 
-    def has_loaded(self, shelf: str) -> bool:
-        return shelf in self._shelves
-
     def loaded(self, shelf: str) -> Shelf | None:
         return self._shelves.get(shelf)
 

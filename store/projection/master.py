@@ -82,7 +82,7 @@ class Master(Shelf):
 
     @staticmethod
     async def of(tenant: Tenant) -> "Master":
-        was_loaded = tenant.main.has_loaded(INSTRUMENT_SHELF)
+        was_loaded = tenant.main.loaded(INSTRUMENT_SHELF)
         master = await tenant.main.shelf(INSTRUMENT_SHELF, Master)
         if not was_loaded:
             tenant.make_room([master])

@@ -14,23 +14,14 @@ from finagent_memory.client import AsyncMemoryClient
 from finagent_memory.protocols.blind_calls import MASKED
 from tests.desk import PROTOCOLS, Refused
 from tests.protocols.walk import READS, TOPIC, WRITES, Planted, arguments_for, attempt, is_refusal
+from tests.store.blinding.agents import CLOCK, blind_agent
 
-CLOCK = "2008-09-15T12:00:00Z"
 ALIAS = re.compile(r"CO_\w{6}")
 # The names, the symbols, an identifier, the year, and the clock in seconds or microseconds.
 SECRETS = re.compile(
     r"(?i)zorblax|quixley|zrbx|qxly|unlstd|0000912345|(?<![-\w.])2008(?!\w)|sept|(?<![\d.])122\d{7}"
 )
 NEWS = f"{TOPIC}: Zorblax Mining Corp (NYSE: ZRBX) cut its 2008 target on September 12, 2008, and QXLY fell"
-
-
-async def blind_agent(desk, **run):
-    run = await desk.admin.call(
-        "create_run", **{"name": "Zorblax in 2008", "clock": CLOCK, "blind": True} | run
-    )
-    agent = await desk.key("alpha", "alpha", run_id=run["run_id"])
-    agent.run_id = run["run_id"]
-    return agent
 
 
 @pytest.fixture(scope="module")

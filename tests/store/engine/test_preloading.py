@@ -24,6 +24,6 @@ async def test_the_latest_tenants_are_opened_and_the_small_ones_loaded(own_serve
 
         cached = second.store.tenants.cached
         assert await tenants_written_last(second.store.database, 2) == [large.tenant_id, small.tenant_id]
-        assert cached(small.tenant_id).main.has_loaded(SPACE_SHELF + "tenant")
-        assert not cached(large.tenant_id).main.has_loaded(SPACE_SHELF + "tenant")
+        assert cached(small.tenant_id).main.loaded(SPACE_SHELF + "tenant")
+        assert not cached(large.tenant_id).main.loaded(SPACE_SHELF + "tenant")
         assert cached(oldest.tenant_id) is None

@@ -5,9 +5,9 @@ import weakref
 
 import pytest
 
-from finagent_memory.store.blinding import blindfold
+from finagent_memory.store.blinding import masks
 from finagent_memory.store.format.names import INSTRUMENT_SHELF, SPACE_SHELF
-from tests.store.blinding.test_blind_runs import blind_agent
+from tests.store.blinding.agents import blind_agent
 
 SHELF = SPACE_SHELF + "tenant"
 
@@ -25,6 +25,12 @@ def without_garbage_collection():
     gc.disable()
     yield
     gc.enable()
+
+
+def lexicons_of(ledger):
+    """Weak references to those that are still in memory."""
+    held = masks._lexicons[ledger.loaded(INSTRUMENT_SHELF)].by_edition.values()
+    return [weakref.ref(shared.lexicon) for shared in held]
 
 
 async def crowd_out(server):
@@ -85,9 +91,25 @@ async def test_the_lexicon_of_a_blind_run_is_freed_with_its_master(small):
     await desk.admin.store("Zentrix rose", visibility="tenant", known_at="2001-01-02")
     (text,) = await (await blind_agent(desk)).texts()
     main = small.store.tenants.cached(desk.tenant_id).main
-    (lexicon,) = map(weakref.ref, blindfold._caches[main.loaded(INSTRUMENT_SHELF)].lexicons.values())
+    (lexicon,) = lexicons_of(main)
     assert "Zentrix" not in text and lexicon()
 
     async with small.store.instrument_graph._passing:
         await crowd_out(small)
         assert main.loaded(INSTRUMENT_SHELF) is None and lexicon() is None
+
+
+@pytest.mark.parametrize(("budget", "kept"), [(1, 2), (10**9, 4)])
+async def test_blind_runs_at_many_editions_of_a_master_keep_to_the_budget(small, monkeypatch, budget, kept):
+    monkeypatch.setattr(small.store.resources.budget, "limit", budget)
+    desk, agents = await small.desk(), []
+    await desk.admin.store("Zentrix rose", visibility="tenant", known_at="2001-01-02")
+    for symbol, name in {"ZTX": "Zentrix", "QXY": "Quixley", "VBT": "Vorbant", "PLK": "Plinko"}.items():
+        await desk.admin.call("create_instrument", instrument_id=symbol, symbol=symbol, names=[f"{name} Inc"])
+        agents.append(await blind_agent(desk))
+
+    first = [await agent.texts() for agent in agents]
+    again = [await agent.texts() for agent in agents]
+
+    assert first == again and all(text.startswith("CO_") for (text,) in first)
+    assert len(lexicons_of(small.store.tenants.cached(desk.tenant_id).main)) == kept
