@@ -18,7 +18,7 @@ from .engine.instrument_graph import InstrumentGraph
 from .engine.receipts import ReceiptLog
 from .engine.resources import Resources
 from .format.chain import sha256
-from .graph import erasure, ledgers, migrations
+from .graph import erasure, ledgers, migrations, receipt_erasure
 from .graph.connection import Connection, Database
 from .ledger.access import Key, bad_key
 from .ledger.code_version import code_version
@@ -135,12 +135,14 @@ class Store:
         return await self.tenants.attempt(tenant_id, look_up)
 
 
-async def _finish_erasures(database: Database) -> None:
+async def _finish_erasures(database: Database, receipts: ReceiptLog) -> None:
     """A forget removes its content before it is acknowledged. This completes any that was interrupted."""
     while True:
         with suppress(Unavailable):
             database.require_room(0, urgent=True)
             await erasure.finish(database)
+            for tenant_id in await receipt_erasure.unfinished_tenants(database):
+                await receipts.finish_erasures(tenant_id)
         await asyncio.sleep(_ERASURE_SWEEP_SECONDS)
 
 
@@ -181,7 +183,7 @@ async def open_store(
             store.background(disk.keep_sweeping())
             store.background(keep_saving(disk, store.tenants))
         stopping = asyncio.Event()
-        store.background(_finish_erasures(database))
+        store.background(_finish_erasures(database, store.receipts))
         store.background(store.instrument_graph.keep_up())
         flusher = detach(store.receipts.keep_flushing(stopping))
         try:

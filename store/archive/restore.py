@@ -7,7 +7,7 @@ import msgspec
 from ..format import chain
 from ..format.events import Record
 from ..graph import archive as graph
-from ..graph import migrations
+from ..graph import migrations, receipt_erasure
 from ..graph.append import append, record_length
 from ..graph.connection import Database
 from ..graph.head import open_ledger
@@ -45,6 +45,9 @@ async def restore(database: Database, archive: Archive, on_progress: Callable[[i
             done += len(records)
             on_progress(done, manifest.events)
 
+    # An archive's receipts have lost those requests already. Now, with none stored, this takes no search.
+    for tenant_id in await receipt_erasure.unfinished_tenants(database):
+        await receipt_erasure.finish(database, tenant_id)
     for write, rows in (
         (graph.add_requests, archive.rows(layout.REQUESTS, RequestLine)),
         (graph.add_receipts, archive.rows(layout.RECEIPTS, ReceiptLine)),

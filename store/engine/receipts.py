@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from .. import times
 from ..caller import Caller
 from ..format.events import encode
 from ..format.names import is_main_ledger
-from ..graph import ledgers, receipts
+from ..graph import ledgers, receipt_erasure, receipts
 from ..graph.connection import Database
 from ..graph.receipts import Lookups
 from ..ledger.tenant import Tenant, Tenants
@@ -85,6 +85,7 @@ class ReceiptLog:
         self._waiting_bytes = 0
         self._retention_days = retention_days
         self._flushing = asyncio.Lock()
+        self._erasing = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._unconfirmed = 0  # The length of a batch that failed. It must be sent again unchanged.
         self._swept_at = 0
         self._added_at = 0
@@ -155,6 +156,11 @@ class ReceiptLog:
             if is_main_ledger(name):
                 await receipts.drop_older(self._database, name, before)
         self._swept_at = times.now()
+
+    async def finish_erasures(self, tenant_id: str) -> None:
+        """Erase the requests that showed forgotten memories. Forgets that wait together share one search."""
+        async with self._erasing[tenant_id]:
+            await receipt_erasure.finish(self._database, tenant_id)
 
     async def _drop_those_of_deleted_runs(self, written: list[_Queued]) -> None:
         """A run may have been deleted, with all its other receipts, while these were waiting."""

@@ -79,7 +79,7 @@ class Scope:
         for layer in self.layers:
             if not layer.ledger.has_listed_spaces:
                 return False
-            if not all(layer.ledger.has_loaded(SPACE_SHELF + space) for space in await layer.spaces(wanted)):
+            if not all(layer.ledger.loaded(SPACE_SHELF + space) for space in await layer.spaces(wanted)):
                 return False
         return True
 
@@ -104,7 +104,7 @@ class Scope:
 
 async def _projections(places: list[tuple[Ledger, str]], dimensions: int) -> list[Projection]:
     loads = [Projection.of(ledger, space, dimensions) for ledger, space in places]
-    if all(ledger.has_loaded(SPACE_SHELF + space) for ledger, space in places):
+    if all(ledger.loaded(SPACE_SHELF + space) for ledger, space in places):
         return [await load for load in loads]
     return await asyncio.gather(*loads)
 

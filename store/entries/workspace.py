@@ -207,7 +207,7 @@ class WorkspaceWriter(WriteHandle):
 
         async def plan(draft: Draft) -> tuple[int, int, bool]:
             layers = (layer for layer in draft.scope.layers if layer.covers(space_of_shelf(shelf)))
-            if not all(layer.ledger.has_loaded(shelf) for layer in layers):
+            if not all(layer.ledger.loaded(shelf) for layer in layers):
                 draft.load_outside_committer(shelf, partial(logs_of, draft.scope, shelf, FileLog))
             subject = file_digest(draft.access, owner, request.path)
             history = await _history_in(draft, shelf, subject)

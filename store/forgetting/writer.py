@@ -107,6 +107,7 @@ class ForgetWriter(WriteHandle):
             await self._erase_what_runs_added(survey)
         if disk_cache := self._resources.disk_cache:
             await disk_cache.sweep(self.caller.tenant_id)
+        await self._store.receipts.finish_erasures(self.caller.tenant_id)
         return result
 
     async def _erase_up_to_last_step(self, choose: Chooser, request: ForgetRequest) -> _Step | ServiceError:

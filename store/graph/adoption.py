@@ -81,7 +81,8 @@ async def other_nodes(database: Database) -> list[str]:
     """The element ids of agents, strategies and users' own nodes."""
     return await _read_value(
         database,
-        """MATCH (n) WHERE NOT n:Memory|MemoryStore|MemoryReceipt|LedgerEvent|LedgerHead|LedgerRequest
+        """MATCH (n)
+        WHERE NOT n:Memory|MemoryStore|MemoryReceipt|ReceiptErasure|LedgerEvent|LedgerHead|LedgerRequest
         RETURN collect(elementId(n))""",
     )
 

@@ -15,7 +15,7 @@ from ..format.chain import Head
 from ..format.events import Forgotten, Linked, MemoryStored, Record
 from ..format.names import ACCESS_SHELF, ERASURE_SHELF, is_main_ledger, tenant_of
 from ..spaces import space_of
-from . import erasure
+from . import erasure, receipt_erasure
 from .connection import BULK_SECONDS, PLANNED_ONCE, POINT_SECONDS, Database, Runner, Transaction
 from .head import LOCK, close_if_empty, open_ledger
 from .nodes import is_real_memory, properties_of
@@ -70,7 +70,7 @@ _STEPS: dict[str, LiteralString] = {
         MATCH (b:Memory {memory_id: edge[1]}) USING INDEX b:Memory(memory_id)
         CREATE (a)-[:$(edge[2]) {seq: edge[3]}]->(b)""",
     "erasures": erasure.ERASE_EVENTS,
-    "forgotten": erasure.ERASE_REQUESTS,
+    "forgotten": receipt_erasure.BEGIN,
     "requests": """UNWIND $requests AS r
         CREATE (:LedgerRequest {ledger: $ledger, key: r[0], digest: r[1], seq: r[2], result: r[3]})""",
 }

@@ -1,9 +1,9 @@
 """Removing forgotten content, in transactions small enough for any heap.
 
 Neo4j holds in memory all that a transaction removes. So the commit that forgets removes one page of content,
-and labels the rest: an event `Erasing`, a receipt `ErasingRequest`. Reads treat labelled content as gone, and
-`finish` then removes it page by page. Setting a property could load the content, so a labelled event keeps
-its `erased_by` on a relationship to itself.
+and labels the other events `Erasing`. Reads treat labelled content as gone, and `finish` then removes it page
+by page. Setting a property could load the content, so a labelled event keeps its `erased_by` on a
+relationship to itself.
 """
 
 from typing import LiteralString
@@ -36,33 +36,18 @@ ERASE_EVENTS: LiteralString = f"""UNWIND $erasures AS erasure UNWIND erasure[1] 
     UNWIND found[fitting..] AS pair WITH pair[0] AS e, pair[1] AS erased_by
     SET e:Erasing CREATE (e)-[:erasing {{erased_by: erased_by}}]->(e)"""
 
-# Erase the request from receipts that showed a forgotten memory, because the query may quote the memory.
-ERASE_REQUESTS: LiteralString = f"""MATCH (r:MemoryReceipt)
-    USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)
-    WHERE r.tenant_id = $tenant AND r.run_id IS NOT NULL AND r.shown_at IS NOT NULL
-      AND any(shown IN r.memory_ids WHERE shown IN $forgotten)
-    WITH collect(r) AS found WITH found, {count_fitting(length_of("e.request"))} AS fitting
-    FOREACH (r IN found[..fitting] | REMOVE r.request)
-    FOREACH (r IN found[fitting..] | SET r:ErasingRequest)"""
-
-_IS_UNFINISHED = "RETURN EXISTS { MATCH (:Erasing) } OR EXISTS { MATCH (:ErasingRequest) }"
-_FINISHING_STEPS: tuple[LiteralString, ...] = (
-    f"""MATCH (e:Erasing) WITH e LIMIT $limit WITH collect(e) AS found
+_IS_UNFINISHED = "RETURN EXISTS { MATCH (:Erasing) }"
+_FINISH_PAGE: LiteralString = f"""MATCH (e:Erasing) WITH e LIMIT $limit WITH collect(e) AS found
     UNWIND found[..{count_fitting(EVENT_LENGTH)}] AS e
     REMOVE e:Erasing WITH e
     MATCH (e)-[mark:erasing]->(e) WITH e, mark, mark.erased_by AS erased_by DELETE mark
-    {_KEEP_HEADER} RETURN count(*)""",
-    f"""MATCH (e:ErasingRequest) WITH e LIMIT $limit WITH collect(e) AS found
-    UNWIND found[..{count_fitting(length_of("e.request"))}] AS e
-    REMOVE e:ErasingRequest, e.request RETURN count(*)""",
-)
+    {_KEEP_HEADER} RETURN count(*)"""
 
 
 async def finish(database: Database) -> None:
     """Remove all labelled content. Safe to repeat, and to run on several replicas at once."""
     while (await database.read(_IS_UNFINISHED, {}))[0]:
-        for statement in _FINISHING_STEPS:
-            await database.run_bulk(statement, {"limit": _ERASED_AT_ONCE, **page_size()})
+        await database.run_bulk(_FINISH_PAGE, {"limit": _ERASED_AT_ONCE, **page_size()})
 
 
 async def is_any_on_shelf(database: Database, ledger: str, shelf: str, seqs: list[int]) -> bool:

@@ -13,16 +13,17 @@ from ..times import NEVER
 from .connection import Database
 from .ledgers import delete_all
 from .paging import first_page, length_of, page_size
+from .receipt_erasure import UNFINISHED_IDS
 
 _INDEXED = "MATCH (r:MemoryReceipt) USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)"
 _OF_TENANT = "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant"
-_IDS_LENGTH = "36 * coalesce(size(e.memory_ids), 0)"  # An id has 36 characters.
+# Here `e` is a pair: a receipt, and whether its request is being erased. An id has 36 characters.
 _PAGE = first_page(
-    length_of("e.request") + " + " + _IDS_LENGTH,
-    "e {.*, request: CASE WHEN NOT e:ErasingRequest THEN e.request END}",
+    length_of("e[0].request") + " + 36 * coalesce(size(e[0].memory_ids), 0)",
+    "[r IN [e[0]] | r {.*, request: CASE WHEN NOT e[1] THEN r.request END}][0]",
 )
 _BRIEF_PAGE = first_page(
-    _IDS_LENGTH,
+    "36 * coalesce(size(e.memory_ids), 0)",
     "e {.receipt_id, .run_id, .pool_id, .agent_id, .shown_at, .after_seq, .memory_ids,"
     " basis: CASE WHEN e.after_seq IS NULL THEN e.basis END}",
 )
@@ -84,14 +85,16 @@ async def pages(
     more = True
     while more:
         rows, is_truncated = await database.read_bulk(
-            f"""{_INDEXED}
+            f"""WITH {UNFINISHED_IDS} AS forgotten {_INDEXED}
             WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
               AND [r.shown_at, r.receipt_id] < [$until, $receipt]
               AND ($pool IS NULL OR r.pool_id = $pool) AND ($agent IS NULL OR r.agent_id = $agent)
               AND ($memories IS NULL OR any(shown IN r.memory_ids WHERE shown IN $memories))
               AND coalesce(r.after_seq < $seq, true)
-            WITH r ORDER BY r.tenant_id DESC, r.run_id DESC, r.shown_at DESC, r.receipt_id DESC LIMIT $limit
-            WITH r AS e {_PAGE} RETURN rows, rest <> []""",
+            WITH r, forgotten
+            ORDER BY r.tenant_id DESC, r.run_id DESC, r.shown_at DESC, r.receipt_id DESC LIMIT $limit
+            WITH [r, any(shown IN r.memory_ids WHERE shown IN forgotten)] AS e
+            {_PAGE} RETURN rows, rest <> []""",
             {
                 "tenant": tenant_id,
                 "run": run_id,

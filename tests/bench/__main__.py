@@ -29,6 +29,7 @@ PARTS = (
     "legacy",
     "runs",
     "scale",
+    "receipts",
     "importer",
     "soak",
     "limits",

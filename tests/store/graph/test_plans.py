@@ -5,7 +5,7 @@ from collections import namedtuple
 import pytest
 
 from finagent_memory.store.format.names import SPACE_SHELF
-from finagent_memory.store.graph import connection, ledgers, receipts
+from finagent_memory.store.graph import connection, ledgers, receipt_erasure, receipts
 from finagent_memory.store.graph.connection import PLANNED_ONCE
 from finagent_memory.store.times import NEVER
 
@@ -78,3 +78,15 @@ async def test_a_page_of_a_shelf_reads_no_further_than_its_end(filled, most_rows
     monkeypatch.setattr(ledgers, "_SHELF_EVENTS_PER_PAGE", 10)
 
     assert await most_rows(ledgers._shelf_page(database, tenant_id, shelf, 0, last)) < FEW
+
+
+async def test_a_page_of_the_search_for_receipts_to_erase_reads_no_further(filled, most_rows, monkeypatch):
+    database, tenant_id, *_ = filled
+    monkeypatch.setattr(receipt_erasure, "_SEARCHED_AT_ONCE", 100)
+
+    async def search():
+        await receipt_erasure._erase_in_run(database, tenant_id, "run", [])
+        return True
+
+    assert await most_rows(search()) == 100
+    assert await most_rows(database.read(receipt_erasure._NEXT_RUN, {"tenant": tenant_id, "run": ""})) == 1

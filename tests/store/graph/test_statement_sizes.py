@@ -11,7 +11,7 @@ from finagent_memory.store.archive.reader import open_archive
 from finagent_memory.store.archive.restore import restore
 from finagent_memory.store.format import chain
 from finagent_memory.store.format.names import run_ledger
-from finagent_memory.store.graph import append, erasure, ledgers, paging
+from finagent_memory.store.graph import append, erasure, ledgers, paging, receipt_erasure
 from finagent_memory.store.graph.connection import Database, Transaction
 from tests.store.archive.history import whole_graph
 
@@ -186,15 +186,16 @@ async def test_a_large_forget_holds_from_its_commit_and_leaves_nothing(
         )
         return contents, requests
 
-    async def never(database):
+    async def never(*arguments):
         pass
 
-    store, finish = desk.server.store, erasure.finish
+    store, finish, finish_receipts = desk.server.store, erasure.finish, receipt_erasure.finish
     await store_large(desk.alpha, symbols=["ACME"])
     for number in range(5):
         await desk.alpha.search(f"Tick {number} " + "q" * ITEM)
     if is_cut_short:
         monkeypatch.setattr(erasure, "finish", never)
+        monkeypatch.setattr(receipt_erasure, "finish", never)
 
     await desk.admin.call("forget_memories", symbols=["ACME"], reason="Asked to")
 
@@ -209,6 +210,7 @@ async def test_a_large_forget_holds_from_its_commit_and_leaves_nothing(
     assert "Tick" not in str(copied)
 
     await finish(store.database)
+    await finish_receipts(store.database, desk.tenant_id)
     assert await held() == (0, 0)
     assert await desk.admin.call("verify_ledger") == verified
 
