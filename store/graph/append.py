@@ -24,7 +24,8 @@ from .paging import batches, page_size
 _STATEMENT_EVENTS = 500
 _STATEMENT_CHARS = 1_000_000
 _PIECE_CHARS = 4_000_000  # More than any memory holds. A longer content is always the last of its statement.
-_EXTEND_CONTENT = """MATCH (e:LedgerEvent {ledger: $ledger, seq: $seq}) USING INDEX e:LedgerEvent(ledger, seq)
+_EXTEND_CONTENT = """MATCH (e:LedgerEvent {ledger: $ledger, seq: $seq})
+    USING INDEX SEEK e:LedgerEvent(ledger, seq)
     SET e.content = e.content + $piece"""
 _DISK_BYTES_PER_CHAR = 5  # A text is stored twice, in the store and again in its log, with some overhead.
 
@@ -39,7 +40,7 @@ class IdempotencyRecord(NamedTuple):
 
 
 _MOVE_HEAD = """WITH h WHERE h.hash = $expected
-MATCH (t:LedgerHead {ledger: $tenant}) USING INDEX t:LedgerHead(ledger)
+MATCH (t:LedgerHead {ledger: $tenant}) USING INDEX SEEK t:LedgerHead(ledger)
 WHERE $governed_at < 0 OR t.governed_at = $governed_at
 SET h.seq = $head[0], h.hash = $head[1], h.recorded_at = $head[2], h.governed_at = $head[3] WITH h
 """
@@ -62,12 +63,12 @@ _STEPS: dict[str, LiteralString] = {
         CALL (m) {{ WITH m WHERE m:LedgerEvent CREATE (:Memory {{memory_id: m.memory_id}}) }}
         SET m:LedgerEvent, m += row[0]{_SET_TIMES}""",
     "similar": """UNWIND $similar AS pair
-        MATCH (a:Memory {memory_id: pair[0]}) USING INDEX a:Memory(memory_id)
-        MATCH (b:Memory {memory_id: pair[1]}) USING INDEX b:Memory(memory_id)
+        MATCH (a:Memory {memory_id: pair[0]}) USING INDEX SEEK a:Memory(memory_id)
+        MATCH (b:Memory {memory_id: pair[1]}) USING INDEX SEEK b:Memory(memory_id)
         CREATE (a)-[:SIMILAR_TO]->(b)""",
     "edges": """UNWIND $edges AS edge
-        MATCH (a:Memory {memory_id: edge[0]}) USING INDEX a:Memory(memory_id)
-        MATCH (b:Memory {memory_id: edge[1]}) USING INDEX b:Memory(memory_id)
+        MATCH (a:Memory {memory_id: edge[0]}) USING INDEX SEEK a:Memory(memory_id)
+        MATCH (b:Memory {memory_id: edge[1]}) USING INDEX SEEK b:Memory(memory_id)
         CREATE (a)-[:$(edge[2]) {seq: edge[3]}]->(b)""",
     "erasures": erasure.ERASE_EVENTS,
     "forgotten": receipt_erasure.BEGIN,

@@ -37,7 +37,7 @@ async def requests(database: Database, ledger: str) -> AsyncGenerator[list[Idemp
     after = ""
     while True:
         rows, is_truncated = await database.read_bulk(
-            f"""MATCH (e:LedgerRequest) USING INDEX e:LedgerRequest(ledger, key)
+            f"""MATCH (e:LedgerRequest) USING INDEX SEEK e:LedgerRequest(ledger, key)
             WHERE e.ledger = $ledger AND e.key > $after
             WITH e ORDER BY e.ledger, e.key LIMIT $limit {REQUEST_PAGE} RETURN rows, rest <> []""",
             {"ledger": ledger, "after": after, "limit": _ROWS_PER_PAGE, **page_size()},
@@ -52,7 +52,7 @@ async def lookup_counts(database: Database, ledger: str, upto: int) -> AsyncGene
     """Pairs of a memory's seq and how often it was shown."""
     for after in range(0, upto, _SEQS_PER_PAGE):
         (rows,) = await database.read_bulk(
-            """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
+            """MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(ledger, seq)
             WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto AND e.lookup_count > 0
             RETURN collect([e.seq, e.lookup_count])""",
             {"ledger": ledger, "after": after, "upto": min(upto, after + _SEQS_PER_PAGE)},
@@ -73,7 +73,8 @@ async def set_lookup_counts(database: Database, rows: list[dict[str, Any]]) -> N
     while rows:
         (rows,) = await database.run_bulk(
             f"""UNWIND $rows AS row
-            MATCH (e:LedgerEvent {{ledger: row.ledger, seq: row.seq}}) USING INDEX e:LedgerEvent(ledger, seq)
+            MATCH (e:LedgerEvent {{ledger: row.ledger, seq: row.seq}})
+            USING INDEX SEEK e:LedgerEvent(ledger, seq)
             WHERE e.erased_by IS NULL
             WITH collect([e, row]) AS found WITH found, {count_fitting(length_of("e[0].content"))} AS fitting
             CALL (found, fitting) {{

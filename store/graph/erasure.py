@@ -21,7 +21,7 @@ ERASED_BY: LiteralString = f"coalesce(CASE WHEN e:Erasing THEN {_MARKED_BY} END,
 
 # A memory is locked before its links to instruments are read, so that none is being added meanwhile.
 ERASE_EVENTS: LiteralString = f"""UNWIND $erasures AS erasure UNWIND erasure[1] AS seq
-    MATCH (e:LedgerEvent {{ledger: erasure[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
+    MATCH (e:LedgerEvent {{ledger: erasure[0], seq: seq}}) USING INDEX SEEK e:LedgerEvent(ledger, seq)
     WHERE NOT e:Erasing AND (e.content IS NOT NULL OR e.erased_by IS NULL)
     WITH e, min(erasure[2]) AS erased_by
     CALL (e) {{
@@ -53,7 +53,7 @@ async def finish(database: Database) -> None:
 async def is_any_on_shelf(database: Database, ledger: str, shelf: str, seqs: list[int]) -> bool:
     (count,) = await database.read_bulk(
         """UNWIND $seqs AS seq
-        MATCH (e:LedgerEvent {ledger: $ledger, seq: seq}) USING INDEX e:LedgerEvent(ledger, seq)
+        MATCH (e:LedgerEvent {ledger: $ledger, seq: seq}) USING INDEX SEEK e:LedgerEvent(ledger, seq)
         WHERE e.shelf = $shelf RETURN count(*)""",
         {"ledger": ledger, "shelf": shelf, "seqs": seqs},
     )

@@ -6,13 +6,13 @@ from .errors import Disconnected
 
 _OPEN = "MERGE (h:LedgerHead {ledger: $ledger}) ON CREATE SET h.seq = 0, h.hash = $hash, h.governed_at = 0"
 # Setting a property from itself takes the lock before anything is read, so the values read are the latest.
-LOCK = "MATCH (h:LedgerHead {ledger: $ledger}) USING INDEX h:LedgerHead(ledger) SET h.seq = h.seq + 0\n"
+LOCK = "MATCH (h:LedgerHead {ledger: $ledger}) USING INDEX SEEK h:LedgerHead(ledger) SET h.seq = h.seq + 0\n"
 _READ_LOCKED = f"{PLANNED_ONCE}{LOCK}RETURN h.seq, h.hash, coalesce(h.recorded_at, 0), h.governed_at"
-_COUNT_INDEXED = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
+_COUNT_INDEXED = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(ledger, seq)
 WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto
 WITH e.shelf AS shelf, count(*) AS by_seq
 CALL (shelf) {{
-    MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
+    MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(ledger, shelf, seq)
     WHERE e.ledger = $ledger AND e.shelf = shelf AND e.seq > $after AND e.seq <= $upto
     RETURN count(*) AS by_shelf
 }}

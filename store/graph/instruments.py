@@ -28,7 +28,7 @@ _SET_INSTRUMENTS: LiteralString = f"""{_AS_OWNER} CALL () {{
 # Only a memory whose edges change is locked, because a commit that links to it must wait for that lock.
 # It is locked before it is checked, so that no edge is added to one that is being forgotten.
 _SET_EDGES: LiteralString = f"""{_AS_OWNER} CALL () {{
-    UNWIND $rows AS row MATCH (m:Memory {{memory_id: row[0]}}) USING INDEX m:Memory(memory_id)
+    UNWIND $rows AS row MATCH (m:Memory {{memory_id: row[0]}}) USING INDEX SEEK m:Memory(memory_id)
     WITH m, row[1] AS keys,
         [(m)-[:ABOUT]->(i:Instrument) WHERE i.instrument_key IS NOT NULL | i.instrument_key] AS held
     WHERE size(held) <> size(keys) OR any(key IN keys WHERE NOT key IN held)
@@ -42,7 +42,7 @@ _SET_EDGES: LiteralString = f"""{_AS_OWNER} CALL () {{
 
 _BEHIND = """MATCH (h:LedgerHead) WHERE NOT h.ledger CONTAINS '/'
     CALL (h) {
-        MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
+        MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(ledger, shelf, seq)
         WHERE e.ledger = h.ledger AND e.shelf = $shelf AND e.seq > 0 RETURN e LIMIT 1
     }
     OPTIONAL MATCH (s:InstrumentSync {tenant_id: h.ledger})
@@ -109,7 +109,7 @@ async def tenants_behind(database: Database, now: int) -> list[str]:
 
 async def shelves_written(database: Database, ledger: str, after: int, upto: int) -> list[str]:
     (shelves,) = await database.read_bulk(
-        """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
+        """MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(ledger, seq)
         WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto RETURN collect(DISTINCT e.shelf)""",
         {"ledger": ledger, "after": after, "upto": upto},
     )

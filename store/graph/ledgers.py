@@ -1,7 +1,8 @@
 """Reading and deleting ledgers.
 
 Neo4j has no snapshot reads, so every read here names the last `seq` that it wants. The index hints stop
-Neo4j from scanning a large database with a plan that it made when the database was empty.
+Neo4j from scanning a large database with a plan that it made when the database was empty. They say `SEEK`,
+because a scan of the whole index would also satisfy a plain hint.
 """
 
 from collections.abc import AsyncGenerator, Iterable, Sequence
@@ -23,16 +24,16 @@ _INDEX_ENTRIES_PER_PAGE = 10_000
 _DELETED_AT_ONCE = 5_000
 
 _HEADS: LiteralString = f"""{PLANNED_ONCE}CALL () {{
-    UNWIND $ledgers AS ledger MATCH (h:LedgerHead {{ledger: ledger}}) USING INDEX h:LedgerHead(ledger)
+    UNWIND $ledgers AS ledger MATCH (h:LedgerHead {{ledger: ledger}}) USING INDEX SEEK h:LedgerHead(ledger)
     RETURN collect([h.ledger, h.seq, h.hash, coalesce(h.recorded_at, 0), coalesce(h.governed_at, 0)]) AS heads
 }}"""
-_RANGE = """MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, seq)
+_RANGE = """MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(ledger, seq)
     WHERE e.ledger = $ledger AND e.seq > $after AND e.seq <= $upto"""
 _PAGE_AND_NEXT = "RETURN rows, rest[0].seq"
 
 _SHELF_ROW = "CASE WHEN e:Erasing THEN [e.header] ELSE [e.header, e.content, e.embedding, e.lookup_count] END"
 _SHELF_PAGE: LiteralString = f"""{PLANNED_ONCE}MATCH (e:LedgerEvent)
-    USING INDEX e:LedgerEvent(ledger, shelf, seq)
+    USING INDEX SEEK e:LedgerEvent(ledger, shelf, seq)
     WHERE e.ledger = $ledger AND e.shelf = $shelf AND e.seq > $after AND e.seq <= $upto
     WITH e ORDER BY e.ledger, e.shelf, e.seq LIMIT $limit
     {first_page(EVENT_LENGTH, _SHELF_ROW)} RETURN rows, size(rows) + size(rest) = $limit OR rest <> []"""
@@ -44,7 +45,7 @@ _FETCHED_ROW = "[e.header, e.content, CASE WHEN $vectors THEN e.embedding END, e
 # The cut is not a condition on `e.seq`, or Neo4j may seek by it, and scan the ledger once for each event.
 _FETCH: LiteralString = f"""{_HEADS} CALL () {{
     UNWIND $wanted AS layer UNWIND [seq IN layer[3] WHERE seq <= layer[1]] AS seq
-    MATCH (e:LedgerEvent {{ledger: layer[0], seq: seq}}) USING INDEX e:LedgerEvent(ledger, seq)
+    MATCH (e:LedgerEvent {{ledger: layer[0], seq: seq}}) USING INDEX SEEK e:LedgerEvent(ledger, seq)
     WHERE e.shelf IN layer[2] AND e.known_at <= $as_of AND NOT e:Erasing
     {first_page(EVENT_LENGTH, _FETCHED_ROW)}
     RETURN rows, [e IN rest | [e.ledger, e.seq]] AS rest
@@ -120,7 +121,7 @@ async def shelf_names(database: Database, ledger: str, prefix: str) -> list[str]
     before, count = prefix[:-1] + chr(ord(prefix[-1]) + 1), _INDEX_ENTRIES_PER_PAGE
     while count == _INDEX_ENTRIES_PER_PAGE:
         found, count = await database.read_bulk(
-            f"""{PLANNED_ONCE}MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(ledger, shelf, seq)
+            f"""{PLANNED_ONCE}MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(ledger, shelf, seq)
             WHERE e.ledger = $ledger AND e.shelf > $after AND e.shelf < $before AND e.seq IS NOT NULL
             WITH e.ledger AS ledger, e.shelf AS shelf ORDER BY ledger, shelf LIMIT $limit
             RETURN collect(DISTINCT shelf), count(*)""",
@@ -209,7 +210,7 @@ async def known_times(database: Database, ledger: str, after: int, upto: int) ->
 async def headers_at(database: Database, places: list[tuple[str, int]]) -> dict[tuple[str, int], Header]:
     (rows,) = await database.read(
         """UNWIND $places AS place
-        MATCH (e:LedgerEvent {ledger: place[0], seq: place[1]}) USING INDEX e:LedgerEvent(ledger, seq)
+        MATCH (e:LedgerEvent {ledger: place[0], seq: place[1]}) USING INDEX SEEK e:LedgerEvent(ledger, seq)
         RETURN collect(e.header)""",
         {"places": [list(place) for place in places]},
     )
@@ -221,7 +222,7 @@ async def content_sizes(database: Database, places: list[tuple[str, int]]) -> li
     (sizes,) = await database.read_bulk(
         """UNWIND $places AS place
         OPTIONAL MATCH (e:LedgerEvent {ledger: place[0], seq: place[1]})
-        USING INDEX e:LedgerEvent(ledger, seq)
+        USING INDEX SEEK e:LedgerEvent(ledger, seq)
         RETURN collect(coalesce(size(e.content), 0))""",
         {"places": [list(place) for place in places]},
     )
@@ -249,7 +250,8 @@ async def idempotency_records(
     while keys:
         rows, keys = await database.read(
             f"""UNWIND $keys AS key
-            MATCH (e:LedgerRequest {{ledger: $ledger, key: key}}) USING INDEX e:LedgerRequest(ledger, key)
+            MATCH (e:LedgerRequest {{ledger: $ledger, key: key}})
+            USING INDEX SEEK e:LedgerRequest(ledger, key)
             {REQUEST_PAGE} RETURN rows, [e IN rest | e.key]""",
             {"ledger": ledger, "keys": keys, **page_size()},
         )
@@ -259,7 +261,8 @@ async def idempotency_records(
 
 async def tenant_with_key(database: Database, key_hash: str) -> str | None:
     (tenant_id,) = await database.read(
-        "MATCH (e:LedgerEvent {key_hash: $hash}) USING INDEX e:LedgerEvent(key_hash) RETURN min(e.ledger)",
+        """MATCH (e:LedgerEvent {key_hash: $hash}) USING INDEX SEEK e:LedgerEvent(key_hash)
+        RETURN min(e.ledger)""",
         {"hash": key_hash},
     )
     return tenant_id
@@ -268,7 +271,7 @@ async def tenant_with_key(database: Database, key_hash: str) -> str | None:
 async def set_vectors(database: Database, ledger: str, vectors: list[tuple[int, bytes]]) -> None:
     await database.run_bulk(
         """UNWIND $vectors AS row
-        MATCH (e:LedgerEvent {ledger: $ledger, seq: row[0]}) USING INDEX e:LedgerEvent(ledger, seq)
+        MATCH (e:LedgerEvent {ledger: $ledger, seq: row[0]}) USING INDEX SEEK e:LedgerEvent(ledger, seq)
         WHERE e.erased_by IS NULL SET e.embedding = row[1]""",
         {"ledger": ledger, "vectors": [[seq, vector or None] for seq, vector in vectors]},
     )

@@ -15,7 +15,7 @@ from .ledgers import delete_all
 from .paging import first_page, length_of, page_size
 from .receipt_erasure import UNFINISHED_IDS
 
-_INDEXED = "MATCH (r:MemoryReceipt) USING INDEX r:MemoryReceipt(tenant_id, run_id, shown_at)"
+_INDEXED = "MATCH (r:MemoryReceipt) USING INDEX SEEK r:MemoryReceipt(tenant_id, run_id, shown_at)"
 _OF_TENANT = "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant"
 # Here `e` is a pair: a receipt, and whether its request is being erased. An id has 36 characters.
 _PAGE = first_page(
@@ -50,7 +50,7 @@ async def write(database: Database, receipts: list[dict[str, Any]], lookups: lis
         }}
         CALL () {{
             UNWIND $lookups AS row
-            MATCH (e:LedgerEvent {{ledger: row[0], seq: row[1]}}) USING INDEX e:LedgerEvent(ledger, seq)
+            MATCH (e:LedgerEvent {{ledger: row[0], seq: row[1]}}) USING INDEX SEEK e:LedgerEvent(ledger, seq)
             SET e.lookup_count = e.lookup_count + row[3]
             RETURN collect([row[0], row[1], e.lookup_count]) AS counts,
                 collect(CASE WHEN e.erased_by IS NOT NULL OR e:Erasing THEN row[2] END) AS forgotten
