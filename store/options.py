@@ -47,9 +47,9 @@ class StoreOptions(EntryOptions):
     timezone: ZoneInfo = setting("MEMORY_TIMEZONE", parse_zone, ZoneInfo("UTC"))
     """The zone of dates and times that state none, such as `America/New_York`."""
     projection_budget_mb: int = setting("MEMORY_PROJECTION_BUDGET_MB", integer(1), 2048)
-    """Memory for search indexes, security masters, and the caches of sessions, files and traces. Evicted
-    ones are loaded again. Under a container's limit or a `ulimit`, the budget shrinks, to no less than 64, to
-    leave room for the cache of content, and 900 MB for the rest of the process."""
+    """Memory for search indexes, security masters, blind runs' masks, and the caches of sessions, files and
+    traces. Evicted ones are loaded again. Under a container's limit or a `ulimit`, the budget shrinks, to no
+    less than 64, to leave room for the cache of content, and 900 MB for the rest of the process."""
     projection_cache: bool = setting("MEMORY_PROJECTION_CACHE", boolean, True)
     """Keep the search indexes of large spaces in the data folder, for quick restarts. `0` deletes them."""
     content_cache_mb: int = setting("MEMORY_CONTENT_CACHE_MB", integer(0), 32)

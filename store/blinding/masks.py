@@ -1,6 +1,5 @@
-"""Building each blind run's mask, and keeping it within the memory budget."""
+"""Building each blind run's mask, and counting it in the memory budget."""
 
-from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -23,7 +22,8 @@ from .lexicon import Lexicon
 from .texts import TextMask
 
 _MASKS_KEPT = 64
-_LEXICON_BYTES, _ALIAS_BYTES = 3_000, 100  # For each instrument.
+_LEXICONS_SPARED = 2
+_LEXICON_BYTES, _ALIAS_BYTES = 3_000, 100  # For each instrument, and each alias.
 
 
 @dataclass
@@ -37,6 +37,7 @@ class LabelIndex:
 @dataclass
 class RunMask:
     texts: TextMask
+    alias_count: int
     labels: WeakKeyDictionary[Projection, dict[str, LabelIndex]] = field(
         default_factory=WeakKeyDictionary[Projection, dict[str, LabelIndex]]
     )
@@ -51,26 +52,28 @@ class _SharedLexicon(Shelf):
 
     @property
     def nbytes(self) -> int:
-        return len(self.lexicon.instruments) * (_LEXICON_BYTES + _ALIAS_BYTES * len(self.masks))
+        aliases = sum(mask.alias_count for mask in self.masks.values())
+        return len(self.lexicon.instruments) * _LEXICON_BYTES + aliases * _ALIAS_BYTES
 
 
 class _Lexicons:
-    """One master's. The budget keeps them alive."""
+    """One master's. Each lives until the budget evicts it, unless it is among the last used."""
 
     def __init__(self) -> None:
         self.by_edition = WeakValueDictionary[int, _SharedLexicon]()
         self.work = SharedWork()
         # These stay with the master, or a run whose spaces fill the budget would build one on every call.
-        self._latest = deque[_SharedLexicon](maxlen=2)
+        self._last_used = LRUCache[int, _SharedLexicon](_LEXICONS_SPARED)
 
     async def at(self, known: KnownMaster) -> _SharedLexicon:
         edition = known.edition.written
-        return self.by_edition.get(edition) or await self.work.join(str(edition), partial(self._add, known))
+        shared = self.by_edition.get(edition) or await self.work.join(str(edition), partial(self._add, known))
+        self._last_used[edition] = shared
+        return shared
 
     async def _add(self, known: KnownMaster) -> _SharedLexicon:
         shared = _SharedLexicon(await Lexicon.of(known[each] for each in known.ids()))
         self.by_edition[known.edition.written] = shared
-        self._latest.append(shared)
         return shared
 
 
@@ -104,5 +107,5 @@ async def _build(
         async for symbol, labelled in paced(zip(symbols, rows, strict=True)):
             if labelled[0] < part.count and lexicon.holder(word := symbol_word(symbol), 0) is None:
                 others[word] = min(symbol, others.get(word, symbol))
-    aliases = await Aliases.of(blind_key, (*lexicon.instruments, *sorted(others)))
-    return RunMask(TextMask(lexicon, others, aliases, calendar))
+    aliased = (*lexicon.instruments, *sorted(others))
+    return RunMask(TextMask(lexicon, others, await Aliases.of(blind_key, aliased), calendar), len(aliased))

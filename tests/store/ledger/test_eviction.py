@@ -14,7 +14,8 @@ SHELF = SPACE_SHELF + "tenant"
 
 @pytest.fixture(scope="module")
 async def small(other_server):
-    async with other_server() as server:
+    """The instrument graph is not kept up: a pass would load and evict shelves at any moment."""
+    async with other_server() as server, server.store.instrument_graph._passing:
         server.store.resources.budget.limit = 1
         yield server
 
@@ -67,9 +68,8 @@ async def test_a_master_gives_way_to_other_tenants_but_not_to_its_own_spaces(sma
     assert await desk.alpha.texts() == ["Zentrix rose"]
     assert main.loaded(INSTRUMENT_SHELF)
 
-    async with small.store.instrument_graph._passing:  # A pass holds the master while it runs.
-        await crowd_out(small)
-        assert main.loaded(INSTRUMENT_SHELF) is None
+    await crowd_out(small)
+    assert main.loaded(INSTRUMENT_SHELF) is None
     assert await desk.alpha.texts(about=["ZTX"]) == ["Zentrix rose"]
 
 
@@ -78,11 +78,10 @@ async def test_loading_a_master_alone_makes_room_for_it(small):
     await first.admin.call("create_instrument", instrument_id="z", symbol="ZTX", names=["Zentrix Inc"])
     main = small.store.tenants.cached(first.tenant_id).main
 
-    async with small.store.instrument_graph._passing:
-        await first.alpha.call("list_instruments")
-        assert main.loaded(INSTRUMENT_SHELF)
-        await second.alpha.call("list_instruments")
-        assert main.loaded(INSTRUMENT_SHELF) is None
+    await first.alpha.call("list_instruments")
+    assert main.loaded(INSTRUMENT_SHELF)
+    await second.alpha.call("list_instruments")
+    assert main.loaded(INSTRUMENT_SHELF) is None
 
 
 async def test_the_lexicon_of_a_blind_run_is_freed_with_its_master(small):
@@ -94,9 +93,8 @@ async def test_the_lexicon_of_a_blind_run_is_freed_with_its_master(small):
     (lexicon,) = lexicons_of(main)
     assert "Zentrix" not in text and lexicon()
 
-    async with small.store.instrument_graph._passing:
-        await crowd_out(small)
-        assert main.loaded(INSTRUMENT_SHELF) is None and lexicon() is None
+    await crowd_out(small)
+    assert main.loaded(INSTRUMENT_SHELF) is None and lexicon() is None
 
 
 @pytest.mark.parametrize(("budget", "kept"), [(1, 2), (10**9, 4)])
@@ -113,3 +111,20 @@ async def test_blind_runs_at_many_editions_of_a_master_keep_to_the_budget(small,
 
     assert first == again and all(text.startswith("CO_") for (text,) in first)
     assert len(lexicons_of(small.store.tenants.cached(desk.tenant_id).main)) == kept
+
+
+async def test_the_lexicon_that_was_used_last_is_spared_though_it_was_built_first(small):
+    desk = await small.desk()
+    await desk.admin.store("Zentrix rose", visibility="tenant", known_at="2001-01-02")
+    await desk.admin.call("create_instrument", instrument_id="ZTX", symbol="ZTX", names=["Zentrix Inc"])
+    busy = await blind_agent(desk)
+    await busy.texts()
+    main = small.store.tenants.cached(desk.tenant_id).main
+    (first,) = lexicons_of(main)
+
+    for symbol in ("QXY", "VBT", "PLK"):
+        await desk.admin.call("create_instrument", instrument_id=symbol, symbol=symbol)
+        await (await blind_agent(desk)).texts()
+        await busy.texts()
+
+    assert first() and len(lexicons_of(main)) == 2
