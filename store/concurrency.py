@@ -1,19 +1,34 @@
 """Helpers for asyncio tasks: detached, concurrent, limited and shared work."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import Context
 from typing import Any, TypeVar
 
-from ..schema.errors import Overloaded
+import structlog
+
+from ..schema.errors import Overloaded, Unavailable
 
 T = TypeVar("T")
+
+log = structlog.get_logger()
 
 
 def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """Start a task that belongs to no request, so that it logs under no request's id."""
     return asyncio.create_task(work, context=Context())
+
+
+@contextmanager
+def left_for_a_later_pass(failure: str, *expected: type[Exception]) -> Generator[None]:
+    """One step of a background loop. No error in it may end the loop, or keep it from its other steps."""
+    try:
+        yield
+    except (Unavailable, *expected):
+        pass
+    except Exception as error:
+        log.error(failure, exc_info=error)
 
 
 @asynccontextmanager

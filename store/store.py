@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..schema.errors import StartupError, Unavailable
+from ..schema.errors import StartupError
 from .caller import Caller
-from .concurrency import ConcurrencyLimit, detach
+from .concurrency import ConcurrencyLimit, detach, left_for_a_later_pass
 from .embedding.embedder import Embedder
 from .embedding.reranker import Reranker
 from .engine.committer import Committer
@@ -137,12 +137,15 @@ class Store:
 
 async def _finish_erasures(database: Database, receipts: ReceiptLog) -> None:
     """A forget removes its content before it is acknowledged. This completes any that was interrupted."""
+    failure = "An interrupted forget could not be finished"
     while True:
-        with suppress(Unavailable):
+        with left_for_a_later_pass(failure):
             database.require_room(0, urgent=True)
-            await erasure.finish(database)
+            with left_for_a_later_pass(failure):
+                await erasure.finish(database)
             for tenant_id in await receipt_erasure.unfinished_tenants(database):
-                await receipts.finish_erasures(tenant_id)
+                with left_for_a_later_pass(failure):
+                    await receipts.finish_erasures(tenant_id)
         await asyncio.sleep(_ERASURE_SWEEP_SECONDS)
 
 

@@ -45,7 +45,8 @@ async def restore(database: Database, archive: Archive, on_progress: Callable[[i
             done += len(records)
             on_progress(done, manifest.events)
 
-    # An archive's receipts have lost those requests already. Now, with none stored, this takes no search.
+    # Each restored forget began a search of the receipts. Those in the archive have lost their queries
+    # already, so the searches are finished now, while there is nothing to search.
     for tenant_id in await receipt_erasure.unfinished_tenants(database):
         await receipt_erasure.finish(database, tenant_id)
     for write, rows in (

@@ -5,18 +5,17 @@ one that is interrupted is simply made again, by any replica.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Collection, Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from time import monotonic
 from typing import Any, TypeVar
 
 import numpy as np
-import structlog
 
-from ...schema.errors import Unavailable
 from .. import times
+from ..concurrency import left_for_a_later_pass
 from ..format.names import INSTRUMENT_SHELF, SPACE_SHELF, space_of_shelf
 from ..graph.instruments import Lease, LeaseLost, Progress, shelves_written, tenants_behind
 from ..ledger.tenant import Tenant
@@ -41,8 +40,7 @@ _REST_PER_SECOND_OF_WORK = 3
 _LONGEST_REST_SECONDS = 2
 _RELEASE_SECONDS = 1  # After a failure or at shutdown. A lease that is not released expires.
 _PROPERTIES = ("symbol", "cik", "isin", "figi", "cusip", "company_id", "sector", "exchange")
-
-log = structlog.get_logger()
+_FAILURE = "The instruments in Neo4j could not be updated"
 
 
 class InstrumentGraph:
@@ -56,10 +54,10 @@ class InstrumentGraph:
             await asyncio.sleep(_PASS_SECONDS)
             behind = {tenant_id for tenant_id, seq in self._heads() if self._is_behind(tenant_id, seq)}
             if passes % _PASSES_PER_SWEEP == 0:
-                with _left_for_a_later_pass():
+                with left_for_a_later_pass(_FAILURE, LeaseLost):
                     behind.update(await tenants_behind(self._resources.database, times.now()))
             for tenant_id in sorted(behind):
-                with _left_for_a_later_pass():
+                with left_for_a_later_pass(_FAILURE, LeaseLost):
                     await self.update(tenant_id)
 
     async def update(self, tenant_id: str) -> bool:
@@ -179,17 +177,6 @@ class _Pass:
 
     def _look_again_at(self, *moments: int) -> None:
         self._due_at = min([self._due_at, *(moment for moment in moments if moment > self._now)])
-
-
-@contextmanager
-def _left_for_a_later_pass() -> Generator[None]:
-    """No failure may end the background task, or keep it from the other tenants."""
-    try:
-        yield
-    except (Unavailable, LeaseLost):
-        pass
-    except Exception as error:
-        log.error("The instruments in Neo4j could not be updated", exc_info=error)
 
 
 async def _batches_with_rests(items: Sequence[T]) -> AsyncIterator[Sequence[T]]:

@@ -53,7 +53,8 @@ async def unfinished_tenants(database: Database) -> list[str]:
 
 async def finish(database: Database, tenant_id: str) -> None:
     """Finish the erasures that have begun so far. Safe to repeat, and to run on several replicas at once."""
-    (begun,) = await database.read_bulk(_ERASURES, {"tenant": tenant_id})
+    (rows,) = await database.read_bulk(_ERASURES, {"tenant": tenant_id})
+    begun = [row for row in rows if None not in row]  # Another replica may finish one while it is read.
     for erasures in batches(begun, itemgetter(1), _IDS_AT_ONCE, _IDS_AT_ONCE):
         ids = [erasure_id for erasure_id, _ in erasures]
         run = [""]  # The live receipts come first.

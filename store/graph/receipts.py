@@ -18,6 +18,7 @@ from .receipt_erasure import UNFINISHED_IDS
 _INDEXED = "MATCH (r:MemoryReceipt) USING INDEX SEEK r:MemoryReceipt(tenant_id, run_id, shown_at)"
 _OF_TENANT = "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant"
 # Here `e` is a pair: a receipt, and whether its request is being erased. An id has 36 characters.
+# The list of one gives the receipt a variable, which a map projection needs.
 _PAGE = first_page(
     length_of("e[0].request") + " + 36 * coalesce(size(e[0].memory_ids), 0)",
     "[r IN [e[0]] | r {.*, request: CASE WHEN NOT e[1] THEN r.request END}][0]",

@@ -1,9 +1,12 @@
 """Receipts that showed a forgotten memory lose their query, however many receipts there are."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
+from finagent_memory.store import store
+from finagent_memory.store.concurrency import started
 from finagent_memory.store.graph import paging, receipt_erasure
 from tests.store.forgetting.calls import id_of
 
@@ -98,3 +101,33 @@ async def test_a_server_that_starts_finishes_an_interrupted_search(
         await finished.wait()
 
     assert await stored_queries() == ["tin"]
+
+
+async def test_a_search_that_another_replica_finishes_while_it_is_read_is_left_out():
+    async def read_bulk(statement, parameters):
+        return [[["half read", None], [None, None]]]
+
+    # It has no other method, so any further statement would raise.
+    assert await receipt_erasure.finish(SimpleNamespace(read_bulk=read_bulk), "tenant") is None
+
+
+async def test_no_failure_keeps_the_sweep_from_another_tenant_or_its_next_pass(monkeypatch):
+    finished = asyncio.Queue()
+
+    async def fail(*arguments):
+        raise RuntimeError("Unforeseen")
+
+    async def tenants(database):
+        return ["broken", "sound"]
+
+    async def finish_erasures(tenant_id):
+        await (fail if tenant_id == "broken" else finished.put)(tenant_id)
+
+    monkeypatch.setattr(store, "erasure", SimpleNamespace(finish=fail))
+    monkeypatch.setattr(store, "receipt_erasure", SimpleNamespace(unfinished_tenants=tenants))
+    monkeypatch.setattr(store, "_ERASURE_SWEEP_SECONDS", 0)
+    database = SimpleNamespace(require_room=lambda size, urgent: None)
+    sweep = store._finish_erasures(database, SimpleNamespace(finish_erasures=finish_erasures))
+
+    async with started(sweep):
+        assert [await finished.get(), await finished.get()] == ["sound", "sound"]
