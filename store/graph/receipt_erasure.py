@@ -27,7 +27,8 @@ def _memory_ids(condition: LiteralString) -> LiteralString:
 # Cypher for the ids of the forgotten memories whose receipts may still hold a request.
 UNFINISHED_IDS = _memory_ids("e.tenant_id = $tenant")
 
-_OF_TENANT = """MATCH (r:MemoryReceipt) USING INDEX SEEK r:MemoryReceipt(tenant_id, run_id, shown_at)
+INDEXED_RECEIPTS = "MATCH (r:MemoryReceipt) USING INDEX SEEK r:MemoryReceipt(tenant_id, run_id, shown_at)"
+_OF_TENANT: LiteralString = f"""{INDEXED_RECEIPTS}
     WHERE r.tenant_id = $tenant"""
 _ERASURES = "MATCH (e:ReceiptErasure {tenant_id: $tenant}) RETURN collect([e.erasure_id, size(e.memory_ids)])"
 _NEXT_RUN: LiteralString = f"""{_OF_TENANT} AND r.run_id > $run AND r.shown_at IS NOT NULL

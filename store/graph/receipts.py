@@ -4,7 +4,7 @@ A page resumes by comparing lists. With OR, Neo4j would seek twice, and sort all
 """
 
 from collections.abc import AsyncGenerator
-from typing import Any, NamedTuple
+from typing import Any, LiteralString, NamedTuple
 
 import msgspec
 
@@ -13,18 +13,23 @@ from ..times import NEVER
 from .connection import Database
 from .ledgers import delete_all
 from .paging import first_page, length_of, page_size
-from .receipt_erasure import UNFINISHED_IDS
+from .receipt_erasure import INDEXED_RECEIPTS, UNFINISHED_IDS
 
-_INDEXED = "MATCH (r:MemoryReceipt) USING INDEX SEEK r:MemoryReceipt(tenant_id, run_id, shown_at)"
 _OF_TENANT = "MATCH (n:MemoryReceipt) WHERE n.tenant_id = $tenant"
-# Here `e` is a pair: a receipt, and whether its request is being erased. An id has 36 characters.
+
+
+def _ids_length(receipt: LiteralString) -> LiteralString:
+    return f"36 * coalesce(size({receipt}.memory_ids), 0)"  # An id has 36 characters.
+
+
+# Here `e` is a pair: a receipt, and whether its request is being erased.
 # The list of one gives the receipt a variable, which a map projection needs.
 _PAGE = first_page(
-    length_of("e[0].request") + " + 36 * coalesce(size(e[0].memory_ids), 0)",
+    length_of("e[0].request") + " + " + _ids_length("e[0]"),
     "[r IN [e[0]] | r {.*, request: CASE WHEN NOT e[1] THEN r.request END}][0]",
 )
 _BRIEF_PAGE = first_page(
-    "36 * coalesce(size(e.memory_ids), 0)",
+    _ids_length("e"),
     "e {.receipt_id, .run_id, .pool_id, .agent_id, .shown_at, .after_seq, .memory_ids,"
     " basis: CASE WHEN e.after_seq IS NULL THEN e.basis END}",
 )
@@ -46,7 +51,7 @@ async def write(database: Database, receipts: list[dict[str, Any]], lookups: lis
     """Safe to repeat: nothing is written or returned if the batch's first receipt is already stored."""
     row = await database.run_bulk(
         f"""WITH $receipts[0] AS first WHERE first IS NULL OR NOT EXISTS {{
-            {_INDEXED} WHERE r.tenant_id = first.tenant_id AND r.run_id = first.run_id
+            {INDEXED_RECEIPTS} WHERE r.tenant_id = first.tenant_id AND r.run_id = first.run_id
               AND r.shown_at = first.shown_at AND r.receipt_id = first.receipt_id
         }}
         CALL () {{
@@ -86,7 +91,7 @@ async def pages(
     more = True
     while more:
         rows, is_truncated = await database.read_bulk(
-            f"""WITH {UNFINISHED_IDS} AS forgotten {_INDEXED}
+            f"""WITH {UNFINISHED_IDS} AS forgotten {INDEXED_RECEIPTS}
             WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
               AND [r.shown_at, r.receipt_id] < [$until, $receipt]
               AND ($pool IS NULL OR r.pool_id = $pool) AND ($agent IS NULL OR r.agent_id = $agent)
@@ -125,7 +130,7 @@ async def brief_pages(
     since, receipt_id, more = -NEVER, "", True
     while more:
         rows, is_truncated = await database.read_bulk(
-            f"""{_INDEXED}
+            f"""{INDEXED_RECEIPTS}
             WHERE r.tenant_id = $tenant AND r.run_id = $run AND r.shown_at >= $since AND r.shown_at <= $until
               AND [r.shown_at, r.receipt_id] > [$since, $receipt]
             WITH r ORDER BY r.tenant_id, r.run_id, r.shown_at, r.receipt_id LIMIT $limit

@@ -37,7 +37,7 @@ async def search_for_both(agent):
 
 
 @pytest.mark.parametrize("page_chars", [1, paging.PAGE_CHARS], ids=["one erased at once", "many"])
-async def test_every_page_of_every_run_is_searched(desk, graph, tip, stored_queries, monkeypatch, page_chars):
+async def test_every_page_of_every_run_is_searched(desk, tip, stored_queries, monkeypatch, page_chars):
     agents = [desk.alpha]
     for _ in range(2):  # On a clock that stands still, a run's receipts all have one time.
         run = await desk.admin.call("create_run", name="trial", clock="2021-01-01")
